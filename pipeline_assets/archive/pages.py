@@ -33,7 +33,10 @@ class Response(NamedTuple):
     body: bytes
 
     def header(self, lower_case_name: str) -> str:
-        return next((value for name, value in self.headers if name == lower_case_name), "")
+        for name, value in self.headers:
+            if name == lower_case_name:
+                return value
+        return ""
 
 
 @dataclass(slots=True)

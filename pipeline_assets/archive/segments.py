@@ -1,6 +1,7 @@
 """Writing a crawl's pages as closed segments, and reading a page back."""
 
 import os
+import re
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,14 +10,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from pipeline_assets.archive import warc
-from pipeline_assets.archive.crawls import Crawl, json_lines
+from pipeline_assets.archive.crawls import Crawl
+from pipeline_assets.archive.open_segments import OpenSegment
 from pipeline_assets.archive.pages import Entry, Outcome, Request, Response, body_digest
 from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.project.files import write_atomically
 
 # A kill loses the open segment, so these bound what is fetched twice.
 _MAX_PAGES = 128
-_MAX_BYTES = 16 * 2**20
+_MAX_BYTES = 32 * 2**20
 _MAX_SECONDS = 20
 
 
@@ -30,13 +31,16 @@ def _second_in_utc(second: int) -> str:
 
 
 class SegmentWriter:
-    """Call `flush` at the end. `on_flush` hears each time that all added so far is on disk."""
+    """Call `flush` at the end. An entry learns where its body is when its segment is closed."""
 
-    def __init__(self, crawl: Crawl, on_flush: Callable[[], None] = lambda: None) -> None:
-        self._folder = crawl.folder
-        self._prefix = f"{crawl.day}/{crawl.id}"
-        self._on_flush = on_flush
-        self._number = len(crawl.index_files())
+    def __init__(
+        self, crawl: Crawl, close: Callable[[OpenSegment], None] = OpenSegment.close
+    ) -> None:
+        self._crawl = crawl
+        self._close = close
+        # Segments close in any order, so a killed crawl may have gaps.
+        numbers = (int(re.findall(r"\d+", path.name)[0]) for path in crawl.index_files())
+        self._number = max(numbers, default=-1) + 1
         self._begin()
 
     def add_response(
@@ -73,9 +77,8 @@ class SegmentWriter:
             )
             self._append(warc.revisit_record(entry))
         else:
-            entry.segment, entry.offset = f"{self._prefix}/{self._name}.warc.gz", self._size
-            entry.length = self._append(warc.response_record(response, entry))
-        self._entries.append(entry)
+            self._append(warc.response_record(response, entry), len(self._segment.entries))
+        self._segment.entries.append(entry)
         return entry
 
     def add_unchanged(self, earlier: Entry, confirmed_at: str | None, lastmod: str) -> Entry:
@@ -83,44 +86,37 @@ class SegmentWriter:
         entry = replace(earlier, fetched_at=confirmed_at or earlier.fetched_at, lastmod=lastmod)
         if confirmed_at:
             self._append(warc.revisit_record(entry))
-        self._entries.append(entry)
+        self._segment.entries.append(entry)
         return entry
 
     def add_failure(self, request: Request, reason: str, at: datetime | None = None) -> Entry:
         entry = Entry(request.key, "failed", timestamp(at), url=request.url, reason=reason)
-        self._entries.append(entry)
+        self._segment.entries.append(entry)
         return entry
 
     def flush_if_due(self) -> None:
         if (
-            len(self._entries) >= _MAX_PAGES
+            len(self._segment.entries) >= _MAX_PAGES
             or self._size >= _MAX_BYTES
             or time.monotonic() - self._begun_at >= _MAX_SECONDS
         ):
             self.flush()
 
     def flush(self) -> None:
-        if not self._entries:
-            return
-        if self._records:
-            write_atomically(self._folder / f"{self._name}.warc.gz", b"".join(self._records))
-        # The index goes last: a segment without one is not part of the crawl.
-        write_atomically(self._folder / f"{self._name}.index.jsonl", json_lines(self._entries))
-        self._number += 1
-        self._begin()
-        self._on_flush()
+        if self._segment.entries:
+            self._close(self._segment)
+            self._number += 1
+            self._begin()
 
     def _begin(self) -> None:
-        self._name = f"pages-{self._number:06}"
-        self._records: list[bytes] = []
-        self._entries: list[Entry] = []
+        self._segment = OpenSegment(self._crawl, f"pages-{self._number:06}")
         self._size = 0
         self._begun_at = time.monotonic()
 
-    def _append(self, record: bytes) -> int:
-        self._records.append(record)
+    def _append(self, record: bytes, owner: int | None = None) -> None:
+        self._segment.records.append(record)
+        self._segment.owners.append(owner)
         self._size += len(record)
-        return len(record)
 
 
 def read_body(archive: Path, entry: Entry) -> bytes:
@@ -128,9 +124,10 @@ def read_body(archive: Path, entry: Entry) -> bytes:
     try:
         descriptor = os.open(path, os.O_RDONLY)
         try:
-            return warc.response_body(os.pread(descriptor, entry.length, entry.offset))
+            member = os.pread(descriptor, entry.length, entry.offset)
         finally:
             os.close(descriptor)
+        return warc.response_body(warc.unpacked(member))
     except (FileNotFoundError, ValueError):
         raise PipelineError(
             f"{path}, which holds {entry.url}, is missing or damaged. Restore it from a backup. "

@@ -1,9 +1,11 @@
 """WARC 1.1 records, one gzip member each. warcio's writer costs more than fetching the page."""
 
+import random
 import uuid
 from http.client import responses
 from urllib.parse import urlsplit
 
+import deflate
 from isal import isal_zlib
 
 from pipeline_assets.archive.pages import Entry, Request, Response
@@ -19,12 +21,12 @@ MEDIA_TYPES = {"json": "application/json", "form": "application/x-www-form-urlen
 def response_record(response: Response, entry: Entry) -> bytes:
     lines = [f"HTTP/1.1 {response.status} {responses.get(response.status, 'Unknown')}"]
     lines += [f"{name}: {value}" for name, value in response.headers if name not in _NOT_KEPT]
-    lines.append(f"content-length: {len(response.body)}")
-    block = "\r\n".join(lines).encode(errors="replace") + _BLANK_LINE + response.body
+    lines.append(f"content-length: {len(response.body)}\r\n\r\n")
+    head = "\r\n".join(lines).encode(errors="replace")
     fields = (
         f"WARC-Payload-Digest: {entry.digest}\r\nContent-Type: application/http; msgtype=response"
     )
-    return _record("response", response.url, entry.fetched_at, fields, block)
+    return _record("response", response.url, entry.fetched_at, fields, head, response.body)
 
 
 def revisit_record(entry: Entry) -> bytes:
@@ -33,7 +35,7 @@ def revisit_record(entry: Entry) -> bytes:
         f"WARC-Profile: {_SAME_PAYLOAD}\r\nWARC-Refers-To-Target-URI: {entry.url}\r\n"
         f"WARC-Payload-Digest: {entry.digest}"
     )
-    return _record("revisit", entry.url, entry.fetched_at, fields, b"")
+    return _record("revisit", entry.url, entry.fetched_at, fields)
 
 
 def post_record(request: Request, fetched_at: str) -> bytes:
@@ -43,22 +45,34 @@ def post_record(request: Request, fetched_at: str) -> bytes:
         f"content-type: {MEDIA_TYPES[request.body_type]}\r\ncontent-length: {len(body)}"
     )
     fields = "Content-Type: application/http; msgtype=request"
-    return _record("request", request.url, fetched_at, fields, head.encode() + _BLANK_LINE + body)
+    return _record("request", request.url, fetched_at, fields, head.encode(), _BLANK_LINE, body)
 
 
-def response_body(record: bytes) -> bytes:
-    """The body in a record that `response_record` made. Raises ValueError if it is damaged."""
+def packed(record: bytes) -> bytes:
+    return isal_zlib.compress(record, 1, _GZIP)
+
+
+def unpacked(member: bytes) -> bytearray:
+    """Raises ValueError if it is damaged."""
     try:
-        plain = isal_zlib.decompress(record, _GZIP)
-    except isal_zlib.error as error:  # type: ignore[misc]  # mistyped in its stubs
+        # libdeflate unpacks twice as fast as ISA-L, which packs faster.
+        return deflate.gzip_decompress(member)
+    except deflate.DeflateError as error:
         raise ValueError(error) from None
-    http_start = plain.index(_BLANK_LINE) + len(_BLANK_LINE)
-    return plain[plain.index(_BLANK_LINE, http_start) + len(_BLANK_LINE) : -len(_BLANK_LINE)]
 
 
-def _record(kind: str, url: str, date: str, fields: str, block: bytes) -> bytes:
+def response_body(record: bytes | bytearray) -> bytes:
+    http_start = record.index(_BLANK_LINE) + len(_BLANK_LINE)
+    body_start = record.index(_BLANK_LINE, http_start) + len(_BLANK_LINE)
+    return bytes(memoryview(record)[body_start : -len(_BLANK_LINE)])
+
+
+def _record(kind: str, url: str, date: str, fields: str, *block: bytes) -> bytes:
+    # From `random`, since uuid4 makes a system call each time.
+    record_id = uuid.UUID(int=random.getrandbits(128), version=4)
     head = (
-        f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: <urn:uuid:{uuid.uuid4()}>\r\n"
-        f"WARC-Target-URI: {url}\r\nWARC-Date: {date}\r\n{fields}\r\nContent-Length: {len(block)}"
+        f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: <urn:uuid:{record_id}>\r\n"
+        f"WARC-Target-URI: {url}\r\nWARC-Date: {date}\r\n{fields}\r\n"
+        f"Content-Length: {sum(map(len, block))}\r\n\r\n"
     )
-    return isal_zlib.compress(b"".join((head.encode(), _BLANK_LINE, block, _BLANK_LINE)), 1, _GZIP)
+    return b"".join((head.encode(), *block, _BLANK_LINE))

@@ -12,10 +12,15 @@ from multiprocessing.connection import Connection
 from pipeline_assets.crawl.planning import can_fetch
 from pipeline_assets.project.errors import PipelineError, TransientError, explained_os_errors
 from pipeline_assets.project.progress import Progress
-from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.quality.fetching import fetch_day
 from pipeline_assets.sources.source import Source
 from pipeline_assets.walk.readings import Readings
 from pipeline_assets.walk.workers import exit_with_parent
+
+
+def can_fork() -> bool:
+    """It is safe on Linux, before Dagster has begun its threads."""
+    return sys.platform == "linux" and "dagster" not in sys.modules
 
 
 @contextmanager
@@ -23,9 +28,7 @@ def head_start(
     source: Source, days: list[date], full: bool
 ) -> Iterator[Callable[[Progress], None] | None]:
     """Yields a function that waits for the crawl, or None if the run has to fetch by itself."""
-    # Forking is safe on Linux before Dagster has begun its threads, and pointless after that.
-    is_worthwhile = sys.platform == "linux" and "dagster" not in sys.modules
-    if not (is_worthwhile and len(days) == 1 and can_fetch(source, days[0])):
+    if not (can_fork() and len(days) == 1 and can_fetch(source, days[0])):
         yield None
         return
     news, sender = multiprocessing.Pipe(duplex=False)
@@ -62,18 +65,8 @@ def _crawl(source: Source, day: date, full: bool, sender: Connection) -> None:
     exit_with_parent()
     outcome: Exception | None = None
     try:
-        from pipeline_assets.crawl.session import crawl_day
-
         with explained_os_errors(source.project.data), Readings(source) as readings:
-            highest = Ledger.of(source).highest_loaded(before=day)
-            crawl_day(
-                source,
-                day,
-                readings,
-                highest_loaded=highest,
-                full=full,
-                progress=lambda *n: sender.send(n),
-            )
+            fetch_day(source, day, readings, full, lambda *position: sender.send(position))
             readings.finish()
     except PipelineError as error:
         # As the plain kind, since a subclass with arguments of its own does not unpickle.

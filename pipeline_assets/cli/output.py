@@ -1,12 +1,13 @@
 """What the commands print: lines, tables and a progress bar."""
 
+import multiprocessing
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 
 from pipeline_assets.project.display import cell_text, harmless
-from pipeline_assets.project.progress import Progress, no_progress
+from pipeline_assets.project.progress import Progress, in_occasional_lines, no_progress
 
 
 def say(text: str = "") -> None:
@@ -44,6 +45,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 def progress_bar(name: str) -> Iterator[Progress]:
     if not sys.stderr.isatty():
         yield no_progress
+        return
+    if multiprocessing.parent_process():
+        # Sources that run side by side share the terminal.
+        yield in_occasional_lines(lambda line: complain(f"{name}: {line.lower()}"))
         return
     from rich import progress
     from rich.console import Console

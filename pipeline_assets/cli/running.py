@@ -9,10 +9,11 @@ from pipeline_assets.cli.choosing import (
     choose_sources,
     current_project,
 )
-from pipeline_assets.cli.head_start import head_start
+from pipeline_assets.cli.head_start import can_fork, head_start
 from pipeline_assets.cli.output import complain, progress_bar, say
+from pipeline_assets.cli.side_by_side import side_by_side
 from pipeline_assets.project.display import counted
-from pipeline_assets.project.errors import PipelineError, UsageError
+from pipeline_assets.project.errors import PipelineError, UsageError, explained_os_errors
 from pipeline_assets.project.locks import source_lock
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.standings import Standing
@@ -23,25 +24,32 @@ def run_sources(
 ) -> int:
     """One source's trouble does not stop the others. Returns the gravest exit code."""
     catalogue = choose_sources(names)
-    errors: list[PipelineError] = list(catalogue.broken.values())
-    for error in errors:
+    for error in catalogue.broken.values():
         complain(str(error))
     if catalogue.broken:
         from pipeline_assets.notify.incidents import alert_broken
 
         alert_broken(current_project(), catalogue.broken, complain)
+    sources = []
     for source in catalogue.sources:
-        if not names and not source.spec.enabled:
+        if names or source.spec.enabled:
+            sources.append(source)
+        else:
             say(f"{source.name} is paused. To run it all the same: pipeline run {source.name}")
-            continue
+
+    def run(source: Source) -> int:
         try:
             days = choose_days(source, day, first, last)
-            with source_lock(source.project, source.name):
+            with explained_os_errors(source.project.data), source_lock(source.project, source.name):
                 run_source(source, days, full=full)
         except PipelineError as error:
             complain(str(error))
-            errors.append(error)
-    return min((error.exit_code for error in errors), default=0)
+            return error.exit_code
+        return 0
+
+    codes = side_by_side(sources, run) if len(sources) > 1 and can_fork() else [*map(run, sources)]
+    codes += [error.exit_code for error in catalogue.broken.values()]
+    return min(filter(None, codes), default=0)
 
 
 def accept_day(name: str, written_day: str, reason: str, new_baseline: bool) -> None:

@@ -4,15 +4,15 @@ import asyncio
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
-from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry, Outcome, Response
-from pipeline_assets.archive.segments import SegmentWriter, timestamp
+from pipeline_assets.archive.segments import timestamp
 from pipeline_assets.crawl.client import Client
 from pipeline_assets.crawl.failures import FetchError, HostGivenUp
+from pipeline_assets.crawl.filing import Filing
 from pipeline_assets.crawl.lanes import Lane
 from pipeline_assets.extract.rows import FAULTS
 from pipeline_assets.sources.fetching import Fetch
-from pipeline_assets.walk.reading import Job, Reading
+from pipeline_assets.walk.reading import Reading
 from pipeline_assets.walk.readings import Readings
 from pipeline_assets.walk.route import Route, Visit
 
@@ -27,7 +27,7 @@ class Crawler:
     def __init__(
         self,
         fetch: Fetch,
-        crawl: Crawl,
+        filing: Filing,
         route: Route,
         readings: Readings,
         earlier: Mapping[str, Entry],
@@ -40,9 +40,9 @@ class Crawler:
         self._readings = readings
         self._earlier = earlier
         self._trust = trust
-        self._archived = crawl.entries()
-        self._writer = SegmentWriter(crawl, on_flush=self._read_ahead)
-        self._unread: list[Job] = []
+        self._filing = filing
+        self._writer = filing.writer
+        self._archived = filing.crawl.entries()
         self._lanes: defaultdict[str, Lane] = defaultdict(Lane)
 
     async def run(self, client: Client, starts: list[Visit]) -> None:
@@ -53,7 +53,7 @@ class Crawler:
         except BaseExceptionGroup as group:
             raise group.exceptions[0] from None
         finally:
-            self._writer.flush()
+            self._filing.finish()
 
     def _add_all(self, visits: list[Visit]) -> None:
         if self._route.discovered > self._fetch.max_pages:
@@ -77,7 +77,7 @@ class Crawler:
             visit, attempt = waiting
             if attempt or not self._settle_from_archive(visit):
                 await self._download(lane, visit, attempt)
-            self._writer.flush_if_due()
+            await self._filing.keep_up()
             # Pages that need no network would otherwise keep the loop from seeing a stop.
             if self.counts["pages"] % 64 == 0:
                 await asyncio.sleep(0)
@@ -173,11 +173,7 @@ class Crawler:
         elif reading:
             self._add_all(self._route.onward(visit, entry, reading))
         else:
-            self._unread.append(self._route.job(visit, entry))
-
-    def _read_ahead(self) -> None:
-        self._readings.prepare(self._unread)
-        self._unread = []
+            self._filing.unread.append(self._route.job(visit, entry))
 
 
 def outcome_of(status: int, fetch: Fetch) -> Outcome:

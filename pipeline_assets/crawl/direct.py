@@ -1,7 +1,9 @@
 """One HTTP exchange with the site itself, with its cookies."""
 
 import asyncio
+import re
 from collections import defaultdict
+from functools import lru_cache
 from http.cookiejar import Cookie
 
 import httpx
@@ -10,6 +12,8 @@ from pipeline_assets.archive.compression import TooLarge, decoded
 from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.archive.warc import MEDIA_TYPES
 from pipeline_assets.crawl.failures import FetchError
+
+_ORIGIN_AND_TARGET = re.compile(r"([^/]*/*[^/?]*)/?(.*)")
 
 
 class Direct:
@@ -41,13 +45,18 @@ class Direct:
         if request.body_type:
             headers.setdefault("content-type", MEDIA_TYPES[request.body_type])
         fixed_cookies = headers.pop("cookie", "")
+        # The URL is in normal form already, and httpx would check it a character at a time.
+        origin, target = _ORIGIN_AND_TARGET.findall(request.url)[0]
         outgoing = httpx.Request(
             request.method,
-            request.url,
-            headers=[(name.encode(), value.encode()) for name, value in headers.items()],
-            content=request.body.encode() or None,
+            _parsed(origin),
+            headers=httpx.Headers(headers, "utf-8"),
+            stream=httpx.ByteStream(request.body.encode()),
+            extensions={"target": f"/{target}".encode()},
         )
         if self._jars and (jar := self._jars.get(outgoing.url.port)):
+            # Cookies go by the path too.
+            outgoing.url = httpx.URL(request.url)
             jar.set_cookie_header(outgoing)
         if fixed_cookies:
             both = (outgoing.headers.get("cookie"), fixed_cookies)
@@ -60,9 +69,14 @@ class Direct:
         received = [(n.decode().lower(), v.decode(errors="replace")) for n, v in reply.headers.raw]
         response = Response(url, reply.status_code, received, b"".join(reply.stream))
         if response.header("set-cookie"):
-            reply.request = outgoing
+            reply.request = httpx.Request(outgoing.method, url)
             self._jars[outgoing.url.port].extract_cookies(reply)
         return _unpacked(response)
+
+
+@lru_cache(maxsize=4096)
+def _parsed(origin: str) -> httpx.URL:
+    return httpx.URL(origin)
 
 
 def _unpacked(response: Response) -> Response:

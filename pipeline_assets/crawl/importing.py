@@ -95,6 +95,8 @@ class _Filer:
                 self._redirects[request] = target
         elif capture.is_revisit:
             if original := self._original(request, capture):
+                if not original.segment:
+                    self._writer.flush()
                 revisited = replace(original, key=request.key, url=url)
                 entry = self._writer.add_unchanged(revisited, timestamp(capture.fetched_at), "")
                 self._entries[request.key] = entry
@@ -113,6 +115,8 @@ class _Filer:
         self._writer.flush_if_due()
 
     def finish(self) -> dict[str, Entry]:
+        if self._redirects:
+            self._writer.flush()
         for request, target in self._redirects.items():
             for _ in range(MAX_REDIRECTS):
                 if target not in self._entries:

@@ -11,6 +11,7 @@ from pipeline_assets.crawl.background import run_interruptibly
 from pipeline_assets.crawl.client import Client
 from pipeline_assets.crawl.crawler import Crawler, TooManyPages
 from pipeline_assets.crawl.failures import CannotFetch, CapReached
+from pipeline_assets.crawl.filing import Filing
 from pipeline_assets.crawl.login import log_in
 from pipeline_assets.crawl.meter import Meter
 from pipeline_assets.crawl.planning import Plan, plan_crawl
@@ -64,8 +65,9 @@ class _Session:
                 await log_in(client, source.spec.login)
             archive = source.project.archive(source.name)
             crawl = plan.resumed or Crawl.create(archive, self._day, plan.manifest, plan.seeds)
+            filing = Filing(crawl, self._readings, source.project.cache(source.name) / "spool")
             self._crawler = Crawler(
-                fetch, crawl, self._route, self._readings, plan.earlier, not plan.manifest.full
+                fetch, filing, self._route, self._readings, plan.earlier, not plan.manifest.full
             )
             # What was paid stays on record even if the process is killed.
             meter.on_charge = lambda: self._record(crawl, client, began, "it was stopped")

@@ -24,7 +24,10 @@ _REASONS: tuple[tuple[type[Exception], str], ...] = (
 
 
 class NetworkTransport(httpx.AsyncBaseTransport):
-    """Gives bodies as they came, up to a bound, and follows no redirect. Raises FetchError."""
+    """Gives bodies as they came, up to a bound, and follows no redirect. Raises FetchError.
+
+    The path and the query are those of httpx's `target` extension.
+    """
 
     def __init__(self, guard: AddressGuard, proxy: str | None) -> None:
         self._session = aiohttp.ClientSession(
@@ -37,12 +40,15 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         )
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
+        assert isinstance(request.stream, httpx.SyncByteStream), "bodies are small"
+        url, target = request.url, request.extensions["target"].decode()
+        user = f"{url.userinfo.decode()}@" if url.userinfo else ""
         try:
             async with self._session.request(
                 request.method,
-                URL(str(request.url), encoded=True),
+                URL(f"{url.scheme}://{user}{url.netloc.decode()}{target}", encoded=True),
                 headers=[(name.decode(), value.decode()) for name, value in request.headers.raw],
-                data=request.content or None,
+                data=b"".join(request.stream) or None,
                 allow_redirects=False,
             ) as reply:
                 pieces, size = [], 0

@@ -9,6 +9,7 @@ from pipeline_assets.defs.events import Event, Events
 from pipeline_assets.defs.resources import Observer
 from pipeline_assets.defs.specs import PARSED_RECORDS, RAW_PAGES, RECORDS
 from pipeline_assets.drafting.advising import Adviser
+from pipeline_assets.quality.fetching import fetch_day
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.walk.readings import Readings
 from pipeline_assets.warehouse.access import Connect
@@ -30,7 +31,7 @@ def run_days(
         for day in events.days:
             if events.selects(RAW_PAGES):
                 if fetch and can_fetch(source, day):
-                    _fetch(ledger, day, readings, observer, full)
+                    fetch_day(source, day, readings, full, observer.progress)
                 if crawls := ledger.crawls(day):
                     yield events.raw_pages(crawls[-1])
 
@@ -52,18 +53,8 @@ def run_days(
     refuse_unsound(source, observer.standings)
 
 
-# These two import late. A backfill needs no network library, the UI's code server needs neither,
-# and Polars and Pandera load while the workers read the last pages.
-def _fetch(ledger: Ledger, day: date, readings: Readings, observer: Observer, full: bool) -> None:
-    from pipeline_assets.crawl.session import crawl_day
-
-    highest = ledger.highest_loaded(before=day)
-    crawl_day(
-        ledger.source, day, readings, highest_loaded=highest, full=full, progress=observer.progress
-    )
-
-
 def _judge(ledger: Ledger, day: date, readings: Readings, observer: Observer) -> Judged | None:
+    # Imported late: the UI's code server needs neither Polars nor Pandera.
     from pipeline_assets.quality.judging import Judge
 
     return Judge(ledger, readings, observer.progress).judge_day(day)

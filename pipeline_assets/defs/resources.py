@@ -1,6 +1,5 @@
 """What a run needs from outside: the warehouse, and someone to report to."""
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
@@ -12,11 +11,9 @@ from duckdb import DuckDBPyConnection
 
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.progress import Progress
+from pipeline_assets.project.progress import Progress, in_occasional_lines
 from pipeline_assets.warehouse.access import SETTINGS, Connect
 from pipeline_assets.warehouse.standings import Standing
-
-_SECONDS_BETWEEN_LOG_LINES = 15
 
 
 def warehouse_resource(project: Project) -> DuckDBResource:
@@ -49,12 +46,4 @@ class Observer:
 
 
 def log_observer(log: dg.DagsterLogManager) -> Observer:
-    last_line_at = time.monotonic()
-
-    def progress(label: str, done: int, total: int) -> None:
-        nonlocal last_line_at
-        if time.monotonic() - last_line_at >= _SECONDS_BETWEEN_LOG_LINES:
-            last_line_at = time.monotonic()
-            log.info(f"{label.capitalize()}: {done:,} of {total:,} pages")
-
-    return Observer(log.warning, progress)
+    return Observer(log.warning, in_occasional_lines(log.info))

@@ -2,9 +2,10 @@
 
 import hashlib
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
 from pathlib import Path
@@ -13,12 +14,19 @@ from typing import Self
 
 import orjson
 
+from pipeline_assets.archive.open_segments import OpenSegment
 from pipeline_assets.project.errors import TransientError
 from pipeline_assets.sources.source import Source, digest_of
 from pipeline_assets.walk.memo import Memo
 from pipeline_assets.walk.reading import Job, Reading
 from pipeline_assets.walk.seeds import masks_of
-from pipeline_assets.walk.workers import Framer, read_in_worker, start_workers
+from pipeline_assets.walk.workers import (
+    Batch,
+    Framer,
+    close_in_worker,
+    read_in_worker,
+    start_workers,
+)
 
 _BATCH_PAGES = 128
 _BATCH_BYTES = 2 * 2**20
@@ -43,7 +51,7 @@ class Readings:
         self._memo = Memo(path)
         self._workers: ProcessPoolExecutor | None = None
         self._waiting: dict[bytes, Job] = {}
-        self._waiting_bytes = 0
+        self._bytes_of_work = 0
         self._is_for_others = False
         self._sent: set[bytes] = set()
         self._futures: deque[Future[list[bytes]]] = deque()
@@ -61,22 +69,39 @@ class Readings:
 
     def prepare(self, jobs: Iterable[Job]) -> None:
         """Begin reading pages that will be asked for. Their segments must be on disk."""
-        for job in jobs:
-            key = self._key(job)
-            if key not in self._memo and key not in self._sent:
-                self._waiting[key] = job
-                self._waiting_bytes += job.entry.length + _PAGE_OVERHEAD
-        if self._workers or self._waiting_bytes >= _WORTH_WORKERS:
-            self._workers = self._workers or start_workers(*self._setup)
+        for key, job in self._unknown(jobs):
+            self._waiting[key] = job
+            self._bytes_of_work += job.entry.length + _PAGE_OVERHEAD
+        if not self._workers and self._bytes_of_work >= _WORTH_WORKERS:
+            self._workers = start_workers(*self._setup)
+        if self._workers:
             self._send(self._workers)
+        self.backlog()
+
+    def close_and_prepare(self, segment: OpenSegment, jobs: list[Job], spool: Path) -> None:
+        """Once there are workers, one of them closes the segment, and reads its pages unpacked."""
+        if self._workers:
+            batch = dict(self._unknown(jobs))
+            self._submit(self._workers, batch, close_in_worker, segment.crawl, segment.spool(spool))
+        else:
+            segment.close()
+            self._bytes_of_work += len(segment.entries) * _PAGE_OVERHEAD
+            self.prepare(jobs)
+
+    def backlog(self) -> int:
+        """How many tasks the workers have yet to finish."""
         while self._futures and self._futures[0].done():
+            self._collect()
+        return len(self._futures)
+
+    def wait(self) -> None:
+        while self._futures:
             self._collect()
 
     def finish(self) -> None:
         """Remember all that was prepared, for another process to ask for."""
         self._is_for_others = True
-        while self._futures:
-            self._collect()
+        self.wait()
         self._memo.add(self._framer.frame(key, job) for key, job in self._waiting.items())
         self._waiting.clear()
 
@@ -100,27 +125,49 @@ class Readings:
         )
         return hashlib.blake2b(described, digest_size=16).digest()
 
+    def _unknown(self, jobs: Iterable[Job]) -> Iterator[tuple[bytes, Job]]:
+        for job in jobs:
+            key = self._key(job)
+            if key not in self._memo and key not in self._sent:
+                yield key, job
+
     def _send(self, workers: ProcessPoolExecutor) -> None:
-        batch: list[tuple[bytes, Job]] = []
+        batch: Batch = {}
         size = 0
         for position, (key, job) in enumerate(self._waiting.items(), start=1):
-            batch.append((key, job))
+            batch[key] = job
             size += job.entry.length
             if len(batch) == _BATCH_PAGES or size >= _BATCH_BYTES or position == len(self._waiting):
-                self._futures.append(workers.submit(read_in_worker, batch))
-                batch, size = [], 0
-        self._sent.update(self._waiting)
+                self._submit(workers, batch, read_in_worker)
+                batch, size = {}, 0
         self._waiting.clear()
 
+    def _submit(
+        self,
+        workers: ProcessPoolExecutor,
+        batch: Batch,
+        task: Callable[..., list[bytes]],
+        *arguments: object,
+    ) -> None:
+        with _explained_death():
+            self._futures.append(workers.submit(task, batch, *arguments))
+        self._sent.update(batch)
+
     def _collect(self) -> None:
-        try:
+        with _explained_death():
             frames = self._futures.popleft().result()
-        except BrokenProcessPool:
-            raise TransientError(
-                "A parsing process died, perhaps for lack of memory. Nothing was lost: run again."
-            ) from None
         self._memo.add(frames)
         self._sent.difference_update(frame[:16] for frame in frames)
+
+
+@contextmanager
+def _explained_death() -> Iterator[None]:
+    try:
+        yield
+    except BrokenProcessPool:
+        raise TransientError(
+            "A parsing process died, perhaps for lack of memory. Nothing was lost: run again."
+        ) from None
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Worker processes that read pages. They import neither Dagster nor Polars."""
+"""Worker processes that pack and read pages. They import neither Dagster nor Polars."""
 
 import multiprocessing
 import os
@@ -9,6 +9,8 @@ from pathlib import Path
 
 import orjson
 
+from pipeline_assets.archive.crawls import Crawl
+from pipeline_assets.archive.open_segments import OpenSegment
 from pipeline_assets.archive.segments import read_body
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.sources.spec import Spec
@@ -17,6 +19,8 @@ from pipeline_assets.walk.reading import Job, PageReader
 
 # Beyond this, the process that assembles the rows is the bottleneck.
 _MAX_WORKERS = 16
+# Pages to read, under their keys in the memo.
+Batch = dict[bytes, Job]
 
 
 class Framer:
@@ -36,18 +40,30 @@ class Framer:
 _framer: Framer
 
 
-def start_workers(spec: Spec, masks: Masks, archive: Path) -> ProcessPoolExecutor:
+def worker_count() -> int:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MAX_WORKERS)
+
+
+def start_workers(spec: Spec, masks: Masks, archive: Path) -> ProcessPoolExecutor:
     return ProcessPoolExecutor(
-        min(cores or 1, _MAX_WORKERS),
+        worker_count(),
         multiprocessing.get_context("spawn"),
         _begin_work,
         (spec, masks, archive),
     )
 
 
-def read_in_worker(batch: list[tuple[bytes, Job]]) -> list[bytes]:
-    return [_framer.frame(key, job) for key, job in batch]
+def read_in_worker(batch: Batch) -> list[bytes]:
+    return [_framer.frame(key, job) for key, job in batch.items()]
+
+
+def close_in_worker(batch: Batch, crawl: Crawl, spooled: Path) -> list[bytes]:
+    segment = OpenSegment.unspool(crawl, spooled)
+    segment.close()
+    spooled.unlink()
+    bodies = segment.bodies()
+    return [_framer.frame(key, job, bodies.get(job.entry.digest)) for key, job in batch.items()]
 
 
 def _begin_work(spec: Spec, masks: Masks, archive: Path) -> None:

@@ -46,6 +46,10 @@ def fetch(folder, monkeypatch):
     return fetch
 
 
+def key_in(sent):
+    return httpx.URL(sent.extensions["target"].decode()).params["key"]
+
+
 PRIVATE_HOSTS = [
     "127.0.0.1:8000", "localhost", "[::1]", "10.1.2.3", "192.168.0.1", "169.254.1.1", "0.0.0.0",
     "2130706433", "0x7f.1", "[::ffff:10.0.0.1]", "[fd00::1]", "100.64.0.1", "inside.test",
@@ -85,8 +89,8 @@ def test_a_name_that_was_public_may_not_turn_private():
 def test_credentials_do_not_cross_to_another_host_or_to_plain_http(fetch, origin):
     fetch(Request(START), location=f"{origin}/?key={TOKEN}&again=${{TOKEN}}")
     first, second = fetch.sent
-    assert (first.url.params["key"], first.headers["x-key"]) == (TOKEN, TOKEN)
-    assert TOKEN not in f"{second.url} {second.headers.raw}"
+    assert (key_in(first), first.headers["x-key"]) == (TOKEN, TOKEN)
+    assert TOKEN not in f"{second.url} {second.extensions} {second.headers.raw}"
     assert "authorization" not in second.headers
     assert second.headers["accept-language"] == "de"
     assert "cookie" not in second.headers or origin == "http://shop.test"
@@ -94,7 +98,7 @@ def test_credentials_do_not_cross_to_another_host_or_to_plain_http(fetch, origin
 
 def test_on_its_own_host_a_redirect_keeps_secret_and_cookie(fetch):
     response = fetch(Request(START), location=f"/moved?key={TOKEN}")
-    assert (fetch.sent[1].url.params["key"], fetch.sent[1].headers["cookie"]) == (TOKEN, "id=1")
+    assert (key_in(fetch.sent[1]), fetch.sent[1].headers["cookie"]) == (TOKEN, "id=1")
     assert response.url == "https://shop.test/moved?key=${TOKEN}"
 
 
