@@ -13,8 +13,6 @@ from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
-import parsel
-
 from pipeline_assets.extract.structured.page import Found, read_subject
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "products"
@@ -50,7 +48,7 @@ def is_accepted(name: str, found: Found, accepted: list[str]) -> bool:
 def score(pages: list[Page], show_misses: bool = False) -> dict[str, Counter[str]]:
     counts: dict[str, Counter[str]] = {name: Counter() for name in SCORED}
     for url, html, labels in pages:
-        subject = read_subject(parsel.Selector(text=html, type="html").root, url, None)
+        subject = read_subject(html, url, None)
         for name, count in counts.items():
             found, accepted = subject.find(name), labels.get(name, [])
             if found and is_accepted(name, found, accepted):
@@ -76,14 +74,13 @@ def milliseconds(pages: list[Page], names: tuple[str, ...]) -> tuple[float, floa
     parsing = finding = 0.0
     for url, html, _ in pages:
         started = time.process_time()
-        root = parsel.Selector(text=html, type="html").root
+        subject = read_subject(html, url, None)
         parsed = time.process_time()
-        subject = read_subject(root, url, None)
         for name in names:
             subject.find(name)
         parsing += parsed - started
         finding += time.process_time() - parsed
-        del root, subject
+        del subject
     return 1000 * parsing / len(pages), 1000 * finding / len(pages)
 
 

@@ -113,7 +113,7 @@ class Document:
         # Imported late: most sources have no `schema` field.
         from pipeline_assets.extract.structured.page import read_subject
 
-        return read_subject(self.tree, self.url, self.locale)
+        return read_subject(self.text, self.url, self.locale)
 
 
 def _html_tree(utf8: bytes) -> etree._Element:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from pipeline_assets.extract.text import fold
+from pipeline_assets.extract.text import AnyElement, fold, texts_inside
 from pipeline_assets.extract.values.currencies import sign_named
 
 _STRUCK_TAGS = ("del", "s", "strike")
@@ -39,17 +39,19 @@ class _Look(NamedTuple):
 
 
 def is_struck_out(match: object) -> bool:
-    if not isinstance(match, etree._Element):
-        return False
-    return match.tag in _STRUCK_TAGS or next(match.iterancestors(*_STRUCK_TAGS), None) is not None
+    return isinstance(match, etree._Element) and _is_in_struck_tag(match)
 
 
-def price_text(element: etree._Element) -> str:
+def _is_in_struck_tag(element: AnyElement) -> bool:
+    return element.tag in _STRUCK_TAGS or any(True for _ in element.iterancestors(*_STRUCK_TAGS))
+
+
+def price_text(element: AnyElement) -> str:
     """Like `amount_text`, and empty for an element that is itself struck out."""
-    return "" if is_struck_out(element) else amount_text(element)
+    return "" if _is_in_struck_tag(element) else amount_text(element)
 
 
-def amount_text(element: etree._Element) -> str:
+def amount_text(element: AnyElement) -> str:
     """`$19<sup>99</sup>` as `$19.99`, without the old prices inside it."""
     if len(element) == 0:
         return fold(element.text or "")
@@ -66,31 +68,23 @@ def amount_text(element: etree._Element) -> str:
     return spoken if _DIGIT.search(spoken) else shown
 
 
-def _pieces(root: etree._Element) -> Iterator[tuple[str, _Look]]:
+def _pieces(root: AnyElement) -> Iterator[tuple[str, _Look]]:
     looks = [_Look()]
-    walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
-    for event, node in walk:
-        if node is root:
-            if event == "start" and node.text:
-                yield node.text, looks[-1]
-            continue
+    if root.text:
+        yield root.text, looks[-1]
+    for node, text, deeper in texts_inside(root, _is_skipped):
         if node.tag in _BLOCK_TAGS:
             yield " ", looks[-1]
-        if event == "start":
-            looks.append(_look(node, looks[-1]))
-            if _is_skipped(node):
-                walk.skip_subtree()
-                yield " ", looks[-1]
-            elif node.text:
-                yield node.text, looks[-1]
-            continue
-        if event == "end":
+        if deeper < 0:
             looks.pop()
-        if node.tail:
-            yield node.tail, looks[-1]
+        elif deeper:
+            looks.append(_look(node, looks[-1]))
+            text = " " if text is None else text
+        if text:
+            yield text, looks[-1]
 
 
-def _is_skipped(node: etree._Element) -> bool:
+def _is_skipped(node: AnyElement) -> bool:
     return (
         node.tag in _SKIPPED_TAGS
         or node.get("hidden") is not None
@@ -98,7 +92,7 @@ def _is_skipped(node: etree._Element) -> bool:
     )
 
 
-def _look(node: etree._Element, outer: _Look) -> _Look:
+def _look(node: AnyElement, outer: _Look) -> _Look:
     words = " ".join(_CLASS_WORD.findall(node.get("class", ""))).lower()
     return _Look(
         small=outer.small or node.tag in ("sup", "small") or bool(_CENTS_CLASS.search(words)),

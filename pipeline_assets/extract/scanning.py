@@ -5,7 +5,7 @@ is left to parsel.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import frostwork
@@ -57,7 +57,7 @@ class Scanner:
         return found
 
 
-def scanner_for(fields: Iterable[FieldSpec], expected: Iterable[Selector]) -> Scanner | None:
+def scanner_for(fields: Sequence[FieldSpec], expected: Iterable[Selector]) -> Scanner | None:
     """None if any selector needs the tree, which then answers them all."""
     uses = [(selector, _MOST_MATCHES) for selector in expected]
     for field in fields:
@@ -66,13 +66,11 @@ def scanner_for(fields: Iterable[FieldSpec], expected: Iterable[Selector]) -> Sc
         uses += [
             (own, most) for own in (*field.selectors, *field.currency_from, *field.minor_units_from)
         ]
-    if any(selector.schema_name for selector, _ in uses):
-        return None
-    most_matches = {BASE: _MOST_MATCHES}
+    most_matches = {BASE: _MOST_MATCHES} if any(own.type == "url" for own in fields) else {}
     for selector, most in uses:
         for query in _queries(selector):
             most_matches[query] = min(most, most_matches.get(query, most))
-    if not all(map(_is_plain, most_matches)):
+    if not most_matches or not all(map(_is_plain, most_matches)):
         return None
     scanner = Scanner(most_matches)
     return scanner if scanner.page.check().ok else None

@@ -1,8 +1,14 @@
 """The text of an element, as a reader of the page would copy it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, TypeAlias
 
-from lxml import etree
+if TYPE_CHECKING:
+    from lxml import etree
+    from turbohtml.etree import ElementView
+
+# Selectors find lxml's elements, and `schema` fields turbohtml's, which have the same interface.
+AnyElement: TypeAlias = "etree._Element | ElementView"
 
 _UNSEEN = frozenset({"script", "style", "template"})
 _BREAKING = frozenset(
@@ -15,7 +21,7 @@ def fold(text: str) -> str:
     return " ".join(text.split())
 
 
-def element_text(element: etree._Element) -> str:
+def element_text(element: AnyElement) -> str:
     if element.tag == "script":
         # Folding would change the strings in embedded JSON.
         return (element.text or "").strip()
@@ -24,15 +30,34 @@ def element_text(element: etree._Element) -> str:
     return fold("".join(_pieces(element)))
 
 
-def _pieces(root: etree._Element) -> Iterator[str]:
-    walk = etree.iterwalk(root, events=("start", "end", "comment", "pi"))
-    for event, node in walk:
+def _pieces(root: AnyElement) -> Iterator[str]:
+    yield root.text or ""
+    for node, text, _ in texts_inside(root, lambda node: node.tag in _UNSEEN):
         if node.tag in _BREAKING:
             yield " "
-        if event != "start":
-            if node is not root:
-                yield node.tail or ""
-        elif node.tag in _UNSEEN and node is not root:
-            walk.skip_subtree()
+        if text:
+            yield text
+
+
+def texts_inside(
+    root: AnyElement, is_skipped: Callable[[AnyElement], bool]
+) -> Iterator[tuple[AnyElement, str | None, int]]:
+    """Each tag or comment below `root`: its node, the text after it, and the change in depth.
+
+    What a skipped element holds is left out, and its start tag is followed by None.
+    """
+    opened: list[tuple[AnyElement, Iterator[AnyElement]]] = [(root, iter(root))]
+    while opened:
+        parent, children = opened[-1]
+        if (node := next(children, None)) is None:
+            opened.pop()
+            if opened:
+                yield parent, parent.tail, -1
+        elif not isinstance(node.tag, str):
+            yield node, node.tail, 0
+        elif is_skipped(node):
+            yield node, None, 1
+            yield node, node.tail, -1
         else:
-            yield node.text or ""
+            yield node, node.text or "", 1
+            opened.append((node, iter(node)))

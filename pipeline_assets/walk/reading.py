@@ -131,7 +131,7 @@ class _PageRules:
         self._scanner = None
         if self._page_is_row and not self._next and not self._link:
             expected = (selector for level in levels for selector in level.expect)
-            self._scanner = scanner_for((f for own in fields for f in own.values()), expected)
+            self._scanner = scanner_for([f for own in fields for f in own.values()], expected)
 
     def read(self, document: Document, job: Job) -> Reading:
         if self._scanner and document.kind == "html":

@@ -38,7 +38,7 @@ def compare(body, selectors):
         field = FieldSpec.model_validate({"xpath" if selector[0] == "/" else "css": selector})
         if scanner := scanner_for([field], ()):
             scanned.scanned = scanner.scan(scanned.text)
-            answered += len(scanned.scanned) > 1
+            answered += bool(scanned.scanned)
             (find,) = compile_selectors(field.selectors)
             assert seen(find(Scope(scanned, {}))) == seen(find(Scope(plain, {}))), selector
     return answered

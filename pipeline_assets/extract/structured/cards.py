@@ -2,14 +2,16 @@
 
 import re
 
-from lxml import etree
+from turbohtml.etree import ElementView
+
+from pipeline_assets.extract.structured.tree import has_more_than
 
 SUBHEADINGS = ("h2", "h3", "h4", "h5")
-_IS_LARGE = etree.XPath("boolean(descendant::*[80])")
+_LARGEST_CARD = 80
 _CARD_CLASS = re.compile("card|tile|product")
 
 
-def is_card(box: etree._Element) -> bool:
+def is_card(box: ElementView) -> bool:
     """A picture and a title that link to one page, or one of a row of like boxes with links."""
     links = _links(box)
     if not links:
@@ -27,8 +29,8 @@ def is_card(box: etree._Element) -> bool:
     )
 
 
-def _links(box: etree._Element) -> list[etree._Element]:
-    if _IS_LARGE(box):
+def _links(box: ElementView) -> list[ElementView]:
+    if has_more_than(box, _LARGEST_CARD):
         return []
     return [
         link
@@ -37,7 +39,7 @@ def _links(box: etree._Element) -> list[etree._Element]:
     ]
 
 
-def _leads_away(box: etree._Element, links: list[etree._Element]) -> bool:
+def _leads_away(box: ElementView, links: list[ElementView]) -> bool:
     is_item = box.tag in ("li", "article") or _CARD_CLASS.search(box.get("class", ""))
     return any(
         _has_picture(link) or _is_title(link) or (is_item and len(link.text or "") > 3)
@@ -45,11 +47,11 @@ def _leads_away(box: etree._Element, links: list[etree._Element]) -> bool:
     )
 
 
-def _has_picture(link: etree._Element) -> bool:
+def _has_picture(link: ElementView) -> bool:
     return next(link.iter("img"), None) is not None
 
 
-def _is_title(link: etree._Element) -> bool:
+def _is_title(link: ElementView) -> bool:
     parent = link.getparent()
     in_heading = parent is not None and parent.tag in SUBHEADINGS
     return in_heading or next(link.iter(*SUBHEADINGS), None) is not None

@@ -1,10 +1,9 @@
 """Everything that a page says about its subject, each part read on first use."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
-from lxml import etree
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.structured import labels, markup, opengraph
 from pipeline_assets.extract.structured.heading import Heading, main_heading, says_not_found
@@ -16,30 +15,24 @@ from pipeline_assets.extract.structured.shown_prices import shown_prices
 from pipeline_assets.extract.structured.state import state_product
 from pipeline_assets.extract.structured.storefronts import storefront_product
 from pipeline_assets.extract.structured.surroundings import Line, is_shown, lines_around
+from pipeline_assets.extract.structured.tree import select
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    root: etree._Element
+    root: ElementView
     url: str
     locale: str | None
 
     @cached_property
-    def _by_tag(self) -> dict[object, list[etree._Element]]:
-        # Walking a large tree costs as much for one tag as for several.
-        found: dict[object, list[etree._Element]] = defaultdict(list)
-        for element in self.root.iter("meta", "script", "h1"):
-            found[element.tag].append(element)
-        return found
-
-    @cached_property
     def meta(self) -> dict[str, str]:
-        return opengraph.meta_tags(self._by_tag["meta"])
+        return opengraph.meta_tags(select(self.root, "meta"))
 
     @cached_property
     def title(self) -> str:
         # A bare `title` further down may be an SVG's.
-        return plain_text(self.root.findtext("head/title") or self.root.findtext("body/title"))
+        titles = (self.root.find(path) for path in ("head/title", "body/title"))
+        return plain_text(next((own.text for own in titles if own is not None and own.text), ""))
 
     @cached_property
     def titles(self) -> list[str]:
@@ -47,11 +40,11 @@ class Evidence:
 
     @cached_property
     def heading(self) -> Heading | None:
-        return main_heading(self.root, self._by_tag["h1"], self.titles)
+        return main_heading(self.root, self.titles)
 
     @cached_property
     def not_found(self) -> bool:
-        h1s = (h1 for h1 in self._by_tag["h1"][:2] if is_shown(h1, None))
+        h1s = (h1 for h1 in select(self.root, "h1")[:2] if is_shown(h1, None))
         names = [self.title, self.heading.text if self.heading else "", *map(plain_text, h1s)]
         if not any(map(says_not_found, names)):
             return False
@@ -63,7 +56,7 @@ class Evidence:
 
     @cached_property
     def json_ld(self) -> list[Node]:
-        return markup.json_ld_nodes(self._by_tag["script"])
+        return markup.json_ld_nodes(self.root)
 
     @cached_property
     def microdata(self) -> list[Node]:
@@ -92,7 +85,7 @@ class Evidence:
     def scripts(self) -> list[str]:
         return [
             text
-            for script in self._by_tag["script"]
+            for script in select(self.root, "script")
             if "ld+json" not in script.get("type", "") and (text := script.text)
         ]
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from lxml import etree
+from turbohtml.etree import ElementView
 
+from pipeline_assets.extract.structured.tree import has_more_than, select
 from pipeline_assets.extract.text import element_text
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _LONGEST_NAME = 400
 _MOST_HEADINGS = 40
-_TITLE_LIKE = etree.XPath(
-    "descendant::*/@class[contains(., 'itle') or contains(., 'ame')]/parent::*[count(*) < 4]"
-)
+_LARGEST_HEADING = 49
+_TITLE_LIKE = '[class*="itle"], [class*="ame"]'
 _NOT_FOUND = re.compile(
     r"^\W*(?:(?:error|erreur|fehler|erro|errore|oops)\W*)?40[34]\W*(?:$|error)|^\W*404\s[-|–]"
     r"|not found|(?:page|product|item) (?:does not|doesn.t) exist"
@@ -28,11 +28,11 @@ _NOT_FOUND = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Heading:
-    element: etree._Element
+    element: ElementView
     text: str
 
     @cached_property
-    def lineage(self) -> frozenset[etree._Element]:
+    def lineage(self) -> frozenset[ElementView]:
         return frozenset([self.element, *self.element.iterancestors()])
 
 
@@ -47,26 +47,26 @@ def likeness(one: str, other: str) -> float:
     return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0
 
 
-def main_heading(
-    root: etree._Element, h1s: list[etree._Element], titles: Sequence[str]
-) -> Heading | None:
+def main_heading(root: ElementView, titles: Sequence[str]) -> Heading | None:
     """Pages spend `h1` on logos and dialogs too, so take the one most like the page's titles."""
 
     def resemblance(heading: Heading) -> float:
         return max((likeness(heading.text, title) for title in titles), default=0)
 
-    first_level = _headings([h1 for h1 in h1s[:_MOST_HEADINGS] if not _is_logo(h1)])
+    h1s = select(root, "h1")[:_MOST_HEADINGS]
+    first_level = _headings([h1 for h1 in h1s if not _is_logo(h1)])
     best = max(first_level, key=resemblance, default=None)
     if best and (resemblance(best) >= 0.6 or not titles or _leads_a_title(best, titles)):
         return best
     others = _headings([*islice(root.iter("h2", "h3"), _MOST_HEADINGS)])
     if not best or resemblance(best) == 0:
-        others += _headings(_TITLE_LIKE(root)[: 5 * _MOST_HEADINGS])
+        title_like = (each for each in select(root, _TITLE_LIKE) if len(each) < 4)
+        others += _headings([*islice(title_like, 5 * _MOST_HEADINGS)])
     other = max(others, key=resemblance, default=None)
     return other if other and resemblance(other) >= (0.7 if best else 0.55) else best
 
 
-def _is_logo(h1: etree._Element) -> bool:
+def _is_logo(h1: ElementView) -> bool:
     return any(
         "logo" in each.get("class", "") + each.get("id", "") or each.get("href") == "/"
         for each in (h1, *h1.findall("a"))
@@ -77,8 +77,8 @@ def _leads_a_title(heading: Heading, titles: Sequence[str]) -> bool:
     return any(title.startswith(heading.text) for title in titles)
 
 
-def _headings(elements: list[etree._Element]) -> list[Heading]:
-    small = (element for element in elements if len(list(islice(element.iter(), 50))) < 50)
+def _headings(elements: list[ElementView]) -> list[Heading]:
+    small = (element for element in elements if not has_more_than(element, _LARGEST_HEADING))
     return [
         Heading(element, text)
         for element in small

@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from lxml import etree
+from turbohtml import Element, Node, NodeFilter, NodeIterator
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.structured.found import Found
 from pipeline_assets.extract.structured.gtin import valid_gtin
 from pipeline_assets.extract.structured.heading import Heading
 from pipeline_assets.extract.structured.node import plain_text
 from pipeline_assets.extract.structured.surroundings import Line, in_other_product
+from pipeline_assets.extract.structured.tree import holder_of
 from pipeline_assets.extract.text import fold
 
 _NUMBER = r"(?:number|num|no|nr|code|id|#)"
@@ -38,7 +40,6 @@ _LABEL = re.compile(
 )
 _CODE = re.compile(r"(?=.*\d)[A-Za-z0-9][\w./-]{2,39}|[A-Z0-9][A-Z0-9_./ -]{2,39}")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F])
-_TEXTS = etree.XPath("descendant::text()[normalize-space()]")
 _LONGEST_LINE = 70
 _MOST_LABELS = 60
 
@@ -49,13 +50,21 @@ def labelled_nearby(lines: Sequence[Line], heading: Heading) -> Labelled:
     return _labelled([line.text for line in lines], lambda index: lines[index].element, heading)
 
 
-def labelled_anywhere(root: etree._Element, heading: Heading) -> Labelled:
-    texts = _TEXTS(root)
-    return _labelled(texts, lambda index: texts[index].getparent(), heading)
+def labelled_anywhere(root: ElementView, heading: Heading) -> Labelled:
+    nodes = [
+        node for node in NodeIterator(root.node, NodeFilter.SHOW_TEXT) if node.text.strip(" \t\r\n")
+    ]
+    return _labelled([node.text for node in nodes], lambda index: _beside(nodes[index]), heading)
+
+
+def _beside(text: Node) -> ElementView:
+    """The element that the text follows, or else begins."""
+    previous = text.previous_sibling
+    return ElementView(previous) if isinstance(previous, Element) else holder_of(text)
 
 
 def _labelled(
-    texts: Sequence[str], element_at: Callable[[int], etree._Element], heading: Heading
+    texts: Sequence[str], element_at: Callable[[int], ElementView], heading: Heading
 ) -> Labelled:
     found: Labelled = {}
     for index, name, label, value in islice(_pairs(texts, element_at), _MOST_LABELS):
@@ -65,7 +74,7 @@ def _labelled(
 
 
 def _pairs(
-    texts: Sequence[str], element_at: Callable[[int], etree._Element]
+    texts: Sequence[str], element_at: Callable[[int], ElementView]
 ) -> Iterator[tuple[int, str, str, str]]:
     for index, raw in enumerate(texts):
         line = raw.strip()
@@ -90,7 +99,7 @@ def _pairs(
             yield index, name, match[name], value
 
 
-def _in_table(element: etree._Element) -> bool:
+def _in_table(element: ElementView) -> bool:
     return any(
         each.tag in ("th", "td", "dt") for each in (element, *islice(element.iterancestors(), 1))
     )

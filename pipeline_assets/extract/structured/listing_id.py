@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from lxml import etree
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.structured import urls
 from pipeline_assets.extract.structured.found import Found
+from pipeline_assets.extract.structured.tree import select
 
 _TOKEN = re.compile(r"(?<![A-Za-z0-9])[A-Z0-9]*[0-9][A-Z0-9]*(?![A-Za-z0-9])|[0-9]{5,}")
 _ID_NAME = re.compile(
@@ -16,11 +17,11 @@ _ID_NAME = re.compile(
 _MOST_MENTIONS = 40
 
 
-def listing_id(root: etree._Element, scripts: Sequence[str], url: str) -> Found | None:
+def listing_id(root: ElementView, scripts: Sequence[str], url: str) -> Found | None:
     """A code in the URL that a form or a script of the page also calls the product's id."""
     parts = urls.resolved("", url)
     tokens = _TOKEN.findall(f"{parts.path}?{parts.query}"[:500]) if parts else []
-    fields = [(field.get("name", ""), field.get("value")) for field in root.iter("input")]
+    fields = [(field.get("name", ""), field.get("value")) for field in select(root, "input")]
     for token in (token for token in reversed(tokens) if len(token) >= 5):
         in_form = any(value == token and _ID_NAME.search(name) for name, value in fields)
         if in_form or any(_names_as_id(script, token) for script in scripts):

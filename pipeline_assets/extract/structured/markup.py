@@ -2,10 +2,10 @@
 
 import html
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
-from lxml import etree
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.structured.node import (
     Item,
@@ -17,6 +17,7 @@ from pipeline_assets.extract.structured.node import (
     types_of,
 )
 from pipeline_assets.extract.structured.script_json import decode_at, nested_objects
+from pipeline_assets.extract.structured.tree import select
 
 # Properties that lead to what the page is about. Items under any other one (`isRelatedTo`,
 # `itemListElement`, `publisher`) are something else.
@@ -25,17 +26,14 @@ _JSON_START = re.compile(r'\{\s*["}]|\[\s*\{')
 _STRING_OR_SLIP = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])|//[^\n]*', re.DOTALL)
 _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\')
 
-_TYPED = etree.XPath("descendant-or-self::*/@itemtype/parent::*")
-_MARKED = etree.XPath("descendant-or-self::*[@itemprop or @itemtype]")
 _VALUE_ATTRIBUTES = {"link": "href", "img": "src", "source": "src", "data": "value"}
 _LINKED_PROPERTIES = frozenset({"url", "image", "availability", "sameAs", "itemCondition"})
 
 
-def json_ld_nodes(scripts: Iterable[etree._Element]) -> list[Node]:
+def json_ld_nodes(root: ElementView) -> list[Node]:
     blocks = [
         value
-        for script in scripts
-        if "ld+json" in script.get("type", "").lower()
+        for script in select(root, 'script[type*="ld+json" i]')
         for value in _read_block(script.text or "")
     ]
     by_id: dict[str, Item] = {}
@@ -69,9 +67,9 @@ def _json_values(text: str) -> list[Any]:
     return values
 
 
-def microdata_nodes(root: etree._Element) -> list[Node]:
+def microdata_nodes(root: ElementView) -> list[Node]:
     top: list[Item] = []
-    scopes: dict[etree._Element, Item | None] = {}
+    scopes: dict[ElementView, Item | None] = {}
     for element in _marked_elements(root):
         owner = _scope_around(element, scopes)
         names = element.get("itemprop", "").split()
@@ -90,18 +88,16 @@ def microdata_nodes(root: etree._Element) -> list[Node]:
     return _leading_nodes(top, "microdata", {})
 
 
-def _marked_elements(root: etree._Element) -> Iterator[etree._Element]:
-    seen: set[etree._Element] = set()
-    for scope in _TYPED(root):
+def _marked_elements(root: ElementView) -> Iterator[ElementView]:
+    seen: set[ElementView] = set()
+    for scope in [root] if "itemtype" in root.attrib else select(root, "[itemtype]"):
         if scope not in seen:
-            inside = _MARKED(scope)
+            inside = [scope, *select(scope, "[itemprop], [itemtype]")]
             seen.update(inside)
             yield from inside
 
 
-def _scope_around(
-    element: etree._Element, scopes: dict[etree._Element, Item | None]
-) -> Item | None:
+def _scope_around(element: ElementView, scopes: dict[ElementView, Item | None]) -> Item | None:
     passed, scope = [], None
     for ancestor in element.iterancestors():
         if ancestor in scopes:
@@ -112,7 +108,7 @@ def _scope_around(
     return scope
 
 
-def _property_value(element: etree._Element, name: str) -> str | etree._Element:
+def _property_value(element: ElementView, name: str) -> str | ElementView:
     content = element.get("content", "")
     if not content.strip():
         attribute = "href" if name in _LINKED_PROPERTIES else ""

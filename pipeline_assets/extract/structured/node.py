@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from lxml import etree
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.structured.found import Found
 from pipeline_assets.extract.text import element_text, fold
@@ -100,7 +100,7 @@ def types_of(item: Item) -> frozenset[str]:
 
 
 def plain_text(value: object) -> str:
-    if isinstance(value, etree._Element):
+    if isinstance(value, ElementView):
         text = element_text(value)
     elif isinstance(value, str):
         text = _TAG.sub(" ", _ENTITY.sub(lambda entity: html.unescape(entity[0]), value))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from lxml import etree
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.price_text import price_text
 from pipeline_assets.extract.structured.found import Found
@@ -86,7 +86,7 @@ def _prices(
     node: Node, key: str, currency: str | None, locale: str | None
 ) -> Iterator[tuple[Decimal, Found]]:
     for value in node.values(key)[:4]:
-        if isinstance(value, etree._Element):
+        if isinstance(value, ElementView):
             text, reader_locale = price_text(value), locale
         else:
             text, reader_locale = plain_text(value), None
@@ -95,7 +95,7 @@ def _prices(
             text = holder.string("@value", "value", "sales", inner=("value",))
         if not text or len(text) > _LONGEST_PRICE:
             continue
-        if _PLAIN_NUMBER.fullmatch(text) and not isinstance(value, etree._Element):
+        if _PLAIN_NUMBER.fullmatch(text) and not isinstance(value, ElementView):
             amount, code = _plain_amount(text, currency), None
         elif isinstance(value, int | Decimal):
             continue

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from lxml import etree
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.structured.node import Item, Node
 
@@ -36,7 +36,7 @@ _BUSINESS = {
 }
 
 
-def meta_tags(elements: Iterable[etree._Element]) -> dict[str, str]:
+def meta_tags(elements: Iterable[ElementView]) -> dict[str, str]:
     tags: dict[str, str] = {}
     for meta in elements:
         name = meta.get("property") or meta.get("name")

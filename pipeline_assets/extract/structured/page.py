@@ -1,9 +1,7 @@
-"""What a page is about. Pure: no I/O, and the tree is never changed."""
+"""What a page is about. Pure: no I/O."""
 
 from dataclasses import dataclass
 from functools import cached_property
-
-from lxml import etree
 
 from pipeline_assets.extract.structured import organisation
 from pipeline_assets.extract.structured.availability import IN_STOCK
@@ -11,6 +9,7 @@ from pipeline_assets.extract.structured.evidence import Evidence
 from pipeline_assets.extract.structured.found import Found
 from pipeline_assets.extract.structured.organisation import Organisation
 from pipeline_assets.extract.structured.product import Product
+from pipeline_assets.extract.structured.tree import browser_tree
 from pipeline_assets.extract.structured.variant import Variant
 
 __all__ = ["Found", "Subject", "read_subject"]
@@ -53,6 +52,6 @@ class Subject:
         return not self._organisation.is_headlined and self._product.is_implied
 
 
-def read_subject(root: etree._Element, url: str, locale: str | None) -> Subject:
-    page = Evidence(root, url, locale)
+def read_subject(html: str, url: str, locale: str | None) -> Subject:
+    page = Evidence(browser_tree(html), url, locale)
     return Subject(Product(page), Organisation(page))

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from lxml import etree
-
 from pipeline_assets.extract.structured.availability import worded_availability
 from pipeline_assets.extract.structured.evidence import Evidence
 from pipeline_assets.extract.structured.found import Found
@@ -16,9 +14,9 @@ from pipeline_assets.extract.structured.pricing import Pricing, page_pricing
 from pipeline_assets.extract.structured.products import selected_variant, variants_of
 from pipeline_assets.extract.structured.properties import absolute, best_availability, stated
 from pipeline_assets.extract.structured.surroundings import in_other_product, is_shown
+from pipeline_assets.extract.structured.tree import select
 from pipeline_assets.extract.text import element_text, fold
 
-_STOCK_BOXES = etree.XPath("descendant::*/@id[. = 'availability' or . = 'stock']/parent::*")
 _CODES = ("sku", "gtin", "mpn")
 _BY_VARIANT = (*_CODES, "availability", "color", "size")
 
@@ -90,7 +88,7 @@ class Product:
         if name == "description" and (description := page.meta.get("description")):
             yield Found(fold(description), "meta description")
         if name == "url":
-            links = (link for link in page.root.iter("link") if link.get("rel") == "canonical")
+            links = (link for link in select(page.root, "link") if link.get("rel") == "canonical")
             for link in links:
                 yield absolute(Found(link.get("href", ""), "canonical link"), page.url)
             yield absolute(Found(page.url, "page URL"), "")
@@ -145,7 +143,7 @@ class Product:
             state = worded_availability(line.text) if line.distance >= 0 else None
             if state and heading and not in_other_product(line.element, heading):
                 return Found(state, "stock wording by the title")
-        for box in _STOCK_BOXES(self.page.root)[:5]:
+        for box in select(self.page.root, '[id="availability"], [id="stock"]')[:5]:
             state = worded_availability(element_text(box))
             if state and is_shown(box, heading) and not in_other_product(box, heading):
                 return Found(state, "stock wording in the availability box")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from lxml import etree
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.structured import urls
 from pipeline_assets.extract.structured.heading import Heading, likeness, words
@@ -92,7 +92,7 @@ def _links_elsewhere(product: Node, url: str) -> bool:
 
 def _in_other_product(product: Node, heading: Heading | None) -> bool:
     element = product.item.get("@element")
-    return isinstance(element, etree._Element) and in_other_product(element, heading)
+    return isinstance(element, ElementView) and in_other_product(element, heading)
 
 
 def _family(products: Sequence[Node], member: Node | None = None) -> list[Node]:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
 
-from lxml import etree
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.price_text import price_text
 from pipeline_assets.extract.structured import price_wording as wording
@@ -20,6 +20,7 @@ from pipeline_assets.extract.structured.surroundings import (
     in_other_product,
     lines_around,
 )
+from pipeline_assets.extract.structured.tree import has_more_than
 from pipeline_assets.extract.text import element_text
 from pipeline_assets.extract.values.prices import read_price
 from pipeline_assets.extract.values.unreadable import Unreadable
@@ -31,7 +32,7 @@ _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NAMING = frozenset({"class", "id", "itemprop", "data-testid", "data-test", "data-price-type"})
 _DASHES = ("-", "–", "—", "to", "bis", "~")
 _LONGEST_LINE = 70
-_LARGEST_BOX = 15
+_LARGEST_BOX = 14
 _LOOKAHEAD = 7
 _MOST_PRICES = 8
 
@@ -47,7 +48,7 @@ class _Passage(NamedTuple):
 
 def shown_prices(heading: Heading, locale: str | None) -> list[Shown]:
     prices: list[Shown] = []
-    read: set[etree._Element] = set()
+    read: set[ElementView] = set()
     limit = float("inf")
     for behind, line, ahead in _in_context(lines_around(heading)):
         if line.distance > limit or len(prices) >= _MOST_PRICES:
@@ -86,11 +87,11 @@ def _label(behind: deque[str]) -> str:
     return "" if len(text) > 30 or _DIGIT.search(text) else text
 
 
-def _lineage(element: etree._Element) -> list[etree._Element]:
+def _lineage(element: ElementView) -> list[ElementView]:
     return [element, *islice(element.iterancestors(), 3)]
 
 
-def _box_of_parts(previous: str, line: Line, ahead: Sequence[Line]) -> etree._Element | None:
+def _box_of_parts(previous: str, line: Line, ahead: Sequence[Line]) -> ElementView | None:
     """The box of a price whose symbol or cents sit in elements of their own."""
     has_cents = bool(ahead and _CENTS.fullmatch(ahead[0].text))
     if not has_cents and not wording.NUMBER.fullmatch(line.text):
@@ -101,7 +102,7 @@ def _box_of_parts(previous: str, line: Line, ahead: Sequence[Line]) -> etree._El
     ):
         return None
     for box in _lineage(line.element):
-        if len(list(islice(box.iter(), _LARGEST_BOX))) == _LARGEST_BOX:
+        if has_more_than(box, _LARGEST_BOX):
             break
         whole = element_text(box)
         if len(whole) > _LONGEST_LINE:
@@ -158,12 +159,12 @@ def _prices_in(passage: _Passage, heading: Heading, locale: str | None) -> Itera
             )
 
 
-def _names(element: etree._Element) -> str:
+def _names(element: ElementView) -> str:
     names = " ".join(value[:200] for name, value in element.items() if name in _NAMING)
     return wording.STATE_CLASS.sub("", _CAMEL_HUMP.sub("-", names).lower())
 
 
-def _is_struck(element: etree._Element) -> bool:
+def _is_struck(element: ElementView) -> bool:
     return element.tag in ("del", "s", "strike") or "line-through" in element.get("style", "")
 
 

@@ -4,26 +4,27 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from lxml import etree
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.structured import urls
 from pipeline_assets.extract.structured.heading import Heading, likeness
 from pipeline_assets.extract.structured.node import Item, Node, listed, plain_text
 from pipeline_assets.extract.structured.script_json import decode_at, nested_objects, objects_in
 from pipeline_assets.extract.structured.surroundings import in_other_product
+from pipeline_assets.extract.structured.tree import select
 
 _AVAILABILITY = {True: "InStock", False: "OutOfStock"}
 _OPTION_PROPERTIES = {"color": "color", "colour": "color", "size": "size"}
 
 
 def storefront_product(
-    root: etree._Element, scripts: Sequence[str], heading: Heading | None, url: str
+    root: ElementView, scripts: Sequence[str], heading: Heading | None, url: str
 ) -> Node | None:
     return _woocommerce(root, heading) or _shopify(scripts, heading.text if heading else "", url)
 
 
-def _woocommerce(root: etree._Element, heading: Heading | None) -> Node | None:
-    for form in root.iter("form"):
+def _woocommerce(root: ElementView, heading: Heading | None) -> Node | None:
+    for form in select(root, "form"):
         text = form.get("data-product_variations")
         if text and not in_other_product(form, heading):
             variants = [_woocommerce_variant(each) for each in _objects(decode_at(text, 0)[0])]

@@ -6,10 +6,12 @@ from functools import lru_cache
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from lxml import etree
+from turbohtml import Element, Node, Text
+from turbohtml.etree import ElementView
 
 from pipeline_assets.extract.structured.cards import SUBHEADINGS, is_card
 from pipeline_assets.extract.structured.heading import Heading
+from pipeline_assets.extract.structured.tree import has_more_than, holder_of
 from pipeline_assets.extract.text import fold
 
 _SKIPPED_TAGS = frozenset(
@@ -38,13 +40,9 @@ _CHARACTERS_AFTER = 1200
 _CHARACTERS_BEFORE = 150
 
 
-# An element still to be read, or a text and the element that holds it.
-_Part = etree._Element | tuple[str, etree._Element]
-
-
 class Line(NamedTuple):
     text: str
-    element: etree._Element
+    element: ElementView
     # Visible characters between it and the heading; negative before the heading.
     distance: int
 
@@ -62,7 +60,7 @@ def lines_around(heading: Heading) -> Iterator[Line]:
         distance += min(len(text), 200)
 
 
-def _lines_before(heading: etree._Element) -> list[Line]:
+def _lines_before(heading: ElementView) -> list[Line]:
     """From the heading's own block only, since banners and baskets also come before it."""
     lines: list[Line] = []
     distance = 0
@@ -71,9 +69,9 @@ def _lines_before(heading: etree._Element) -> list[Line]:
         if parent is None or parent.tag in ("body", "html"):
             break
         for sibling in islice(level.itersiblings(preceding=True), 5):
-            if len(list(islice(sibling.iter(), _ELEMENTS_BEFORE))) == _ELEMENTS_BEFORE:
+            if has_more_than(sibling, _ELEMENTS_BEFORE - 1):
                 return lines[::-1]
-            for text, element in reversed(list(_texts([sibling], _ELEMENTS_BEFORE))):
+            for text, element in reversed(list(_texts([sibling.node], _ELEMENTS_BEFORE))):
                 distance -= len(text)
                 if distance < -_CHARACTERS_BEFORE:
                     return lines[::-1]
@@ -81,51 +79,40 @@ def _lines_before(heading: etree._Element) -> list[Line]:
     return lines[::-1]
 
 
-def _following(heading: etree._Element) -> Iterator[_Part]:
-    yield heading
-    level = heading
-    while (parent := level.getparent()) is not None:
-        yield level.tail or "", parent
-        for sibling in level.itersiblings():
-            yield sibling
-            yield sibling.tail or "", parent
-        level = parent
+def _following(heading: ElementView) -> Iterator[Node]:
+    yield heading.node
+    for level in (heading, *heading.iterancestors()):
+        if level.getparent() is not None:
+            yield from level.node.next_siblings
 
 
-def _texts(parts: Iterable[_Part], most_elements: int) -> Iterator[tuple[str, etree._Element]]:
-    stack = [iter(parts)]
+def _texts(nodes: Iterable[Node], most_elements: int) -> Iterator[tuple[str, ElementView]]:
+    """Each text that is read, with the element that holds it."""
+    stack = [iter(nodes)]
     visited = 0
-    while stack and visited < most_elements:
-        part = next(stack[-1], None)
-        if part is None:
-            stack.pop()
-        elif isinstance(part, tuple):
-            if text := fold(part[0]):
-                yield text, part[1]
+    while stack:
+        for node in stack[-1]:
+            if isinstance(node, Element):
+                if (visited := visited + 1) >= most_elements:
+                    return
+                if _is_read(node):
+                    stack.append(iter(node))
+                    break
+            elif isinstance(node, Text) and not (text := node.data).isspace():
+                yield fold(text), holder_of(node)
         else:
-            visited += 1
-            if _is_read(part):
-                stack.append(_contents(part))
+            stack.pop()
 
 
-def _contents(element: etree._Element) -> Iterator[_Part]:
-    if element.text and not element.text.isspace():
-        yield element.text, element
-    for child in element:
-        yield child
-        if child.tail and not child.tail.isspace():
-            yield child.tail, element
-
-
-def _is_read(element: etree._Element) -> bool:
-    if not isinstance(tag := element.tag, str) or tag in _SKIPPED_TAGS:
-        return False
-    for name, value in element.items():
-        if name == "hidden" or (name == "style" and _HIDDEN_STYLE.search(value)):
-            return False
-        if (name == "class" and _hides(value)) or (name in _NAMING and _names_elsewhere(value)):
-            return False
-    return True
+def _is_read(element: Element) -> bool:
+    attribute = element.attr
+    return not (
+        element.tag in _SKIPPED_TAGS
+        or attribute("hidden") is not None
+        or ((style := attribute("style")) and _HIDDEN_STYLE.search(style))
+        or ((classes := attribute("class")) and (_hides(classes) or _names_elsewhere(classes)))
+        or ((identifier := attribute("id")) and _names_elsewhere(identifier))
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -133,7 +120,7 @@ def _hides(classes: str) -> bool:
     return bool(_HIDDEN_CLASS.search(classes)) and not _SHOWN_WHEN_WIDE.search(classes)
 
 
-def _is_elsewhere(element: etree._Element) -> bool:
+def _is_elsewhere(element: ElementView) -> bool:
     return any(_names_elsewhere(element.get(name, "")) for name in _NAMING)
 
 
@@ -142,17 +129,17 @@ def _names_elsewhere(names: str) -> bool:
     return bool(_ELSEWHERE.search(names.lower()))
 
 
-def apart_from(element: etree._Element, heading: Heading | None) -> list[etree._Element]:
+def apart_from(element: ElementView, heading: Heading | None) -> list[ElementView]:
     """The element and those of its ancestors that do not hold the heading, innermost first."""
     shared = heading.lineage if heading else frozenset()
     lineage = chain([element], element.iterancestors())
     return list(takewhile(lambda each: each not in shared and each.tag != "body", lineage))
 
 
-def is_shown(element: etree._Element, heading: Heading | None) -> bool:
-    return all(map(_is_read, apart_from(element, heading)))
+def is_shown(element: ElementView, heading: Heading | None) -> bool:
+    return all(_is_read(each.node) for each in apart_from(element, heading))
 
 
-def in_other_product(element: etree._Element, heading: Heading | None) -> bool:
+def in_other_product(element: ElementView, heading: Heading | None) -> bool:
     lineage = apart_from(element, heading)
     return any(map(_is_elsewhere, lineage)) or any(map(is_card, lineage[:8]))

@@ -2,8 +2,6 @@
 
 import json
 
-import parsel
-
 from pipeline_assets.extract.structured.page import Subject, read_subject
 
 URL = "https://shop.example/products/blue-kettle"
@@ -11,7 +9,7 @@ URL = "https://shop.example/products/blue-kettle"
 
 def read(body: str, head: str = "", url: str = URL, locale: str | None = None) -> Subject:
     html = f"<html><head>{head}</head><body>{body}</body></html>"
-    return read_subject(parsel.Selector(text=html, type="html").root, url, locale)
+    return read_subject(html, url, locale)
 
 
 def script(data: object) -> str:

@@ -1,15 +1,13 @@
 import json
 from decimal import Decimal
 
-import parsel
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from lxml import etree
 
 from pipeline_assets.extract.structured.page import read_subject
 
-from .pages import URL, product, read, script, value
+from .pages import URL, offer, product, read, script, value, values
 
 NAMES = (
     "name price list_price currency sku gtin mpn brand availability in_stock description image url "
@@ -47,19 +45,16 @@ FRAGMENTS = st.sampled_from(
 
 
 def read_everything(html: str, url: str = URL) -> None:
-    root = parsel.Selector(text=html, type="html").root
-    before = etree.tostring(root)
-    subject = read_subject(root, url, None)
+    subject = read_subject(html, url, None)
     for each in [subject, *subject.variants()]:
         for found in filter(None, map(each.find, NAMES)):
             assert isinstance(found.value, str | Decimal | bool)
             assert str(found.value).encode()
-    assert etree.tostring(root) == before
 
 
 @settings(deadline=None)
 @given(OBJECTS, st.sampled_from(["Product", "ProductGroup", "Store"]))
-def test_any_json_is_read_without_raising_or_changing_the_tree(item, kind):
+def test_any_json_is_read_without_raising(item, kind):
     shop = {"title": "Blue Kettle", "handle": "x", "variants": [{**item, "option1": "a"}], **item}
     state = f"<script>{json.dumps(shop)}</script>"
     read_everything(f"<h1>Blue Kettle</h1>{script({**item, '@type': kind})}{state}")
@@ -67,7 +62,7 @@ def test_any_json_is_read_without_raising_or_changing_the_tree(item, kind):
 
 @settings(deadline=None)
 @given(st.lists(FRAGMENTS, max_size=30), st.sampled_from([URL, "", "http://[", "saved/a.html"]))
-def test_any_html_is_read_without_raising_or_changing_the_tree(fragments, url):
+def test_any_html_is_read_without_raising(fragments, url):
     read_everything("".join(fragments), url)
 
 
@@ -88,3 +83,22 @@ def test_deep_huge_or_circular_input_does_not_hide_the_product(noise):
     subject = read(f"<h1>Blue Kettle</h1>{script(product())}{noise}")
     assert value(subject, "price") == 20
     assert value(subject, "gtin") is None
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<h1>Blue<!-- --> Kettle</h1><p class=price>$<!-- -->19<!-- -->.50</p>",
+        "<h1>Blue Kettle</h1><template><p class=price>$5</p></template><p class=price>$19.50</p>",
+        f"<h1>Blue Kettle</h1><template>{script(product(offers=offer('19.50')))}</template>",
+        "<h1>Blue Kettle</h1></body></html><!-- cached --><p class=price>$19.50</p>",
+    ],
+    ids=["comments", "text in a template", "markup in a template", "after the end"],
+)
+def test_comments_templates_and_an_early_end_lose_nothing(body):
+    assert values(read(body), "name price") == ["Blue Kettle", Decimal("19.50")]
+
+
+def test_a_heading_in_a_template_does_not_say_that_the_page_is_missing():
+    body = f"<h1>Blue Kettle</h1><template><h1>Not found</h1></template>{script(product())}"
+    assert value(read(body), "price") == 20
