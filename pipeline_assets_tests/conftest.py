@@ -7,9 +7,11 @@ from hypothesis import HealthCheck, settings
 from pipeline_assets_tests.support.folder import Folder
 from pipeline_assets_tests.support.site import Site
 
+# No test may reach the servers or the accounts of whoever runs it.
+for name in [name for name in os.environ if name.startswith(("AWS_", "DAGSTER_", "PIPELINE_"))]:
+    del os.environ[name]
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
-for name in ("DAGSTER_HOME", "PIPELINE_HOME"):
-    os.environ.pop(name, None)
+os.environ |= {"AWS_EC2_METADATA_DISABLED": "true", "AWS_CONFIG_FILE": os.devnull}
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck

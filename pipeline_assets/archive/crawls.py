@@ -11,7 +11,7 @@ import orjson
 
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.project.files import write_atomically
+from pipeline_assets.project.store import file_sizes, keep
 from pipeline_assets.project.stored import Stored
 
 
@@ -74,6 +74,11 @@ class Crawl:
         return date.fromisoformat(self.folder.parent.name)
 
     @property
+    def name(self) -> str:
+        """Its folder within the archive."""
+        return f"{self.folder.parent.name}/{self.id}"
+
+    @property
     def archive(self) -> Path:
         return self.folder.parent.parent
 
@@ -90,7 +95,7 @@ class Crawl:
         return list(_read_lines(self.folder / "starts.jsonl", Seed))
 
     def write_seeds(self, seeds: Iterable[Seed]) -> None:
-        write_atomically(self.folder / "starts.jsonl", json_lines(seeds))
+        keep(self.folder / "starts.jsonl", json_lines(seeds))
 
     def index_files(self) -> list[Path]:
         return sorted(self.folder.glob("pages-*.index.jsonl"))
@@ -109,7 +114,7 @@ class Crawl:
         return hashlib.sha256(described.encode()).hexdigest()[:24]
 
     def stored_bytes(self) -> int:
-        return sum(path.stat().st_size for path in self.folder.iterdir())
+        return sum(file_sizes(self.folder).values())
 
 
 def crawl_id(started_at: datetime) -> str:

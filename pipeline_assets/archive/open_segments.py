@@ -11,7 +11,7 @@ from isal import isal_zlib
 from pipeline_assets.archive import warc
 from pipeline_assets.archive.crawls import Crawl, json_lines
 from pipeline_assets.archive.pages import Entry
-from pipeline_assets.project.files import write_atomically
+from pipeline_assets.project.store import keep
 
 
 @dataclass
@@ -30,16 +30,16 @@ class OpenSegment:
     def close(self) -> None:
         """Packs and stores the records, and tells each entry where its body is."""
         members, file_name, offset = [*map(warc.packed, self.records)], f"{self.name}.warc.gz", 0
-        segment = f"{self.crawl.day}/{self.crawl.id}/{file_name}"
+        segment = f"{self.crawl.name}/{file_name}"
         for owner, member in zip(self.owners, members, strict=True):
             if owner is not None:
                 entry = self.entries[owner]
                 entry.segment, entry.offset, entry.length = segment, offset, len(member)
             offset += len(member)
         if members:
-            write_atomically(self.crawl.folder / file_name, b"".join(members))
+            keep(self.crawl.folder / file_name, b"".join(members))
         # The index goes last: a segment without one is not part of the crawl.
-        write_atomically(self.index_file, json_lines(self.entries))
+        keep(self.index_file, json_lines(self.entries))
 
     def bodies(self) -> dict[str, bytes]:
         """By digest."""

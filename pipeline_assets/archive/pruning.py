@@ -1,11 +1,12 @@
 """Taking days out of an archive, without the pages that the other days share with them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from pipeline_assets.archive.crawls import Crawl, Manifest, crawls_on, day_folders
+from pipeline_assets.project.store import discard, file_sizes
 from pipeline_assets.project.stored import Stored
 
 _STUB = "pruned.json"
@@ -36,8 +37,8 @@ def pruned_crawls_on(archive: Path, day: date) -> list[PrunedCrawl]:
     return [PrunedCrawl(path.parent, stub) for path in paths if (stub := Stub.read(path))]
 
 
-def spare_files(archive: Path, days: Collection[date]) -> list[Path]:
-    """The files that no crawl needs once these days are pruned, left by earlier prunings too."""
+def spare_files(archive: Path, days: Collection[date]) -> dict[Path, int]:
+    """With their sizes, the files that no crawl needs once these days too are pruned."""
     all_days = day_folders(archive)
     kept = [crawl for day in all_days if day not in days for crawl in crawls_on(archive, day)]
     shared = {
@@ -46,16 +47,16 @@ def spare_files(archive: Path, days: Collection[date]) -> list[Path]:
     folders = {crawl.folder for day in days for crawl in crawls_on(archive, day)}
     folders |= {crawl.folder for day in all_days for crawl in pruned_crawls_on(archive, day)}
     folders -= {crawl.folder for crawl in kept}
-    return [path for folder in sorted(folders) for path in _bulk(folder) if path not in shared]
+    return {
+        path: size
+        for folder in sorted(folders)
+        for path, size in file_sizes(folder).items()
+        if path.name.startswith(("pages-", "starts.")) and path not in shared
+    }
 
 
 def retire(crawl: Crawl, key_choices: tuple[tuple[str, ...], ...]) -> None:
     """Do this before its files go: without its manifest, a folder is no crawl."""
     stub = Stub(manifest=crawl.manifest(), fingerprint=crawl.fingerprint(), key_choices=key_choices)
     stub.write(crawl.folder / _STUB)
-    (crawl.folder / "manifest.json").unlink()
-
-
-def _bulk(folder: Path) -> Iterator[Path]:
-    yield from folder.glob("pages-*")
-    yield from folder.glob("starts.jsonl")
+    discard(crawl.folder / "manifest.json")

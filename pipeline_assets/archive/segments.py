@@ -1,6 +1,5 @@
 """Writing a crawl's pages as closed segments, and reading a page back."""
 
-import os
 import re
 import time
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.open_segments import OpenSegment
 from pipeline_assets.archive.pages import Entry, Outcome, Request, Response, body_digest
 from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.project.store import read_part
 
 # A kill loses the open segment, so these bound what is fetched twice.
 _MAX_PAGES = 128
@@ -34,8 +34,10 @@ class SegmentWriter:
     """Call `flush` at the end. An entry learns where its body is when its segment is closed."""
 
     def __init__(
-        self, crawl: Crawl, close: Callable[[OpenSegment], None] = OpenSegment.close
+        self, crawl: Crawl, close: Callable[[OpenSegment], None] = OpenSegment.close, part: int = 0
     ) -> None:
+        """Writers that work on one crawl at once each have a `part` number of their own."""
+        self._suffix = f"-{part}" if part else ""
         self._crawl = crawl
         self._close = close
         # Segments close in any order, so a killed crawl may have gaps.
@@ -109,7 +111,7 @@ class SegmentWriter:
             self._begin()
 
     def _begin(self) -> None:
-        self._segment = OpenSegment(self._crawl, f"pages-{self._number:06}")
+        self._segment = OpenSegment(self._crawl, f"pages-{self._number:06}{self._suffix}")
         self._size = 0
         self._begun_at = time.monotonic()
 
@@ -122,12 +124,7 @@ class SegmentWriter:
 def read_body(archive: Path, entry: Entry) -> bytes:
     path = f"{archive}/{entry.segment}"
     try:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            member = os.pread(descriptor, entry.length, entry.offset)
-        finally:
-            os.close(descriptor)
-        return warc.response_body(warc.unpacked(member))
+        return warc.response_body(warc.unpacked(read_part(path, entry.offset, entry.length)))
     except (FileNotFoundError, ValueError):
         raise PipelineError(
             f"{path}, which holds {entry.url}, is missing or damaged. Restore it from a backup. "

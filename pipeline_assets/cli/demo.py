@@ -16,6 +16,7 @@ from pipeline_assets.demo.server import open_shop
 from pipeline_assets.project.errors import Blocked
 from pipeline_assets.project.folder import Project
 from pipeline_assets.project.locks import source_lock
+from pipeline_assets.project.servers import VARIABLES
 from pipeline_assets.warehouse.access import reading
 
 _QUERIES = {
@@ -33,8 +34,9 @@ _QUERIES = {
 
 def run_demo(folder: Path, ui_port: int | None) -> None:
     project = Project(folder.resolve())
-    # The demo's runs belong in the demo's own history.
-    os.environ.pop("DAGSTER_HOME", None)
+    # The demo's runs belong in the demo's own history, and its pages in no one's bucket.
+    for name in ("DAGSTER_HOME", *VARIABLES):
+        os.environ.pop(name, None)
     with open_shop() as shop_url:
         source, days = prepare_demo(project, shop_url)
         say(f"The shop is open at {shop_url}. Its last {len(days) - 1} days are imported.\n")

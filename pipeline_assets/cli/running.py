@@ -66,8 +66,9 @@ def accept_day(name: str, written_day: str, reason: str, new_baseline: bool) -> 
 
 def run_source(source: Source, days: list[date], *, fetch: bool = True, full: bool = False) -> None:
     """The caller holds the source's lock."""
+    is_fetched_here = fetch and not source.project.servers.redis
     with (
-        head_start(source, days if fetch else [], full) as early,
+        head_start(source, days if is_fetched_here else [], full) as early,
         progress_bar(source.name) as progress,
     ):
         from pipeline_assets.defs.launching import materialize

@@ -1,4 +1,4 @@
-"""The commands that look after stored data."""
+"""The commands that keep a project going."""
 
 from pathlib import Path
 from typing import Annotated
@@ -36,6 +36,21 @@ def prune(
     from pipeline_assets.cli.pruning import prune_sources
 
     raise typer.Exit(prune_sources(sources or [], keep_days, dry_run))
+
+
+@app.command()
+def worker(
+    warehouse: Annotated[
+        bool, Option("--warehouse", help="Be the one that plans and loads, beside the UI.")
+    ] = False,
+    steps: Annotated[
+        int | None, Option(min=1, max=256, help="How many to take at once; 4 if left out.")
+    ] = None,
+) -> None:
+    """Take steps from the queue, in a project that spans several machines."""
+    from pipeline_assets.cli.working import run_worker
+
+    run_worker(warehouse, steps)
 
 
 @app.command("test-alerts")

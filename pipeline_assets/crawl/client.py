@@ -4,7 +4,7 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 import httpx
@@ -18,6 +18,7 @@ from pipeline_assets.crawl.direct import Direct
 from pipeline_assets.crawl.failures import FetchError, worth_retrying
 from pipeline_assets.crawl.meter import Meter
 from pipeline_assets.crawl.robots import Robots
+from pipeline_assets.crawl.slots import FileSlots, Slots
 from pipeline_assets.crawl.transport import NetworkTransport
 from pipeline_assets.crawl.ways import Send, Way
 from pipeline_assets.extract.urls import Masks, host_of, origin_of
@@ -54,6 +55,13 @@ class Client:
         self._renderings: dict[int | None, Rendering] = {
             depth: own for depth, own in enumerate(source.spec.renderings) if own.via != "direct"
         }
+        self._slot_server = None
+        self._slots: Callable[[str, int], Slots] = FileSlots
+        if url := source.project.servers.redis:
+            from pipeline_assets.crawl.shared_slots import SlotServer
+
+            self._slot_server = SlotServer(url)
+            self._slots = self._slot_server.slots
         self._open_ways(source, transport)
         self._sockets = asyncio.Semaphore(_MAX_SOCKETS)
         self._budgets: dict[str, Budget] = {}
@@ -65,6 +73,8 @@ class Client:
         for way in self._ways.values():
             await way.close()
         await self._direct.close()
+        if self._slot_server:
+            self._slot_server.close()
 
     async def fetch(
         self,
@@ -151,7 +161,9 @@ class Client:
 
             account = Scrapeless if self._api == "scrapeless" else SparkProxy
             key_name = API_KEY_NAMES[self._api]
-            self._ways[self._api] = account(fetch, key_name, self._secrets, transport, self.meter)
+            self._ways[self._api] = account(
+                fetch, key_name, self._secrets, transport, self.meter, self._slots
+            )
 
     async def _fetch_file(self, request: Request, referrer: str, obey_robots: bool) -> Response:
         """robots.txt and sitemaps are paid for only where the site refuses a plain client."""
@@ -208,7 +220,8 @@ class Client:
     def _budget(self, origin: str) -> Budget:
         host = host_of(origin)
         if host not in self._budgets:
-            self._budgets[host] = Budget(host, self._fetch, self._sockets)
+            slots = self._slots(host, self._fetch.concurrency)
+            self._budgets[host] = Budget(slots, self._fetch, self._sockets)
         return self._budgets[host]
 
     async def _robots_of(self, origin: str) -> Robots:

@@ -7,6 +7,7 @@ from pathlib import Path
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.open_segments import OpenSegment
 from pipeline_assets.archive.segments import SegmentWriter
+from pipeline_assets.crawl.parts import Part
 from pipeline_assets.walk.reading import Job
 from pipeline_assets.walk.readings import Readings
 from pipeline_assets.walk.workers import worker_count
@@ -17,13 +18,15 @@ _SEGMENTS_PER_WORKER = 4
 class Filing:
     """Segments wait for the workers in `spool`, where a run after a kill finds them."""
 
-    def __init__(self, crawl: Crawl, readings: Readings, spool: Path) -> None:
+    def __init__(self, crawl: Crawl, readings: Readings, spool: Path, part: Part | None) -> None:
+        # The pages of a part are read afterwards, by all the machines.
+        self._reads_ahead = part is None
         self.crawl = crawl
         self._readings = readings
         self._spool = spool
         self._most_waiting = _SEGMENTS_PER_WORKER * worker_count()
         self._close_leftovers()
-        self.writer = SegmentWriter(crawl, self._close)
+        self.writer = SegmentWriter(crawl, self._close, part.number if part else 0)
         # The pages that are to be read once the open segment is closed.
         self.unread: list[Job] = []
 
@@ -38,7 +41,8 @@ class Filing:
         self._readings.wait()
 
     def _close(self, segment: OpenSegment) -> None:
-        self._readings.close_and_prepare(segment, self.unread, self._spool)
+        jobs = self.unread if self._reads_ahead else []
+        self._readings.close_and_prepare(segment, jobs, self._spool)
         self.unread = []
 
     def _close_leftovers(self) -> None:

@@ -5,7 +5,6 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from pipeline_assets.archive.crawls import Crawl, Manifest, Seed, crawls_backwards, crawls_on
-from pipeline_assets.archive.pages import Entry
 from pipeline_assets.sources.source import Source, digest_of
 from pipeline_assets.walk.seeds import resolve_seeds
 from pipeline_assets.walk.watermarks import watermark_for
@@ -16,7 +15,8 @@ class Plan:
     manifest: Manifest
     seeds: list[Seed]
     resumed: Crawl | None
-    earlier: dict[str, Entry]
+    # The last finished crawl, whose pages this one may refer to.
+    earlier: Crawl | None
 
 
 def can_fetch(source: Source, day: date) -> bool:
@@ -31,10 +31,10 @@ def plan_crawl(source: Source, day: date, highest_loaded: Any, full: bool) -> Pl
     if last and (manifest := last.manifest()).state == "open" and manifest.full >= full:
         fresh = _new(source, day, highest_loaded, manifest.full)
         if fresh[0].starts == manifest.starts:
-            return Plan(manifest, fresh[1], last, _earlier_pages(source, day))
+            return Plan(manifest, fresh[1], last, _last_finished(source, day))
     manifest, seeds = _new(source, day, highest_loaded, full or _refresh_is_due(source, day))
     # Asked for by name, a full crawl stores every page anew, which also mends a damaged archive.
-    return Plan(manifest, seeds, None, {} if full else _earlier_pages(source, day))
+    return Plan(manifest, seeds, None, None if full else _last_finished(source, day))
 
 
 def new_manifest(source: Source, started_at: datetime, seeds: list[Seed]) -> Manifest:
@@ -58,8 +58,6 @@ def _refresh_is_due(source: Source, day: date) -> bool:
     return True
 
 
-def _earlier_pages(source: Source, day: date) -> dict[str, Entry]:
-    for crawl in crawls_backwards(source.project.archive(source.name), day):
-        if crawl.manifest().state == "finished":
-            return crawl.entries()
-    return {}
+def _last_finished(source: Source, day: date) -> Crawl | None:
+    crawls = crawls_backwards(source.project.archive(source.name), day)
+    return next((crawl for crawl in crawls if crawl.manifest().state == "finished"), None)

@@ -6,7 +6,7 @@ from collections import Counter
 from contextlib import suppress
 from datetime import date
 
-from pipeline_assets.archive.crawls import Crawl
+from pipeline_assets.archive.crawls import Crawl, Manifest
 from pipeline_assets.crawl.background import run_interruptibly
 from pipeline_assets.crawl.client import Client
 from pipeline_assets.crawl.crawler import Crawler, TooManyPages
@@ -14,6 +14,7 @@ from pipeline_assets.crawl.failures import CannotFetch, CapReached
 from pipeline_assets.crawl.filing import Filing
 from pipeline_assets.crawl.login import log_in
 from pipeline_assets.crawl.meter import Meter
+from pipeline_assets.crawl.parts import Part
 from pipeline_assets.crawl.planning import Plan, plan_crawl
 from pipeline_assets.project.progress import Progress, no_progress
 from pipeline_assets.sources.source import Source
@@ -33,14 +34,22 @@ def crawl_day(
     sample: int | None = None,
     progress: Progress = no_progress,
 ) -> Crawl:
-    session = _Session(source, day, plan_crawl(source, day, highest_loaded, full), readings, sample)
-    return run_interruptibly(session.run(), lambda: progress("fetching", *session.position))
+    plan = plan_crawl(source, day, highest_loaded, full)
+    return Session(source, day, plan, readings, sample).run(progress)[0]
 
 
-class _Session:
+class Session:
     def __init__(
-        self, source: Source, day: date, plan: Plan, readings: Readings, sample: int | None
+        self,
+        source: Source,
+        day: date,
+        plan: Plan,
+        readings: Readings,
+        sample: int | None = None,
+        part: Part | None = None,
     ) -> None:
+        self._part = part
+        self._manifest = plan.manifest
         self._source = source
         self._day = day
         self._plan = plan
@@ -49,25 +58,32 @@ class _Session:
         self._route = Route(source.spec, plan.seeds, readings.masks, is_delta, sample)
         self._crawler: Crawler | None = None
 
-    @property
-    def position(self) -> tuple[int, int]:
-        return self._crawler.counts["pages"] if self._crawler else 0, self._route.discovered
+    def run(self, progress: Progress) -> tuple[Crawl, Manifest]:
+        def tick() -> None:
+            done = self._crawler.counts["pages"] if self._crawler else 0
+            progress("fetching", done, self._route.discovered)
 
-    async def run(self) -> Crawl:
+        return run_interruptibly(self._crawl(), tick), self._manifest
+
+    async def _crawl(self) -> Crawl:
         began = time.monotonic()
         source, plan, fetch = self._source, self._plan, self._source.spec.fetch
         starts = self._route.starts()
         meter = Meter(source.spec, plan.manifest.requests, plan.manifest.credits)
         requests = (visit.request for visit in starts)
         client = Client(source, self._readings.masks, requests, meter=meter)
+        if self._part:
+            starts = self._part.own_starts(starts, self._readings.masks)
         try:
             if source.spec.login:
                 await log_in(client, source.spec.login)
             archive = source.project.archive(source.name)
             crawl = plan.resumed or Crawl.create(archive, self._day, plan.manifest, plan.seeds)
-            filing = Filing(crawl, self._readings, source.project.cache(source.name) / "spool")
+            spool = source.project.cache(source.name) / "spool"
+            filing = Filing(crawl, self._readings, spool, self._part)
+            earlier = plan.earlier.entries() if plan.earlier else {}
             self._crawler = Crawler(
-                fetch, filing, self._route, self._readings, plan.earlier, not plan.manifest.full
+                fetch, filing, self._route, self._readings, earlier, not plan.manifest.full
             )
             # What was paid stays on record even if the process is killed.
             meter.on_charge = lambda: self._record(crawl, client, began, "it was stopped")
@@ -107,4 +123,6 @@ class _Session:
             "retries": dict(Counter(before.retries) + client.retries),
             "seconds": round(before.seconds + time.monotonic() - began, 3),
         }
-        crawl.write_manifest(before.model_copy(update=update))
+        self._manifest = before.model_copy(update=update)
+        if not self._part or self._part.of == 1:
+            crawl.write_manifest(self._manifest)

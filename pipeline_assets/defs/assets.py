@@ -1,7 +1,7 @@
 """A source's assets and checks, and the job that materializes them."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 
 import dagster as dg
@@ -26,8 +26,18 @@ class CrawlConfig(dg.Config):
     """False adopts what the archive has for today too, and sends no request."""
 
 
+def _own_turn(events: Events, observer: Observer) -> AbstractContextManager[None]:
+    source = events.source
+    if observer.holds_lock:
+        return nullcontext()
+    return source_lock(source.project, source.name, observer.say)
+
+
 def source_assets(
-    source: Source, days: Iterable[date] = (), observer: Observer | None = None
+    source: Source,
+    days: Iterable[date] = (),
+    observer: Observer | None = None,
+    turn: Callable[[Events, Observer], AbstractContextManager[None]] = _own_turn,
 ) -> dg.AssetsDefinition:
     """One step for all three, so that one lock covers a run and one run covers a backfill."""
     day_partitions = partitions(source, days)
@@ -52,14 +62,9 @@ def source_assets(
         run_lock: dg.ResourceParam[object],
     ) -> Iterator[object]:
         heard = observer or log_observer(context.log)
-        lock = (
-            nullcontext()
-            if heard.holds_lock
-            else source_lock(source.project, source.name, heard.say)
-        )
         events = Events(context, source)
-        wait_for_splay(events)
-        with attended(events, heard), explained_os_errors(source.project.data), lock:
+        wait_for_splay(source, context.run, context.log.info)
+        with attended(events, heard), explained_os_errors(source.project.data), turn(events, heard):
             fetch = config.fetch and not is_fetched_already(events)
             yield from run_days(events, heard, connector(duckdb), fetch=fetch, full=config.full)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import dagster as dg
 
-from pipeline_assets.defs.resources import Observer
+from pipeline_assets.defs.resources import BESIDE_WAREHOUSE, Observer
 from pipeline_assets.defs.specs import RECORDS, asset_key
 from pipeline_assets.notify.incidents import alert_delivery
 from pipeline_assets.project.errors import PipelineError, TransientError
@@ -27,6 +27,7 @@ def delivery_asset(target: Target, observer: Observer | None = None) -> dg.Asset
         group_name=identifier(source.name),
         required_resource_keys={"run_lock"},
         output_required=False,
+        op_tags=BESIDE_WAREHOUSE,
     )
     def delivery(context: dg.AssetExecutionContext) -> Iterator[dg.MaterializeResult[None]]:
         say = observer.say if observer else context.log.info

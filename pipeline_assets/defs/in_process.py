@@ -7,17 +7,12 @@ import dagster as dg
 from dagster._core.instance.ref import InstanceRef
 
 from pipeline_assets.defs.resources import Observer
-from pipeline_assets.project.dagster_home import dagster_environment
+from pipeline_assets.project.dagster_home import NO_COMPUTE_LOGS, dagster_environment
 from pipeline_assets.project.folder import Project
 from pipeline_assets.project.locks import locked
 
 # Capturing a step's output takes four helper processes, which a kill can leave behind.
-_NO_CAPTURE = {
-    "compute_logs": {
-        "module": "dagster._core.storage.noop_compute_log_manager",
-        "class": "NoOpComputeLogManager",
-    }
-}
+_NO_CAPTURE = {"compute_logs": NO_COMPUTE_LOGS}
 
 
 def open_instance(project: Project) -> dg.DagsterInstance:
@@ -28,6 +23,10 @@ def open_instance(project: Project) -> dg.DagsterInstance:
         return dg.DagsterInstance.from_ref(InstanceRef.from_dir(home, overrides=_NO_CAPTURE))
 
 
+def run_config(step_config: Mapping[str, object]) -> dict[str, object]:
+    return {"ops": step_config, "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
+
+
 def execute(
     job: dg.JobDefinition,
     instance: dg.DagsterInstance,
@@ -36,11 +35,8 @@ def execute(
     tags: Mapping[str, str] | None = None,
 ) -> None:
     """An error that the step has explained is left in `observer`."""
-    quiet = {"console": {"config": {"log_level": "CRITICAL"}}}
     try:
-        job.execute_in_process(
-            {"ops": step_config or {}, "loggers": quiet}, instance=instance, tags=tags
-        )
+        job.execute_in_process(run_config(step_config or {}), instance=instance, tags=tags)
     except dg.Failure:
         if observer.error is None:
             raise

@@ -8,6 +8,7 @@ from pipeline_assets.defs.catalogue import runnable
 from pipeline_assets.defs.deliveries import deliver_now
 from pipeline_assets.defs.in_process import execute, open_instance
 from pipeline_assets.defs.resources import Observer
+from pipeline_assets.project.errors import required_extra
 from pipeline_assets.sources.source import Source
 
 
@@ -15,11 +16,16 @@ def materialize(
     source: Source, days: Sequence[date], observer: Observer, *, fetch: bool, full: bool
 ) -> None:
     """How it went is left in `observer`."""
-    assets = source_assets(source, days, observer)
-    job = runnable(source.project, [(source, assets)]).resolve_job_def(job_name(source))
+    config = {step_name(source): {"config": {"fetch": fetch, "full": full}}}
     with open_instance(source.project) as instance:
-        config = {step_name(source): {"config": {"fetch": fetch, "full": full}}}
-        execute(job, instance, observer, config, day_tags(days))
+        if fetch and source.project.servers.redis:
+            with required_extra("cluster", "PIPELINE_REDIS"):
+                from pipeline_assets.defs.workers.launching import execute_on_workers
+            execute_on_workers(source, days, instance, observer, config, day_tags(days))
+        else:
+            pairs = [(source, source_assets(source, days, observer))]
+            job = runnable(source.project, pairs).resolve_job_def(job_name(source))
+            execute(job, instance, observer, config, day_tags(days))
         deliver_now(source, instance, observer)
 
 

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
@@ -17,14 +18,19 @@ _SECONDS_TO_TAKE_LOCK = 300
 def run_lock_resource(project: Project) -> dg.ResourceDefinition:
     @dg.resource(description="A file lock that shows that the run's process is alive.")
     def run_lock(context: dg.InitResourceContext) -> Iterator[None]:
-        path = _lock_of(project, str(context.run and context.run.run_id))
-        with locked(path):
-            try:
-                yield
-            finally:
-                path.unlink(missing_ok=True)
+        with showing_life(project, str(context.run and context.run.run_id)):
+            yield
 
     return run_lock
+
+
+@contextmanager
+def showing_life(project: Project, run_id: str) -> Iterator[None]:
+    with locked(path := _lock_of(project, run_id)):
+        try:
+            yield
+        finally:
+            path.unlink(missing_ok=True)
 
 
 def end_dead_runs(project: Project, instance: dg.DagsterInstance) -> None:

@@ -15,6 +15,10 @@ from pipeline_assets.project.progress import Progress, in_occasional_lines
 from pipeline_assets.warehouse.access import SETTINGS, Connect
 from pipeline_assets.warehouse.standings import Standing
 
+WAREHOUSE_QUEUE, WORK_QUEUE = "warehouse", "dagster"
+# The tags of a step that, where there are workers, needs the machine with the warehouse.
+BESIDE_WAREHOUSE = {"dagster-celery/queue": WAREHOUSE_QUEUE}
+
 
 def warehouse_resource(project: Project) -> DuckDBResource:
     return DuckDBResource(database=str(project.warehouse), connection_config=SETTINGS)

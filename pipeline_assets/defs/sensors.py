@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from datetime import UTC, date, datetime
+from datetime import UTC, datetime
 from typing import Any
 
 import dagster as dg
@@ -11,6 +11,7 @@ from dagster._core.scheduler.instigation import InstigatorStatus
 from dagster._core.storage.dagster_run import NOT_FINISHED_STATUSES
 
 from pipeline_assets.defs.assets import step_name
+from pipeline_assets.defs.attending import run_days_of
 from pipeline_assets.defs.catching_up import catch_up_request, load_requests
 from pipeline_assets.defs.liveness import SOURCE_TAG, end_dead_runs
 from pipeline_assets.defs.schedules import is_scheduled, schedule_name
@@ -63,7 +64,8 @@ def project_sensors(
     @dg.run_failure_sensor(monitor_all_code_locations=True, default_status=_RUNNING)
     def alert_on_failure(context: dg.RunFailureSensorContext) -> None:
         """Alerts on a run that died or never began. Every other run sends its own alert."""
-        run, told = context.dagster_run, {e.step_key for e in context.get_step_failure_events()}
+        run, failures = context.dagster_run, context.get_step_failure_events()
+        told = {str(failure.step_key).partition(".")[0] for failure in failures}
         if not any(_is_of(own, run) and step_name(own) not in told for own in sources):
             return
         for source in current():
@@ -104,9 +106,7 @@ def _tell_of_death(source: Source, context: dg.RunFailureSensorContext) -> None:
     # A later run may have finished its work before anyone noticed.
     if record and good and good[0].storage_id > record.storage_id:
         return
-    ends = ("partition", "asset_partition_range_start", "asset_partition_range_end")
-    written = filter(None, (run.tags.get(f"dagster/{end}") for end in ends))
-    days = sorted(set(map(date.fromisoformat, written))) or [source.today()]
+    days = run_days_of(source, run)
     # A run that was today's when it began is no backfill, however late its death is seen.
     began = source.day_of(record.create_timestamp.replace(tzinfo=UTC)) if record else source.today()
     error = PipelineError(f"The run died or never began. {context.failure_event.message}")

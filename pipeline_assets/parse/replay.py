@@ -9,7 +9,7 @@ from pipeline_assets.archive.pages import Entry
 from pipeline_assets.extract.rows import FAULTS, LINKS, Row, inherit, note
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.sources.spec import Spec
-from pipeline_assets.walk.reading import SITEMAP, Reading, page_levels
+from pipeline_assets.walk.reading import SITEMAP, Job, Reading, page_levels
 from pipeline_assets.walk.readings import Readings
 from pipeline_assets.walk.route import Route, Visit
 
@@ -50,7 +50,7 @@ class Replay:
         starts = self._route.starts()
         for visit in starts:
             waiting[visit.depth].append(visit)
-        self._read_ahead(starts)
+        self._readings.prepare(self._all_at_once(starts))
         from_above: dict[str, Row] = {}
         for depth, queue in waiting.items():
             for_below: dict[str, Row] = {}
@@ -68,11 +68,27 @@ class Replay:
                         yield row
             from_above = for_below
 
-    def _read_ahead(self, starts: list[Visit]) -> None:
+    def last_pages(self) -> Iterator[Job]:
+        """In place of `rows`: the pages that the walk does not have to read in order to go on."""
+        queue = deque(starts := self._route.starts())
+        if jobs := self._all_at_once(starts):
+            yield from jobs
+            return
+        while queue:
+            visit = queue.popleft()
+            if (entry := self._entries.get(visit.request.key)) and entry.outcome == "ok":
+                job = self._route.job(visit, entry)
+                if not self._route.gives_links(visit):
+                    yield job
+                elif not self._route.failure(visit, entry, reading := self._readings.read(job)):
+                    queue += self._route.onward(visit, entry, reading)
+
+    def _all_at_once(self, starts: list[Visit]) -> list[Job]:
         """Paging finds one page at a time. With a single depth, all can be read before it does."""
-        if self._route.deepest == 0 and not any(v.seed.sitemap or v.seed.rows for v in starts):
-            archived = (entry for entry in self._entries.values() if entry.outcome == "ok")
-            self._readings.prepare(self._route.job(starts[0], entry) for entry in archived)
+        if self._route.deepest > 0 or any(v.seed.sitemap or v.seed.rows for v in starts):
+            return []
+        archived = (entry for entry in self._entries.values() if entry.outcome == "ok")
+        return [self._route.job(starts[0], entry) for entry in archived]
 
     def _pages(
         self, queue: deque[Visit], add: Callable[[Visit], None]

@@ -58,6 +58,18 @@ def explained_os_errors(data: Path | None = None) -> Iterator[None]:
         ) from None
 
 
+@contextmanager
+def required_extra(extra: str, needed_by: str) -> Iterator[None]:
+    """Around the import of an optional library."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        raise UsageError(
+            f"{needed_by} needs {error.name}, which is not installed. "
+            f'In a clone of Pipeline Assets, run: pip install ".[{extra}]"'
+        ) from None
+
+
 def _is_full(folder: Path | None) -> bool:
     if folder is None or not folder.exists():
         return False

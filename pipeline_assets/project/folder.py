@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -9,6 +10,7 @@ from dotenv import dotenv_values
 
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.files import write_atomically
+from pipeline_assets.project.servers import Servers
 
 FORMAT_VERSION = 1
 
@@ -40,6 +42,10 @@ class Project:
         chosen = self.environment().get("DAGSTER_HOME")
         return Path(chosen).expanduser().resolve() if chosen else self.data / "dagster"
 
+    @cached_property
+    def servers(self) -> Servers:
+        return Servers.named_in(self.environment())
+
     def archive(self, source: str) -> Path:
         return self.data / "archive" / source
 
@@ -58,14 +64,18 @@ class Project:
         return {name: value for name, value in from_file.items() if value} | dict(os.environ)
 
     def check_format(self) -> None:
-        stamp = self.data / "FORMAT"
-        if stamp.exists() and (found := stamp.read_text().strip()) != str(FORMAT_VERSION):
-            raise PipelineError(
-                f"{self.data} is in format {found}, and this release reads format "
-                f"{FORMAT_VERSION}. Upgrade pipeline-assets; nothing was changed."
-            )
+        if (stamp := self.data / "FORMAT").exists():
+            check_stamp(stamp.read_text(), self.data)
 
     def prepare_data(self) -> None:
         self.check_format()
         if not (self.data / "FORMAT").exists():
             write_atomically(self.data / "FORMAT", b"%d\n" % FORMAT_VERSION)
+
+
+def check_stamp(stamp: str, place: Path | str) -> None:
+    if stamp.strip() != str(FORMAT_VERSION):
+        raise PipelineError(
+            f"{place} is in format {stamp.strip()}, and this release reads format "
+            f"{FORMAT_VERSION}. Upgrade pipeline-assets; nothing was changed."
+        )

@@ -4,11 +4,12 @@ import fcntl
 import os
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from pipeline_assets.project.errors import AlreadyRunning
 from pipeline_assets.project.folder import Project
+from pipeline_assets.project.pulling import attach, pull_source
 
 
 def try_lock(path: Path) -> int | None:
@@ -47,12 +48,22 @@ def source_lock(
 ) -> Iterator[None]:
     """Keep every other run of `source` out. Without `on_wait`, a held lock is an error."""
 
-    def on_busy(holder: str) -> None:
-        message = f"{source} is already running in process {holder}."
+    def on_busy(where: str) -> None:
+        message = f"{source} is already running {where}."
         if on_wait is None:
             raise AlreadyRunning(f"{message} Wait for it to end, or stop it.")
         on_wait(f"{message} Waiting for it.")
 
     project.prepare_data()
-    with locked(project.lock(f"source-{source}"), on_busy):
+    across_machines: AbstractContextManager[None] = nullcontext()
+    if url := project.servers.postgres:
+        from pipeline_assets.project.server_locks import source_lock_across_machines
+
+        across_machines = source_lock_across_machines(
+            url, source, lambda: on_busy("on another machine")
+        )
+    here = locked(project.lock(f"source-{source}"), lambda pid: on_busy(f"in process {pid}"))
+    with here, across_machines:
+        if attach(project):
+            pull_source(project, source)
         yield

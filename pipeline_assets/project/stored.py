@@ -6,7 +6,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.project.files import write_atomically
+from pipeline_assets.project.store import keep
 
 
 class Stored(BaseModel):
@@ -25,4 +25,4 @@ class Stored(BaseModel):
             ) from None
 
     def write(self, path: Path) -> None:
-        write_atomically(path, self.model_dump_json(indent=2).encode())
+        keep(path, self.model_dump_json(indent=2).encode())

@@ -9,6 +9,7 @@ from typing import Self
 from pipeline_assets.archive.crawls import Crawl, crawls_on, day_folders
 from pipeline_assets.archive.pruning import PrunedCrawl, pruned_crawls_on
 from pipeline_assets.parse.parsed import Parsed
+from pipeline_assets.project.store import discard, share
 from pipeline_assets.quality.verdicts import Receipt, Verdict, Waiver, Waivers
 from pipeline_assets.sources.fields import NUMERIC_TYPES
 from pipeline_assets.sources.source import Source
@@ -62,9 +63,10 @@ class Ledger:
         return ""
 
     def revoke(self, crawl: Crawl) -> None:
-        self._verdict_path(crawl).unlink(missing_ok=True)
+        discard(self._verdict_path(crawl))
 
     def record(self, crawl: Crawl, verdict: Verdict) -> None:
+        share(self.parsed(crawl).folder.glob("*.parquet"))
         verdict.write(self._verdict_path(crawl))
 
     def waiver(self, crawl: Crawl, rows_digest: str) -> Waiver | None:

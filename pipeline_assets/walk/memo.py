@@ -45,13 +45,16 @@ class Memo:
 
     def add(self, frames: Iterable[bytes]) -> None:
         batch = list(frames)
-        rest = memoryview(b"".join(batch))
-        while rest:
-            rest = rest[self._file.write(rest) :]
+        self._write(b"".join(batch))
         for frame in batch:
             self._place(frame[:_KEY_SIZE], len(frame))
 
-    def close(self, keep_only_used: bool) -> None:
+    def add_file(self, content: bytes) -> None:
+        """Frames from another memo's file."""
+        self._write(content)
+        self._read_places()
+
+    def close(self, keep_only_used: bool = False) -> None:
         with self._file:
             used_size = sum(self._places[key] & 0xFFFFFFFF for key in self._used)
             if keep_only_used and 0 < used_size < self._size / 2:
@@ -59,6 +62,11 @@ class Memo:
                     kept.writelines(
                         map(self._frame, sorted(self._used, key=self._places.__getitem__))
                     )
+
+    def _write(self, content: bytes) -> None:
+        rest = memoryview(content)
+        while rest:
+            rest = rest[self._file.write(rest) :]
 
     def _frame(self, key: bytes) -> bytes:
         offset, length = divmod(self._places[key], 2**32)
@@ -71,6 +79,7 @@ class Memo:
     def _read_places(self) -> None:
         end = self._path.stat().st_size
         with self._path.open("rb") as frames:
+            frames.seek(self._size)
             while len(head := frames.read(_HEAD_SIZE)) == _HEAD_SIZE:
                 length = _HEAD_SIZE + int.from_bytes(head[_KEY_SIZE : _KEY_SIZE + 4])
                 if self._size + length > end:

@@ -35,6 +35,10 @@ _WORTH_WORKERS = 10 * 2**20
 _PAGE_OVERHEAD = 2000
 
 
+def memo_file(source: Source) -> Path:
+    return source.project.cache(source.name) / "readings"
+
+
 class Readings:
     def __init__(self, source: Source, *, afresh: bool = False, explain: bool = False) -> None:
         self.masks = masks_of(source)
@@ -45,7 +49,7 @@ class Readings:
         self._rules = digest_of(source.reading_rules, sorted(kinds), self.masks, _code_digest())
         fields = source.spec.all_fields.values()
         self._reads_dates = any(field.type in ("date", "datetime") for field in fields)
-        path = source.project.cache(source.name) / "readings"
+        path = memo_file(source)
         if afresh:
             path.unlink(missing_ok=True)
         self._memo = Memo(path)
@@ -69,7 +73,7 @@ class Readings:
 
     def prepare(self, jobs: Iterable[Job]) -> None:
         """Begin reading pages that will be asked for. Their segments must be on disk."""
-        for key, job in self._unknown(jobs):
+        for key, job in self.unknown(jobs):
             self._waiting[key] = job
             self._bytes_of_work += job.entry.length + _PAGE_OVERHEAD
         if not self._workers and self._bytes_of_work >= _WORTH_WORKERS:
@@ -81,7 +85,7 @@ class Readings:
     def close_and_prepare(self, segment: OpenSegment, jobs: list[Job], spool: Path) -> None:
         """Once there are workers, one of them closes the segment, and reads its pages unpacked."""
         if self._workers:
-            batch = dict(self._unknown(jobs))
+            batch = dict(self.unknown(jobs))
             self._submit(self._workers, batch, close_in_worker, segment.crawl, segment.spool(spool))
         else:
             segment.close()
@@ -125,7 +129,8 @@ class Readings:
         )
         return hashlib.blake2b(described, digest_size=16).digest()
 
-    def _unknown(self, jobs: Iterable[Job]) -> Iterator[tuple[bytes, Job]]:
+    def unknown(self, jobs: Iterable[Job]) -> Iterator[tuple[bytes, Job]]:
+        """Those that have not been read, under their keys."""
         for job in jobs:
             key = self._key(job)
             if key not in self._memo and key not in self._sent:

@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from pipeline_assets.archive.crawls import crawls_backwards
 from pipeline_assets.archive.pruning import retire, spare_files
+from pipeline_assets.project.store import discard
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse import tables
@@ -35,13 +36,11 @@ def prune(source: Source, keep_days: int, on_wait: Callable[[str], None], dry_ru
     ]
     days = [day for day in old if loaded and _is_settled(ledger, day, loaded.get(day))]
     files = spare_files(archive, set(days))
-    freed_bytes = sum(path.stat().st_size for path in files)
     if not dry_run:
         for crawl in (crawl for day in days for crawl in ledger.crawls(day)):
             retire(crawl, key_choices)
-        for path in files:
-            path.unlink()
-    return Pruning(days, freed_bytes, sorted(set(old).difference(days)))
+        discard(*files)
+    return Pruning(days, sum(files.values()), sorted(set(old).difference(days)))
 
 
 def _in_warehouse(

@@ -8,6 +8,7 @@ from datetime import date
 from pipeline_assets.archive.pruning import PrunedCrawl
 from pipeline_assets.project.errors import Blocked, PipelineError
 from pipeline_assets.project.progress import Progress
+from pipeline_assets.project.store import share
 from pipeline_assets.quality.judging import Judge
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source
@@ -55,9 +56,10 @@ def rebuild(
             rebuilt = _swap_tables(schema, aside, standings, drop_blocked)
             loaded = tables.loaded_days(schema)
         for standing in rebuilt.standings:
-            shutil.rmtree(current.folder / str(standing.day), ignore_errors=True)
+            shutil.rmtree(folder := current.folder / str(standing.day), ignore_errors=True)
             current.folder.mkdir(parents=True, exist_ok=True)
-            shutil.move(aside.folder / str(standing.day), current.folder / str(standing.day))
+            shutil.move(aside.folder / str(standing.day), folder)
+            share([*folder.glob("*/*.parquet"), *folder.glob("*/*.json")])
         write_receipts(current, rebuilt.standings + rebuilt.restored, loaded)
     finally:
         shutil.rmtree(aside.folder, ignore_errors=True)

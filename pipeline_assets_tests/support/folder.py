@@ -61,6 +61,10 @@ class Folder:
         path.write_bytes(dedent(content).encode() if isinstance(content, str) else content)
         return path
 
+    def set_variables(self, variables):
+        self.write(".env", "".join(f"{name}={value}\n" for name, value in variables.items()))
+        self.project = Project(self.root)
+
     def add_source(self, text, name="shop"):
         self.write(f"sources/{name}.yaml", text)
 

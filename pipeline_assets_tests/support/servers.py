@@ -7,9 +7,11 @@ import socket
 import subprocess
 import sys
 import tempfile
+import uuid
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
@@ -57,6 +59,11 @@ class Server:
 
 
 class Postgres(Server):
+    @property
+    def url(self):
+        password = quote(POSTGRES_PASSWORD, safe="")
+        return f"postgresql://owner:{password}@127.0.0.1:{self.port}/postgres"
+
     def connect(self, database="postgres"):
         import psycopg
 
@@ -71,6 +78,33 @@ class Postgres(Server):
         except psycopg.OperationalError:
             return False
         return True
+
+
+class S3(Server):
+    def new_bucket(self):
+        return Bucket(f"http://127.0.0.1:{self.port}")
+
+
+class Bucket:
+    def __init__(self, endpoint):
+        import boto3
+
+        self.name = f"bucket-{uuid.uuid4()}"
+        self.settings = {
+            "PIPELINE_STORE": f"s3://{self.name}/pages",
+            "AWS_ENDPOINT_URL": endpoint,
+            "AWS_ACCESS_KEY_ID": "test",
+            "AWS_SECRET_ACCESS_KEY": "test",
+            "AWS_REGION": "us-east-1",
+        }
+        self.client = boto3.Session("test", "test", region_name="us-east-1").client(
+            "s3", endpoint_url=endpoint
+        )
+        self.client.create_bucket(Bucket=self.name)
+
+    def names(self):
+        listed = self.client.list_objects_v2(Bucket=self.name).get("Contents", ())
+        return {found["Key"] for found in listed}
 
 
 @contextmanager
@@ -109,11 +143,22 @@ def mongodb_server():
 
 
 @contextmanager
+def redis_server():
+    pytest.importorskip("redis", reason="the Redis driver is not installed")
+    if not (redis := shutil.which("redis-server")):
+        pytest.skip("the Redis server is not installed")
+    port = free_port()
+    command = [redis, "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
+    with Server(command, port).running() as server:
+        yield server
+
+
+@contextmanager
 def s3_server():
     pytest.importorskip("boto3", reason="the S3 driver, boto3, is not installed")
     moto = Path(sys.executable).with_name("moto_server")
     if not moto.exists():
         pytest.skip("the S3 server, moto, is not installed")
     port = free_port()
-    with Server([moto, "-H", "127.0.0.1", "-p", str(port)], port).running() as server:
+    with S3([moto, "-H", "127.0.0.1", "-p", str(port)], port).running() as server:
         yield server

@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, ClassVar
@@ -16,6 +16,7 @@ from pipeline_assets.crawl.budget import Budget
 from pipeline_assets.crawl.direct import Direct
 from pipeline_assets.crawl.failures import CannotFetch, FetchError, worth_retrying
 from pipeline_assets.crawl.meter import Meter
+from pipeline_assets.crawl.slots import Slots
 from pipeline_assets.crawl.ways import Send
 from pipeline_assets.project.secrets import Secrets
 from pipeline_assets.sources.fetching import Fetch, Rendering
@@ -44,6 +45,7 @@ class Account:
         secrets: Secrets,
         transport: httpx.AsyncBaseTransport,
         meter: Meter,
+        slots_for: Callable[[str, int], Slots],
     ) -> None:
         self.settings = fetch
         self.meter = meter
@@ -57,7 +59,8 @@ class Account:
         self._wire = Direct(transport, timeout)
         # A rate limit is the account's, whichever sites the calls are for.
         unpaced = fetch.model_copy(update={"delay": 0})
-        self._budget = Budget(self._endpoint, unpaced, asyncio.Semaphore(fetch.concurrency))
+        slots = slots_for(self._endpoint, fetch.concurrency)
+        self._budget = Budget(slots, unpaced, asyncio.Semaphore(fetch.concurrency))
 
     async def fetch(self, url: str, rendering: Rendering) -> Response:
         """The site's answer. Raises for the vendor's own failure."""

@@ -1,0 +1,1 @@
+"""The work that one source spreads over several machines."""

@@ -1,0 +1,81 @@
+"""A crawl that the home machine plans, workers make in parts, and the home machine closes."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import groupby
+
+from pipeline_assets.archive.crawls import Crawl, Manifest
+from pipeline_assets.cluster.memos import sharing_readings
+from pipeline_assets.cluster.scratch import on_scratch
+from pipeline_assets.crawl.parts import Part, blank, joined, parts_for
+from pipeline_assets.crawl.planning import Plan, plan_crawl
+from pipeline_assets.project.errors import UsageError
+from pipeline_assets.project.progress import Progress
+from pipeline_assets.project.pulling import pull
+from pipeline_assets.project.stored import Stored
+from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.sources.source import Source
+from pipeline_assets.walk.route import Route
+from pipeline_assets.walk.seeds import masks_of
+
+
+class FetchTask(Stored):
+    rules: str
+    day: date
+    # Folders in the source's archive.
+    crawl: str
+    earlier: str | None
+    part: Part
+
+
+class FetchedPart(Stored):
+    task: FetchTask
+    manifest: Manifest
+
+
+def plan_parts(source: Source, day: date, full: bool, workers: int) -> Iterator[FetchTask]:
+    archive, masks = source.project.archive(source.name), masks_of(source)
+    plan = plan_crawl(source, day, Ledger.of(source).highest_loaded(before=day), full)
+    starts = Route(source.spec, plan.seeds, masks, source.spec.is_delta).starts()
+    crawl = plan.resumed or Crawl.create(archive, day, plan.manifest, plan.seeds)
+    for part in parts_for(source.spec, starts, masks, workers):
+        yield FetchTask(
+            rules=source.crawl_rules,
+            day=day,
+            crawl=crawl.name,
+            earlier=plan.earlier.name if plan.earlier else None,
+            part=part,
+        )
+
+
+def fetch_part(source: Source, task: FetchTask, progress: Progress) -> FetchedPart:
+    # Imported late: the UI's code server needs no network library.
+    from pipeline_assets.crawl.session import Session
+
+    if task.rules != source.crawl_rules:
+        raise UsageError(
+            f"A worker's sources/{source.name}.yaml is not the one that the run began with. "
+            "Give every machine the same files, and run again."
+        )
+    with on_scratch(source) as here, sharing_readings(here, known_too=True) as readings:
+        crawl = _pulled(here, task.crawl)
+        earlier = _pulled(here, task.earlier) if task.earlier else None
+        if (manifest := crawl.manifest()).state == "open":
+            begin = manifest if task.part.of == 1 else blank(manifest)
+            plan = Plan(begin, crawl.seeds(), crawl, earlier)
+            manifest = Session(here, task.day, plan, readings, part=task.part).run(progress)[1]
+    return FetchedPart(task=task, manifest=manifest)
+
+
+def close_crawls(source: Source, fetched: Sequence[FetchedPart]) -> None:
+    by_crawl = sorted(fetched, key=lambda own: own.task.crawl)
+    for name, parts in groupby(by_crawl, lambda own: own.task.crawl):
+        crawl, manifests = _pulled(source, name), [own.manifest for own in parts]
+        # A crawl in one part has written its own.
+        if len(manifests) > 1 and crawl.manifest().state == "open":
+            crawl.write_manifest(joined(crawl.manifest(), manifests))
+
+
+def _pulled(source: Source, name: str) -> Crawl:
+    pull(folder := source.project.archive(source.name) / name)
+    return Crawl(folder)

@@ -1,0 +1,48 @@
+"""Remembered readings on their way between machines.
+
+A reading's key covers the rules and the code that made it, so one from a worker with other files
+is never asked for.
+"""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+
+from pipeline_assets.project.files import write_atomically
+from pipeline_assets.project.store import bucket_at
+from pipeline_assets.sources.source import Source
+from pipeline_assets.walk.memo import Memo
+from pipeline_assets.walk.readings import Readings, memo_file
+
+
+def offer_readings(source: Source) -> None:
+    """At home: what is known already, which spares a crawl its unchanged pages."""
+    with suppress(FileNotFoundError), memo_file(source).open("rb") as known:
+        bucket_at(source.project.servers.store).write(f"work/{source.name}/known", known)
+
+
+@contextmanager
+def sharing_readings(source: Source, *, known_too: bool = False) -> Iterator[Readings]:
+    """On a worker: readings that are then left in the store."""
+    bucket, path = bucket_at(source.project.servers.store), memo_file(source)
+    with suppress(FileNotFoundError):
+        if known_too:
+            write_atomically(path, bucket.read(f"work/{source.name}/known"))
+    with Readings(source) as readings:
+        known_size = path.stat().st_size
+        yield readings
+        readings.finish()
+    with path.open("rb") as frames:
+        frames.seek(known_size)
+        if new := frames.read():
+            bucket.write(f"work/{source.name}/readings/{uuid.uuid4()}", new)
+
+
+def collect_readings(source: Source) -> None:
+    """At home: takes in what the workers have left."""
+    bucket = bucket_at(source.project.servers.store)
+    if names := bucket.files(f"work/{source.name}/readings"):
+        with closing(Memo(memo_file(source))) as memo:
+            for name in names:
+                memo.add_file(bucket.read(name))
+        bucket.delete(names)

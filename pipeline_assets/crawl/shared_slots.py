@@ -1,0 +1,65 @@
+"""A host's pace and its requests in flight, shared through Redis by every machine's crawls."""
+
+import hashlib
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+from pipeline_assets.crawl.slots import Claim
+from pipeline_assets.project.errors import TransientError, required_extra
+
+with required_extra("cluster", "PIPELINE_REDIS"):
+    import redis
+
+_SCRIPT = Path(__file__).with_name("shared_slots.lua").read_text()
+_UNUSABLE = "The server that PIPELINE_REDIS names cannot be used. Check it, and run again."
+
+
+class SlotServer:
+    """A holder listens on a channel of its own, so its slots are free as soon as it dies."""
+
+    def __init__(self, url: str) -> None:
+        self._holder = f"pipeline:holder:{uuid.uuid4()}"
+        try:
+            self._client = redis.Redis.from_url(url, socket_timeout=30, socket_keepalive=True)
+            self._presence = self._client.pubsub()  # type: ignore[no-untyped-call]
+            self._presence.subscribe(self._holder)
+            self._presence.get_message(timeout=30)
+        except (redis.RedisError, ValueError):
+            raise TransientError(_UNUSABLE) from None
+        self._script = self._client.register_script(_SCRIPT)
+
+    def slots(self, host: str, count: int) -> "RedisSlots":
+        # A host may come from a secret.
+        return RedisSlots(self, hashlib.sha256(host.encode()).hexdigest()[:24], count)
+
+    def call(self, host: str, *arguments: str | int) -> list[int]:
+        try:
+            return list(self._script([f"pipeline:host:{host}"], [self._holder, *arguments]))
+        except redis.RedisError:
+            raise TransientError(_UNUSABLE) from None
+
+    def close(self) -> None:
+        self._presence.close()
+        self._client.close()
+
+
+@dataclass(frozen=True)
+class RedisSlots:
+    server: SlotServer
+    host: str
+    count: int
+
+    def claim(self, gap: float) -> Claim:
+        slot, next_in, paused_for = self.server.call(self.host, "claim", _ms(gap), self.count)
+        return Claim(None if slot < 0 else slot, next_in / 1000, paused_for / 1000)
+
+    def release(self, slot: int) -> None:
+        self.server.call(self.host, "release", slot)
+
+    def postpone(self, next_in: float, paused_for: float) -> None:
+        self.server.call(self.host, "postpone", _ms(next_in), _ms(paused_for))
+
+
+def _ms(seconds: float) -> int:
+    return round(seconds * 1000)

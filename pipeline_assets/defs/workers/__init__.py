@@ -1,0 +1,1 @@
+"""The same assets with their steps on Celery workers. Loaded only if PIPELINE_REDIS is set."""

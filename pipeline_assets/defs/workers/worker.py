@@ -1,0 +1,62 @@
+"""A Celery worker that shows that it is alive, and that each of its steps is."""
+
+import multiprocessing.process
+import os
+import socket
+import threading
+import time
+from contextlib import closing, suppress
+from importlib import import_module
+from typing import Any
+
+import celery
+from dagster_celery.make_app import make_app
+from dagster_celery.tasks import create_task
+
+from pipeline_assets.cluster.presence import queue_lock, task_lock
+from pipeline_assets.defs.workers.celery_app import celery_executor
+from pipeline_assets.project.dagster_home import dagster_environment
+from pipeline_assets.project.errors import TransientError
+from pipeline_assets.project.folder import Project
+from pipeline_assets.project.server_locks import ServerLocks
+
+
+def serve_queue(project: Project, queue: str, steps_at_once: int) -> None:
+    os.environ.update(dagster_environment(project))
+    url, main_process = project.servers.postgres, multiprocessing.current_process()
+    ServerLocks(url).close()
+
+    class WatchedTask(celery.Task):  # type: ignore[misc]
+        def before_start(self, task_id: str, *_: Any) -> None:
+            # Celery's process would be a daemon, which may not start the parser's workers.
+            multiprocessing.process._current_process = main_process  # type: ignore[attr-defined]
+            # Held until the process ends, which is after the step's result is stored.
+            self.locks = ServerLocks(url)
+            self.locks.take(task_lock(task_id))
+            self.update_state(task_id, celery.states.STARTED)
+
+    # Once here, and not in each step's process.
+    for module in ("boto3", "dagster_postgres", "pipeline_assets.defs.workers.catalogue"):
+        import_module(module)
+    app = make_app(celery_executor(project).app_args())
+    create_task(app, base=WatchedTask)
+    threading.Thread(target=_show_presence, args=(url, queue), daemon=True).start()
+    app.Worker(
+        hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
+        queues=[queue],
+        concurrency=steps_at_once,
+        loglevel="WARNING",
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+    ).start()
+
+
+def _show_presence(url: str, queue: str) -> None:
+    """Also after the server has restarted."""
+    while True:
+        with suppress(TransientError), closing(ServerLocks(url)) as locks:
+            locks.take(queue_lock(queue), shared=True)
+            while locks.holders(queue_lock(queue)):
+                time.sleep(5)
+        time.sleep(5)

@@ -1,0 +1,132 @@
+"""A home machine and Celery workers, on real PostgreSQL and Redis servers and moto's S3."""
+
+import re
+import signal
+import sqlite3
+import subprocess
+import sys
+from collections import Counter
+from contextlib import closing
+
+import dagster as dg
+
+from pipeline_assets.project.dagster_home import dagster_environment
+from pipeline_assets_tests.notify.receivers import Receiver
+from pipeline_assets_tests.support import faults
+from pipeline_assets_tests.support.folder import RELATIONS, Folder, days_ago
+from pipeline_assets_tests.support.instances import instance_of
+from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock
+from pipeline_assets_tests.support.waiting import wait_until
+
+# What differs between any two crawls of the same pages.
+_OF_THE_MOMENT = "_fetched_at", "crawl", "_crawl", "seconds"
+
+
+def tables(folder):
+    columns = f"COLUMNS(lambda name: name NOT IN {_OF_THE_MOMENT})"
+    return {
+        name: folder.sql(f"SELECT {columns} FROM shop.{name} ORDER BY ALL") for name in RELATIONS
+    }
+
+
+def finish(run):
+    with run:
+        output = run.communicate(timeout=300)[0]
+    assert "Traceback" not in output, output
+    return run.returncode, output
+
+
+def workers_by_step(cluster):
+    """Of the latest run: for each kind of step, the process of the worker that took each one."""
+    instance, taken = instance_of(cluster.home), {}
+    for entry in instance.all_logs(instance.get_runs()[0].run_id, dg.DagsterEventType.ENGINE_EVENT):
+        if worker := entry.dagster_event.event_specific_data.metadata.get("Celery worker"):
+            kind = re.search(r"\.(\w+)", entry.step_key)[1]
+            taken.setdefault(kind, []).append(int(re.search(r"-(\d+)@", worker.value)[1]))
+    return taken
+
+
+def test_two_workers_give_one_machines_tables_though_one_is_killed(cluster, new_site, tmp_path):
+    east, west = new_site(), new_site()
+    east.pages = catalogue(stock(280) | {"p7": "9999"}, per_page=100)
+    west.pages = catalogue({f"w{number}": "12.50" for number in range(140)}, per_page=100)
+    source = DEEP_SOURCE.format(url=east.url).replace(f"{east.url}/", f"[{east.url}/, {west.url}/]")
+    source += "fetch: {timeout: 600, concurrency: 1}\n"
+    alone, home, receiver = Folder(tmp_path / "alone"), cluster.home, Receiver(new_site())
+    alone.add_source(source)
+    alone.cli("run")
+
+    home.add_source(source + f"alerts: {receiver.channel}")
+    home.set_variables(cluster.variables | {"PIPELINE_PAGES_PER_STEP": "200"})
+    cluster.start("home", "one", "two")
+    east.seen, west.seen, last_page = [], [], east.pages["/p/p279"]
+    east.pages["/p/p279"] = faults.hang
+    run = home.start("run")
+    wait_until(lambda: "/p/p279" in east.targets and "/p/w139" in west.targets)
+    assert "running on another machine" in cluster.machine("other").cli("run", expect=4).err
+
+    fetchers = workers_by_step(cluster)["fetch"]
+    assert set(fetchers) == {cluster.processes[name].pid for name in ("one", "two")}
+    wait_until(lambda: cluster.holders("steps of shop") == 1)
+    (at_work,) = (n for n in ("one", "two") if any(tmp_path.glob(f"{n}/scratch/pipeline-step-*")))
+    cluster.pull_plug(at_work)
+    code, output = finish(run)
+    assert (code, "worker died" in output) == (1, True), output
+    assert receiver.titles == ["shop has failed"]
+
+    east.pages["/p/p279"] = last_page
+    cluster.start(at_work)
+    code, output = finish(home.start("run"))
+    assert code == 0, output
+    assert tables(home) == tables(alone)
+    assert len(home.sql("FROM shop.latest")) == 419
+
+    asked_again = Counter(Counter(east.targets).values())
+    assert 0 < asked_again[2] <= 128 < asked_again[1]
+    assert len(west.targets) == len(west.pages)
+    steps = workers_by_step(cluster)
+    assert set(steps["plan"] + steps["gather"] + steps["load"]) == {cluster.processes["home"].pid}
+    assert len(steps["read"]) > 1
+    assert all(path.is_relative_to(alone.root) for path in tmp_path.glob("*/data/**/*.warc.gz"))
+    assert not [name for name in cluster.bucket.names() if "/readings/" in name]
+
+
+def test_the_gate_deliveries_and_stopping_hold_on_workers(cluster, site):
+    home = cluster.home
+    home.add_source(
+        SOURCE.format(url=site.url) + "fetch: {timeout: 600}\ndeliver: sqlite:///out.db"
+    )
+    for ago, count in ((2, 20), (1, 5)):
+        home.archive(days_ago(ago), site.url, listing(stock(count)))
+    cluster.start("home", "one")
+
+    code, output = finish(home.start("run", "--from", days_ago(2), "--to", days_ago(1)))
+    assert (code, "volume:" in output, "passed and loaded" in output) == (3, True, True), output
+    assert home.sql("SELECT DISTINCT _day FROM shop.records") == [(days_ago(2),)]
+
+    # As the UI launches it: from the definitions, with a selection.
+    (home.root / "out.db").unlink()
+    command = [sys.executable, "-m", "dagster", "asset", "materialize"]
+    command += ["-m", "pipeline_assets.definitions", "--select"]
+    variables = home.environment | dagster_environment(home.project)
+    for selection, is_allowed in (
+        (["shop/records", "--partition", str(days_ago(1))], False),
+        (["shop/to_sqlite"], True),
+    ):
+        launched = subprocess.run(
+            command + selection, env=variables, capture_output=True, text=True
+        )
+        assert (launched.returncode == 0, "is blocked" in launched.stderr) == (
+            is_allowed,
+            not is_allowed,
+        ), launched.stderr
+    assert site.seen == []
+    with closing(sqlite3.connect(home.root / "out.db")) as delivered:
+        assert delivered.execute("SELECT count(*) FROM shop").fetchall() == [(20,)]
+
+    site.pages = {"/": faults.hang}
+    run = home.start("run")
+    wait_until(lambda: site.targets)
+    run.send_signal(signal.SIGINT)
+    assert finish(run)[0] == 130
+    wait_until(lambda: cluster.holders("steps of shop") == 0)

@@ -1,0 +1,36 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipeline_assets.archive.crawls import Seed
+from pipeline_assets.crawl.parts import parts_for
+from pipeline_assets.extract.urls import Masks
+from pipeline_assets.sources.spec import Spec
+from pipeline_assets.walk.route import Route
+
+SPEC = {"start": "http://a.test/", "fields": {"title": "h1"}}
+
+
+def split(hosts, machines, **more):
+    spec = Spec.model_validate(SPEC | more)
+    seeds = [Seed(f"http://{host}/{number}") for number, host in enumerate(hosts)]
+    starts = Route(spec, seeds, Masks(), False).starts()
+    parts = parts_for(spec, starts, Masks(), machines)
+    return [[visit.request.url for visit in part.own_starts(starts, Masks())] for part in parts]
+
+
+@given(
+    st.lists(st.from_regex(r"(www\.)?[a-f]\.test", fullmatch=True), min_size=1), st.integers(0, 8)
+)
+def test_each_start_is_in_one_part_and_each_site_too(hosts, machines):
+    parts = split(hosts, machines)
+    assert sorted(int(url.split("/")[3]) for part in parts for url in part) == [*range(len(hosts))]
+    sites = [{url.split("/")[2].removeprefix("www.") for url in part} for part in parts]
+    assert sum(map(len, sites)) == len(set().union(*sites))
+    assert len(parts) == max(min(machines, len(set().union(*sites))), 1)
+    assert all(parts)
+
+
+@pytest.mark.parametrize("fetch", [{"max_requests": 10}, {"via": "scrapeless"}])
+def test_a_crawl_with_a_cap_is_not_split(fetch):
+    assert len(split(["a.test", "b.test"], 2, fetch=fetch)) == 1
