@@ -10,6 +10,7 @@ from pathlib import Path
 
 import crawls
 import growth
+import kinds
 import loads
 from harness import Bench
 
@@ -21,6 +22,7 @@ ROWS = {
     "million_rows": loads.million_rows,
     "backfill": loads.backfill,
     "commands": growth.commands,
+    "kinds": kinds.kinds,
     "memory": growth.memory,
     "year": growth.year,
 }
