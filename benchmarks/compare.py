@@ -8,6 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import cluster
 import crawls
 import growth
 import kinds
@@ -23,6 +24,7 @@ ROWS = {
     "backfill": loads.backfill,
     "commands": growth.commands,
     "kinds": kinds.kinds,
+    "cluster": cluster.costs,
     "memory": growth.memory,
     "year": growth.year,
 }

@@ -92,20 +92,30 @@ def catalogue(bench: Bench) -> None:
     report("Re-parse after an edit", again, Scrapy_replaying=compared(scrapy("replay")))
 
 
-def real_pages(bench: Bench) -> None:
+def write_real_pages(bench: Bench, root: Path, pages: int) -> bool:
+    """The saved product pages, each under many URLs. False if they are not there."""
     if not (saved := sorted((bench.data / "products/html").glob("*"))):
-        print(f"real_pages: skipped, since {bench.data / 'products'} is absent")
-        return
-    pages, root, output = bench.scaled(2000), bench.folder / "site", bench.folder / "rows.jsonl"
+        print(f"Real pages are skipped, since {bench.data / 'products'} is absent")
+        return False
     root.mkdir()
     for number, path in enumerate(saved):
         (root / str(number)).write_bytes(gzip.decompress(path.read_bytes()))
     links = (f'<a href="/copy{n}/{n % len(saved)}"></a>' for n in range(pages))
     (root / "index.html").write_text("".join(links))
+    return True
+
+
+def real_pages_source(url: str) -> str:
+    fields = {"title": {"schema": "name"}, "price": {"schema": "price"}}
+    return json.dumps({"start": url, "follow": {"link": "a", "fields": fields}, "fetch": UNTHROTTLED})
+
+
+def real_pages(bench: Bench) -> None:
+    pages, root, output = bench.scaled(2000), bench.folder / "site", bench.folder / "rows.jsonl"
+    if not write_real_pages(bench, root, pages):
+        return
     with nginx(root) as url:
-        fields = {"title": {"schema": "name"}, "price": {"schema": "price"}}
-        source = {"start": url, "follow": {"link": "a", "fields": fields}, "fetch": UNTHROTTLED}
-        project = bench.project(json.dumps(source))
+        project = bench.project(real_pages_source(url))
         ours = project.pipeline("run")
         scrapy = bench.peer("scrapy", "schema", output, "none", bench.folder, url)
     theirs = {row["url"]: row["price"] for row in map(json.loads, output.read_text().splitlines())}

@@ -9,10 +9,12 @@ from collections import Counter
 from contextlib import closing
 
 import dagster as dg
+import pytest
 
 from pipeline_assets.project.dagster_home import dagster_environment
 from pipeline_assets_tests.notify.receivers import Receiver
 from pipeline_assets_tests.support import faults
+from pipeline_assets_tests.support.cluster import cluster_around
 from pipeline_assets_tests.support.folder import RELATIONS, Folder, days_ago
 from pipeline_assets_tests.support.instances import instance_of
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock
@@ -20,6 +22,12 @@ from pipeline_assets_tests.support.waiting import wait_until
 
 # What differs between any two crawls of the same pages.
 _OF_THE_MOMENT = "_fetched_at", "crawl", "_crawl", "seconds"
+
+
+@pytest.fixture
+def cluster(folder):
+    with cluster_around(folder) as cluster:
+        yield cluster
 
 
 def tables(folder):

@@ -102,9 +102,12 @@ class Bucket:
         )
         self.client.create_bucket(Bucket=self.name)
 
+    def sizes(self):
+        pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.name)
+        return {own["Key"]: own["Size"] for page in pages for own in page.get("Contents", ())}
+
     def names(self):
-        listed = self.client.list_objects_v2(Bucket=self.name).get("Contents", ())
-        return {found["Key"] for found in listed}
+        return set(self.sizes())
 
 
 @contextmanager

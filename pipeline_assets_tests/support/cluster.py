@@ -1,8 +1,10 @@
+"""A home machine, workers and their servers, all on loopback."""
+
 import os
 import shutil
 import signal
 import subprocess
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
@@ -14,9 +16,10 @@ from pipeline_assets_tests.support.waiting import wait_until
 class Cluster:
     """A home machine and workers. They share servers, and no folder."""
 
-    def __init__(self, home, variables):
+    def __init__(self, home, variables, bucket):
         self.home = home
         self.variables = variables
+        self.bucket = bucket
         self.processes = {}
         home.set_variables(variables)
 
@@ -57,8 +60,8 @@ class Cluster:
         process.wait()
 
 
-@pytest.fixture
-def cluster(folder):
+@contextmanager
+def cluster_around(folder):
     pytest.importorskip("dagster_celery", reason="the `cluster` extra is not installed")
     with (
         servers.postgres_server("fsync=off") as postgres,
@@ -70,8 +73,9 @@ def cluster(folder):
             "PIPELINE_POSTGRES": postgres.url,
             "PIPELINE_REDIS": f"redis://127.0.0.1:{redis.port}",
         }
-        cluster = Cluster(folder, variables)
-        cluster.bucket = bucket
-        yield cluster
-        for name in list(cluster.processes):
-            cluster.pull_plug(name)
+        cluster = Cluster(folder, variables, bucket)
+        try:
+            yield cluster
+        finally:
+            for name in list(cluster.processes):
+                cluster.pull_plug(name)
