@@ -46,7 +46,9 @@ def _measure(bench: Bench, name: str, source: str, pages: int) -> None:
 
 
 def _spent(cluster: Cluster) -> tuple[float, float, int, int]:
-    cpu = {name: sum(psutil.Process(p.pid).cpu_times()[:4]) for name, p in cluster.processes.items()}
+    cpu = {
+        name: sum(psutil.Process(p.pid).cpu_times()[:4]) for name, p in cluster.processes.items()
+    }
     stored = sum(size for name, size in cluster.bucket.sizes().items() if "/work/" not in name)
     kept = (path for path in cluster.home.project.data.rglob("*") if "cache" not in path.parts)
     return cpu["one"] + cpu["two"], cpu["home"], stored, sum(path.stat().st_size for path in kept)

@@ -107,7 +107,9 @@ def write_real_pages(bench: Bench, root: Path, pages: int) -> bool:
 
 def real_pages_source(url: str) -> str:
     fields = {"title": {"schema": "name"}, "price": {"schema": "price"}}
-    return json.dumps({"start": url, "follow": {"link": "a", "fields": fields}, "fetch": UNTHROTTLED})
+    return json.dumps(
+        {"start": url, "follow": {"link": "a", "fields": fields}, "fetch": UNTHROTTLED}
+    )
 
 
 def real_pages(bench: Bench) -> None:

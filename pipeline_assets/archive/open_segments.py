@@ -1,7 +1,7 @@
 """Pages on their way into the archive, which another process can take over through a file."""
 
 from dataclasses import dataclass, field
-from functools import reduce
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Self
 
@@ -41,10 +41,15 @@ class OpenSegment:
         # The index goes last: a segment without one is not part of the crawl.
         keep(self.index_file, json_lines(self.entries))
 
-    def bodies(self) -> dict[str, bytes]:
-        """By digest."""
+    def body_of(self, entry: Entry) -> bytes | None:
+        """None for a page that is in an earlier segment."""
+        record = self._by_digest.get(entry.digest)
+        return record and warc.response_body(record)
+
+    @cached_property
+    def _by_digest(self) -> dict[str, bytes]:
         return {
-            self.entries[owner].digest: warc.response_body(record)
+            self.entries[owner].digest: record
             for owner, record in zip(self.owners, self.records, strict=True)
             if owner is not None
         }

@@ -18,7 +18,7 @@ from pipeline_assets.walk.readings import Readings, memo_file
 def offer_readings(source: Source) -> None:
     """At home: what is known already, which spares a crawl its unchanged pages."""
     with suppress(FileNotFoundError), memo_file(source).open("rb") as known:
-        bucket_at(source.project.servers.store).write(f"work/{source.name}/known", known)
+        bucket_at(source.project.servers.store).write(f"work/known/{source.name}", known)
 
 
 @contextmanager
@@ -27,7 +27,7 @@ def sharing_readings(source: Source, *, known_too: bool = False) -> Iterator[Rea
     bucket, path = bucket_at(source.project.servers.store), memo_file(source)
     with suppress(FileNotFoundError):
         if known_too:
-            write_atomically(path, bucket.read(f"work/{source.name}/known"))
+            write_atomically(path, bucket.read(f"work/known/{source.name}"))
     with Readings(source) as readings:
         known_size = path.stat().st_size
         yield readings
@@ -35,13 +35,13 @@ def sharing_readings(source: Source, *, known_too: bool = False) -> Iterator[Rea
     with path.open("rb") as frames:
         frames.seek(known_size)
         if new := frames.read():
-            bucket.write(f"work/{source.name}/readings/{uuid.uuid4()}", new)
+            bucket.write(f"work/readings/{source.name}/{uuid.uuid4()}", new)
 
 
 def collect_readings(source: Source) -> None:
     """At home: takes in what the workers have left."""
     bucket = bucket_at(source.project.servers.store)
-    if names := bucket.files(f"work/{source.name}/readings"):
+    if names := bucket.files(f"work/readings/{source.name}"):
         with closing(Memo(memo_file(source))) as memo:
             for name in names:
                 memo.add_file(bucket.read(name))

@@ -16,5 +16,6 @@ def on_scratch(source: Source) -> Iterator[Source]:
     with tempfile.TemporaryDirectory(prefix="pipeline-step-") as folder:
         project = replace(source.project, scratch=Path(folder))
         with explained_os_errors(project.data):
+            project.prepare_data()
             attach(project)
             yield replace(source, project=project)

@@ -70,8 +70,9 @@ def is_bulk(path: Path) -> bool:
 
 def place_of(path: Path) -> "tuple[Bucket, str] | None":
     for kind in path.parents:
-        if kind.name in KINDS and (marker := kind.with_name(MARKER)).is_file():
-            return bucket_at(marker.read_text().strip()), path.relative_to(kind.parent).as_posix()
+        data = kind.parent
+        if kind.name in KINDS and (data / MARKER).is_file() and (data / "FORMAT").is_file():
+            return bucket_at((data / MARKER).read_text().strip()), path.relative_to(data).as_posix()
     return None
 
 

@@ -62,8 +62,7 @@ def close_in_worker(batch: Batch, crawl: Crawl, spooled: Path) -> list[bytes]:
     segment = OpenSegment.unspool(crawl, spooled)
     segment.close()
     spooled.unlink()
-    bodies = segment.bodies()
-    return [_framer.frame(key, job, bodies.get(job.entry.digest)) for key, job in batch.items()]
+    return [_framer.frame(key, job, segment.body_of(job.entry)) for key, job in batch.items()]
 
 
 def _begin_work(spec: Spec, masks: Masks, archive: Path) -> None:

@@ -41,7 +41,9 @@ def test_its_days_load_again_and_rebuild_to_the_same_tables(old):
 def test_a_new_day_goes_on_from_it(old):
     old.archive(date(2026, 12, 7), "http://127.0.0.1:9", catalogue(stock(18) | {"p2": "11"}))
     assert "2 rows sent" in old.cli("run", "--day", "2026-12-07").text
-    changes = old.sql("SELECT sku, _change FROM shop.changes WHERE _day = '2026-12-07' ORDER BY ALL")
+    changes = old.sql(
+        "SELECT sku, _change FROM shop.changes WHERE _day = '2026-12-07' ORDER BY ALL"
+    )
     assert changes == [("p18", "removed"), ("p2", "changed")]
     with closing(sqlite3.connect(old.root / "delivered.db")) as delivered:
         rows = delivered.execute("SELECT sku, _first_seen, _removed FROM shop ORDER BY sku")

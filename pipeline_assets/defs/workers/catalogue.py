@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import dagster as dg
 
 from pipeline_assets.defs.workers.executor import workers_executor
+from pipeline_assets.defs.workers.steps import HANDOVER
 from pipeline_assets.project.errors import explained_os_errors
 from pipeline_assets.project.folder import Project
 from pipeline_assets.project.store import bucket_at
@@ -39,4 +40,4 @@ class _Handover(dg.IOManager):
 
 
 def _name(output: dg.OutputContext) -> str:
-    return "/".join(["work", output.step_key.partition(".")[0], *output.get_identifier()])
+    return "/".join([HANDOVER, output.step_key.partition(".")[0], *output.get_identifier()])

@@ -21,7 +21,7 @@ from pipeline_assets.defs.attending import error_in, run_days_of, wait_for_splay
 from pipeline_assets.defs.liveness import showing_life
 from pipeline_assets.defs.resources import WAREHOUSE_QUEUE
 from pipeline_assets.defs.workers.celery_app import celery_executor
-from pipeline_assets.defs.workers.steps import LAST_STEP
+from pipeline_assets.defs.workers.steps import HANDOVER, LAST_STEP
 from pipeline_assets.notify.runs import RunNews
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.folder import Project
@@ -97,7 +97,7 @@ class _OnWorkers(dg.Executor):
         else:
             # After other failures, the UI can go on from the failed step with these.
             bucket = bucket_at(self._project.servers.store)
-            bucket.delete(bucket.files(f"work/{step_name(source)}"))
+            bucket.delete(bucket.files(f"{HANDOVER}/{step_name(source)}"))
 
 
 def _has_told(failure: dg.DagsterEvent) -> bool:

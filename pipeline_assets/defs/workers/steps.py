@@ -26,6 +26,8 @@ from pipeline_assets.project.server_locks import ServerLocks
 from pipeline_assets.sources.source import Source
 
 LAST_STEP = "load"
+# The folder in the store for the steps' outputs.
+HANDOVER = "work/handover"
 Tasks = Iterator[dg.DynamicOutput[str]]
 
 
