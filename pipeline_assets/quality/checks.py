@@ -19,7 +19,7 @@ from pipeline_assets.quality.limits import FEW, Rate, count_column, failing_colu
 from pipeline_assets.quality.verdicts import CheckResult
 from pipeline_assets.sources.source import Source
 
-_OFFENDS = "_offends"
+_OFFENDS, _POSITION = "_offends", "_position"
 _DRIFT_FACTOR = 5
 _EMPTIER_BY = 0.2
 _ALL_BUT_ALWAYS = 1 - 1e-10
@@ -34,32 +34,33 @@ class Evidence:
     summary: Summary
     baseline: Baseline
 
-    @cached_property
-    def audit(self) -> pl.DataFrame:
-        return pl.read_parquet(self.parsed.audit, glob=False)
+    @property
+    def audit(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.parsed.audit, glob=False)
 
-    @cached_property
-    def pages(self) -> pl.DataFrame:
-        return pl.read_parquet(self.parsed.pages, glob=False)
+    @property
+    def pages(self) -> pl.LazyFrame:
+        return pl.scan_parquet(self.parsed.pages, glob=False)
 
     @cached_property
     def empty(self) -> pl.DataFrame:
         """For each extracted row, which fields it lacked."""
         spec = self.source.spec
         names = [*spec.all_fields, *({"_key"} & set(spec.key_columns))]
-        return self.audit.select("_url", **{n: pl.col(EMPTY).list.contains(n) for n in names})
+        return self.audit.select(**{n: pl.col(EMPTY).list.contains(n) for n in names}).collect()
 
     @cached_property
     def null_rates(self) -> dict[str, float]:
-        return self.empty.drop("_url").mean().row(0, named=True) if len(self.empty) else {}
+        return self.empty.mean().row(0, named=True) if len(self.empty) else {}
 
 
 def run_checks(evidence: Evidence) -> tuple[CheckResult, ...]:
     results = []
     for check in _CHECKS:
         details = check(evidence)
-        if details["passed"]:
-            details |= {"sample_urls": (), "fix": ""}
+        # URLs are the widest column, so they are read only for a check that fails.
+        suspects = details.pop("suspects", None)
+        details |= {"fix": ""} if details["passed"] else {"sample_urls": _sample(suspects)}
         action = getattr(evidence.source.spec.checks, check.__name__).action
         blocks = not details["passed"] and action == "block"
         results.append(CheckResult(name=check.__name__, blocks=blocks, **details))
@@ -94,9 +95,7 @@ def volume(evidence: Evidence) -> dict[str, Any]:
         "measured": rows,
         "lowest": lowest,
         "highest": highest,
-        "sample_urls": _sample(
-            evidence.pages.sort(pl.col("failure").is_null(), maintain_order=True)
-        ),
+        "suspects": evidence.pages.sort(pl.col("failure").is_null(), maintain_order=True),
         "fix": f"See with `pipeline try {evidence.source.name}` what the pages give, and mend it.",
     }
 
@@ -118,7 +117,7 @@ def null_rate(evidence: Evidence) -> dict[str, Any]:
         "finding": " ".join(findings),
         "measured": rates[worst],
         "highest": min(limits[worst].limit, 1),
-        "sample_urls": _sample(evidence.empty.filter(worst)),
+        "suspects": evidence.audit.filter(pl.col(EMPTY).list.contains(worst)),
         "fix": f"Mend the selector of `{worst}`, or give it a `max_null` if it is often empty.",
     }
 
@@ -150,18 +149,20 @@ def price_range(evidence: Evidence) -> dict[str, Any]:
 
 
 def price_drift(evidence: Evidence) -> dict[str, Any]:
-    return _rate_check(
-        _price_moves(evidence),
+    moves = _price_moves(evidence)
+    details = _rate_check(
+        moves,
         Rate.of(evidence.source.spec.checks.price_drift.max, 0.05),
         f"keys of the last good day moved over {_DRIFT_FACTOR}x in price or changed currency",
         "Check that the selector still finds the price, and the `locale` and `currency`.",
     )
+    return details | {"suspects": moves.filter(_OFFENDS).sort(_POSITION)}
 
 
-def _price_moves(evidence: Evidence) -> pl.DataFrame:
+def _price_moves(evidence: Evidence) -> pl.LazyFrame:
     spec = evidence.source.spec
     last_rows = evidence.baseline.parsed[0].rows if evidence.baseline.parsed else None
-    none_shared = pl.DataFrame(schema={"_url": pl.String, _OFFENDS: pl.Boolean})
+    none_shared = pl.LazyFrame(schema={"_url": pl.String, _POSITION: pl.UInt32, _OFFENDS: pl.Boolean})
     if last_rows is None or not last_rows.exists():
         return none_shared
     now, before = (pl.scan_parquet(path, glob=False) for path in (evidence.parsed.rows, last_rows))
@@ -179,10 +180,12 @@ def _price_moves(evidence: Evidence) -> pl.DataFrame:
         return (new > old * factor) | (old > new * factor) | other_currency
 
     compared = [column for name in prices for column in (name, f"{name}_currency")]
-    old = before.select(*spec.key_columns, pl.col(compared).name.suffix(":old"))
+    # Numbers join twice as fast as text, and a collision would only add one pair to a rate.
+    key = {f"{name}:hash": pl.col(name).hash() for name in spec.key_columns}
+    old = before.select(pl.col(compared).name.suffix(":old"), **key)
     offends = pl.any_horizontal(map(moved, prices)).fill_null(False).alias(_OFFENDS)
-    shared = now.join(old, on=spec.key_columns, maintain_order="left")
-    return shared.select("_url", offends).collect()
+    shared = now.with_row_index(_POSITION).with_columns(**key).join(old, on=list(key))
+    return shared.select("_url", _POSITION, offends)
 
 
 def rejection_rate(evidence: Evidence) -> dict[str, Any]:
@@ -196,7 +199,7 @@ def rejection_rate(evidence: Evidence) -> dict[str, Any]:
 
 def duplicate_rate(evidence: Evidence) -> dict[str, Any]:
     conflicts = evidence.audit.filter(CONFLICT).select("_url", REASON, pl.lit(True).alias(_OFFENDS))
-    sound_keys = pl.select(pl.repeat(False, evidence.summary.rows).alias(_OFFENDS))
+    sound_keys = pl.select(pl.repeat(False, evidence.summary.rows).alias(_OFFENDS)).lazy()
     return _rate_check(
         pl.concat([conflicts, sound_keys], how="diagonal"),
         Rate.of(evidence.source.spec.checks.duplicate_rate.max, 0.01),
@@ -228,21 +231,22 @@ def fetch_errors(evidence: Evidence) -> dict[str, Any]:
     return details | {"passed": False, "finding": f"{why} {details['finding']}"}
 
 
-def _rate_check(frame: pl.DataFrame, rate: Rate, what: str, fix: str) -> dict[str, Any]:
-    offenders = frame.filter(_OFFENDS)
-    share = len(offenders) / len(frame) if len(frame) else 0
-    passed = not failing_columns(frame.select(_OFFENDS), {_OFFENDS: rate.column()})
-    finding = f"{_share(len(offenders), len(frame), what)}; the limit is {_percent(rate.limit)}"
+def _rate_check(frame: pl.LazyFrame, rate: Rate, what: str, fix: str) -> dict[str, Any]:
+    marks, offenders = frame.select(_OFFENDS).collect(), frame.filter(_OFFENDS)
+    count, total = int(marks[_OFFENDS].sum()), len(marks)
+    share = count / total if total else 0
+    passed = not failing_columns(marks, {_OFFENDS: rate.column()})
+    finding = f"{_share(count, total, what)}; the limit is {_percent(rate.limit)}"
     finding += f", from {FEW} of them on." if passed and share > rate.limit else "."
-    if REASON in frame.columns and len(offenders):
+    if count and REASON in frame.collect_schema():
         counts = offenders.group_by(REASON).len().sort("len", REASON, descending=True).head(3)
-        finding += f" Mostly: {'; '.join(f'{why} ({n:,})' for why, n in counts.rows())}."
+        finding += f" Mostly: {'; '.join(f'{why} ({n:,})' for why, n in counts.collect().rows())}."
     return {
         "passed": passed,
         "finding": finding,
         "measured": share,
         "highest": rate.limit,
-        "sample_urls": _sample(offenders),
+        "suspects": offenders,
         "fix": fix,
     }
 
@@ -255,8 +259,8 @@ def _percent(share: float) -> str:
     return f"{round(share * 100, 2):g}%"
 
 
-def _sample(frame: pl.DataFrame) -> tuple[str, ...]:
-    return tuple(frame["_url"].unique(maintain_order=True).head(3))
+def _sample(frame: pl.LazyFrame) -> tuple[str, ...]:
+    return tuple(frame.select("_url").unique(maintain_order=True).head(3).collect()["_url"])
 
 
 _CHECKS: tuple[Callable[[Evidence], dict[str, Any]], ...] = (
