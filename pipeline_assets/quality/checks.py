@@ -162,7 +162,9 @@ def price_drift(evidence: Evidence) -> dict[str, Any]:
 def _price_moves(evidence: Evidence) -> pl.LazyFrame:
     spec = evidence.source.spec
     last_rows = evidence.baseline.parsed[0].rows if evidence.baseline.parsed else None
-    none_shared = pl.LazyFrame(schema={"_url": pl.String, _POSITION: pl.UInt32, _OFFENDS: pl.Boolean})
+    none_shared = pl.LazyFrame(
+        schema={"_url": pl.String, _POSITION: pl.UInt32, _OFFENDS: pl.Boolean}
+    )
     if last_rows is None or not last_rows.exists():
         return none_shared
     now, before = (pl.scan_parquet(path, glob=False) for path in (evidence.parsed.rows, last_rows))

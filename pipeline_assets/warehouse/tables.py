@@ -1,6 +1,7 @@
 """Keeping a source's tables in step with its layout and its loaded days."""
 
 from datetime import date
+from itertools import pairwise
 
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.layout import Layout
@@ -47,12 +48,19 @@ def grow_tables(schema: Schema, stored: Layout, wanted: Layout, source: Source) 
 def derive(schema: Schema, layout: Layout, since: date) -> None:
     """Work out `changes` from that day on. Going in date order makes load order irrelevant."""
     schema.run("rewind.sql", day=sql_date(since))
-    previous = None
-    for day in loaded_days(schema):
+    query = f"SELECT _day, can_remove FROM {schema.name}._days ORDER BY _day"
+    days = [(None, False), *schema.connection.execute(query).fetchall()]
+    for (newest, newest_could_remove), (day, can_remove) in pairwise(days):
         if day >= since:
-            dates = {"day": sql_date(day), "newest": sql_date(previous)}
-            schema.run("advance.sql", layout, is_first=previous is None, **dates)
-        previous = day
+            schema.run(
+                "advance.sql",
+                layout,
+                day=sql_date(day),
+                can_remove=can_remove,
+                is_first=newest is None,
+                newest=sql_date(newest),
+                newest_could_remove=newest_could_remove,
+            )
     define_views(schema, layout)
 
 

@@ -81,6 +81,23 @@ def test_a_product_is_removed_on_the_first_day_that_can_tell(folder):
     ]
 
 
+@pytest.mark.parametrize(
+    "unseen", [Reply(status=500), "<b class=sku>p3</b><p class=price>Call us</p>"]
+)
+def test_a_product_unseen_for_days_is_compared_with_its_last_sighting(folder, unseen):
+    def day(price):
+        return catalogue(stock(20) | {"p3": price})
+
+    hidden = day("10") | {"/p/p3": unseen}
+    dates = load(folder, [day("10"), hidden, day("11"), hidden, hidden, day("12")], DEEP_SOURCE)
+    changes = "SELECT _day, _change, _old, _new FROM shop.changes WHERE sku = 'p3' ORDER BY 1"
+    assert folder.sql(changes) == [
+        (dates[0], "added", None, None),
+        (dates[2], "changed", "10", "11"),
+        (dates[5], "changed", "11", "12"),
+    ]
+
+
 def test_an_accepted_unfinished_crawl_removes_nothing(folder):
     pages = catalogue(stock(30))
     _, day = load(folder, [pages, pages | {"/list/1": Reply(status=500)}], DEEP_SOURCE, expect=3)

@@ -1,4 +1,7 @@
+-- Keeping the order of a large file's row groups would leave all compression to one thread.
+SET preserve_insertion_order = false;
 INSERT INTO {{ schema }}.records BY NAME SELECT *, {{ day }} AS _day FROM {{ rows }};
+RESET preserve_insertion_order;
 
 INSERT INTO {{ schema }}._failed_urls SELECT {{ day }}, _url FROM {{ spared }};
 

@@ -1,3 +1,4 @@
+{% set lapses = schema ~ "._lapses" -%}
 CREATE OR REPLACE VIEW {{ schema }}.latest AS
 SELECT _s.* EXCLUDE (_removed), _a._first_seen, _s._day AS _last_seen, _s._removed
 FROM ({% include "sightings.sql" %}) AS _s
