@@ -1,4 +1,4 @@
-"""Times a first delivery to PostgreSQL and the next day's, beside dlt on the same rows.
+"""Times a first delivery and the next day's: to PostgreSQL beside dlt, to SQLite and to a folder.
 
     python benchmarks/deliveries.py [--rows N] [--repeats N] [--peers-python PATH] [--dlt-formats F]
 
@@ -50,11 +50,10 @@ deliver: ${TARGET}
 """
 
 
-def project_at(root: Path, number_of_days: int, rows: int, url: str) -> Source:
+def project_at(root: Path, number_of_days: int, rows: int) -> Source:
     """A project whose warehouse has that many days, and its `latest` as a file for dlt."""
     (root / "sources").mkdir(parents=True)
     (root / "sources/shop.yaml").write_text(SOURCE)
-    (root / ".env").write_text(f"TARGET={url}")
     source = load_source(Project(root), "shop")
     source.project.prepare_data()
     with transaction(source.project, plain_connect, print) as connection:
@@ -71,7 +70,8 @@ def project_at(root: Path, number_of_days: int, rows: int, url: str) -> Source:
     return source
 
 
-def time_ours(source: Source) -> float:
+def time_ours(url: str, source: Source) -> float:
+    (source.project.root / ".env").write_text(f"TARGET={url}")
     began = time.perf_counter()
     deliver(*targets_of(source), print)
     return time.perf_counter() - began
@@ -99,9 +99,9 @@ def main() -> None:
     with servers.postgres_server() as server, tempfile.TemporaryDirectory() as folder:
         password = quote(servers.POSTGRES_PASSWORD, safe="")
         url = f"postgresql://owner:{password}@127.0.0.1:{server.port}/bench"
-        days = [project_at(Path(folder, str(n)), n, options.rows, url) for n in (1, 2)]
+        days = [project_at(Path(folder, str(n)), n, options.rows) for n in (1, 2)]
         for _ in range(options.repeats):
-            contenders = {"Pipeline Assets": time_ours}
+            contenders = {"Pipeline Assets": partial(time_ours, url)}
             for way in product(DLT_STRATEGIES, options.dlt_formats) if has_dlt else ():
                 state = Path(tempfile.mkdtemp(dir=folder))
                 timer = partial(time_dlt, options.peers_python, state, url, way)
@@ -121,8 +121,13 @@ def main() -> None:
                 print(name, *(f"{seconds[name, n][-1]:.1f} s" for n in (0, 1)), file=sys.stderr)
             assert len(results) == 1, f"the tables differ: {results}"
 
+            files = tempfile.mkdtemp(dir=folder)
+            local = {"to SQLite": f"sqlite:///{files}/shop.db", "to a folder": files}
+            for (name, target), (number, source) in product(local.items(), enumerate(days)):
+                seconds[name, number].append(time_ours(target, source))
+
     print(f"{options.rows:,} rows, median of {options.repeats}: first day, next day (2% changed)")
-    for name in contenders:
+    for name in [*contenders, *local]:
         print(f"{name:28}", *(f"{median(seconds[name, n]):7.2f} s" for n in (0, 1)))
 
 

@@ -22,7 +22,10 @@ class FolderStore:
         return (self.root / name).read_bytes()
 
     def put(self, name: str, path: Path) -> None:
-        with replacing(self.root / name) as scratch:
+        destination = self.root / name
+        for left_by_a_kill in destination.parent.glob(f".{destination.name}.*.tmp"):
+            left_by_a_kill.unlink()
+        with replacing(destination) as scratch:
             shutil.copyfile(path, scratch)
 
     def delete(self, name: str) -> None:

@@ -7,18 +7,21 @@ that the target holds. So nothing is remembered here that an outage or a restore
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from datetime import date
+from functools import partial
 from typing import Protocol
 
 import polars as pl
 
 from pipeline_assets.project.display import cell_text
+from pipeline_assets.project.errors import TransientError
+from pipeline_assets.warehouse.deliveries.differences import Differences
 from pipeline_assets.warehouse.deliveries.outcomes import (
     Delivered,
     Refusal,
     RowsRefused,
     refuse_older_history,
 )
-from pipeline_assets.warehouse.deliveries.shapes import HASHES, KEY_HASH, ROW_HASH, Shape
+from pipeline_assets.warehouse.deliveries.shapes import HASHES, KEY_HASH, Shape
 from pipeline_assets.warehouse.deliveries.snapshots import loaded
 from pipeline_assets.warehouse.deliveries.targets import Target
 
@@ -38,7 +41,8 @@ class Table(Protocol):
     def write(self, rows: pl.DataFrame, shape: Shape, all_new: bool) -> None:
         """Upsert, or raise RowsRefused."""
 
-    def delete(self, key_hashes: list[int]) -> None: ...
+    def delete(self, key_hashes: list[int]) -> None:
+        """Or raise RowsRefused."""
 
 
 def mirror(
@@ -46,32 +50,56 @@ def mirror(
 ) -> Delivered:
     with loaded(target, on_wait) as warehouse:
         shape, first_day = Shape.of(warehouse.layout), min(warehouse.days)
-        ours = pl.DataFrame(warehouse.query("warehouse/hashed_latest.sql", shape=shape))
 
     with opening as table:
         refuse_older_history(target, table.claim(), first_day)
         table.fit(shape)
         theirs = table.hashes()
-        changed = ours.filter(~pl.col(ROW_HASH).is_in(theirs[ROW_HASH].implode()))
-        refusals: list[Refusal] = []
-        for batch in changed.iter_slices(_BATCH_ROWS):
-            refusals += _write(table, batch, shape, theirs.is_empty())
-        strays = theirs.join(ours, on=KEY_HASH, how="anti")
-        for batch in strays.iter_slices(_BATCH_ROWS):
-            table.delete(batch[KEY_HASH].to_list())
-    return Delivered(ours.height, changed.height - len(refusals), strays.height, tuple(refusals))
+        # Opened anew, so that a slow target never holds up a load.
+        with loaded(target, on_wait) as warehouse:
+            if Shape.of(warehouse.layout) != shape:
+                raise TransientError("Its columns changed meanwhile. The next delivery has them.")
+            differences = Differences.between(warehouse, theirs, target)
+
+        write = partial(table.write, shape=shape, all_new=theirs.is_empty())
+        unsent = [
+            refusal
+            for rows in differences.changed_rows(_BATCH_ROWS)
+            for refusal in _send(write, rows, partial(_key_in_words, shape))
+        ]
+        # After the writes: a row that is only hashed differently has its new hash by now.
+        undeleted = [
+            refusal
+            for rows in differences.strays.iter_slices(_BATCH_ROWS)
+            for refusal in _send(lambda own: table.delete([*own[KEY_HASH]]), rows, _stray_in_words)
+        ]
+    return Delivered(
+        rows=differences.rows_in_latest,
+        sent=differences.changed - len(unsent),
+        deleted=differences.strays.height - len(undeleted),
+        refusals=(*unsent, *undeleted),
+    )
 
 
-def _write(table: Table, rows: pl.DataFrame, shape: Shape, all_new: bool) -> Iterator[Refusal]:
+def _send(
+    action: Callable[[pl.DataFrame], None], rows: pl.DataFrame, name: Callable[[pl.DataFrame], str]
+) -> Iterator[Refusal]:
     """Halves a refused batch until the rows at fault stand alone."""
     try:
-        table.write(rows, shape, all_new)
+        action(rows)
         return
     except RowsRefused as refused:
         reason = str(refused)
     if rows.height == 1:
-        key = cell_text([rows[name].item() for name in shape.key])
-        yield Refusal(key[:_KEY_CHARACTERS_SHOWN], reason)
+        yield Refusal(name(rows), reason)
         return
     for half in rows.iter_slices((rows.height + 1) // 2):
-        yield from _write(table, half, shape, all_new)
+        yield from _send(action, half, name)
+
+
+def _key_in_words(shape: Shape, row: pl.DataFrame) -> str:
+    return cell_text([row[name].item() for name in shape.key])[:_KEY_CHARACTERS_SHOWN]
+
+
+def _stray_in_words(row: pl.DataFrame) -> str:
+    return f"deleting the row with {KEY_HASH} = {row.item()}"

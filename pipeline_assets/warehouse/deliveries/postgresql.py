@@ -28,6 +28,9 @@ _DEFAULTS: dict[str, Any] = {
 }
 # A B-tree entry holds 2,704 bytes, headers included.
 _LONGEST_KEY_BYTES = 2_600
+# Few enough for the socket to hold, so that the server reads them while the next are written.
+_ROWS_PER_MESSAGE = 5_000
+_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 _FAULTS_OF_A_ROW = (
     errors.DataError,
     errors.IntegrityError,
@@ -53,23 +56,26 @@ class PostgresTable(SqlTable):
         [packed] = self.connection.execute(self.statement("postgresql/hashes.sql"), binary=True)
         return pl.DataFrame([*map(_unpacked, packed)], HASH_SCHEMA, orient="col")
 
-    def write(self, rows: pl.DataFrame, shape: Shape, all_new: bool) -> None:
+    @contextmanager
+    def refusable(self) -> Iterator[None]:
+        try:
+            with self.connection.transaction():
+                yield
+        except _FAULTS_OF_A_ROW as error:
+            raise RowsRefused(error.diag.message_primary) from None
+
+    def insert(self, rows: pl.DataFrame, shape: Shape, upsert: bool) -> None:
         key_bytes = pl.sum_horizontal(pl.col(shape.key).cast(pl.String).str.len_bytes())
         if rows.select(key_bytes.max()).item() > _LONGEST_KEY_BYTES:
             raise RowsRefused(f"its key is over {_LONGEST_KEY_BYTES:,} bytes, too long to index")
-        if not all_new:
-            self.index_key()
-        try:
-            with self.connection.transaction():
-                if not all_new:
-                    self.run("postgresql/stage.sql", shape=shape)
-                copying = self.statement("postgresql/copy.sql", shape=shape, staged=not all_new)
-                with self.connection.cursor().copy(copying) as copy:
-                    copy.write(_csv(rows))
-                if not all_new:
-                    self.run("postgresql/upsert.sql", shape=shape)
-        except _FAULTS_OF_A_ROW as error:
-            raise RowsRefused(error.diag.message_primary) from None
+        if upsert:
+            self.run("postgresql/stage.sql", shape=shape)
+        copying = self.statement("postgresql/copy.sql", shape=shape, staged=upsert)
+        with self.connection.cursor().copy(copying) as copy:
+            for some in rows.iter_slices(_ROWS_PER_MESSAGE):
+                copy.write(_copy_text(some))
+        if upsert:
+            self.run("postgresql/upsert.sql", shape=shape)
 
 
 @contextmanager
@@ -83,7 +89,6 @@ def open_table(target: Target, url: str) -> Iterator[PostgresTable]:
         with connection.transaction():
             table.run("postgresql/settings.sql")
             yield table
-            # Last, since a new table fills twice as fast without it.
             table.index_key()
 
 
@@ -94,7 +99,8 @@ def _unpacked(packed: bytes | None) -> pl.Series:
     return pl.Series([packed]).bin.reinterpret(dtype=as_numbers, endianness="big").arr.explode()
 
 
-def _csv(rows: pl.DataFrame) -> memoryview:
+def _copy_text(rows: pl.DataFrame) -> memoryview:
+    """In COPY's text format, which the server reads far faster than CSV."""
     escaped = pl.element().cast(pl.String).str.replace_all(r'["\\]', r"\$0")
     items = ('"' + escaped + '"').fill_null("NULL")
     arrays = (
@@ -102,6 +108,9 @@ def _csv(rows: pl.DataFrame) -> memoryview:
         for name, kind in rows.schema.items()
         if kind == pl.List
     )
+    flat = rows.with_columns(arrays).with_columns(pl.col(pl.String).str.replace_many(_ESCAPES))
     buffer = io.BytesIO()
-    rows.with_columns(arrays).write_csv(buffer, include_header=False)
+    flat.write_csv(
+        buffer, include_header=False, separator="\t", null_value=r"\N", quote_style="never"
+    )
     return buffer.getbuffer()

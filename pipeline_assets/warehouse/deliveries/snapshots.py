@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from duckdb import DuckDBPyRelation
-
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.locks import locked
 from pipeline_assets.warehouse import tables
@@ -26,12 +24,12 @@ class Loaded:
     layout: Layout
     days: dict[date, tuple[str, str]]
 
-    def query(self, file: str, **values: object) -> DuckDBPyRelation:
-        return self.schema.connection.sql(statement(file, schema=self.schema.name, **values))
-
-    def copy(self, file: str, path: Path, **values: object) -> None:
+    def copy(
+        self, file: str, path: Path, row_group_size: int | None = None, **values: object
+    ) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
-        self.query(file, **values).write_parquet(str(path))
+        query = statement(file, schema=self.schema.name, **values)
+        self.schema.connection.sql(query).write_parquet(str(path), row_group_size=row_group_size)
 
 
 @contextmanager

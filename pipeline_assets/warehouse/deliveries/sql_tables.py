@@ -2,10 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, ClassVar
 from uuid import uuid4
+
+import polars as pl
 
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.warehouse.deliveries.outcomes import not_ours
@@ -25,6 +28,13 @@ class SqlTable(ABC):
 
     @abstractmethod
     def type_of(self, column: Column) -> str: ...
+
+    @abstractmethod
+    def refusable(self) -> AbstractContextManager[None]:
+        """A savepoint, which turns an error that a row caused into RowsRefused."""
+
+    @abstractmethod
+    def insert(self, rows: pl.DataFrame, shape: Shape, upsert: bool) -> None: ...
 
     def statement(self, file: str, **values: object) -> str:
         return statement(file, table=self.name, mark=self.mark, **values)
@@ -49,15 +59,23 @@ class SqlTable(ABC):
             # A table that was renamed keeps its index, so that name cannot be used again.
             index = f"_pipeline_key_{uuid4().hex[:12]}"
             types = {name: self.type_of(column) for name, column in shape.columns.items()}
-            self.run("table/create.sql", types=types, required=HASHES)
+            self.run(f"{self.dialect}/create.sql", types=types, required=HASHES)
         self.run("registry/write.sql", self.name, shape.model_dump_json(), index)
 
     def index_key(self) -> None:
+        """As late as possible, since a new table fills twice as fast without its index."""
         [(stored, index)] = self.run("registry/read.sql", self.name)
         self.run("table/create_index.sql", index=index, key=Shape.model_validate_json(stored).key)
 
+    def write(self, rows: pl.DataFrame, shape: Shape, all_new: bool) -> None:
+        if not all_new:
+            self.index_key()
+        with self.refusable():
+            self.insert(rows, shape, upsert=not all_new)
+
     def delete(self, key_hashes: list[int]) -> None:
-        self.run("table/delete.sql", key_hashes=key_hashes)
+        with self.refusable():
+            self.run("table/delete.sql", key_hashes=key_hashes)
 
     def _alter(self, old: Shape, new: Shape, index: str) -> None:
         if old.key_digest != new.key_digest:

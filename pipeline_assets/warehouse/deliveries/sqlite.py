@@ -4,8 +4,6 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import date
-from decimal import Decimal
 from typing import Any
 
 import orjson
@@ -20,6 +18,7 @@ from pipeline_assets.warehouse.deliveries.sql_tables import SqlTable
 from pipeline_assets.warehouse.deliveries.targets import Target
 
 _SECONDS_TO_WAIT_FOR_A_LOCK = 60
+_ROWS_PER_FETCH = 10_000
 
 
 @dataclass(frozen=True)
@@ -35,25 +34,32 @@ class SqliteTable(SqlTable):
         # A NUMERIC column would turn a price into a float.
         return "INTEGER" if column in (Column("int"), Column("bool")) else "TEXT"
 
-    def fit(self, shape: Shape) -> None:
-        super().fit(shape)
-        self.index_key()
-
     def hashes(self) -> pl.DataFrame:
-        return pl.DataFrame(self.run("sqlite/hashes.sql"), HASH_SCHEMA, orient="row")
+        cursor = self.connection.execute(self.statement("sqlite/hashes.sql"))
+        parts = [HASH_SCHEMA.to_frame()]
+        while pairs := cursor.fetchmany(_ROWS_PER_FETCH):
+            parts.append(pl.DataFrame(pairs, HASH_SCHEMA, orient="row"))
+        return pl.concat(parts)
 
-    def write(self, rows: pl.DataFrame, shape: Shape, all_new: bool) -> None:
-        # Rows written before a refused one stay, and writing them again does no harm.
+    @contextmanager
+    def refusable(self) -> Iterator[None]:
+        self.connection.execute("SAVEPOINT batch")
         try:
-            self.connection.executemany(
-                self.statement("sqlite/upsert.sql", shape=shape),
-                ([*map(_storable, row)] for row in rows.iter_rows()),
-            )
+            yield
         except (sqlite3.IntegrityError, sqlite3.DataError) as error:
             # A trigger's RAISE(ROLLBACK) has undone the earlier batches too.
             if not self.connection.in_transaction:
                 raise
+            self.connection.execute("ROLLBACK TO batch")
+            self.connection.execute("RELEASE batch")
             raise RowsRefused(error) from None
+        self.connection.execute("RELEASE batch")
+
+    def insert(self, rows: pl.DataFrame, shape: Shape, upsert: bool) -> None:
+        self.connection.executemany(
+            self.statement("sqlite/insert.sql", shape=shape, upsert=upsert),
+            zip(*map(_storable, rows.iter_columns()), strict=True),
+        )
 
 
 @contextmanager
@@ -66,9 +72,21 @@ def open_table(target: Target, url: str) -> Iterator[SqliteTable]:
         table = SqliteTable(target.source.name, connection)
         table.run("registry/create.sql")
         yield table
+        table.index_key()
 
 
-def _storable(value: object) -> object:
-    if isinstance(value, list):
-        return orjson.dumps(value, default=cell_text).decode()
-    return cell_text(value) if isinstance(value, Decimal | date) else value
+def _storable(column: pl.Series) -> list[Any]:
+    if column.dtype == pl.List:
+        lists = column.to_list()
+        return [
+            own if own is None else orjson.dumps(own, default=cell_text).decode() for own in lists
+        ]
+    if column.dtype.is_decimal() or column.dtype.is_temporal():
+        # Prices and days repeat, so each is spelled once.
+        values = column.drop_nulls().unique()
+        texts = pl.Series([*map(cell_text, values)], dtype=pl.String)
+        column = column.replace_strict(values, texts, default=None, return_dtype=pl.String)
+    elif column.dtype == pl.Boolean:
+        # The driver looks up an adapter for each bool, but not for an int.
+        column = column.cast(pl.Int8)
+    return column.to_list()

@@ -17,6 +17,7 @@ AWKWARD = [
     "back\\slash\\",
     "\\.",
     "NULL",
+    "\\N",
     "{é,ü} %s ? $1 😀",
 ]
 
@@ -102,6 +103,17 @@ fields:
         shop.load(ago, pages={"/": Reply(body, headers={"Content-Type": "application/json"})})
         assert shop.sync().rows == len(AWKWARD) + 1
     assert str(shop.folder.value("SELECT max(price) FROM shop.latest")) == full["price"]
+
+
+def test_line_breaks_tabs_and_empty_text_arrive_as_they_are(shop):
+    text = "a\tb\r\n\\.\nc"
+    added = {"note": text, "notes": [text, ""], "blank": ""}
+    shop.folder.write("notes.py", f"def add(row):\n    return row | {added!r}")
+    shop.describe(f"{TEXT}\ntransform: notes:add")
+    for ago, price in ((2, "10"), (1, "11")):
+        shop.load(ago, stock(3, price))
+        shop.sync()
+    assert [row["note"] for row in shop.place.rows()] == [text] * 3
 
 
 def test_what_no_delivery_made_is_left_alone(shop):

@@ -12,7 +12,7 @@ from pipeline_assets_tests.support.shop import stock
 from pipeline_assets_tests.warehouse.deliveries.places import only
 from pipeline_assets_tests.warehouse.deliveries.shopkeeper import TEXT, comparable
 
-pytestmark = only("exports", "s3")
+file_targets = only("exports", "s3")
 
 
 def assert_days_equal_records(shop):
@@ -24,6 +24,7 @@ def assert_days_equal_records(shop):
         assert comparable(shop.place.rows(name)) == comparable(stored)
 
 
+@file_targets
 def test_a_day_that_a_rebuild_drops_goes_and_the_users_files_stay(shop):
     shop.load(2, stock(8))
     shop.load(1, stock(9))
@@ -38,6 +39,7 @@ def test_a_day_that_a_rebuild_drops_goes_and_the_users_files_stay(shop):
     assert shop.place.files()["notes.txt"] == b"mine"
 
 
+@file_targets
 def test_an_outage_between_two_files_is_made_good_even_if_the_day_changes_back(shop, monkeypatch):
     class Failing:
         def __init__(self, store):
@@ -64,3 +66,13 @@ def test_an_outage_between_two_files_is_made_good_even_if_the_day_changes_back(s
     shop.describe(TEXT)
     shop.folder.cli("rebuild", "shop")
     assert_days_equal_records(shop)
+
+
+@only("exports")
+def test_what_a_killed_delivery_left_is_cleared_away(shop):
+    shop.load(2, stock(5))
+    shop.sync()
+    shop.place.put("latest/.data.parquet.4242.tmp", b"PAR1")
+    shop.load(1, stock(5))
+    shop.sync()
+    assert [name for name in shop.place.files() if "latest" in name] == ["latest/data.parquet"]

@@ -1,11 +1,14 @@
 """Databases: refused rows, outages, and what the user adds to a delivered table."""
 
+import json
+
 import pytest
 
 from pipeline_assets.project.errors import TransientError
 from pipeline_assets.warehouse.access import plain_connect
 from pipeline_assets.warehouse.deliveries import mirroring
 from pipeline_assets_tests.support.shop import stock
+from pipeline_assets_tests.support.site import Reply
 from pipeline_assets_tests.warehouse.deliveries.places import only, plain
 from pipeline_assets_tests.warehouse.deliveries.shopkeeper import TEXT
 
@@ -17,14 +20,14 @@ def prices(shop):
 
 
 def after_each_batch(monkeypatch, action):
-    write = mirroring._write
+    write = mirroring._send
 
     def write_then_act(*arguments):
         yield from write(*arguments)
         action()
 
     monkeypatch.setattr(mirroring, "_BATCH_ROWS", 4)
-    monkeypatch.setattr(mirroring, "_write", write_then_act)
+    monkeypatch.setattr(mirroring, "_send", write_then_act)
 
 
 @only("postgresql", "mongodb", "sqlite")
@@ -134,3 +137,80 @@ def test_the_url_can_choose_a_schema(shop):
     shop.deliver()
     assert shop.place.sql("SELECT count(*) FROM scraped.shop") == [(3,)]
     assert shop.place.rows() == [{"sku": "mine"}]
+
+
+@only("postgresql", "mongodb", "sqlite")
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({"back": ["S", "M"], "sold": ["L"]}, {"back": ["S"], "sold": ["M", "L"]}),
+        ({"back": ["S"], "sold": []}, {"back": [], "sold": ["S"]}),
+        ({"ratio": "0"}, {"ratio": "-0.000000000001"}),
+    ],
+)
+def test_values_that_duckdb_hashes_alike_are_told_apart(shop, before, after):
+    shop.describe("""
+start: http://127.0.0.1:9/
+each: items
+key: sku
+fields:
+  sku: sku
+  back: {jmespath: back, many: true}
+  sold: {jmespath: sold, many: true}
+  ratio: {jmespath: ratio, type: decimal}
+checks: {null_rate: {action: warn}}
+""")
+    for ago, values in ((2, before), (1, after)):
+        body = json.dumps({"items": [{"sku": "p0", **values}]})
+        shop.load(ago, pages={"/": Reply(body, headers={"Content-Type": "application/json"})})
+        assert shop.sync().sent == 1
+
+
+@sql_targets
+def test_a_row_that_may_not_be_deleted_stops_no_other(shop):
+    shop.load(1, stock(12))
+    shop.sync()
+    if hasattr(shop.place, "server"):
+        shop.place.sql("CREATE TABLE mine (sku TEXT REFERENCES shop (sku))")
+    else:
+        shop.place.sql("CREATE TABLE mine (sku TEXT)")
+        shop.place.sql(
+            "CREATE TRIGGER needed BEFORE DELETE ON shop WHEN old.sku IN (SELECT sku FROM mine) "
+            "BEGIN SELECT RAISE(FAIL, 'mine needs it'); END"
+        )
+    shop.place.sql("INSERT INTO mine VALUES ('p10')")
+    shop.load(1, stock(9, "11"), hour=12)
+
+    delivered = shop.deliver()
+    assert (delivered.rows, delivered.sent, delivered.deleted) == (9, 9, 2)
+    assert prices(shop) == stock(9, "11.00") | {"p10": "10.00"}
+    [refusal] = delivered.refusals
+    assert "mine" in refusal.reason
+    condition = refusal.key.partition(" with ")[2]
+    assert shop.place.sql(f"SELECT sku FROM shop WHERE {condition}") == [("p10",)]
+
+    shop.place.sql("DELETE FROM mine")
+    assert shop.sync().deleted == 1
+
+
+@sql_targets
+def test_a_row_refused_by_an_emptied_table_leaves_no_other_twice(shop):
+    shop.load(1, {f"p{number}": f"{10 + number % 8}" for number in range(9)})
+    shop.sync()
+    shop.place.empty()
+    shop.place.sql("CREATE UNIQUE INDEX mine ON shop (price)")
+    delivered = shop.deliver()
+    assert (delivered.sent, len(delivered.refusals), len(shop.place.rows())) == (8, 1, 8)
+
+
+@only("sqlite")
+def test_a_field_that_is_added_during_a_delivery_comes_with_the_next(shop, monkeypatch):
+    def load_a_new_field(*arguments):
+        shop.describe(TEXT.replace("key: sku", "  code: .sku\nkey: sku"))
+        shop.load(1, stock(3))
+
+    shop.load(2, stock(3))
+    with monkeypatch.context() as patch, pytest.raises(TransientError, match="columns changed"):
+        patch.setattr(mirroring, "refuse_older_history", load_a_new_field)
+        shop.deliver()
+    assert shop.sync().sent == 3

@@ -1,2 +1,2 @@
 COPY {{ "_pipeline_stage" if staged else table | quoted }} ({{ shape.columns | listed }})
-FROM STDIN (FORMAT csv)
+FROM STDIN (FORMAT text)

@@ -1,3 +1,3 @@
 INSERT INTO {{ table | quoted }} ({{ shape.columns | listed }})
 VALUES ({{ (["?"] * shape.columns | length) | join(", ") }})
-{% include "table/on_conflict.sql" %}
+{% if upsert %}{% include "table/on_conflict.sql" %}{% endif %}
