@@ -62,7 +62,9 @@ def _sheet_records(path: Path, wanted: list[str]) -> list[tuple[int, Record]]:
     try:
         workbook = CalamineWorkbook.from_path(path)
         for name in workbook.sheet_names:
-            cells = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             try:
                 found[name] = list(records(([*map(_cell_text, row)] for row in cells), wanted))
             except NoHeader as refusal:
