@@ -1,14 +1,17 @@
 """XML as a tree without namespaces, forgiving what feeds commonly get wrong."""
 
 import re
+from functools import lru_cache
 from html.entities import html5
 
 from lxml import etree
 
 # Nothing may precede the declaration, and the text is already decoded.
 _DECLARATION = re.compile(r"<\?xml\s[^>]*>")
+_CONTROLS = [chr(code) for code in range(32) if chr(code) not in "\t\n\r"]
+# `re` skips ahead quickly only if every alternative begins with a literal.
 _TO_MEND = re.compile(
-    r"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#\d+;|#x[0-9a-fA-F]+;)(\w+;)?|[\x00-\x08\x0b\x0c\x0e-\x1f]",
+    "|".join([r"<!\[CDATA\[.*?(?:\]\]>|\Z)", r"&(?!#\d+;|#x[0-9a-fA-F]+;)(\w+;)?", *_CONTROLS]),
     re.DOTALL,
 )
 
@@ -26,18 +29,25 @@ def xml_tree(text: str) -> etree._Element:
     if faults or root is None:
         raise ValueError(faults[0].message if faults else "it has no element")
     for element in root.iter(etree.Element):
-        element.tag = str(element.tag).rpartition("}")[2].rpartition(":")[2]
-        for name in [name for name in element.attrib if name[0] == "{"]:
-            element.set(name.rpartition("}")[2], element.attrib.pop(name))
+        if (local := _local_name(tag := str(element.tag))) != tag:
+            element.tag = local
+        for name in element.keys():  # noqa: SIM118 - iterating an element gives its children
+            if name[0] == "{":
+                element.set(name.rpartition("}")[2], element.attrib.pop(name))
     etree.cleanup_namespaces(root)
     return root
 
 
+@lru_cache(maxsize=1024)
+def _local_name(tag: str) -> str:
+    return tag.rpartition("}")[2].rpartition(":")[2]
+
+
 def _mended(match: re.Match[str]) -> str:
     """HTML's entities become character references, and any other `&` stands for itself."""
-    cdata, entity = match.groups("")
-    if cdata or match[0][0] != "&":
-        return cdata
+    if match[0][0] != "&":
+        return "" if match[0] in _CONTROLS else match[0]
+    entity = match[1] or ""
     if entity in html5:
         return "".join(f"&#{ord(character)};" for character in html5[entity])
     return f"&amp;{entity}"
