@@ -11,26 +11,26 @@ from parsel.selector import create_root_node
 from pipeline_assets.extract.columns import stored_decimal
 from pipeline_assets.extract.converting import Conventions, converter
 from pipeline_assets.extract.document import Document
-from pipeline_assets.extract.price_text import amount_text, is_struck_out
+from pipeline_assets.extract.element_values import element_reader
+from pipeline_assets.extract.price_text import is_struck_out
 from pipeline_assets.extract.rows import EMPTY, FAULTS, ORIGINS, OUTLIERS, RAW, Row, note
 from pipeline_assets.extract.selecting import (
     Element,
     Find,
     JsonText,
     Scope,
+    compile_cell,
     compile_selectors,
     first_matches,
     match_text,
 )
 from pipeline_assets.extract.structured.found import Found
-from pipeline_assets.extract.text import element_text
+from pipeline_assets.extract.text import fold
 from pipeline_assets.extract.values.numbers import read_int
 from pipeline_assets.extract.values.prices import read_currency, read_price
 from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 from pipeline_assets.sources.fields import NUMERIC_TYPES, FieldSpec
 from pipeline_assets.sources.spec import Spec
-
-_ADDRESS_ATTRIBUTES = ("href", "src", "content")
 
 
 class OutOfRange(Unreadable):
@@ -68,9 +68,9 @@ class FieldsReader:
 
     def read(self, scope: Scope) -> Row:
         row: Row = {}
-        raws = {field.name: field.read(scope, row) for field in self._fields}
+        raws = [field.read(scope, row) for field in self._fields]
         if FAULTS in row:
-            row[RAW] = raws
+            row[RAW] = {field.name: raw for field, raw in zip(self._fields, raws, strict=True)}
         return row
 
 
@@ -79,26 +79,6 @@ def faults_of_defaults(spec: Spec) -> list[str]:
     reader = FieldsReader(defaults, Conventions(spec.locale, spec.currency, spec.timezone), False)
     empty_page = Document(b"", "", "http://localhost/", datetime.now(UTC))
     return list(reader.read(Scope(empty_page, {})).get(FAULTS, ()))
-
-
-def address_text(element: Element) -> str:
-    """Where an element points, or else its text."""
-    address = next(filter(None, map(element.get, _ADDRESS_ATTRIBUTES)), None)
-    return address.strip() if address else element_text(element)
-
-
-def _contact_text(element: Element) -> str:
-    href = element.get("href", "").strip()
-    return href if href.lower().startswith(("mailto:", "tel:")) else element_text(element)
-
-
-_ELEMENT_READERS = {
-    "price": amount_text,
-    "url": address_text,
-    "domain": address_text,
-    "email": _contact_text,
-    "phone": _contact_text,
-}
 
 
 class _Field:
@@ -112,13 +92,33 @@ class _Field:
         self._minor_units_finds = compile_selectors(spec.minor_units_from)
         self._convert = converter(spec.type, site)
         self._keeps_all = spec.many or spec.contains is not None
+        self._is_html = spec.html
+        self._is_price = spec.type == "price"
+        self._is_plain_text = spec.type == "text" and not spec.html
         self._numeric = spec.type in NUMERIC_TYPES
+        is_single = not (self._keeps_all or spec.map)
+        self._cell = compile_cell(spec.selectors, self._numeric) if is_single else None
         self._default = [] if spec.default is None else [spec.default]
         self._bounded = spec.min is not None or spec.max is not None
-        self._element_text = _ELEMENT_READERS.get(spec.type, element_text)
+        self._element_text = element_reader(spec.type)
 
     def read(self, scope: Scope, row: Row) -> Any:
         """Put the value, and any notes, into `row`. Returns what the page said."""
+        cell = self._cell(scope) if self._cell else None
+        # The commonest value of all, which needs no conversion and cannot be damaged.
+        if self._is_plain_text and type(cell) is str and cell.isascii() and (text := fold(cell)):
+            row[self.name] = text
+            return text
+        if cell is None or (raw := self._raw(cell)) == "":
+            return self._read_matches(scope, row)
+        row[self.name] = None
+        try:
+            row[self.name] = self._value(raw, cell, scope, row)
+        except Unreadable as reason:
+            note_fault(row, self.name, self._spec.type, reason)
+        return raw
+
+    def _read_matches(self, scope: Scope, row: Row) -> Any:
         spec = self._spec
         said, match = self._select(scope)
         raws = self._mapped(said) if spec.map else said
@@ -145,7 +145,7 @@ class _Field:
         for find in self._finds:
             raws: list[Raw] = []
             matches = find(scope) or []
-            if self._spec.type == "price" and len(matches) > 1:
+            if self._is_price and len(matches) > 1:
                 # A struck-out price counts only if the selector finds nothing else.
                 matches = [match for match in matches if not is_struck_out(match)] or matches
             for match in matches:
@@ -158,15 +158,17 @@ class _Field:
         return [], None
 
     def _raw(self, match: Any) -> Raw:
+        if isinstance(match, str):
+            if self._is_html:
+                markup = match.encode(errors="replace")
+                return self._element_text(create_root_node("", etree.HTMLParser, body=markup))
+            if self._numeric and isinstance(match, JsonText) and _is_plain_number(match):
+                return Decimal(match)
+            return fold(match)
         if isinstance(match, Element):
             return self._element_text(match)
-        if self._spec.html and isinstance(match, str):
-            markup = match.encode(errors="replace")
-            return self._element_text(create_root_node("", etree.HTMLParser, body=markup))
-        if isinstance(match, JsonText) and self._numeric and _is_plain_number(match):
-            return Decimal(match)
         value = match.value if isinstance(match, Found) else match
-        return value if isinstance(value, int | Decimal) else match_text(value)
+        return value if isinstance(value, (int, Decimal)) else match_text(value)
 
     def _mapped(self, raws: list[Raw]) -> list[Raw]:
         mapped = (self._spec.map.get(match_text(raw), raw) for raw in raws)
@@ -175,7 +177,7 @@ class _Field:
     def _value(self, raw: Any, match: Any, scope: Scope, row: Row) -> Any:
         if isinstance(raw, str) and not raw.isascii():
             _refuse_damaged(raw, scope)
-        if self._spec.type == "price":
+        if self._is_price:
             return self._price(raw, match, scope, row)
         value = self._convert(raw, scope.document)
         if self._bounded:

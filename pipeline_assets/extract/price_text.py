@@ -9,8 +9,8 @@ from lxml import etree
 from pipeline_assets.extract.text import AnyElement, fold, texts_inside
 from pipeline_assets.extract.values.currencies import sign_named
 
-_STRUCK_TAGS = ("del", "s", "strike")
-_SKIPPED_TAGS = frozenset({"script", "style", "template", *_STRUCK_TAGS})
+STRUCK_TAGS = ("del", "s", "strike")
+_SKIPPED_TAGS = frozenset({"script", "style", "template", *STRUCK_TAGS})
 _BLOCK_TAGS = frozenset("br dd div dt li p td th tr".split())
 _SKIPPED_STYLE = re.compile(r"line-through|display\s*:\s*none", re.IGNORECASE)
 _CLASS_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
@@ -43,7 +43,7 @@ def is_struck_out(match: object) -> bool:
 
 
 def _is_in_struck_tag(element: AnyElement) -> bool:
-    return element.tag in _STRUCK_TAGS or any(True for _ in element.iterancestors(*_STRUCK_TAGS))
+    return element.tag in STRUCK_TAGS or any(True for _ in element.iterancestors(*STRUCK_TAGS))
 
 
 def price_text(element: AnyElement) -> str:

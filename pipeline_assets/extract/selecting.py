@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
-from copy import deepcopy
+from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import jmespath
 import orjson
 from lxml import etree
-from parsel.csstranslator import GenericTranslator, HTMLTranslator
 
+from pipeline_assets.extract.css import HtmlTranslator, XmlTranslator
 from pipeline_assets.extract.document import BadPage, Document, parse_json
 from pipeline_assets.extract.scanning import Query
 from pipeline_assets.extract.structured.found import Found
@@ -23,7 +24,11 @@ if TYPE_CHECKING:
 
 Element = etree._Element
 _PAGE: Any = object()
-_TRANSLATORS = {"html": HTMLTranslator(), "xml": GenericTranslator()}
+_PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+_TRANSLATORS: dict[str, HtmlTranslator | XmlTranslator] = {
+    "html": HtmlTranslator(),
+    "xml": XmlTranslator(),
+}
 
 
 class JsonText(str):
@@ -32,7 +37,8 @@ class JsonText(str):
     __slots__ = ()
 
 
-@dataclass(frozen=True, slots=True)
+# Not frozen, which would treble the cost of making one for each row.
+@dataclass(slots=True)
 class Scope:
     """What a selector can see: the whole page, or one row's element or JSON value."""
 
@@ -64,11 +70,38 @@ def compile_selectors(selectors: Sequence[Selector]) -> list[Find]:
     ]
 
 
+def compile_cell(selectors: Sequence[Selector], is_numeric: bool) -> Callable[[Scope], Any] | None:
+    """A short way to the first match, where the first selector names a column or a JSON key.
+
+    It gives None wherever the selectors have to be asked.
+    """
+    if not selectors or (first := selectors[0]).regex:
+        return None
+    if first.column and not first.jmespath:
+        column = column_id(first.column)
+        return lambda scope: scope.columns.get(column)
+    starts_elsewhere = first.column or first.css or first.xpath or first.schema_name
+    path = first.jmespath or first.query or ""
+    if starts_elsewhere or (first.jmespath and first.query) or not _PLAIN_PATH.fullmatch(path):
+        return None
+    key, *deeper = path.split(".")
+
+    def cell(scope: Scope) -> Any:
+        value = scope.node.get(key) if type(scope.node) is dict else None
+        if deeper:
+            value = _at_path(deeper, value)
+        if type(value) is str:
+            return JsonText(value) if is_numeric else value
+        return None if type(value) is list else value
+
+    return cell
+
+
 def match_text(match: Any) -> str:
-    if isinstance(match, Element):
-        return element_text(match)
     if isinstance(match, str):
         return fold(match)
+    if isinstance(match, Element):
+        return element_text(match)
     if isinstance(match, bool | dict | list):
         return orjson.dumps(match, default=str).decode()
     return match_text(match.value) if isinstance(match, Found) else str(match)
@@ -112,7 +145,7 @@ def _isolated(matches: list[Any]) -> list[Any]:
         if not isinstance(match, Element):
             nodes.append(match)
             continue
-        own = deepcopy(match)
+        own = copy(match)  # with its descendants, in lxml
         own.tail = None
         nodes.append(own)
         if not elements.isdisjoint(match.iterancestors()):
@@ -162,7 +195,9 @@ def _css(css: str) -> Find:
 
 
 def _xpath(expression: str, written: Query) -> Find:
-    evaluate = etree.XPath(expression, namespaces=XPATH_NAMESPACES, smart_strings=False)
+    # lxml registers namespaces and their functions anew for every evaluation.
+    used = {prefix: uri for prefix, uri in XPATH_NAMESPACES.items() if f"{prefix}:" in expression}
+    evaluate = etree.XPath(expression, namespaces=used, regexp="re" in used, smart_strings=False)
 
     def find(scope: Scope) -> list[Any] | None:
         if scope.node is _PAGE and written in scope.document.scanned:
@@ -222,17 +257,16 @@ def _regex(find: Find, pattern: str) -> Find:
 
 
 def _searcher(expression: str) -> Callable[[Any], Any]:
-    if not re.fullmatch(r"\w+(\.\w+)*", expression):
-        return jmespath.compile(expression).search
-    names = expression.split(".")
-
     # Most fields are plain paths, and JMESPath would build an interpreter for each value.
-    def follow_path(value: Any) -> Any:
-        for name in names:
-            value = value.get(name) if isinstance(value, dict) else None
-        return value
+    if _PLAIN_PATH.fullmatch(expression):
+        return partial(_at_path, expression.split("."))
+    return jmespath.compile(expression).search
 
-    return follow_path
+
+def _at_path(names: list[str], value: Any) -> Any:
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
 
 
 def _jmespath(find: Find, expression: str) -> Find:

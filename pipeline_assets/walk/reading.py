@@ -129,12 +129,16 @@ class _PageRules:
         self._scraped = {name for own in fields for name in own if not own[name].is_column}
         self._paged = bool(self._next) or (depth == 0 and "page" in spec.placeholders)
         self._scanner = None
-        if self._page_is_row and not self._next and not self._link:
+        if self._page_is_row:
             expected = (selector for level in levels for selector in level.expect)
-            self._scanner = scanner_for([f for own in fields for f in own.values()], expected)
+            links = (*levels[0].next, *(below.link if below else ()))
+            self._scanner = scanner_for(
+                (f for own in fields for f in own.values()), expected, links
+            )
 
     def read(self, document: Document, job: Job) -> Reading:
-        if self._scanner and document.kind == "html":
+        # A cursor is an element's text, where the scan would give its link.
+        if self._scanner and document.kind == "html" and not job.wants_cursor:
             document.scanned = self._scanner.scan(document.text)
         page = Scope(document, job.watchlist_rows[0] if job.watchlist_rows else {})
         if not all(_has(finds, page) for finds in self._expected):

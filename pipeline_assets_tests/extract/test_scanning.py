@@ -10,11 +10,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline_assets.extract.document import Document
-from pipeline_assets.extract.fields import address_text
+from pipeline_assets.extract.element_values import address_text
 from pipeline_assets.extract.price_text import amount_text
 from pipeline_assets.extract.scanning import scanner_for
 from pipeline_assets.extract.selecting import Element, Scope, compile_selectors, match_text
 from pipeline_assets.sources.fields import FieldSpec
+
+from .pages import readings
 
 
 def seen(matches):
@@ -35,7 +37,9 @@ def compare(body, selectors):
     )
     answered = 0
     for selector in selectors:
-        field = FieldSpec.model_validate({"xpath" if selector[0] == "/" else "css": selector})
+        field = FieldSpec.model_validate(
+            {"xpath" if selector[0] == "/" else "css": selector, "many": True}
+        )
         if scanner := scanner_for([field], ()):
             scanned.scanned = scanner.scan(scanned.text)
             answered += bool(scanned.scanned)
@@ -81,7 +85,7 @@ PIECES = [
 ]  # fmt: skip
 
 
-@settings(max_examples=200)
+@settings(max_examples=200, derandomize=True)
 @given(st.lists(st.sampled_from(PIECES), min_size=4, max_size=25))
 def test_on_broken_markup(pieces):
     selectors = [
@@ -97,6 +101,38 @@ def test_on_broken_markup(pieces):
         "script",
     ]
     compare(f"<html><body>{''.join(pieces)}".encode(), selectors)
+
+
+MORE_PIECES = [
+    "<p class=b>£7</p>", "<p class=b> </p>", "<span class=a title='x>y'>8\r\n\x0c</span>", "<s>", "</s>",
+    "<B class=a>9&pound;</B>", "<a href=' '>z</a>", "<a href='/x  y'>", "<a href=/p>p</a>", "<a>q</a>",
+    "<base href=/up/>", "<p class=b hidden><i hidden>1</i></p>", "<li><a href=#top>\0</a>",
+]  # fmt: skip
+RULES = [
+    {"fields": {"f": field}}
+    for field in (
+        ".a", "p.b", "p::text", "a::attr(href)", "li:last-child", ["td", "h1"], {"css": ".b", "type": "price"},
+        {"css": ".a, b", "type": "price", "currency": {"css": "h1"}}, {"xpath": "//p[@class]", "type": "price"},
+        {"css": "a", "type": "url"}, {"css": ".b", "regex": r"\d"}, {"css": ".b", "html": True},
+    )
+] + [
+    {"fields": {"f": "p.b", "g": {"css": "p.b", "type": "price"}}, "expect": "a"},
+    {"next": "li", "follow": {"link": "a", "fields": {"f": "h1"}}},
+    {"fields": {"g": "a"}, "follow": {"link": "a", "fields": {"f": "h1"}}},
+    {"follow": {"link": {"css": "a", "regex": "[pq]"}, "fields": {"f": "h1"}}},
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("rules", RULES, ids=str)
+def test_a_page_reads_the_same_without_a_scan(rules, monkeypatch):
+    chance = random.Random(5)
+    pages = [
+        f"<html><body>{''.join(chance.choices(PIECES + MORE_PIECES, k=chance.randint(2, 20)))}"
+        for _ in range(400)
+    ]
+    scanned = readings(rules, pages)
+    monkeypatch.setattr("pipeline_assets.walk.reading.scanner_for", lambda *_: None)
+    assert scanned == readings(rules, pages)
 
 
 @pytest.mark.parametrize(

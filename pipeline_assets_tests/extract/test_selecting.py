@@ -1,0 +1,55 @@
+"""The short ways to a match agree with the selectors that they stand in for."""
+
+import json
+import random
+
+import parsel
+import pytest
+
+from pipeline_assets.extract.css import HtmlTranslator
+
+from .pages import readings
+
+VALUES = [
+    "a", " a  b ", "", " ", "é", "\ud83d", "1.299", "£5", "<b>7</b>", "yes", 0, 12, 2.5, -1, True, False, None,
+    [], ["x", "y"], [None, 3], {}, {"v": "4.50"}, {"v": ["5"]}, {"v": None},
+]  # fmt: skip
+OPTIONS = [
+    {}, {"html": True}, {"required": True}, {"default": "d"}, {"type": "int", "min": 1}, {"type": "bool"},
+    {"type": "price"}, {"type": "decimal"}, {"type": "url"},
+]  # fmt: skip
+SELECTORS = ["v", {"jmespath": "v.v"}, ["v", "w"], {"query": "v", "jmespath": "v"}, {"column": "v"}]
+
+
+@pytest.mark.parametrize("options", OPTIONS, ids=str)
+@pytest.mark.parametrize("selector", SELECTORS, ids=str)
+def test_a_key_or_column_reads_the_same_by_its_selector(selector, options, monkeypatch):
+    rules = {"each": "rows", "fields": {"f": {"select": selector, **options}}, "key": "f"}
+    page = json.dumps({"rows": [*({"v": value, "w": "6"} for value in VALUES), *VALUES]})
+    if selector == {"column": "v"}:
+        rules["each"] = "csv"
+        page = "v,w\n" + "".join(f"{text},6\n" for text in ("a", " a  b ", "", "é", "1.299", "£5"))
+    short = readings(rules, [page])
+    monkeypatch.setattr("pipeline_assets.extract.fields.compile_cell", lambda *_: None)
+    assert short[page].rows
+    assert short == readings(rules, [page])
+
+
+@pytest.mark.parametrize(
+    "css",
+    ["p + p", "p + *::text", "p + .a b", "p + :last-child", "p:not(:first-child)", ":has(+ p) + i::attr(id)"],
+)  # fmt: skip
+def test_neighbours_are_those_that_parsel_finds(css):
+    chance = random.Random(7)
+    pieces = [
+        "<p>x</p>",
+        "<p class=a><b>y</b></p>",
+        "<i id=1>z</i>",
+        "<div>",
+        "</div>",
+        "t",
+        "<!---->",
+    ]
+    for _ in range(100):
+        page = parsel.Selector(text="".join(chance.choices(pieces, k=12)))
+        assert page.xpath(HtmlTranslator().css_to_xpath(css)).getall() == page.css(css).getall()
