@@ -8,6 +8,7 @@ from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Receipt, Verdict
 from pipeline_assets.warehouse import tables
 from pipeline_assets.warehouse.access import Connect, transaction
+from pipeline_assets.warehouse.compression import unrepeated_texts
 from pipeline_assets.warehouse.layout import Layout
 from pipeline_assets.warehouse.standings import Judged, Standing, standing_of
 from pipeline_assets.warehouse.statements import Schema, sql_date, sql_parquet
@@ -27,7 +28,8 @@ def load_days(
         wanted, stored = wanted_layout(ledger, standings), tables.stored_layout(schema)
         since = None
         if stored is None or not tables.loaded_days(schema):
-            layout, since = tables.create_tables(schema, wanted), date.min
+            layout = tables.create_tables(schema, wanted, unrepeated_texts(ledger, standings))
+            since = date.min
         elif any(standing.loadable for standing in standings):
             layout = tables.grow_tables(schema, stored, wanted, source)
             if layout.untracked & stored.columns.keys() != stored.untracked:

@@ -1,5 +1,6 @@
 """Keeping a source's tables in step with its layout and its loaded days."""
 
+from collections.abc import Collection
 from datetime import date
 from itertools import pairwise
 
@@ -24,9 +25,9 @@ def stored_layout(schema: Schema) -> Layout | None:
     return Layout.model_validate_json(found[0][0]) if found else None
 
 
-def create_tables(schema: Schema, layout: Layout) -> Layout:
-    """Empty, in place of any that were there."""
-    schema.run("tables.sql", layout)
+def create_tables(schema: Schema, layout: Layout, unrepeated: Collection[str] = ()) -> Layout:
+    """Empty, in place of any that were there. See compression.py for `unrepeated`."""
+    schema.run("tables.sql", layout, unrepeated=unrepeated)
     _store_layout(schema, layout)
     return layout
 

@@ -4,9 +4,12 @@ DROP TABLE IF EXISTS {{ schema }}.{{ table }};
 {% endfor %}
 DELETE FROM {{ schema }}._days;
 
+{% macro compression(name) %}{{ "USING COMPRESSION fsst" if name in unrepeated }}{% endmacro %}
 CREATE TABLE {{ schema }}.records (
-    {% for column in columns %}{{ column.name }} {{ column.type }}, {% endfor %}
-    _day DATE, _url VARCHAR, _fetched_at TIMESTAMP
+    {% for column in columns %}
+    {{ column.name }} {{ column.type }} {{ compression(column.plain_name) }},
+    {% endfor %}
+    _day DATE, _url VARCHAR {{ compression("_url") }}, _fetched_at TIMESTAMP
 );
 
 -- What a day could not see. A key on one of these URLs, or among these keys, is not removed.
