@@ -1,4 +1,4 @@
-"""Every kind of source, and the commands that work on its data, each on a small and a large input."""
+"""Every kind of source, and the commands on its data, each with a small and a large input."""
 
 import json
 import os

@@ -11,6 +11,7 @@ import httpx
 from feeds import FEED_SOURCE, days_ago, import_days
 from harness import NO_TELEMETRY, Bench, Project, Timing, agree, free_port, report, wait_for_port
 
+from pipeline_assets.defs.resources import connector, warehouse_resource
 from pipeline_assets.project import folder
 from pipeline_assets.quality.baselines import Baseline
 from pipeline_assets.quality.checks import Evidence, run_checks
@@ -18,7 +19,6 @@ from pipeline_assets.quality.judging import Judge
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.loading import load_source
 from pipeline_assets.walk.readings import Readings
-from pipeline_assets.warehouse.access import plain_connect
 from pipeline_assets.warehouse.loading import load_days
 
 # Dagster's own run per day, for thirty days of three empty assets, on the same kind of machine.
@@ -38,12 +38,13 @@ def million_rows(bench: Bench) -> None:
     with Readings(ledger.source) as readings:
         judged = [Judge(ledger, readings).judge_day(days_ago(ago)) for ago in (2, 1)]
     (first, first_verdict), (second, verdict) = judged
+    connect = connector(warehouse_resource(ledger.source.project))
     began = time.perf_counter()
     baseline = Baseline((first_verdict,), (ledger.parsed(first),))
     parsed, manifest = ledger.parsed(second), second.manifest()
     run_checks(Evidence(ledger.source, second, manifest, parsed, verdict.summary, baseline))
     checked = time.perf_counter()
-    load_days(ledger, [second.day], plain_connect, print)
+    load_days(ledger, [second.day], connect, print)
     ours = Timing(time.perf_counter() - began)
 
     files = [ledger.parsed(crawl).rows for crawl in (first, second)]

@@ -12,7 +12,7 @@ from duckdb import DuckDBPyConnection
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.folder import Project
 from pipeline_assets.project.progress import Progress, in_occasional_lines
-from pipeline_assets.warehouse.access import SETTINGS, Connect
+from pipeline_assets.warehouse.access import SETTINGS, Connect, plain_connect
 from pipeline_assets.warehouse.standings import Standing
 
 WAREHOUSE_QUEUE, WORK_QUEUE = "warehouse", "dagster"
@@ -29,8 +29,9 @@ def connector(resource: DuckDBResource) -> Connect:
     def connect(path: Path) -> Iterator[DuckDBPyConnection]:
         # Beside a reader, the load goes into a copy of the file.
         at_path = DuckDBResource(database=str(path), connection_config=resource.connection_config)
-        # The resource leaves its connection open, and the file locked, after an error.
-        with at_path.get_connection() as connection, closing(connection):
+        # Opened first, since the resource would retry a damaged file for 100 s as if it were
+        # locked. It also leaves its connection open after an error.
+        with plain_connect(path), at_path.get_connection() as connection, closing(connection):
             yield connection
 
     return connect

@@ -21,8 +21,8 @@ class Listed(NamedTuple):
 
 
 class Bucket:
-    def __init__(self, url: str, environment: Mapping[str, str]) -> None:
-        self._url = url
+    def __init__(self, url: str, environment: Mapping[str, str], shown_as: str) -> None:
+        self._shown_as = shown_as
         self._bucket, _, prefix = url.removeprefix("s3://").partition("/")
         self._prefix = join(prefix, "")
         # boto3 reads these from the process by itself, but knows nothing of `.env`.
@@ -65,7 +65,7 @@ class Bucket:
             try:
                 found = self._client.get_object(Bucket=self._bucket, Key=self._prefix + name)
             except self._client.exceptions.NoSuchKey:
-                raise FileNotFoundError(0, "it is not there", join(self._url, name)) from None
+                raise FileNotFoundError(0, "it is not there", join(self._shown_as, name)) from None
             return found["Body"].read()
 
     def write(self, name: str, content: bytes | BinaryIO) -> None:
@@ -98,14 +98,14 @@ class Bucket:
             raise kind(self._refusal(error.response["Error"]["Code"])) from None
         except (ConnectionError, HTTPClientError):
             raise TransientError(
-                f"{self._url} cannot be reached. Check the server and AWS_ENDPOINT_URL, "
+                f"{self._shown_as} cannot be reached. Check the server and AWS_ENDPOINT_URL, "
                 "and run again. Nothing was lost."
             ) from None
         except (BotoCoreError, ValueError) as error:
-            raise PipelineError(self._refusal(" ".join(str(error).split()))) from None
+            raise PipelineError(self._refusal(type(error).__name__)) from None
 
     def _refusal(self, reason: str) -> str:
         return (
-            f"{self._url} cannot be used: {reason}. Check that the bucket exists, and the "
+            f"{self._shown_as} cannot be used: {reason}. Check that the bucket exists, and the "
             "AWS_ settings in .env or the environment."
         )

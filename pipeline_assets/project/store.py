@@ -92,7 +92,7 @@ def _connected(url: str, process: int) -> "Bucket":
     with required_extra("s3", "PIPELINE_STORE"):
         from pipeline_assets.project.bucket import Bucket
 
-    return Bucket(url, Project.current().environment())
+    return Bucket(url, Project.current().environment(), url)
 
 
 @lru_cache(maxsize=_WARCS_HELD)

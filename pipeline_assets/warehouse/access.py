@@ -25,6 +25,8 @@ SETTINGS = {
     # Without this, DuckDB 1.x cannot open the file.
     "storage_compatibility_version": "v1.0.0",
     "autoinstall_known_extensions": "false",
+    # Connections share an open file only if all their settings agree, and Dagster sets this one.
+    "custom_user_agent": "pipeline-assets",
 }
 
 
@@ -40,20 +42,13 @@ def transaction(
         _explained(project),
         locked(project.lock("warehouse")),
         _writable_file(project, on_wait) as path,
-        connect(_tried(path)) as connection,
+        connect(path) as connection,
     ):
         connection.begin()
         yield connection
         connection.commit()
         # Closing would checkpoint too, but say nothing if it failed.
         connection.execute("CHECKPOINT")
-
-
-def _tried(path: Path) -> Path:
-    """Dagster's resource would retry a damaged file for 100 seconds, as if it were locked."""
-    if path.exists():
-        duckdb.connect(path, read_only=True).close()
-    return path
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from datetime import date
 
 from pipeline_assets.archive.crawls import Crawl, day_folders
+from pipeline_assets.project.store import discard
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Receipt, Verdict
 from pipeline_assets.warehouse import tables
@@ -67,8 +68,7 @@ def write_days(
 
 
 def write_receipts(ledger: Ledger, standings: list[Standing], loaded: Iterable[date]) -> None:
-    for day in set(day_folders(ledger.folder)).difference(loaded):
-        ledger.receipt_path(day).unlink(missing_ok=True)
+    discard(*map(ledger.receipt_path, set(day_folders(ledger.folder)).difference(loaded)))
     for crawl, verdict in (standing.loadable for standing in standings if standing.loadable):
         Receipt(
             crawl=crawl.id,

@@ -15,6 +15,7 @@ from pipeline_assets.sources.source import Source
 from pipeline_assets.walk.readings import Readings
 from pipeline_assets.warehouse import tables
 from pipeline_assets.warehouse.access import Connect, transaction
+from pipeline_assets.warehouse.compression import unrepeated_texts
 from pipeline_assets.warehouse.layout import Layout, LayoutChanged
 from pipeline_assets.warehouse.loading import wanted_layout, write_days, write_receipts
 from pipeline_assets.warehouse.standings import Standing, standing_of
@@ -92,7 +93,7 @@ def _swap_tables(
         schema.run(
             "clear_day.sql", tables=tables.FACT_TABLES + tables.LOG_TABLES, day=sql_date(day)
         )
-    layout = layout or tables.create_tables(schema, wanted)
+    layout = layout or tables.create_tables(schema, wanted, unrepeated_texts(aside, standings))
     write_days(schema, layout, aside, standings + restored, since=date.min)
     return Rebuilt(standings, sorted([*kept, *(own.day for own in restored)]), dropped, restored)
 

@@ -12,6 +12,7 @@ from psycopg import errors
 from psycopg.conninfo import conninfo_to_dict
 
 from pipeline_assets.extract.columns import Column
+from pipeline_assets.project.errors import UsageError
 from pipeline_assets.warehouse.deliveries.mirroring import HASH_SCHEMA
 from pipeline_assets.warehouse.deliveries.outcomes import RowsRefused
 from pipeline_assets.warehouse.deliveries.shapes import Shape
@@ -28,6 +29,7 @@ _DEFAULTS: dict[str, Any] = {
 }
 # A B-tree entry holds 2,704 bytes, headers included.
 _LONGEST_KEY_BYTES = 2_600
+_LONGEST_NAME_BYTES = 63
 # Few enough for the socket to hold, so that the server reads them while the next are written.
 _ROWS_PER_MESSAGE = 5_000
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
@@ -51,6 +53,14 @@ class PostgresTable(SqlTable):
 
     def type_of(self, column: Column) -> str:
         return sql_type(column).replace("VARCHAR", "TEXT")
+
+    def fit(self, shape: Shape) -> None:
+        # The server would shorten it, and the next delivery would not find it.
+        if len((longest := max(self.name, *shape.columns, key=len)).encode()) > _LONGEST_NAME_BYTES:
+            raise UsageError(
+                f"`{longest}` is longer than PostgreSQL's {_LONGEST_NAME_BYTES} bytes. Shorten it."
+            )
+        super().fit(shape)
 
     def hashes(self) -> pl.DataFrame:
         [packed] = self.connection.execute(self.statement("postgresql/hashes.sql"), binary=True)

@@ -1,18 +1,8 @@
-import os
-
 import pytest
 
 from pipeline_assets_tests.support import servers
 from pipeline_assets_tests.warehouse.deliveries import places
 from pipeline_assets_tests.warehouse.deliveries.shopkeeper import Shopkeeper
-
-
-@pytest.fixture(autouse=True)
-def no_real_aws_account(monkeypatch):
-    for name in [name for name in os.environ if name.startswith("AWS_")]:
-        monkeypatch.delenv(name)
-    monkeypatch.setenv("AWS_EC2_METADATA_DISABLED", "true")
-    monkeypatch.setenv("AWS_CONFIG_FILE", os.devnull)
 
 
 @pytest.fixture(scope="package")

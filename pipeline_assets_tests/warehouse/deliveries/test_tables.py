@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pipeline_assets.project.errors import TransientError
+from pipeline_assets.project.errors import TransientError, UsageError
 from pipeline_assets.warehouse.access import plain_connect
 from pipeline_assets.warehouse.deliveries import mirroring
 from pipeline_assets_tests.support.shop import stock
@@ -214,3 +214,11 @@ def test_a_field_that_is_added_during_a_delivery_comes_with_the_next(shop, monke
         patch.setattr(mirroring, "refuse_older_history", load_a_new_field)
         shop.deliver()
     assert shop.sync().sent == 3
+
+
+@only("postgresql")
+def test_a_name_that_the_server_would_shorten_is_refused(shop):
+    shop.describe(TEXT.replace("title:", "t" * 64 + ":"))
+    shop.load(1, stock(3))
+    with pytest.raises(UsageError, match="63 bytes"):
+        shop.deliver()
