@@ -125,6 +125,7 @@ class _PageRules:
         self._next = compile_selectors(levels[0].next)
         self._link = compile_selectors(below.link) if below else None
         self._has_each = [bool(level.each) for level in levels]
+        self._is_csv = levels[0].is_csv
         self._page_is_row = not any(self._has_each)
         self._scraped = {name for own in fields for name in own if not own[name].is_column}
         self._paged = bool(self._next) or (depth == 0 and "page" in spec.placeholders)
@@ -165,7 +166,12 @@ class _PageRules:
             fault = {FAULTS: ["the `each` below this row matches nothing"]}
             yield fault if self._link is None else fault | {LINKS: []}
         if len(watchlist) > 1:
-            scopes = [replace(own, columns=row) for row in watchlist for own in scopes or ()]
+            # A CSV response's own columns come before the watchlist's.
+            scopes = [
+                replace(own, columns={**row, **own.node} if self._is_csv else row)
+                for row in watchlist
+                for own in scopes or ()
+            ]
         for own in scopes or ():
             row = self._fields[level].read(own)
             if level + 1 < len(self._each):

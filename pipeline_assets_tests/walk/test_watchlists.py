@@ -87,3 +87,17 @@ def test_a_crawl_keeps_the_watchlist_as_it_was(folder, site):
         ("two", "a"),
     ]
     assert sorted(site.targets) == ["/a", "/b"]
+
+
+def test_rows_that_share_a_csv_url_keep_its_columns(folder, site):
+    site.pages = {"/feed": "sku,price\na,1\nb,2"}
+    folder.write("sources/feeds.csv", f"url,client\n{site.url}/feed,North\n{site.url}/feed,South")
+    folder.add_source("""
+        start: {file: feeds.csv}
+        each: csv
+        fields: {client: {column: client}, sku: {column: sku}}
+        key: [client, sku]
+    """)
+    folder.cli("run")
+    rows = folder.sql("SELECT client, sku FROM shop.records ORDER BY ALL")
+    assert rows == [("North", "a"), ("North", "b"), ("South", "a"), ("South", "b")]
