@@ -40,6 +40,7 @@ def memory(bench: Bench) -> None:
             agree("pages", project.sql("SELECT pages FROM shop.crawls"), [(pages * copies,)])
             per_page = ours.seconds / pages / copies * 1e6
             report(f"First crawl, {pages * copies:,} pages, {per_page:.0f} µs each", ours)
+            report("  Its next day", project.pipeline("run", days_ahead=1))
             shutil.rmtree(project.home)
 
 

@@ -1,21 +1,36 @@
 """A step's own data folder, so that a worker keeps nothing and shares nothing but the store."""
 
-import tempfile
+import os
+import shutil
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from pipeline_assets.project.errors import explained_os_errors
+from pipeline_assets.project.locks import locked, try_lock
 from pipeline_assets.project.pulling import attach
 from pipeline_assets.sources.source import Source
 
 
 @contextmanager
 def on_scratch(source: Source) -> Iterator[Source]:
-    with tempfile.TemporaryDirectory(prefix="pipeline-step-") as folder:
-        project = replace(source.project, scratch=Path(folder))
-        with explained_os_errors(project.data):
+    folder = source.project.data / "scratch" / uuid.uuid4().hex
+    for other in folder.parent.glob("*/"):
+        # A lock that is free was a killed step's.
+        if (descriptor := try_lock(other.with_suffix(".lock"))) is not None:
+            _remove(other)
+            os.close(descriptor)
+    with locked(folder.with_suffix(".lock")):
+        try:
+            project = replace(source.project, scratch=folder)
             project.prepare_data()
             attach(project)
             yield replace(source, project=project)
+        finally:
+            _remove(folder)
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.with_suffix(".lock").unlink(missing_ok=True)

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from pipeline_assets.crawl.slots import Claim
 from pipeline_assets.project.errors import TransientError, required_extra
+from pipeline_assets.project.servers import REDIS_UNUSABLE
 
 with required_extra("cluster", "PIPELINE_REDIS"):
     import redis
 
 _SCRIPT = Path(__file__).with_name("shared_slots.lua").read_text()
-_UNUSABLE = "The server that PIPELINE_REDIS names cannot be used. Check it, and run again."
 
 
 class SlotServer:
@@ -26,7 +26,7 @@ class SlotServer:
             self._presence.subscribe(self._holder)
             self._presence.get_message(timeout=30)
         except (redis.RedisError, ValueError):
-            raise TransientError(_UNUSABLE) from None
+            raise TransientError(REDIS_UNUSABLE) from None
         self._script = self._client.register_script(_SCRIPT)
 
     def slots(self, host: str, count: int) -> "RedisSlots":
@@ -37,7 +37,7 @@ class SlotServer:
         try:
             return list(self._script([f"pipeline:host:{host}"], [self._holder, *arguments]))
         except redis.RedisError:
-            raise TransientError(_UNUSABLE) from None
+            raise TransientError(REDIS_UNUSABLE) from None
 
     def close(self) -> None:
         self._presence.close()

@@ -1,5 +1,6 @@
 """What a person at the terminal would do about a step: wait, try again, and tell the owner."""
 
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -84,10 +85,10 @@ def retry_if_it_may_pass(context: Context, source: Source, error: Exception) -> 
         raise dg.RetryRequested(_RETRIES, seconds) from error
 
 
-def as_failure(context: Context, error: PipelineError) -> dg.Failure:
+def as_failure(context: Context, error: PipelineError, where: str = "") -> dg.Failure:
     if not isinstance(error, TransientError | Blocked):
         context.instance.add_run_tags(context.run.run_id, {NEEDS_OWNER_TAG: "true"})
-    return dg.Failure(str(error), {_EXIT_CODE: error.exit_code}, allow_retries=False)
+    return dg.Failure(f"{where}{error}", {_EXIT_CODE: error.exit_code}, allow_retries=False)
 
 
 def error_in(failure: dg.DagsterEvent) -> PipelineError:
@@ -99,7 +100,9 @@ def error_in(failure: dg.DagsterEvent) -> PipelineError:
     cause = failure.step_failure_data.error
     while cause and cause.cause:
         cause = cause.cause
-    return PipelineError(f"{failure.message} {cause.message.strip() if cause else ''}")
+    # Our own errors need no class name before them.
+    words = re.sub(r"^pipeline_assets\S+ ", "", cause.message.strip()) if cause else ""
+    return PipelineError(f"{failure.message} {words}")
 
 
 def run_days_of(source: Source, run: dg.DagsterRun) -> list[date]:

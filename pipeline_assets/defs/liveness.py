@@ -33,6 +33,10 @@ def showing_life(project: Project, run_id: str) -> Iterator[None]:
             path.unlink(missing_ok=True)
 
 
+def is_running_here(project: Project, run_id: str) -> bool:
+    return _lock_of(project, run_id).exists()
+
+
 def end_dead_runs(project: Project, instance: dg.DagsterInstance) -> None:
     for record in instance.get_run_records(dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED])):
         run = record.dagster_run

@@ -12,6 +12,7 @@ _SCHEMES = {
     "PIPELINE_REDIS": ("redis://", "rediss://"),
 }
 VARIABLES = tuple(_SCHEMES)
+REDIS_UNUSABLE = "The server that PIPELINE_REDIS names cannot be used. Check it, and run again."
 
 
 @dataclass(frozen=True)

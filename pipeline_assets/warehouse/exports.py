@@ -62,6 +62,9 @@ def _parquet(result: DuckDBPyRelation, path: Path) -> None:
 def _xlsx(result: DuckDBPyRelation, path: Path) -> None:
     from xlsxwriter import Workbook
 
+    # Asked first, since writing that many rows takes a minute.
+    if result.limit(1, offset=_XLSX_ROWS).fetchall():
+        raise UsageError(f"A sheet holds {_XLSX_ROWS:,} rows. Use .csv or .parquet.")
     options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
     with Workbook(path, options) as workbook:
         sheet = workbook.add_worksheet()
@@ -70,8 +73,6 @@ def _xlsx(result: DuckDBPyRelation, path: Path) -> None:
         sheet.freeze_panes(1, 0)
         sheet.set_column(0, len(result.columns) - 1, 20)
         for number, row in enumerate(chain([tuple(result.columns)], result.iter_rows())):
-            if number > _XLSX_ROWS:
-                raise UsageError(f"A sheet holds {_XLSX_ROWS:,} rows. Use .csv or .parquet.")
             for column, value in enumerate(row):
                 if isinstance(value, date):
                     sheet.write_datetime(number, column, value, styles[type(value)])

@@ -1,5 +1,6 @@
 """A home machine and Celery workers, on real PostgreSQL and Redis servers and moto's S3."""
 
+import os
 import re
 import signal
 import sqlite3
@@ -44,6 +45,11 @@ def finish(run):
     return run.returncode, output
 
 
+def during(run, condition):
+    wait_until(lambda: condition() or run.poll() is not None)
+    assert run.poll() is None, finish(run)
+
+
 def workers_by_step(cluster):
     """Of the latest run: for each kind of step, the process of the worker that took each one."""
     instance, taken = instance_of(cluster.home), {}
@@ -70,13 +76,13 @@ def test_two_workers_give_one_machines_tables_though_one_is_killed(cluster, new_
     east.seen, west.seen, last_page = [], [], east.pages["/p/p279"]
     east.pages["/p/p279"] = faults.hang
     run = home.start("run")
-    wait_until(lambda: "/p/p279" in east.targets and "/p/w139" in west.targets)
+    during(run, lambda: "/p/p279" in east.targets and "/p/w139" in west.targets)
     assert "running on another machine" in cluster.machine("other").cli("run", expect=4).err
 
     fetchers = workers_by_step(cluster)["fetch"]
     assert set(fetchers) == {cluster.processes[name].pid for name in ("one", "two")}
     wait_until(lambda: cluster.holders("steps of shop") == 1)
-    (at_work,) = (n for n in ("one", "two") if any(tmp_path.glob(f"{n}/scratch/pipeline-step-*")))
+    (at_work,) = (n for n in ("one", "two") if any(tmp_path.glob(f"{n}/data/scratch/*/")))
     cluster.pull_plug(at_work)
     code, output = finish(run)
     assert (code, "worker died" in output) == (1, True), output
@@ -96,6 +102,7 @@ def test_two_workers_give_one_machines_tables_though_one_is_killed(cluster, new_
     assert set(steps["plan"] + steps["gather"] + steps["load"]) == {cluster.processes["home"].pid}
     assert len(steps["read"]) > 1
     assert all(path.is_relative_to(alone.root) for path in tmp_path.glob("*/data/**/*.warc.gz"))
+    assert not list(tmp_path.glob("*/data/scratch/*"))
     assert not [name for name in cluster.bucket.names() if "/readings/" in name]
 
 
@@ -134,7 +141,32 @@ def test_the_gate_deliveries_and_stopping_hold_on_workers(cluster, site):
 
     site.pages = {"/": faults.hang}
     run = home.start("run")
-    wait_until(lambda: site.targets)
+    during(run, lambda: site.targets)
     run.send_signal(signal.SIGINT)
     assert finish(run)[0] == 130
     wait_until(lambda: cluster.holders("steps of shop") == 0)
+
+
+def test_no_run_waits_for_a_step_that_is_lost(cluster, new_site):
+    home, busy, queued = cluster.home, new_site(), new_site()
+    busy.pages, queued.pages = {"/": faults.hang}, listing(stock(3))
+    home.add_source(SOURCE.format(url=busy.url) + "fetch: {timeout: 600}", "busy")
+    home.add_source(SOURCE.format(url=queued.url))
+    cluster.start("home", "one")
+    first = home.start("run", "busy")
+    during(first, lambda: busy.targets)
+    second = home.start("run", "shop")
+    with pytest.importorskip("redis").Redis("127.0.0.1", port=cluster.redis.port) as client:
+        wait_until(lambda: client.keys("dagster*") and len(client.keys("pipeline:sent:*")) == 2)
+
+    cluster.redis.stop()
+    assert "PIPELINE_REDIS" in finish(cluster.machine("other").start("worker"))[1]
+    cluster.redis.start()
+    code, output = finish(second)
+    assert (code, "lost the step" in output) == (1, True), output
+
+    # As Ctrl-C in its terminal does.
+    os.killpg(cluster.processes["one"].pid, signal.SIGINT)
+    code, output = finish(first)
+    assert (code, "worker was stopped" in output) == (1, True), output
+    cluster.processes["one"].wait(120)

@@ -16,17 +16,18 @@ from pipeline_assets_tests.support.waiting import wait_until
 class Cluster:
     """A home machine and workers. They share servers, and no folder."""
 
-    def __init__(self, home, variables, bucket):
+    def __init__(self, home, variables, bucket, redis):
         self.home = home
         self.variables = variables
         self.bucket = bucket
+        self.redis = redis
         self.processes = {}
         home.set_variables(variables)
 
     def machine(self, name):
         """With the home machine's source files and settings."""
         folder = Folder(self.home.root.with_name(name))
-        no_data = shutil.ignore_patterns("data", "log", "scratch")
+        no_data = shutil.ignore_patterns("data", "log")
         shutil.copytree(self.home.root, folder.root, ignore=no_data, dirs_exist_ok=True)
         return folder
 
@@ -34,11 +35,10 @@ class Cluster:
         for name in names:
             folder = self.home if name == "home" else self.machine(name)
             options = ["--warehouse"] if name == "home" else ["--steps", "1"]
-            scratch = folder.write("scratch/.keep", "").parent
             with (folder.root / "log").open("a") as log:
                 self.processes[name] = subprocess.Popen(
                     [PIPELINE, "worker", *options],
-                    env=folder.environment | {"TMPDIR": str(scratch)},
+                    env=folder.environment,
                     stdout=log,
                     stderr=log,
                     start_new_session=True,
@@ -73,7 +73,7 @@ def cluster_around(folder):
             "PIPELINE_POSTGRES": postgres.url,
             "PIPELINE_REDIS": f"redis://127.0.0.1:{redis.port}",
         }
-        cluster = Cluster(folder, variables, bucket)
+        cluster = Cluster(folder, variables, bucket, redis)
         try:
             yield cluster
         finally:

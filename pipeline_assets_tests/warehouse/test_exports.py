@@ -79,6 +79,7 @@ def test_two_columns_of_one_name_are_both_written(loaded, name):
         (["FROM shop.lastest"], "latest"),
         (["DROP VIEW shop.latest"], "read-only"),
         (["SELECT 1", "--output", "out.txt"], ".csv"),
+        (["FROM range(1048576)", "--output", "out.xlsx"], "A sheet holds"),
     ],
 )
 def test_a_bad_query_is_explained(loaded, arguments, said):

@@ -4,6 +4,7 @@ The last is the one step of a single machine. It finds the pages archived and re
 assets as it always does.
 """
 
+import socket
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -113,7 +114,7 @@ def _attended(
     except Exception as error:
         retry_if_it_may_pass(context, source, error)
         if isinstance(error, PipelineError):
-            raise as_failure(context, error) from None
+            raise as_failure(context, error, f"On {socket.gethostname()}: ") from None
         raise
 
 

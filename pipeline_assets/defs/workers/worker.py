@@ -10,11 +10,17 @@ from importlib import import_module
 from typing import Any
 
 import celery
+import dagster as dg
+from dagster._grpc.types import ExecuteStepArgs
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
+from dagster_shared.serdes import unpack_value
 
 from pipeline_assets.cluster.presence import queue_lock, task_lock
+from pipeline_assets.defs.liveness import is_running_here
+from pipeline_assets.defs.resources import WAREHOUSE_QUEUE
 from pipeline_assets.defs.workers.celery_app import celery_executor
+from pipeline_assets.defs.workers.sent_steps import require_redis
 from pipeline_assets.project.dagster_home import dagster_environment
 from pipeline_assets.project.errors import TransientError
 from pipeline_assets.project.folder import Project
@@ -25,6 +31,7 @@ def serve_queue(project: Project, queue: str, steps_at_once: int) -> None:
     os.environ.update(dagster_environment(project))
     url, main_process = project.servers.postgres, multiprocessing.current_process()
     ServerLocks(url).close()
+    require_redis(project.servers.redis)
 
     class WatchedTask(celery.Task):  # type: ignore[misc]
         def before_start(self, task_id: str, *_: Any) -> None:
@@ -34,6 +41,21 @@ def serve_queue(project: Project, queue: str, steps_at_once: int) -> None:
             self.locks = ServerLocks(url)
             self.locks.take(task_lock(task_id))
             self.update_state(task_id, celery.states.STARTED)
+
+        def __call__(self, **arguments: Any) -> list[str] | str:
+            """The step's events, or why there are none. Celery can hang on what Dagster raises."""
+            run_id = unpack_value(arguments["execute_step_args_packed"], ExecuteStepArgs).run_id
+            if queue == WAREHOUSE_QUEUE and not is_running_here(project, run_id):
+                return (
+                    f"The warehouse's worker runs in {project.root} on {socket.gethostname()}. "
+                    "Start it in the folder where `pipeline ui` and `pipeline run` are."
+                )
+            try:
+                return list(self.run(**arguments))
+            except Exception as error:
+                return f"The worker on {socket.gethostname()} could not take the step: {error}"
+            except dg.DagsterExecutionInterruptedError:
+                return "The step's worker was stopped. Run again to resume."
 
     # Once here, and not in each step's process.
     for module in ("boto3", "dagster_postgres", "pipeline_assets.defs.workers.catalogue"):
