@@ -15,7 +15,6 @@ _SETTINGS = {
     # A step is acknowledged as it starts, so this only concerns a worker that dies just before.
     "broker_transport_options": {"visibility_timeout": 300, "max_retries": 3},
     "broker_connection_max_retries": None,
-    "result_backend_always_retry": True,
     "worker_redirect_stdouts": False,
 }
 

@@ -61,6 +61,8 @@ def serve_queue(project: Project, queue: str, steps_at_once: int) -> None:
     for module in ("boto3", "dagster_postgres", "pipeline_assets.defs.workers.catalogue"):
         import_module(module)
     app = make_app(celery_executor(project).app_args())
+    # A step that ends while Redis restarts keeps its result.
+    app.conf.update(result_backend_always_retry=True, result_backend_max_retries=20)
     create_task(app, base=WatchedTask)
     threading.Thread(target=_show_presence, args=(url, queue), daemon=True).start()
     app.Worker(
