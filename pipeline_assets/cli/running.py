@@ -1,6 +1,9 @@
 """`pipeline run` and `pipeline accept`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import date
+from typing import TYPE_CHECKING
 
 from pipeline_assets.cli.choosing import (
     choose_day,
@@ -13,10 +16,18 @@ from pipeline_assets.cli.head_start import can_fork, head_start
 from pipeline_assets.cli.output import complain, progress_bar, say
 from pipeline_assets.cli.side_by_side import side_by_side
 from pipeline_assets.project.display import counted
-from pipeline_assets.project.errors import PipelineError, UsageError, explained_os_errors
+from pipeline_assets.project.errors import (
+    AlreadyRunning,
+    PipelineError,
+    UsageError,
+    explained_os_errors,
+)
 from pipeline_assets.project.locks import source_lock
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.standings import Standing
+
+if TYPE_CHECKING:
+    from pipeline_assets.defs.resources import Observer
 
 
 def run_sources(
@@ -40,8 +51,13 @@ def run_sources(
     def run(source: Source) -> int:
         try:
             days = choose_days(source, day, first, last)
-            with explained_os_errors(source.project.data), source_lock(source.project, source.name):
-                run_source(source, days, full=full)
+            with (
+                _alerting_without_a_step(source, days),
+                explained_os_errors(source.project.data),
+                source_lock(source.project, source.name),
+            ):
+                observer = _materialize(source, days, fetch=True, full=full)
+            _report(source, observer)
         except PipelineError as error:
             complain(str(error))
             return error.exit_code
@@ -64,8 +80,26 @@ def accept_day(name: str, written_day: str, reason: str, new_baseline: bool) -> 
         run_source(source, [day], fetch=False)
 
 
-def run_source(source: Source, days: list[date], *, fetch: bool = True, full: bool = False) -> None:
+def run_source(source: Source, days: list[date], *, fetch: bool = True) -> None:
     """The caller holds the source's lock."""
+    _report(source, _materialize(source, days, fetch=fetch, full=False))
+
+
+@contextmanager
+def _alerting_without_a_step(source: Source, days: list[date]) -> Iterator[None]:
+    """A step sends its own alert, but a server that is down can keep it from running at all."""
+    try:
+        yield
+    except AlreadyRunning:
+        raise
+    except PipelineError as error:
+        from pipeline_assets.notify.runs import RunNews
+
+        RunNews(source, "", days, source.today(), True, complain).ended([], error)
+        raise
+
+
+def _materialize(source: Source, days: list[date], *, fetch: bool, full: bool) -> "Observer":
     is_fetched_here = fetch and not source.project.servers.redis
     with (
         head_start(source, days if is_fetched_here else [], full) as early,
@@ -76,6 +110,10 @@ def run_source(source: Source, days: list[date], *, fetch: bool = True, full: bo
 
         observer = Observer(complain, progress, holds_lock=True, head_start=early)
         materialize(source, days, observer, fetch=fetch, full=full)
+    return observer
+
+
+def _report(source: Source, observer: "Observer") -> None:
     for standing in observer.standings:
         report_day(source, standing)
     if observer.error:

@@ -22,7 +22,7 @@ class SlotServer:
         self._holder = f"pipeline:holder:{uuid.uuid4()}"
         try:
             self._client = redis.Redis.from_url(url, socket_timeout=30, socket_keepalive=True)
-            self._presence = self._client.pubsub()  # type: ignore[no-untyped-call]
+            self._presence = self._client.pubsub()
             self._presence.subscribe(self._holder)
             self._presence.get_message(timeout=30)
         except (redis.RedisError, ValueError):

@@ -25,7 +25,7 @@ def ping(source: Source, signal: str, run_id: str, text: str, say: Say) -> None:
             Secrets(names_in(written), source.project.environment()).reveal_url(written)
         )
         path = url.path.rstrip("/") + signal if signal else url.path
-        url = url.copy_with(path=path).copy_merge_params({"rid": run_id})
+        url = url.copy_with(path=path).copy_merge_params({"rid": run_id} if run_id else {})
         fault = _post(url, concealed(source, text).encode()[:_MAX_BYTES])
     except PipelineError as error:
         fault = str(error)

@@ -21,6 +21,7 @@ _DEFAULT_UI = "http://127.0.0.1:3000"
 @dataclass(frozen=True)
 class RunNews:
     source: Source
+    # Empty if it failed before Dagster knew of it.
     run_id: str
     days: Sequence[date]
     # When the run began, so that one which passes midnight is no backfill.
@@ -105,7 +106,7 @@ class RunNews:
 
     def _with_link(self, text: str) -> str:
         ui = self.source.project.environment().get("PIPELINE_UI_URL", _DEFAULT_UI)
-        return f"{text}\n\nRun: {ui.rstrip('/')}/runs/{self.run_id}"
+        return f"{text}\n\nRun: {ui.rstrip('/')}/runs/{self.run_id}" if self.run_id else text
 
     def _ping(self, signal: Literal["/start", "", "/fail"], text: str) -> None:
         if self.source.spec.heartbeat and self.loads and self.today in self.days:

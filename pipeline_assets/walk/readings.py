@@ -181,6 +181,5 @@ def _code_digest() -> str:
     package = Path(__file__).parent.parent
     files = sorted(path for part in ("extract", "walk") for path in (package / part).rglob("*.py"))
     code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-    return digest_of(
-        code, [metadata.version(name) for name in ("frostwork", "lxml", "parsel", "w3lib")]
-    )
+    libraries = ("cssselect", "frostwork", "lxml", "parsel", "turbohtml", "w3lib")
+    return digest_of(code, [*map(metadata.version, libraries)])

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from pipeline_assets_tests.notify.receivers import Receiver
 from pipeline_assets_tests.support import servers
 from pipeline_assets_tests.support.folder import Folder, days_ago
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, catalogue, stock
@@ -118,3 +119,13 @@ def test_a_bucket_of_a_later_format_is_left_alone(shop, bucket):
     bucket.client.put_object(Bucket=bucket.name, Key="pages/FORMAT", Body=b"99\n")
     assert "is in format 99" in shop.cli("run", expect=1).err
     assert bucket.names() == {"pages/FORMAT"}
+
+
+def test_a_bucket_that_is_gone_is_alerted_once(folder, site, new_site, bucket):
+    receiver = Receiver(new_site())
+    folder.add_source(DEEP_SOURCE.format(url=site.url) + receiver.keys)
+    folder.set_variables(bucket.settings | {"PIPELINE_STORE": "s3://no-such-bucket"})
+    for _ in range(2):
+        folder.cli("run", expect=1)
+    assert (receiver.titles, receiver.pings) == (["shop has failed"], ["fail", "fail"])
+    assert "NoSuchBucket" in receiver.last
