@@ -1,4 +1,4 @@
-"""A home machine and Celery workers, on real PostgreSQL and Redis servers and moto's S3."""
+"""A home machine and Celery workers, with PostgreSQL, Redis and an S3 server."""
 
 import os
 import re

@@ -1,5 +1,6 @@
 """Throwaway database servers on loopback. Each skips its tests where it is not installed."""
 
+import json
 import os
 import shutil
 import signal
@@ -18,6 +19,7 @@ import pytest
 from pipeline_assets_tests.support.waiting import free_port, wait_until
 
 POSTGRES_PASSWORD = "s3same/open@42"
+S3_KEY, S3_SECRET = "fake-key", "fake-secret"
 
 
 @dataclass
@@ -84,6 +86,19 @@ class S3(Server):
     def new_bucket(self):
         return Bucket(f"http://127.0.0.1:{self.port}")
 
+    def answers(self):
+        """SeaweedFS listens before it has anywhere to write."""
+        from botocore.exceptions import BotoCoreError, ClientError
+
+        if not super().answers():
+            return False
+        try:
+            bucket = self.new_bucket()
+            bucket.client.put_object(Bucket=bucket.name, Key="probe", Body=bytes(10_000))
+        except (BotoCoreError, ClientError):
+            return False
+        return True
+
 
 class Bucket:
     def __init__(self, endpoint):
@@ -93,11 +108,11 @@ class Bucket:
         self.settings = {
             "PIPELINE_STORE": f"s3://{self.name}/pages",
             "AWS_ENDPOINT_URL": endpoint,
-            "AWS_ACCESS_KEY_ID": "test",
-            "AWS_SECRET_ACCESS_KEY": "test",
+            "AWS_ACCESS_KEY_ID": S3_KEY,
+            "AWS_SECRET_ACCESS_KEY": S3_SECRET,
             "AWS_REGION": "us-east-1",
         }
-        self.client = boto3.Session("test", "test", region_name="us-east-1").client(
+        self.client = boto3.Session(S3_KEY, S3_SECRET, region_name="us-east-1").client(
             "s3", endpoint_url=endpoint
         )
         self.client.create_bucket(Bucket=self.name)
@@ -158,10 +173,35 @@ def redis_server():
 
 @contextmanager
 def s3_server():
+    """SeaweedFS, or else moto's stand-in."""
     pytest.importorskip("boto3", reason="the S3 driver, boto3, is not installed")
-    moto = Path(sys.executable).with_name("moto_server")
-    if not moto.exists():
-        pytest.skip("the S3 server, moto, is not installed")
-    port = free_port()
-    with S3([moto, "-H", "127.0.0.1", "-p", str(port)], port).running() as server:
-        yield server
+    port, moto = free_port(), Path(sys.executable).with_name("moto_server")
+    with tempfile.TemporaryDirectory(prefix="s3-") as folder:
+        if weed := shutil.which("weed"):
+            command = [weed, "server", *_seaweed_options(folder, port)]
+        elif moto.exists():
+            command = [moto, "-H", "127.0.0.1", "-p", str(port)]
+        else:
+            pytest.skip("no S3 server is installed: neither SeaweedFS nor moto")
+        with S3(command, port).running() as server:
+            yield server
+
+
+def _seaweed_options(folder, s3_port):
+    owner = {"name": "owner", "actions": ["Admin", "Read", "Write", "List"]}
+    owner["credentials"] = [{"accessKey": S3_KEY, "secretKey": S3_SECRET}]
+    (users := Path(folder, "users.json")).write_text(json.dumps({"identities": [owner]}))
+    parts = ("master", "volume", "filer")
+    options = {f"{part}.port{kind}": free_port() for part in parts for kind in ("", ".grpc")}
+    options |= {"s3": "true", "s3.config": users}
+    options |= {"s3.port": s3_port, "s3.port.grpc": free_port(), "s3.port.iceberg": 0}
+    options |= {f"{part}.localSocket": f"{folder}/{part}.sock" for part in ("filer", "s3")}
+    options |= {
+        "dir": folder,
+        "ip": "127.0.0.1",
+        "master.peers": "none",
+        "master.telemetry": "false",
+    }
+    # Each bucket takes several volumes.
+    options |= {"volume.max": 1000, "master.volumeSizeLimitMB": 256, "volume.minFreeSpace": 0}
+    return [f"-{name}={value}" for name, value in options.items()]

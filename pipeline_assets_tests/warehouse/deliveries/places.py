@@ -12,7 +12,7 @@ from uuid import uuid4
 import polars as pl
 import pytest
 
-from pipeline_assets_tests.support.servers import POSTGRES_PASSWORD
+from pipeline_assets_tests.support.servers import POSTGRES_PASSWORD, S3_KEY, S3_SECRET
 
 
 def plain(value):
@@ -151,8 +151,8 @@ class S3Place(FilePlace):
 
         endpoint = f"http://127.0.0.1:{server.port}"
         settings = {
-            "AWS_ACCESS_KEY_ID": "fake-key",
-            "AWS_SECRET_ACCESS_KEY": "fake-secret",
+            "AWS_ACCESS_KEY_ID": S3_KEY,
+            "AWS_SECRET_ACCESS_KEY": S3_SECRET,
             "AWS_ENDPOINT_URL": endpoint,
             "AWS_REGION": "us-east-1",
         }
@@ -161,8 +161,8 @@ class S3Place(FilePlace):
             "s3",
             "us-east-1",
             endpoint_url=endpoint,
-            aws_access_key_id="fake-key",
-            aws_secret_access_key="fake-secret",
+            aws_access_key_id=S3_KEY,
+            aws_secret_access_key=S3_SECRET,
         ).create_bucket(Bucket=uuid4().hex)
         self.url = f"s3://{self.bucket.name}/lake"
 
