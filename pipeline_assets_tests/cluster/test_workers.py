@@ -41,7 +41,7 @@ def tables(folder):
 def finish(run):
     with run:
         output = run.communicate(timeout=300)[0]
-    assert "Traceback" not in output, output
+    assert not re.search("Traceback|Warning", output), output
     return run.returncode, output
 
 

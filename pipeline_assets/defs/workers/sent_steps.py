@@ -1,12 +1,13 @@
 """A step on its way through Celery, which by itself would wait for ever on one that is lost."""
 
 import time
+import warnings
 from typing import Any
 
 import dagster as dg
 import redis
 from celery import states
-from celery.exceptions import TaskRevokedError
+from celery.exceptions import DuplicateTaskNameWarning, TaskRevokedError
 from dagster._core.execution.plan.objects import StepFailureData, UserFailureData
 from dagster_celery.executor import _submit_task
 from dagster_shared.error import SerializableErrorInfo
@@ -60,7 +61,9 @@ class SentStep:
         self._outcome: list[str] | str | None = None
         require_redis(url, _A_RESTART)
         try:
-            self._result = _submit_task(app, context, step, queue, *rest)
+            # dagster-celery defines its one task anew for each step.
+            with warnings.catch_warnings(action="ignore", category=DuplicateTaskNameWarning):
+                self._result = _submit_task(app, context, step, queue, *rest)
             # Written after the step, so a server that still has this has not lost the step.
             self._redis.set(self._receipt, "", ex=_WEEK)
         except (redis.RedisError, OperationalError):
