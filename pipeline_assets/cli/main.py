@@ -38,11 +38,12 @@ def run(
     first: Annotated[str | None, Option("--from", help="The first day of a backfill.")] = None,
     last: Annotated[str | None, Option("--to", help="Its last day; today if left out.")] = None,
     full: Annotated[bool, Option("--full", help="Fetch every page anew.")] = False,
+    at_once: Annotated[int, Option(min=1, max=64, help="How many sources to run at a time.")] = 6,
 ) -> None:
     """Fetch, parse, check and load. Without names, every enabled source."""
     from pipeline_assets.cli.running import run_sources
 
-    raise typer.Exit(run_sources(sources or [], day, first, last, full))
+    raise typer.Exit(run_sources(sources or [], day, first, last, full, at_once))
 
 
 @app.command()

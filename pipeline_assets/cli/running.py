@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 
 
 def run_sources(
-    names: list[str], day: str | None, first: str | None, last: str | None, full: bool
+    names: list[str], day: str | None, first: str | None, last: str | None, full: bool, at_once: int
 ) -> int:
     """One source's trouble does not stop the others. Returns the gravest exit code."""
     catalogue = choose_sources(names)
@@ -63,7 +63,10 @@ def run_sources(
             return error.exit_code
         return 0
 
-    codes = side_by_side(sources, run) if len(sources) > 1 and can_fork() else [*map(run, sources)]
+    if min(len(sources), at_once) > 1 and can_fork():
+        codes = side_by_side(sources, run, at_once)
+    else:
+        codes = [*map(run, sources)]
     codes += [error.exit_code for error in catalogue.broken.values()]
     return min(filter(None, codes), default=0)
 

@@ -8,11 +8,10 @@ from contextlib import suppress
 from pipeline_assets.sources.source import Source
 from pipeline_assets.walk.workers import exit_with_parent
 
-# As many as Dagster's queue runs.
-_AT_ONCE = 6
 
-
-def side_by_side(sources: Sequence[Source], run: Callable[[Source], int]) -> list[int]:
+def side_by_side(
+    sources: Sequence[Source], run: Callable[[Source], int], at_once: int
+) -> list[int]:
     """Each source's exit code. A process takes one source after another, to start Dagster once."""
     context = multiprocessing.get_context("fork")
     taken = context.Value("i", 0)
@@ -32,7 +31,7 @@ def side_by_side(sources: Sequence[Source], run: Callable[[Source], int]) -> lis
             while (position := take()) < len(sources):
                 codes[position] = run(sources[position])
 
-    processes = [context.Process(target=work) for _ in sources[:_AT_ONCE]]
+    processes = [context.Process(target=work) for _ in sources[:at_once]]
     try:
         for process in processes:
             process.start()

@@ -43,3 +43,12 @@ def test_stopping_the_command_stops_every_source(folder, new_site):
     for site in sites.values():
         site.pages = listing(stock(2))
     assert folder.cli("run").out.count("passed and loaded") == 2
+
+
+def test_one_at_once_takes_the_sources_in_order(folder, site):
+    site.pages = {"/a/": listing(stock(2))["/"], "/b/": listing(stock(2))["/"]}
+    for name in "ab":
+        folder.add_source(SOURCE.format(url=f"{site.url}/{name}"), name)
+    with folder.start("run", "b", "a", "--at-once", 1) as run:
+        output = run.communicate(timeout=300)[0]
+    assert ([line[0] for line in output.splitlines()], site.targets) == (["b", "a"], ["/b/", "/a/"])
