@@ -8,7 +8,7 @@ from pipeline_assets.archive.crawls import Crawl, Manifest
 from pipeline_assets.cluster.memos import sharing_readings
 from pipeline_assets.cluster.scratch import on_scratch
 from pipeline_assets.crawl.parts import Part, blank, joined, parts_for
-from pipeline_assets.crawl.planning import Plan, plan_crawl
+from pipeline_assets.crawl.planning import Plan, can_fetch, plan_crawl
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.project.pulling import pull
@@ -52,6 +52,9 @@ def fetch_part(source: Source, task: FetchTask, progress: Progress) -> FetchedPa
     # Imported late: the UI's code server needs no network library.
     from pipeline_assets.crawl.session import Session
 
+    # The step may have stood in a queue, or be tried again, past midnight.
+    if not can_fetch(source, task.day):
+        raise UsageError(f"{task.day} is over, so its crawl cannot go on. Run today's.")
     if task.rules != source.crawl_rules:
         raise UsageError(
             f"A worker's sources/{source.name}.yaml is not the one that the run began with. "

@@ -21,7 +21,7 @@ from pipeline_assets.defs.attending import as_failure, is_fetched_already, retry
 from pipeline_assets.defs.events import Events
 from pipeline_assets.defs.resources import BESIDE_WAREHOUSE, WORK_QUEUE, Observer
 from pipeline_assets.defs.specs import RAW_PAGES
-from pipeline_assets.project.errors import PipelineError, UsageError, explained_os_errors
+from pipeline_assets.project.errors import PipelineError, explained_os_errors
 from pipeline_assets.project.progress import in_occasional_lines
 from pipeline_assets.project.server_locks import ServerLocks
 from pipeline_assets.sources.source import Source
@@ -80,9 +80,6 @@ def _steps_before_load(source: Source) -> list[Any]:
     def fetch(context: dg.OpExecutionContext, written: str) -> str:
         task = fetching.FetchTask.model_validate_json(written)
         with _attended(context, source):
-            is_repeated = context.retry_number or context.run.parent_run_id
-            if is_repeated and not can_fetch(source, task.day):
-                raise UsageError(f"{task.day} is over, so its crawl cannot go on. Run today's.")
             progress = in_occasional_lines(context.log.info)
             return fetching.fetch_part(source, task, progress).model_dump_json()
 
