@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from pipeline_assets_tests.support import servers
 from pipeline_assets_tests.support.folder import Folder
 from pipeline_assets_tests.support.site import Site
 
@@ -30,6 +31,12 @@ def shared_data(checkout):
     if not folder.is_dir():
         pytest.skip("the saved real pages are not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def s3_server():
+    with servers.s3_server() as server:
+        yield server
 
 
 @pytest.fixture(autouse=True)

@@ -5,21 +5,14 @@ import shutil
 import pytest
 
 from pipeline_assets_tests.notify.receivers import Receiver
-from pipeline_assets_tests.support import servers
 from pipeline_assets_tests.support.folder import Folder, days_ago
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, catalogue, stock
 from pipeline_assets_tests.support.waiting import free_port
 
 
-@pytest.fixture(scope="module")
-def s3():
-    with servers.s3_server() as server:
-        yield server
-
-
 @pytest.fixture
-def bucket(s3):
-    return s3.new_bucket()
+def bucket(s3_server):
+    return s3_server.new_bucket()
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from turbohtml.etree import ElementView
 
-from pipeline_assets.extract.price_text import price_text
+from pipeline_assets.extract.price_text import STRUCK_TAGS, price_text
 from pipeline_assets.extract.structured import price_wording as wording
 from pipeline_assets.extract.structured.availability import worded_availability
 from pipeline_assets.extract.structured.heading import Heading
@@ -165,7 +165,7 @@ def _names(element: ElementView) -> str:
 
 
 def _is_struck(element: ElementView) -> bool:
-    return element.tag in ("del", "s", "strike") or "line-through" in element.get("style", "")
+    return element.tag in STRUCK_TAGS or "line-through" in element.get("style", "")
 
 
 def _read(text: str, locale: str | None) -> tuple[Decimal | None, str | None]:

@@ -17,12 +17,6 @@ def mongodb_server():
         yield server
 
 
-@pytest.fixture(scope="package")
-def s3_server():
-    with servers.s3_server() as server:
-        yield server
-
-
 @pytest.fixture
 def postgresql(postgres_server):
     return places.PostgresPlace(postgres_server)
