@@ -218,6 +218,26 @@ def test_answers_mean_what_they_mean_directly(browser, folder, site):
     assert got["/reset"].startswith("did not load")
 
 
+def test_a_window_that_a_page_opens_sends_no_request(browser, folder, site):
+    openers = {
+        "/script": "<script>open('/opened')</script>",
+        "/unrelated": "<script>open('/opened', '', 'noopener')</script>",
+        "/later": "<script>open().location = '/opened'</script>",
+        "/link": "<a href=/opened target=_blank></a><script>document.links[0].click()</script>",
+        "/form": "<form action=/opened method=post target=_blank></form>"
+        "<script>document.forms[0].submit()</script>",
+        "/framed": "<iframe src=/frame></iframe>",
+    }
+    site.pages |= {"/opened": "<h1>Opened</h1>", "/frame": openers["/script"]}
+    # The page stays long enough for the window to load.
+    late = "setTimeout(() => document.body.append(document.createElement('hr')), 1500)"
+    pages = {path: f"<h1>Stays</h1>{html}<script>{late}</script>" for path, html in openers.items()}
+    add_pages(folder, site, pages, "wait_for: hr, retries: 0")
+    got = by_path(crawl(folder))
+    assert all("<h1>Stays" in got[path] for path in openers)
+    assert {seen.path for seen in site.seen} == {*openers, "/frame", "/robots.txt"}
+
+
 def test_a_hung_page_costs_only_itself(browser, folder, site):
     pages = {
         "/spins": "<script>while (true);</script>",

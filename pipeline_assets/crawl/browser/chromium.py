@@ -18,6 +18,7 @@ from playwright.async_api import (
 )
 
 from pipeline_assets.crawl.browser.installation import SANDBOX_SETTING, Installation
+from pipeline_assets.crawl.browser.popups import stop_popups
 from pipeline_assets.crawl.failures import CannotFetch
 
 _FEATURES_OFF = (
@@ -35,7 +36,6 @@ FLAGS = (
     "--blink-settings=imagesEnabled=false",
     "--disable-remote-fonts",
     "--disable-gpu",
-    "--block-new-web-contents",
     # Nothing may go round the gate. Playwright turns background networking off.
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
@@ -66,6 +66,7 @@ class Chromium:
                 handle_sigint=False,
             )
             session = await browser.new_browser_cdp_session()
+            await stop_popups(session)
             processes = (await session.send("SystemInfo.getProcessInfo"))["processInfo"]
         except Error as error:
             await driver.stop()

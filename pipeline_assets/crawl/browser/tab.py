@@ -14,6 +14,7 @@ from playwright.async_api import CDPSession, Error, Page
 from pipeline_assets.archive.compression import MAX_BODY_BYTES, TOO_LARGE
 from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.archive.warc import MEDIA_TYPES
+from pipeline_assets.crawl.browser.popups import close_popup
 from pipeline_assets.crawl.browser.traffic import Traffic
 from pipeline_assets.crawl.browser.waiting import Waiting
 from pipeline_assets.crawl.failures import FetchError
@@ -60,7 +61,7 @@ class Tab:
         session = await page.context.new_cdp_session(page)
         frames = await session.send("Page.getFrameTree")
         tab = cls(page, session, frames["frameTree"]["frame"]["id"], headers)
-        page.on("popup", _close_popup)
+        page.on("popup", close_popup)
         # Playwright's own routing would turn the cache off, and does not see redirects.
         session.on("Fetch.requestPaused", tab._decide)
         patterns = [*_PAUSED, *[{"urlPattern": "*"}] * pause_all]
@@ -184,8 +185,3 @@ def _is_decoration(event: Event) -> bool:
 def _page_named_by(url: str) -> tuple[str, list[str]]:
     """Chromium escapes a few more characters than the URL standard does."""
     return host_of(url), unquote(url).split("/")[3:]
-
-
-async def _close_popup(popup: Page) -> None:
-    with suppress(Error):
-        await popup.close()
