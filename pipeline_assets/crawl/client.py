@@ -19,7 +19,7 @@ from pipeline_assets.crawl.failures import FetchError, worth_retrying
 from pipeline_assets.crawl.meter import Meter
 from pipeline_assets.crawl.robots import Robots
 from pipeline_assets.crawl.slots import FileSlots, Slots
-from pipeline_assets.crawl.transport import NetworkTransport
+from pipeline_assets.crawl.transport import MAX_SOCKETS, NetworkTransport
 from pipeline_assets.crawl.ways import Send, Way
 from pipeline_assets.extract.urls import Masks, host_of, origin_of
 from pipeline_assets.sources.fetching import API_KEY_NAMES, Rendering
@@ -27,7 +27,6 @@ from pipeline_assets.sources.source import Source
 from pipeline_assets.walk.reading import SITEMAP
 
 MAX_REDIRECTS = 10
-_MAX_SOCKETS = 256
 REDIRECTS = (301, 302, 303, 307, 308)
 _OVERLOADED = (429, 503)
 _REFUSED = (401, 403)
@@ -63,7 +62,7 @@ class Client:
             self._slot_server = SlotServer(url)
             self._slots = self._slot_server.slots
         self._open_ways(source, transport)
-        self._sockets = asyncio.Semaphore(_MAX_SOCKETS)
+        self._sockets = asyncio.Semaphore(MAX_SOCKETS)
         self._budgets: dict[str, Budget] = {}
         self._robots: dict[str, asyncio.Task[Robots]] = {}
 

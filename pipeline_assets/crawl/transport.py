@@ -1,26 +1,44 @@
-"""httpx's transport on aiohttp, at a tenth of the cost of httpx's own."""
+"""httpx's transport on libcurl, at a twentieth of the cost of httpx's own."""
 
-import socket
+import os
+import re
+import ssl
+import time
 
-import aiohttp
 import httpx
-from aiohttp.abc import AbstractResolver, ResolveResult
-from yarl import URL
+import pycurl
 
 from pipeline_assets.archive.compression import MAX_BODY_BYTES, TOO_LARGE
 from pipeline_assets.crawl.addresses import AddressGuard
 from pipeline_assets.crawl.failures import FetchError
+from pipeline_assets.extract.urls import resolve
 
-_MAX_HEADER_BYTES = 2**16
-# In fixed words: aiohttp's own messages quote the URL, secrets and all.
-_REASONS: tuple[tuple[type[Exception], str], ...] = (
-    (aiohttp.ClientProxyConnectionError, "could not reach the proxy"),
-    (aiohttp.ClientHttpProxyError, "the proxy refused"),
-    (aiohttp.ClientSSLError, "TLS handshake failed"),
-    (aiohttp.ClientConnectorError, "could not connect"),
-    (aiohttp.ClientPayloadError, "body was cut short"),
-    (aiohttp.ClientResponseError, "reply was not HTTP"),
-)
+MAX_SOCKETS = 256
+_SECONDS_PER_LOOKUP = 60
+_OPTIONS = {
+    pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
+    pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
+    pycurl.MAXFILESIZE_LARGE: MAX_BODY_BYTES,
+    pycurl.BUFFERSIZE: 2**17,
+    pycurl.NOSIGNAL: True,
+}
+# In fixed words: libcurl's own messages quote hosts, which may be secrets.
+_FOR_GOOD = {
+    pycurl.E_URL_MALFORMAT: "is not a usable URL",
+    pycurl.E_FILESIZE_EXCEEDED: TOO_LARGE,
+    pycurl.E_PEER_FAILED_VERIFICATION: "has a TLS certificate that is not trusted",
+    pycurl.E_SSL_CACERT_BADFILE: "cannot be verified: SSL_CERT_FILE holds no certificates",
+}
+_PASSING = {
+    pycurl.E_COULDNT_CONNECT: "could not connect",
+    pycurl.E_SSL_CONNECT_ERROR: "TLS handshake failed",
+    pycurl.E_PARTIAL_FILE: "body was cut short",
+    pycurl.E_UNSUPPORTED_PROTOCOL: "reply was not HTTP",
+    # PycURL has this one under its old name only.
+    pycurl.E_FTP_WEIRD_SERVER_REPLY: "reply was not HTTP",
+}
+_LOST = "connection lost"
+_LINE_BREAK = re.compile(rb"[\r\n]")
 
 
 class NetworkTransport(httpx.AsyncBaseTransport):
@@ -30,64 +48,131 @@ class NetworkTransport(httpx.AsyncBaseTransport):
     """
 
     def __init__(self, guard: AddressGuard, proxy: str | None) -> None:
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, resolver=_GuardedResolver(guard)),
-            proxy=proxy,
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(),
-            auto_decompress=False,
-            max_field_size=_MAX_HEADER_BYTES,
-        )
+        self._guard = guard
+        self._proxy = proxy
+        self._options = _OPTIONS | _trusted_certificates() | _through(proxy)
+        self._lookups: dict[str, tuple[list[str], float]] = {}
+        self._idle: list[pycurl.Curl] = []
+        self._transfers = pycurl.AsyncCurlMulti()
+        self._transfers.setopt(pycurl.M_MAXCONNECTS, MAX_SOCKETS)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        assert isinstance(request.stream, httpx.SyncByteStream), "bodies are small"
-        url, target = request.url, request.extensions["target"].decode()
-        user = f"{url.userinfo.decode()}@" if url.userinfo else ""
+        pinned = [] if self._proxy else await self._pinned(request.url)
+        head: list[bytes] = []
+        body: list[bytes] = []
+        curl = self._idle.pop() if self._idle else self._new_handle()
+        self._describe(request, curl)
+        curl.setopt(pycurl.RESOLVE, pinned)
+        curl.setopt(pycurl.HEADERFUNCTION, head.append)
+        curl.setopt(pycurl.WRITEFUNCTION, body.append)
         try:
-            async with self._session.request(
-                request.method,
-                URL(f"{url.scheme}://{user}{url.netloc.decode()}{target}", encoded=True),
-                headers=[(name.decode(), value.decode()) for name, value in request.headers.raw],
-                data=b"".join(request.stream) or None,
-                allow_redirects=False,
-            ) as reply:
-                pieces, size = [], 0
-                while piece := await reply.content.readany():
-                    pieces.append(piece)
-                    if (size := size + len(piece)) > MAX_BODY_BYTES:
-                        raise FetchError(TOO_LARGE)
-        except aiohttp.ClientConnectorCertificateError:
-            raise FetchError("has a TLS certificate that is not trusted") from None
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError) as error:
-            reasons = (reason for kind, reason in _REASONS if isinstance(error, kind))
-            raise FetchError(next(reasons, "connection lost"), retry=True) from None
-        body = httpx.ByteStream(b"".join(pieces))
-        return httpx.Response(reply.status, headers=reply.raw_headers, stream=body)
+            await self._transfers.add_handle(curl)
+        except pycurl.error as error:
+            answered = curl.getinfo(pycurl.RESPONSE_CODE) >= 200
+            if not (answered and _ended_as_browsers_allow(error, head)):
+                raise self._failure(int(error.args[0]), curl) from None
+        status, content = curl.getinfo(pycurl.RESPONSE_CODE), b"".join(body)
+        # The handle would keep the page in memory until its next use.
+        body.clear()
+        self._idle.append(curl)
+        return httpx.Response(status, headers=_headers(head), stream=httpx.ByteStream(content))
 
     async def aclose(self) -> None:
-        await self._session.close()
+        await self._transfers.aclose()
+
+    def _new_handle(self) -> pycurl.Curl:
+        curl = pycurl.Curl()
+        for option, value in self._options.items():
+            curl.setopt(option, value)
+        return curl
+
+    def _describe(self, request: httpx.Request, curl: pycurl.Curl) -> None:
+        assert isinstance(request.stream, httpx.SyncByteStream), "bodies are small"
+        url, target = request.url, request.extensions["target"]
+        # To libcurl, "name;" is an empty header, and "name:" drops one that it would add.
+        lines = [b"%s: %s" % (n, v) if v.strip() else n + b";" for n, v in request.headers.raw]
+        if _LINE_BREAK.search(b"".join((target, *lines))):
+            raise FetchError("has a line break in its URL or in a header")
+        if self._proxy and url.scheme == "http":
+            target = b"http://" + url.netloc + target
+        curl.setopt(pycurl.URL, str(url))
+        # As part of the URL, its escapes would be put in upper case, which some sites undo.
+        curl.setopt(pycurl.REQUEST_TARGET, target)
+        curl.setopt(pycurl.HTTPHEADER, [*lines, b"expect:"])
+        if request.method == "POST":
+            curl.setopt(pycurl.POSTFIELDS, b"".join(request.stream))
+        else:
+            curl.setopt(pycurl.HTTPGET, True)
+
+    async def _pinned(self, url: httpx.URL) -> list[str]:
+        """For CURLOPT_RESOLVE: connections go only to the addresses that the guard has seen."""
+        hostname = url.raw_host.decode()
+        addresses, good_until = self._lookups.get(hostname, ([], 0.0))
+        if time.monotonic() >= good_until:
+            found = await self._guard.addresses(hostname)
+            addresses = [f"[{own}]" if ":" in own else own for own in found if own != hostname]
+            self._lookups[hostname] = addresses, time.monotonic() + _SECONDS_PER_LOOKUP
+        if not addresses:
+            return []
+        return [f"{hostname}:{url.port or _usual_port(url.scheme)}:{','.join(addresses)}"]
+
+    def _failure(self, code: int, curl: pycurl.Curl) -> FetchError:
+        if code in _FOR_GOOD:
+            return FetchError(_FOR_GOOD[code])
+        reason = _PASSING.get(code, _LOST)
+        if curl.getinfo(pycurl.HTTP_CONNECTCODE) >= 300:
+            reason = "the proxy refused"
+        elif self._proxy and code in (pycurl.E_COULDNT_CONNECT, pycurl.E_COULDNT_RESOLVE_PROXY):
+            reason = "could not reach the proxy"
+        return FetchError(reason, retry=True)
 
 
-class _GuardedResolver(AbstractResolver):
-    """Connections go only to the addresses that the guard has seen."""
+def _through(proxy: str | None) -> dict[int, str | int]:
+    """The environment's proxy variables do not count."""
+    url = proxy and (resolve(proxy, proxy) or proxy)
+    # Without a port in the URL, libcurl would take 1080.
+    port = _usual_port(url.partition(":")[0]) if url else 0
+    return {pycurl.PROXY: url or "", pycurl.NOPROXY: "", pycurl.PROXYPORT: port}
 
-    def __init__(self, guard: AddressGuard) -> None:
-        self._guard = guard
 
-    async def resolve(
-        self, host: str, port: int = 0, family: socket.AddressFamily = socket.AF_INET
-    ) -> list[ResolveResult]:
-        return [
-            ResolveResult(
-                hostname=host,
-                host=address,
-                port=port,
-                family=socket.AF_INET6 if ":" in address else socket.AF_INET,
-                proto=0,
-                flags=socket.AI_NUMERICHOST,
-            )
-            for address in await self._guard.addresses(host)
-        ]
+def _usual_port(scheme: str) -> int:
+    return 443 if scheme == "https" else 80
 
-    async def close(self) -> None:
-        pass
+
+def _trusted_certificates() -> dict[int, str | None]:
+    """Python's own, which SSL_CERT_FILE and SSL_CERT_DIR change."""
+    paths = ssl.get_default_verify_paths()
+    file = paths.cafile
+    # Beside a folder, libcurl would read the whole file again for each connection.
+    folder = paths.capath if not file or "SSL_CERT_DIR" in os.environ else None
+    return {
+        pycurl.CAINFO: file,
+        pycurl.CAPATH: folder,
+        pycurl.PROXY_CAINFO: file,
+        pycurl.PROXY_CAPATH: folder,
+    }
+
+
+def _ended_as_browsers_allow(error: pycurl.error, head: list[bytes]) -> bool:
+    """A body of no stated length ends with the connection, with or without TLS's close_notify."""
+    if error.args[0] != pycurl.E_RECV_ERROR or "eof" not in str(error).lower():
+        return False
+    names = {name.lower() for name, _ in _headers(head)}
+    return names.isdisjoint((b"content-length", b"transfer-encoding"))
+
+
+def _headers(lines: list[bytes]) -> list[tuple[bytes, bytes]]:
+    """Those of the last answer: a proxy's, and interim ones such as 103, come before it."""
+    headers: list[tuple[bytes, bytes]] = []
+    whole = False
+    for line in lines:
+        name, colon, value = line.partition(b":")
+        if line.startswith(b"HTTP/"):
+            headers, whole = [], False
+        elif colon and not whole:
+            headers.append((name, value.strip()))
+        elif line.isspace():
+            whole = True
+    if not whole:
+        raise FetchError(_LOST, retry=True)
+    return headers
