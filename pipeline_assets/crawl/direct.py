@@ -1,6 +1,5 @@
 """One HTTP exchange with the site itself, with its cookies."""
 
-import asyncio
 import re
 from collections import defaultdict
 from functools import lru_cache
@@ -27,10 +26,7 @@ class Direct:
 
     async def send(self, request: Request, headers: dict[str, str]) -> Response:
         try:
-            async with asyncio.timeout(self._timeout):
-                return await self._exchange(self._outgoing(request, headers), request.url)
-        except TimeoutError:
-            raise FetchError("timed out", retry=True) from None
+            return await self._exchange(self._outgoing(request, headers), request.url)
         except (httpx.InvalidURL, ValueError):
             raise FetchError("is not a usable URL") from None
 
@@ -52,7 +48,7 @@ class Direct:
             _parsed(origin),
             headers=httpx.Headers(headers, "utf-8"),
             stream=httpx.ByteStream(request.body.encode()),
-            extensions={"target": f"/{target}".encode()},
+            extensions={"target": f"/{target}".encode(), "seconds": self._timeout},
         )
         if self._jars and (jar := self._jars.get(outgoing.url.port)):
             # Cookies go by the path too.

@@ -1,5 +1,7 @@
 """httpx's transport on libcurl, at a twentieth of the cost of httpx's own."""
 
+import asyncio
+import math
 import os
 import re
 import ssl
@@ -29,7 +31,10 @@ _FOR_GOOD = {
     pycurl.E_PEER_FAILED_VERIFICATION: "has a TLS certificate that is not trusted",
     pycurl.E_SSL_CACERT_BADFILE: "cannot be verified: SSL_CERT_FILE holds no certificates",
 }
+_TIMED_OUT = "timed out"
+_LOST = "connection lost"
 _PASSING = {
+    pycurl.E_OPERATION_TIMEDOUT: _TIMED_OUT,
     pycurl.E_COULDNT_CONNECT: "could not connect",
     pycurl.E_SSL_CONNECT_ERROR: "TLS handshake failed",
     pycurl.E_PARTIAL_FILE: "body was cut short",
@@ -37,14 +42,14 @@ _PASSING = {
     # PycURL has this one under its old name only.
     pycurl.E_FTP_WEIRD_SERVER_REPLY: "reply was not HTTP",
 }
-_LOST = "connection lost"
 _LINE_BREAK = re.compile(rb"[\r\n]")
 
 
 class NetworkTransport(httpx.AsyncBaseTransport):
     """Gives bodies as they came, up to a bound, and follows no redirect. Raises FetchError.
 
-    The path and the query are those of httpx's `target` extension.
+    The path and the query are those of httpx's `target` extension, and the extension `seconds`
+    bounds the exchange.
     """
 
     def __init__(self, guard: AddressGuard, proxy: str | None) -> None:
@@ -57,7 +62,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         self._transfers.setopt(pycurl.M_MAXCONNECTS, MAX_SOCKETS)
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        pinned = [] if self._proxy else await self._pinned(request.url)
+        pinned = [] if self._proxy else await self._pinned(request)
         head: list[bytes] = []
         body: list[bytes] = []
         curl = self._idle.pop() if self._idle else self._new_handle()
@@ -99,17 +104,22 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         # As part of the URL, its escapes would be put in upper case, which some sites undo.
         curl.setopt(pycurl.REQUEST_TARGET, target)
         curl.setopt(pycurl.HTTPHEADER, [*lines, b"expect:"])
+        curl.setopt(pycurl.TIMEOUT_MS, math.ceil(request.extensions["seconds"] * 1000))
         if request.method == "POST":
             curl.setopt(pycurl.POSTFIELDS, b"".join(request.stream))
         else:
             curl.setopt(pycurl.HTTPGET, True)
 
-    async def _pinned(self, url: httpx.URL) -> list[str]:
+    async def _pinned(self, request: httpx.Request) -> list[str]:
         """For CURLOPT_RESOLVE: connections go only to the addresses that the guard has seen."""
-        hostname = url.raw_host.decode()
+        url, hostname = request.url, request.url.raw_host.decode()
         addresses, good_until = self._lookups.get(hostname, ([], 0.0))
         if time.monotonic() >= good_until:
-            found = await self._guard.addresses(hostname)
+            try:
+                async with asyncio.timeout(request.extensions["seconds"]):
+                    found = await self._guard.addresses(hostname)
+            except TimeoutError:
+                raise FetchError(_TIMED_OUT, retry=True) from None
             addresses = [f"[{own}]" if ":" in own else own for own in found if own != hostname]
             self._lookups[hostname] = addresses, time.monotonic() + _SECONDS_PER_LOOKUP
         if not addresses:

@@ -61,6 +61,12 @@ class Document:
         self._encoding, self.text = html_to_unicode(content_type, body, url=url)
 
     @cached_property
+    def utf8(self) -> bytes:
+        """What the parsers take. Most pages need no encoding back into it."""
+        content = self._body if self._encoding == "utf-8" else self.text.encode()
+        return content.removeprefix(BOM_UTF8)
+
+    @cached_property
     def lost_characters(self) -> bool:
         """Whether decoding put U+FFFD in place of bytes, as opposed to the site sending it."""
         return self.text.count("\ufffd") > self._body.count("\ufffd".encode())
@@ -88,8 +94,7 @@ class Document:
             except ValueError as error:
                 raise BadPage(f"is XML that is cut short or damaged: {error}") from None
         else:
-            # The parser takes UTF-8, and most pages need no encoding back into it.
-            root = _html_tree(self._body if self._encoding == "utf-8" else self.text.encode())
+            root = _html_tree(self.utf8)
         depth, last = 0, root
         while (child := next(reversed(last), None)) is not None:
             depth, last = depth + 1, child
@@ -117,7 +122,7 @@ class Document:
 
 
 def _html_tree(utf8: bytes) -> etree._Element:
-    root = create_root_node("", etree.HTMLParser, body=utf8.removeprefix(BOM_UTF8))
+    root = create_root_node("", etree.HTMLParser, body=utf8)
     # libxml2 puts what follows </body> or </html> outside the body; a browser puts it inside.
     body = root.find("body")
     if body is not None:

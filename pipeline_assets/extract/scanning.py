@@ -31,8 +31,8 @@ _FRAME = re.compile(r"\b(?:html|head|body)\b|\*", re.IGNORECASE)
 _GIVES_STRINGS = re.compile(r"::(?:text|attr\(.*\))\s*$|/(?:text\(\)|@[\w-]+)\s*$")
 _TAG = re.compile(r"<([^\s/>]+)")
 _FRAME_TAG = re.compile(r"</?(?:html|head|body)\b", re.IGNORECASE)
-_END = re.compile(r"</(?i:body|html)")
-_CONTENT = re.compile(r"<(?!script)[a-zA-Z]")
+_END = re.compile(rb"</[bhBH](?i:ody|tml)")
+_CONTENT = re.compile(rb"<(?!script)[a-zA-Z]")
 # Most matches hold text and nothing else, which needs no parser unless attributes are read.
 _LEAF = re.compile(r"<(a|b|dd|div|h[1-6]|li|p|span|strong|td)(?: [^<>]*)?>(?P<text>[^<>&\0]*)</\1>")
 _TEXT_READERS = frozenset({element_text, amount_text})
@@ -80,16 +80,16 @@ class Scanner:
         needs_all = any(column.needs_all for column in self._columns.values())
         self._may_stop_early = not needs_all and self._first_only.check().ok
 
-    def scan(self, html: str) -> dict[Query, list[Any]]:
-        """The matches that matter, of each query that needs no tree."""
+    def scan(self, html: bytes) -> dict[Query, list[Any]]:
+        """The matches that matter, of each query that needs no tree. `html` is UTF-8."""
         if (end := _END.search(html)) and _CONTENT.search(html, end.end()):
             return {}
         return (self._may_stop_early and self._first_matches(html)) or self._all_matches(html)
 
-    def _first_matches(self, html: str) -> dict[Query, list[Any]] | None:
+    def _first_matches(self, html: bytes) -> dict[Query, list[Any]] | None:
         """None if a later match may be needed. This scan ends once each query has a match."""
         found: dict[Query, list[Any]] = {}
-        sources = self._first_only.extract(html).to_dict().values()
+        sources = self._first_only.extract(html, "utf-8").to_dict().values()
         for column, source in zip(self._columns.values(), sources, strict=True):
             if source is None:
                 found[column.query] = []
@@ -99,9 +99,9 @@ class Scanner:
                 found[column.query] = [match]
         return found
 
-    def _all_matches(self, html: str) -> dict[Query, list[Any]]:
+    def _all_matches(self, html: bytes) -> dict[Query, list[Any]]:
         found: dict[Query, list[Any]] = {}
-        lists = self.whole_page.extract(html).to_dict()
+        lists = self.whole_page.extract(html, "utf-8").to_dict()
         for name, column in self._columns.items():
             sources, hrefs = lists[name], lists.get(f"{name} href", ())
             # To choose among several prices, their surroundings are needed.

@@ -140,7 +140,7 @@ class _PageRules:
     def read(self, document: Document, job: Job) -> Reading:
         # A cursor is an element's text, where the scan would give its link.
         if self._scanner and document.kind == "html" and not job.wants_cursor:
-            document.scanned = self._scanner.scan(document.text)
+            document.scanned = self._scanner.scan(document.utf8)
         page = Scope(document, job.watchlist_rows[0] if job.watchlist_rows else {})
         if not all(_has(finds, page) for finds in self._expected):
             raise BadPage("lacks what `expect` selects")

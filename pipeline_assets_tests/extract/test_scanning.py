@@ -41,7 +41,7 @@ def compare(body, selectors):
             {"xpath" if selector[0] == "/" else "css": selector, "many": True}
         )
         if scanner := scanner_for([field], ()):
-            scanned.scanned = scanner.scan(scanned.text)
+            scanned.scanned = scanner.scan(scanned.utf8)
             answered += bool(scanned.scanned)
             (find,) = compile_selectors(field.selectors)
             assert seen(find(Scope(scanned, {}))) == seen(find(Scope(plain, {}))), selector
@@ -101,6 +101,13 @@ def test_on_broken_markup(pieces):
         "script",
     ]
     compare(f"<html><body>{''.join(pieces)}".encode(), selectors)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_scan_reads_the_text_that_the_tree_has(encoding):
+    """Labelled UTF-8 each time, so the last is damaged."""
+    body = "<html><body><p class=a>Café <b>£5</b></p><h1 title=é>é</h1>".encode(encoding)
+    assert compare(body, ["p.a", "h1::text", "h1::attr(title)"]) == 3
 
 
 MORE_PIECES = [
