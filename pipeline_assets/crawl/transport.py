@@ -1,29 +1,20 @@
-"""httpx's transport on libcurl, at a twentieth of the cost of httpx's own."""
+"""httpx's transport on libcurl, which costs far less for each request than httpx's own."""
 
 import asyncio
 import math
-import os
 import re
-import ssl
 import time
 
 import httpx
 import pycurl
 
-from pipeline_assets.archive.compression import MAX_BODY_BYTES, TOO_LARGE
+from pipeline_assets.archive.compression import TOO_LARGE
 from pipeline_assets.crawl.addresses import AddressGuard
+from pipeline_assets.crawl.curl_options import lasting_options, usual_port
 from pipeline_assets.crawl.failures import FetchError
-from pipeline_assets.extract.urls import resolve
 
 MAX_SOCKETS = 256
 _SECONDS_PER_LOOKUP = 60
-_OPTIONS = {
-    pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
-    pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
-    pycurl.MAXFILESIZE_LARGE: MAX_BODY_BYTES,
-    pycurl.BUFFERSIZE: 2**17,
-    pycurl.NOSIGNAL: True,
-}
 # In fixed words: libcurl's own messages quote hosts, which may be secrets.
 _FOR_GOOD = {
     pycurl.E_URL_MALFORMAT: "is not a usable URL",
@@ -55,7 +46,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
     def __init__(self, guard: AddressGuard, proxy: str | None) -> None:
         self._guard = guard
         self._proxy = proxy
-        self._options = _OPTIONS | _trusted_certificates() | _through(proxy)
+        self._options = lasting_options(proxy)
         self._lookups: dict[str, tuple[list[str], float]] = {}
         self._idle: list[pycurl.Curl] = []
         self._transfers = pycurl.AsyncCurlMulti()
@@ -109,6 +100,9 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             curl.setopt(pycurl.POSTFIELDS, b"".join(request.stream))
         else:
             curl.setopt(pycurl.HTTPGET, True)
+        # When a kept connection breaks, libcurl would send any request up to five more times.
+        sends = iter([pycurl.PREREQFUNC_OK] * (1 if request.method == "POST" else 2))
+        curl.setopt(pycurl.PREREQFUNCTION, lambda *_: next(sends, pycurl.PREREQFUNC_ABORT))
 
     async def _pinned(self, request: httpx.Request) -> list[str]:
         """For CURLOPT_RESOLVE: connections go only to the addresses that the guard has seen."""
@@ -124,7 +118,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             self._lookups[hostname] = addresses, time.monotonic() + _SECONDS_PER_LOOKUP
         if not addresses:
             return []
-        return [f"{hostname}:{url.port or _usual_port(url.scheme)}:{','.join(addresses)}"]
+        return [f"{hostname}:{url.port or usual_port(url.scheme)}:{','.join(addresses)}"]
 
     def _failure(self, code: int, curl: pycurl.Curl) -> FetchError:
         if code in _FOR_GOOD:
@@ -135,32 +129,6 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         elif self._proxy and code in (pycurl.E_COULDNT_CONNECT, pycurl.E_COULDNT_RESOLVE_PROXY):
             reason = "could not reach the proxy"
         return FetchError(reason, retry=True)
-
-
-def _through(proxy: str | None) -> dict[int, str | int]:
-    """The environment's proxy variables do not count."""
-    url = proxy and (resolve(proxy, proxy) or proxy)
-    # Without a port in the URL, libcurl would take 1080.
-    port = _usual_port(url.partition(":")[0]) if url else 0
-    return {pycurl.PROXY: url or "", pycurl.NOPROXY: "", pycurl.PROXYPORT: port}
-
-
-def _usual_port(scheme: str) -> int:
-    return 443 if scheme == "https" else 80
-
-
-def _trusted_certificates() -> dict[int, str | None]:
-    """Python's own, which SSL_CERT_FILE and SSL_CERT_DIR change."""
-    paths = ssl.get_default_verify_paths()
-    file = paths.cafile
-    # Beside a folder, libcurl would read the whole file again for each connection.
-    folder = paths.capath if not file or "SSL_CERT_DIR" in os.environ else None
-    return {
-        pycurl.CAINFO: file,
-        pycurl.CAPATH: folder,
-        pycurl.PROXY_CAINFO: file,
-        pycurl.PROXY_CAPATH: folder,
-    }
 
 
 def _ended_as_browsers_allow(error: pycurl.error, head: list[bytes]) -> bool:

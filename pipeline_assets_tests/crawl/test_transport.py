@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import ssl
 import subprocess
+import threading
 from base64 import b64decode
 
 import pytest
@@ -13,6 +14,7 @@ from pipeline_assets.crawl.addresses import AddressGuard
 from pipeline_assets.crawl.direct import Direct
 from pipeline_assets.crawl.failures import FetchError
 from pipeline_assets.crawl.transport import NetworkTransport
+from pipeline_assets_tests.support import faults
 from pipeline_assets_tests.support.shop import SOURCE, listing, stock
 from pipeline_assets_tests.support.waiting import free_port
 
@@ -136,6 +138,22 @@ def test_a_line_break_is_never_sent(site):
     answers += exchange(f"{site.url}/a\rb")
     assert answers == ["has a line break in its URL or in a header"] * 2
     assert site.seen == []
+
+
+@pytest.mark.parametrize(("body_type", "sends"), [("", 2), ("json", 1)])
+def test_a_broken_connection_resends_a_get_once_and_a_post_never(site, body_type, sends):
+    together = threading.Barrier(5)
+    site.pages = {"/": lambda seen: str(together.wait(20)), "/reset": faults.reset}
+
+    async def on_kept_connections():
+        direct = Direct(NetworkTransport(AddressGuard(), None), 20)
+        await asyncio.gather(*(direct.send(Request(f"{site.url}/"), {}) for _ in range(5)))
+        with pytest.raises(FetchError, match="connection lost"):
+            await direct.send(Request(f"{site.url}/reset", "", body_type), {})
+        await direct.close()
+
+    asyncio.run(on_kept_connections())
+    assert site.targets.count("/reset") == sends
 
 
 def test_connections_go_to_the_addresses_that_the_guard_saw(new_site):

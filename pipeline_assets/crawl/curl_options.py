@@ -1,0 +1,52 @@
+"""How libcurl is set up for a whole crawl: its limits, its proxy and whom it trusts."""
+
+import os
+import ssl
+
+import pycurl
+
+from pipeline_assets.archive.compression import MAX_BODY_BYTES
+from pipeline_assets.extract.urls import resolve
+
+_ALWAYS = {
+    pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
+    pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
+    pycurl.MAXFILESIZE_LARGE: MAX_BODY_BYTES,
+    pycurl.BUFFERSIZE: 2**17,
+    pycurl.NOSIGNAL: True,
+    # A connection that has been idle for longer may have been dropped without a word.
+    pycurl.MAXAGE_CONN: 15,
+}
+
+
+def lasting_options(proxy: str | None) -> dict[int, object]:
+    return {**_ALWAYS, **_through(proxy), **_trusted_certificates()}
+
+
+def _through(proxy: str | None) -> dict[int, str | int]:
+    """The environment's proxy variables do not count."""
+    if not proxy:
+        # Every name is pinned, and libcurl would look through them all for an expired one.
+        return {pycurl.PROXY: "", pycurl.DNS_CACHE_TIMEOUT: -1}
+    url = resolve(proxy, proxy) or proxy
+    # Without a port in the URL, libcurl would take 1080.
+    port = usual_port(url.partition(":")[0])
+    return {pycurl.PROXY: url, pycurl.NOPROXY: "", pycurl.PROXYPORT: port}
+
+
+def usual_port(scheme: str) -> int:
+    return 443 if scheme == "https" else 80
+
+
+def _trusted_certificates() -> dict[int, str | None]:
+    """Python's own, which SSL_CERT_FILE and SSL_CERT_DIR change."""
+    paths = ssl.get_default_verify_paths()
+    file = paths.cafile
+    # Beside a folder, libcurl would read the whole file again for each connection.
+    folder = paths.capath if not file or "SSL_CERT_DIR" in os.environ else None
+    return {
+        pycurl.CAINFO: file,
+        pycurl.CAPATH: folder,
+        pycurl.PROXY_CAINFO: file,
+        pycurl.PROXY_CAPATH: folder,
+    }
