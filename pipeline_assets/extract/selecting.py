@@ -11,7 +11,7 @@ import jmespath
 import orjson
 from lxml import etree
 
-from pipeline_assets.extract.css import HtmlTranslator, XmlTranslator
+from pipeline_assets.extract.css import compile_css
 from pipeline_assets.extract.document import BadPage, Document, parse_json
 from pipeline_assets.extract.scanning import Query
 from pipeline_assets.extract.structured.found import Found
@@ -25,10 +25,6 @@ if TYPE_CHECKING:
 Element = etree._Element
 _PAGE: Any = object()
 _PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
-_TRANSLATORS: dict[str, HtmlTranslator | XmlTranslator] = {
-    "html": HtmlTranslator(),
-    "xml": XmlTranslator(),
-}
 
 
 class JsonText(str):
@@ -171,8 +167,7 @@ def _starting_points(selector: Selector) -> list[Find]:
     if name := selector.schema_name:
         return [lambda scope: [found] if (found := scope.subject.find(name)) else None]
     if selector.css or selector.xpath:
-        by_xpath = (_xpath(text, Query("xpath", text)) for text in selector.xpath)
-        return [*map(_css, selector.css), *by_xpath]
+        return [*map(_css, selector.css), *map(_xpath, selector.xpath)]
     return [_source_text if selector.regex else _whole]
 
 
@@ -188,17 +183,18 @@ def _query(query: str) -> Find:
 
 
 def _css(css: str) -> Find:
-    by_kind = {
-        kind: _xpath(to.css_to_xpath(css), Query("css", css)) for kind, to in _TRANSLATORS.items()
-    }
-    return lambda scope: by_kind["xml" if scope.document.kind == "xml" else "html"](scope)
+    on_html, on_xml = (_on_tree(compile_css(css, own), Query("css", css)) for own in (False, True))
+    return lambda scope: (on_xml if scope.document.kind == "xml" else on_html)(scope)
 
 
-def _xpath(expression: str, written: Query) -> Find:
+def _xpath(expression: str) -> Find:
     # lxml registers namespaces and their functions anew for every evaluation.
     used = {prefix: uri for prefix, uri in XPATH_NAMESPACES.items() if f"{prefix}:" in expression}
     evaluate = etree.XPath(expression, namespaces=used, regexp="re" in used, smart_strings=False)
+    return _on_tree(evaluate, Query("xpath", expression))
 
+
+def _on_tree(evaluate: Callable[[Element], Any], written: Query) -> Find:
     def find(scope: Scope) -> list[Any] | None:
         if scope.node is _PAGE and written in scope.document.scanned:
             return scope.document.scanned[written] or None
@@ -207,7 +203,7 @@ def _xpath(expression: str, written: Query) -> Find:
         try:
             result = evaluate(scope.document.tree if scope.node is _PAGE else scope.node)
         except etree.XPathError as error:
-            raise BadPage(f"cannot be searched with `{expression}`: {error}") from None
+            raise BadPage(f"cannot be searched with `{written.text}`: {error}") from None
         if isinstance(result, list):
             return result or None
         if isinstance(result, float):

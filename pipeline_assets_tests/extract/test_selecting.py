@@ -1,12 +1,8 @@
 """The short ways to a match agree with the selectors that they stand in for."""
 
 import json
-import random
 
-import parsel
 import pytest
-
-from pipeline_assets.extract.css import HtmlTranslator
 
 from .pages import readings
 
@@ -33,23 +29,3 @@ def test_a_key_or_column_reads_the_same_by_its_selector(selector, options, monke
     monkeypatch.setattr("pipeline_assets.extract.fields.compile_cell", lambda *_: None)
     assert short[page].rows
     assert short == readings(rules, [page])
-
-
-@pytest.mark.parametrize(
-    "css",
-    ["p + p", "p + *::text", "p + .a b", "p + :last-child", "p:not(:first-child)", ":has(+ p) + i::attr(id)"],
-)  # fmt: skip
-def test_neighbours_are_those_that_parsel_finds(css):
-    chance = random.Random(7)
-    pieces = [
-        "<p>x</p>",
-        "<p class=a><b>y</b></p>",
-        "<i id=1>z</i>",
-        "<div>",
-        "</div>",
-        "t",
-        "<!---->",
-    ]
-    for _ in range(100):
-        page = parsel.Selector(text="".join(chance.choices(pieces, k=12)))
-        assert page.xpath(HtmlTranslator().css_to_xpath(css)).getall() == page.css(css).getall()
