@@ -50,6 +50,11 @@ def html_lists(root: Path, url: str, rows: int) -> dict:
     return {"start": f"{url}/0", "next": "a.next", "each": "li"} | _by_class()
 
 
+def long_list(root: Path, url: str, rows: int) -> dict:
+    (root / "all").write_text(f"<ul>{''.join(map(_card, range(rows)))}</ul>")
+    return {"start": f"{url}/all", "each": "li:nth-child(odd) a, li + li a"} | _by_class()
+
+
 def json_pages(root: Path, url: str, rows: int) -> dict:
     for page, numbers in enumerate([*_pages(rows), range(0)], start=1):
         (root / str(page)).write_text(json.dumps({"items": [*map(_item, numbers)]}))
@@ -83,6 +88,7 @@ def watchlist(root: Path, url: str, rows: int) -> dict:
 
 _LARGE: dict[Writer, int] = {
     html_lists: 200_000,
+    long_list: 50_000,
     json_pages: 200_000,
     csv_file: 200_000,
     xml_feed: 200_000,
