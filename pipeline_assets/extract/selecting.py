@@ -1,7 +1,7 @@
 """Selectors, compiled once and applied to a page or to one of its rows."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -114,7 +114,7 @@ def first_matches(finds: Sequence[Find], scope: Scope) -> list[Any] | None:
 
 def compile_each(
     selectors: Sequence[Selector], columns: Collection[str]
-) -> Callable[[Scope], list[Scope] | None]:
+) -> Callable[[Scope], Iterable[Scope] | None]:
     """`each`: the rows of a scope. `columns` are those that a CSV response must have."""
     if not selectors:
         return lambda scope: [scope]
@@ -124,29 +124,50 @@ def compile_each(
         return lambda scope: [replace(scope, variant=v) for v in scope.subject.variants()] or None
     finds = compile_selectors(selectors)
 
-    def rows(scope: Scope) -> list[Scope] | None:
+    def rows(scope: Scope) -> Iterable[Scope] | None:
         matches = first_matches(finds, scope)
         if matches is None:
             return None
-        return [Scope(scope.document, scope.columns, node) for node in _isolated(matches)]
+        return _Rows(scope, _unnested(matches)) if matches else []
 
     return rows
 
 
-def _isolated(matches: list[Any]) -> list[Any]:
-    """Each element as a document of its own, less the rows that unclosed tags nested in it."""
+@dataclass(frozen=True)
+class _Rows:
+    """Made one at a time, since copies of all the rows would outweigh the page's tree."""
+
+    parent: Scope
+    matches: list[Any]
+
+    def __len__(self) -> int:
+        return len(self.matches)
+
+    def __iter__(self) -> Iterator[Scope]:
+        for match in self.matches:
+            yield Scope(self.parent.document, self.parent.columns, _isolated(match))
+
+
+def _unnested(matches: list[Any]) -> list[Any]:
+    """Takes out of each row the rows that unclosed tags nested in it."""
     elements = {match for match in matches if isinstance(match, Element)}
     nodes = []
     for match in reversed(matches):
-        if not isinstance(match, Element):
-            nodes.append(match)
-            continue
-        own = copy(match)  # with its descendants, in lxml
-        own.tail = None
-        nodes.append(own)
-        if not elements.isdisjoint(match.iterancestors()):
+        if isinstance(match, Element) and not elements.isdisjoint(match.iterancestors()):
+            nodes.append(_isolated(match))
             match.clear(keep_tail=True)
+        else:
+            nodes.append(match)
     return nodes[::-1]
+
+
+def _isolated(match: Any) -> Any:
+    """An element as a document of its own."""
+    if not isinstance(match, Element):
+        return match
+    own = copy(match)  # with its descendants, in lxml
+    own.tail = None
+    return own
 
 
 def _csv_rows(scope: Scope, wanted: Collection[str]) -> list[Scope]:

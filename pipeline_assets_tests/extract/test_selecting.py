@@ -29,3 +29,14 @@ def test_a_key_or_column_reads_the_same_by_its_selector(selector, options, monke
     monkeypatch.setattr("pipeline_assets.extract.fields.compile_cell", lambda *_: None)
     assert short[page].rows
     assert short == readings(rules, [page])
+
+
+def test_a_row_holds_neither_its_neighbours_nor_the_rows_nested_in_it():
+    page = "<div><b>1</b><div><b>2</b><div><b>3</b></div>x</div><b>4</b></div>y<div><b>5</b></div>"
+    rules = {"each": "div", "fields": {"b": {"xpath": "//b", "many": True}}, "key": "_url"}
+    assert [row["b"] for row in readings(rules, [page])[page].rows] == [
+        ["1", "4"],
+        ["2"],
+        ["3"],
+        ["5"],
+    ]
