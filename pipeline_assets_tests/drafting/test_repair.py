@@ -2,11 +2,13 @@
 
 import json
 from decimal import Decimal
+from itertools import islice
 
 import pytest
 
 from benchmarks.repair_redesigns import Redesign
 from benchmarks.repair_sites import SOURCES, crawl_and_judge, saved_pages
+from pipeline_assets.drafting.repair.pages import Page
 from pipeline_assets.drafting.suggesting import repair_suggestion
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets_tests.support.folder import days_ago
@@ -139,6 +141,31 @@ def test_a_position_is_refused_if_it_slips_where_the_field_is_missing(folder, re
     before = text_of(folder)
     assert "fields.note: not mended" in folder.cli("repair", "shop", "--write", expect=1).out
     assert text_of(folder) == before
+
+
+def test_prices_that_moved_between_good_days_do_not_stand_in_the_way(folder, site):
+    folder.add_source(SOURCE.format(url=site.url))
+    new = OLD.replace("class=price", "class=cost")
+    for ago, pages in ((3, listing(OLD, moved=(4,))), (2, listing(OLD)), (1, listing(new))):
+        folder.archive(days_ago(ago), site.url, pages)
+    folder.backfill(days_ago(3), days_ago(1), expect=3)
+    assert "p.cost agrees on 20 of 20 rows" in folder.cli("repair", "shop").out
+
+
+def test_a_long_source_is_mended_from_its_first_rows(folder, redesigned, monkeypatch):
+    def pages(card):
+        rows = (card.format(sku=f"TIN-{n}", now=10 + n) for n in range(300))
+        return {
+            f"/{n or ''}": "".join(islice(rows, 10)) + f"<a href=/{n + 1}>More</a>" * (n < 29)
+            for n in range(30)
+        }
+
+    redesigned(pages(OLD.replace("class=price", "class=cost")), pages(OLD), SOURCE + "next: a\n")
+    urls, read = set(), Page.read
+    monkeypatch.setattr(Page, "read", lambda page, reader: urls.add(page.key) or read(page, reader))
+    monkeypatch.setattr("pipeline_assets.drafting.repair.pages._ENOUGH_ROWS", 60)
+    assert "p.cost agrees on 60 of 60 rows" in folder.cli("repair", "shop").out
+    assert len(urls) == 6
 
 
 def test_a_bot_wall_mends_nothing(folder, redesigned):

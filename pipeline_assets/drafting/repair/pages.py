@@ -1,7 +1,7 @@
 """A crawl's archived pages, by depth, read without touching any cache."""
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -17,10 +17,14 @@ from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.selecting import Scope
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.sources.spec import Spec
-from pipeline_assets.walk.reading import Job, PageReader, Reading
+from pipeline_assets.walk.reading import SITEMAP, Job, PageReader, Reading
 from pipeline_assets.walk.route import Route
 
 _Item = TypeVar("_Item")
+# Pages are read until they have given this many rows.
+_ENOUGH_ROWS = 5000
+# However long they are, it takes a few pages to tell `next` from a link to page 2.
+_LEAST_PAGES_WALKED = 4
 
 
 @dataclass(frozen=True)
@@ -59,24 +63,43 @@ class Archived:
         return self._page(replace(page.job, entry=entry)) if _has_body(entry) and entry else None
 
     def walk(self, spec: Spec, most: int) -> dict[int, list[Page]]:
-        """Up to `most` pages at each depth, in the order in which the source reaches them."""
+        """Up to `most` pages at each depth, in the order in which the source reaches them.
+
+        A depth whose pages must be read for their links ends sooner, once it has enough rows.
+        """
         reader = PageReader(spec, self._masks)
         route = Route(spec, self.crawl.seeds(), self._masks, spec.is_delta, most)
         pages: dict[int, list[Page]] = defaultdict(list)
         waiting = deque(route.starts())
+        rows: Counter[int] = Counter()
         while waiting:
             visit = waiting.popleft()
+            if rows[visit.depth] >= _ENOUGH_ROWS and len(pages[visit.depth]) >= _LEAST_PAGES_WALKED:
+                continue
             if (entry := self.entries.get(visit.request.key)) and _has_body(entry):
                 page = self._page(route.job(visit, entry))
                 pages[visit.depth].append(page)
                 if route.gives_links(visit):
                     reading = page.read(reader)
+                    # A sitemap's rows are URLs, of which `match` may want none.
+                    rows[visit.depth] += 0 if visit.depth == SITEMAP else len(reading.rows)
                     if not route.failure(visit, entry, reading):
                         waiting += route.onward(visit, entry, reading)
         return pages
 
     def _page(self, job: Job) -> Page:
         return Page(job, partial(read_body, self.crawl.archive, job.entry))
+
+
+def sampled(
+    pages: Iterable[Page], read: Callable[[Page], Reading]
+) -> Iterator[tuple[Page, Reading]]:
+    """The first pages and their readings, until there are enough rows."""
+    rows = 0
+    for page in pages:
+        yield page, (reading := read(page))
+        if (rows := rows + len(reading.rows)) >= _ENOUGH_ROWS:
+            return
 
 
 def spread(items: Sequence[_Item], most: int) -> list[_Item]:

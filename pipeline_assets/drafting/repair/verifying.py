@@ -1,13 +1,14 @@
 """Putting the mended source through the reader that parsing uses, on far more pages."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from pipeline_assets.drafting.repair.aligning import align
 from pipeline_assets.drafting.repair.findings import Agreement, Finding, Sighting
 from pipeline_assets.drafting.repair.mending import Mending
-from pipeline_assets.drafting.repair.pages import Page, spread
+from pipeline_assets.drafting.repair.pages import Page, sampled, spread
 from pipeline_assets.drafting.repair.slots import Slot, Value, value_in, with_path
 from pipeline_assets.extract.rows import LINKS, Row
 from pipeline_assets.sources.spec import Spec
@@ -30,6 +31,7 @@ def verified(mending: Mending, spec: Spec, earlier: Sequence[Page]) -> list[Find
     findings = list(mending.findings)
     depth_of = [depth for depth, levels in enumerate(page_levels(spec)) for _ in levels]
     before, after = PageReader(spec, mending.masks), PageReader(mending.spec, mending.masks)
+    read_before, read_after = (partial(Page.read, reader=reader) for reader in (before, after))
     for depth, new in mending.new_pages.items():
         own = [
             n
@@ -42,15 +44,18 @@ def verified(mending: Mending, spec: Spec, earlier: Sequence[Page]) -> list[Find
         old = mending.old_pages[depth]
         has_rows = any(level.each for level in page_levels(spec)[depth])
         shared = [page for page in old if page.key in keys] or old
-        old_readings = {page.key: page.read(before) for page in shared}
-        new_readings = {page.key: page.read(after) for page in new}
+        read_old = _remembering(read_before)
+        old_readings = {page.key: reading for page, reading in sampled(shared, read_old)}
+        new_readings = {page.key: reading for page, reading in sampled(new, read_after)}
         rows = list(_same_rows(old_readings, new_readings, has_rows))
-        past = spread(old, _PAGES_REREAD) + [page for page in earlier if page.job.depth == depth]
-        was = [(page, old_readings.get(page.key) or page.read(before)) for page in past]
+        was = [
+            *sampled(spread(old, _PAGES_REREAD), read_old),
+            *sampled((page for page in earlier if page.job.depth == depth), read_before),
+        ]
         is_kept = all(page.read(after) == reading for page, reading in was)
         for n in own:
             findings[n] = _measured(findings[n], rows)
-            every_old = (old_readings.get(page.key) or page.read(before) for page in old)
+            every_old = (reading for _, reading in sampled(old, read_old))
             if _may_slip(findings[n], rows, every_old):
                 reason = "it goes by position, and may read another where the field is missing"
                 findings[n] = replace(findings[n], outcome="unsure", reason=reason)
@@ -58,6 +63,12 @@ def verified(mending: Mending, spec: Spec, earlier: Sequence[Page]) -> list[Find
                 reason = f"it would change what an earlier day's {url} gives"
                 findings[n] = replace(findings[n], outcome="unsure", reason=reason)
     return findings
+
+
+def _remembering(read: Callable[[Page], Reading]) -> Callable[[Page], Reading]:
+    """For the pages of one crawl and depth: on another day, the same key is another page."""
+    known: dict[str, Reading] = {}
+    return lambda page: known.get(page.key) or known.setdefault(page.key, read(page))
 
 
 def _depth(slot: Slot, spec: Spec, depth_of: list[int]) -> int:
