@@ -2,22 +2,18 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime
-from decimal import Decimal
-from itertools import chain
 from pathlib import Path
 
 from duckdb import DuckDBPyRelation
 
-from pipeline_assets.project.display import cell_text
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.files import replacing
 from pipeline_assets.warehouse.statements import quoted
+from pipeline_assets.warehouse.workbooks import write_workbook
 
 # A spreadsheet runs a cell that begins like this, unless all of it is a number.
 _FORMULA = r"^\s*[=+@-]|^[\t\r]"
 _NUMBER = r"[+-]?\d+(\.\d+)?"
-_XLSX_ROWS, _XLSX_CELL_CHARACTERS = 1_048_575, 32_767
 
 
 def exporter(path: Path) -> Callable[[DuckDBPyRelation], None]:
@@ -59,43 +55,10 @@ def _parquet(result: DuckDBPyRelation, path: Path) -> None:
     result.write_parquet(str(path), use_tmp_file=False)
 
 
-def _xlsx(result: DuckDBPyRelation, path: Path) -> None:
-    from xlsxwriter import Workbook
-
-    # Asked first, since writing that many rows takes a minute.
-    if result.limit(1, offset=_XLSX_ROWS).fetchall():
-        raise UsageError(f"A sheet holds {_XLSX_ROWS:,} rows. Use .csv or .parquet.")
-    options = {"constant_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
-    with Workbook(path, options) as workbook:
-        sheet = workbook.add_worksheet()
-        formats = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm:ss"}
-        styles = {kind: workbook.add_format({"num_format": f}) for kind, f in formats.items()}
-        sheet.freeze_panes(1, 0)
-        sheet.set_column(0, len(result.columns) - 1, 20)
-        for number, row in enumerate(chain([tuple(result.columns)], result.iter_rows())):
-            for column, value in enumerate(row):
-                if isinstance(value, date):
-                    sheet.write_datetime(number, column, value, styles[type(value)])
-                # Excel would round a number of more digits.
-                elif isinstance(value, int | float | Decimal) and -(10**15) < value < 10**15:
-                    sheet.write(number, column, value)
-                elif value is not None:
-                    sheet.write_string(number, column, _fitting(cell_text(value)))
-
-
-def _fitting(text: str) -> str:
-    if len(text) > _XLSX_CELL_CHARACTERS:
-        raise UsageError(
-            f"A cell holds {_XLSX_CELL_CHARACTERS:,} characters, and a value has {len(text):,}. "
-            "Shorten it with left(...), or use .csv or .parquet."
-        )
-    return text
-
-
 _WRITERS = {
     ".csv": _csv,
     ".jsonl": _json_lines,
     ".ndjson": _json_lines,
     ".parquet": _parquet,
-    ".xlsx": _xlsx,
+    ".xlsx": write_workbook,
 }

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from datetime import datetime
 from decimal import Decimal
 from html import escape
 
@@ -54,6 +55,33 @@ def test_xlsx_cells_have_their_types(loaded):
     assert (rows[0][1].value, rows[0][2].value.date()) == (1.5, days_ago(1))
 
 
+def test_xlsx_has_as_text_what_excel_cannot_hold(loaded):
+    day, moment = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
+    cells = {
+        "true": (True, "b", "General"),
+        "999999999999999": (999999999999999, "n", "General"),
+        "1000000000000001": ("1000000000000001", "s", "General"),
+        "'nan'::DOUBLE": ("nan", "s", "General"),
+        "-2.25": (-2.25, "n", "General"),
+        "DATE '1900-03-01'": (datetime(1900, 3, 1), "d", day),
+        "DATE '1813-01-28'": ("1813-01-28", "s", day),
+        "TIMESTAMP '2026-01-02 03:04:05.5'": (datetime(2026, 1, 2, 3, 4, 5, 500_000), "d", moment),
+        "['=a', 'b']": ("=a, b", "s", "General"),
+        "'{=1}' || chr(27)": ("{=1}\ufffd", "s", "General"),
+    }
+    # A first row of nulls must not decide a column's type.
+    query = f"VALUES ({', '.join(['NULL'] * len(cells))}), ({', '.join(cells)})"
+    _, nulls, row = openpyxl.load_workbook(exported(loaded, "kinds.xlsx", query)).active.rows
+    assert {cell.value for cell in nulls} == {None}
+    assert [(cell.value, cell.data_type, cell.number_format) for cell in row] == [*cells.values()]
+
+
+def test_an_empty_xlsx_has_its_header(loaded):
+    path = exported(loaded, "empty.xlsx", 'SELECT 1 AS "=a" WHERE false')
+    header = openpyxl.load_workbook(path).active["A1"]
+    assert (header.value, header.data_type) == ("=a", "s")
+
+
 def test_json_lines_and_parquet_are_exact(loaded):
     lines = exported(loaded, "out.jsonl").read_text().splitlines()
     assert [json.loads(line) for line in lines] == [
@@ -79,6 +107,7 @@ def test_two_columns_of_one_name_are_both_written(loaded, name):
         (["FROM shop.lastest"], "latest"),
         (["DROP VIEW shop.latest"], "read-only"),
         (["SELECT 1", "--output", "out.txt"], ".csv"),
+        (["SELECT repeat('a', 32768)", "--output", "out.xlsx"], "A cell holds"),
         (["FROM range(1048576)", "--output", "out.xlsx"], "A sheet holds"),
     ],
 )
