@@ -1,7 +1,7 @@
 """Selectors, compiled once and applied to a page or to one of its rows."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,7 +11,7 @@ import jmespath
 import orjson
 from lxml import etree
 
-from pipeline_assets.extract.css import HtmlTranslator, XmlTranslator
+from pipeline_assets.extract.css import compile_css
 from pipeline_assets.extract.document import BadPage, Document, parse_json
 from pipeline_assets.extract.scanning import Query
 from pipeline_assets.extract.structured.found import Found
@@ -25,10 +25,6 @@ if TYPE_CHECKING:
 Element = etree._Element
 _PAGE: Any = object()
 _PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
-_TRANSLATORS: dict[str, HtmlTranslator | XmlTranslator] = {
-    "html": HtmlTranslator(),
-    "xml": XmlTranslator(),
-}
 
 
 class JsonText(str):
@@ -118,7 +114,7 @@ def first_matches(finds: Sequence[Find], scope: Scope) -> list[Any] | None:
 
 def compile_each(
     selectors: Sequence[Selector], columns: Collection[str]
-) -> Callable[[Scope], list[Scope] | None]:
+) -> Callable[[Scope], Iterable[Scope] | None]:
     """`each`: the rows of a scope. `columns` are those that a CSV response must have."""
     if not selectors:
         return lambda scope: [scope]
@@ -128,29 +124,50 @@ def compile_each(
         return lambda scope: [replace(scope, variant=v) for v in scope.subject.variants()] or None
     finds = compile_selectors(selectors)
 
-    def rows(scope: Scope) -> list[Scope] | None:
+    def rows(scope: Scope) -> Iterable[Scope] | None:
         matches = first_matches(finds, scope)
         if matches is None:
             return None
-        return [Scope(scope.document, scope.columns, node) for node in _isolated(matches)]
+        return _Rows(scope, _unnested(matches)) if matches else []
 
     return rows
 
 
-def _isolated(matches: list[Any]) -> list[Any]:
-    """Each element as a document of its own, less the rows that unclosed tags nested in it."""
+@dataclass(frozen=True)
+class _Rows:
+    """Made one at a time, since copies of all the rows would outweigh the page's tree."""
+
+    parent: Scope
+    matches: list[Any]
+
+    def __len__(self) -> int:
+        return len(self.matches)
+
+    def __iter__(self) -> Iterator[Scope]:
+        for match in self.matches:
+            yield Scope(self.parent.document, self.parent.columns, _isolated(match))
+
+
+def _unnested(matches: list[Any]) -> list[Any]:
+    """Takes out of each row the rows that unclosed tags nested in it."""
     elements = {match for match in matches if isinstance(match, Element)}
     nodes = []
     for match in reversed(matches):
-        if not isinstance(match, Element):
-            nodes.append(match)
-            continue
-        own = copy(match)  # with its descendants, in lxml
-        own.tail = None
-        nodes.append(own)
-        if not elements.isdisjoint(match.iterancestors()):
+        if isinstance(match, Element) and not elements.isdisjoint(match.iterancestors()):
+            nodes.append(_isolated(match))
             match.clear(keep_tail=True)
+        else:
+            nodes.append(match)
     return nodes[::-1]
+
+
+def _isolated(match: Any) -> Any:
+    """An element as a document of its own."""
+    if not isinstance(match, Element):
+        return match
+    own = copy(match)  # with its descendants, in lxml
+    own.tail = None
+    return own
 
 
 def _csv_rows(scope: Scope, wanted: Collection[str]) -> list[Scope]:
@@ -171,8 +188,7 @@ def _starting_points(selector: Selector) -> list[Find]:
     if name := selector.schema_name:
         return [lambda scope: [found] if (found := scope.subject.find(name)) else None]
     if selector.css or selector.xpath:
-        by_xpath = (_xpath(text, Query("xpath", text)) for text in selector.xpath)
-        return [*map(_css, selector.css), *by_xpath]
+        return [*map(_css, selector.css), *map(_xpath, selector.xpath)]
     return [_source_text if selector.regex else _whole]
 
 
@@ -188,17 +204,18 @@ def _query(query: str) -> Find:
 
 
 def _css(css: str) -> Find:
-    by_kind = {
-        kind: _xpath(to.css_to_xpath(css), Query("css", css)) for kind, to in _TRANSLATORS.items()
-    }
-    return lambda scope: by_kind["xml" if scope.document.kind == "xml" else "html"](scope)
+    on_html, on_xml = (_on_tree(compile_css(css, own), Query("css", css)) for own in (False, True))
+    return lambda scope: (on_xml if scope.document.kind == "xml" else on_html)(scope)
 
 
-def _xpath(expression: str, written: Query) -> Find:
+def _xpath(expression: str) -> Find:
     # lxml registers namespaces and their functions anew for every evaluation.
     used = {prefix: uri for prefix, uri in XPATH_NAMESPACES.items() if f"{prefix}:" in expression}
     evaluate = etree.XPath(expression, namespaces=used, regexp="re" in used, smart_strings=False)
+    return _on_tree(evaluate, Query("xpath", expression))
 
+
+def _on_tree(evaluate: Callable[[Element], Any], written: Query) -> Find:
     def find(scope: Scope) -> list[Any] | None:
         if scope.node is _PAGE and written in scope.document.scanned:
             return scope.document.scanned[written] or None
@@ -207,7 +224,7 @@ def _xpath(expression: str, written: Query) -> Find:
         try:
             result = evaluate(scope.document.tree if scope.node is _PAGE else scope.node)
         except etree.XPathError as error:
-            raise BadPage(f"cannot be searched with `{expression}`: {error}") from None
+            raise BadPage(f"cannot be searched with `{written.text}`: {error}") from None
         if isinstance(result, list):
             return result or None
         if isinstance(result, float):

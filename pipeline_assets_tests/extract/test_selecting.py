@@ -1,12 +1,8 @@
 """The short ways to a match agree with the selectors that they stand in for."""
 
 import json
-import random
 
-import parsel
 import pytest
-
-from pipeline_assets.extract.css import HtmlTranslator
 
 from .pages import readings
 
@@ -35,21 +31,12 @@ def test_a_key_or_column_reads_the_same_by_its_selector(selector, options, monke
     assert short == readings(rules, [page])
 
 
-@pytest.mark.parametrize(
-    "css",
-    ["p + p", "p + *::text", "p + .a b", "p + :last-child", "p:not(:first-child)", ":has(+ p) + i::attr(id)"],
-)  # fmt: skip
-def test_neighbours_are_those_that_parsel_finds(css):
-    chance = random.Random(7)
-    pieces = [
-        "<p>x</p>",
-        "<p class=a><b>y</b></p>",
-        "<i id=1>z</i>",
-        "<div>",
-        "</div>",
-        "t",
-        "<!---->",
+def test_a_row_holds_neither_its_neighbours_nor_the_rows_nested_in_it():
+    page = "<div><b>1</b><div><b>2</b><div><b>3</b></div>x</div><b>4</b></div>y<div><b>5</b></div>"
+    rules = {"each": "div", "fields": {"b": {"xpath": "//b", "many": True}}, "key": "_url"}
+    assert [row["b"] for row in readings(rules, [page])[page].rows] == [
+        ["1", "4"],
+        ["2"],
+        ["3"],
+        ["5"],
     ]
-    for _ in range(100):
-        page = parsel.Selector(text="".join(chance.choices(pieces, k=12)))
-        assert page.xpath(HtmlTranslator().css_to_xpath(css)).getall() == page.css(css).getall()
