@@ -1,14 +1,16 @@
 """Times a first delivery and the next day's: to PostgreSQL beside dlt, to SQLite and to a folder.
 
-    python benchmarks/deliveries.py [--rows N] [--repeats N] [--peers-python PATH] [--dlt-formats F]
+    python benchmarks/deliveries.py [--rows N] [--padding BYTES] [--repeats N] [--peers-python P]
 
 Starts its own server on loopback, with default settings. The peers' Python needs dlt[postgres],
 pyarrow and adbc-driver-postgresql. Our time runs from the warehouse to the commit. dlt's is that of
 `pipeline.run`, given the day's rows as an Arrow table in memory. Neither includes imports.
+Memory is the peak of the whole process, on Linux.
 """
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -19,6 +21,7 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 from urllib.parse import quote
 
 from pipeline_assets.project.folder import Project
@@ -26,8 +29,6 @@ from pipeline_assets.sources.loading import load_source
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse import tables
 from pipeline_assets.warehouse.access import plain_connect, transaction
-from pipeline_assets.warehouse.deliveries.sending import deliver
-from pipeline_assets.warehouse.deliveries.targets import targets_of
 from pipeline_assets.warehouse.layout import Layout
 from pipeline_assets.warehouse.statements import Schema
 
@@ -50,7 +51,7 @@ deliver: ${TARGET}
 """
 
 
-def project_at(root: Path, number_of_days: int, rows: int) -> Source:
+def project_at(root: Path, number_of_days: int, rows: int, padding: int) -> Source:
     """A project whose warehouse has that many days, and its `latest` as a file for dlt."""
     (root / "sources").mkdir(parents=True)
     (root / "sources/shop.yaml").write_text(SOURCE)
@@ -61,7 +62,7 @@ def project_at(root: Path, number_of_days: int, rows: int) -> Source:
         schema.run("logs.sql")
         layout = tables.create_tables(schema, Layout.wanted(source, []))
         for number, day in enumerate(DAYS[:number_of_days]):
-            values = {"day": day, "rise": number, "rows": rows}
+            values = {"day": day, "rise": number, "rows": rows, "padding": padding}
             connection.execute((HERE / "deliveries_rows.sql").read_text(), values)
             schema.insert("_days", day, "crawl", "digest", True, datetime.now(UTC))
         tables.derive(schema, layout, date.min)
@@ -70,23 +71,38 @@ def project_at(root: Path, number_of_days: int, rows: int) -> Source:
     return source
 
 
-def time_ours(url: str, source: Source) -> float:
-    (source.project.root / ".env").write_text(f"TARGET={url}")
-    began = time.perf_counter()
-    deliver(*targets_of(source), print)
-    return time.perf_counter() - began
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
 
 
-def time_dlt(python: str, state: Path, url: str, way: tuple[str, str], source: Source) -> float:
+def cost_of(command: list[str | Path], **variables: str) -> Cost:
+    peak = 0
+    with subprocess.Popen(command, env=os.environ | variables, stdout=subprocess.PIPE) as process:
+        # Not getrusage, whose peak includes this process's from before the fork.
+        while process.poll() is None:
+            if mark := re.search(
+                r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()
+            ):
+                peak = int(mark[1])
+            time.sleep(0.02)
+        return Cost(float(process.communicate()[0]), peak / 1024)
+
+
+def time_ours(url: str, source: Source) -> Cost:
+    return cost_of([sys.executable, HERE / "deliveries_ours.py", source.project.root], TARGET=url)
+
+
+def time_dlt(python: str, state: Path, url: str, way: tuple[str, str], source: Source) -> Cost:
     rows = source.project.root / "latest.parquet"
     settings = {"RUNTIME__DLTHUB_TELEMETRY": "false", "DLT_DATA_DIR": str(state)}
-    command = [python, HERE / "deliveries_dlt.py", url, rows, *way]
-    return float(subprocess.check_output(command, env=os.environ | settings))
+    return cost_of([python, HERE / "deliveries_dlt.py", url, rows, *way], **settings)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--rows", type=int, default=1_000_000)
+    parser.add_argument("--padding", type=int, default=0, help="bytes added to each title")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--peers-python", default=".venv-peers/bin/python")
     parser.add_argument("--dlt-formats", nargs="+", default=["parquet"], help="or csv")
@@ -95,11 +111,11 @@ def main() -> None:
     if not has_dlt:
         print(f"dlt is left out: there is no {options.peers_python}.")
 
-    seconds = defaultdict(list)
+    costs = defaultdict(list)
     with servers.postgres_server() as server, tempfile.TemporaryDirectory() as folder:
         password = quote(servers.POSTGRES_PASSWORD, safe="")
         url = f"postgresql://owner:{password}@127.0.0.1:{server.port}/bench"
-        days = [project_at(Path(folder, str(n)), n, options.rows) for n in (1, 2)]
+        days = [project_at(Path(folder, str(n)), n, options.rows, options.padding) for n in (1, 2)]
         for _ in range(options.repeats):
             contenders = {"Pipeline Assets": partial(time_ours, url)}
             for way in product(DLT_STRATEGIES, options.dlt_formats) if has_dlt else ():
@@ -116,19 +132,23 @@ def main() -> None:
                         # As a night between two deliveries would.
                         database.execute("VACUUM ANALYZE")
                         database.execute("CHECKPOINT")
-                        seconds[name, number].append(timer(source))
+                        costs[name, number].append(timer(source))
                     results |= {*database.execute("SELECT count(*), sum(price) FROM shop")}
-                print(name, *(f"{seconds[name, n][-1]:.1f} s" for n in (0, 1)), file=sys.stderr)
+                print(
+                    name, *(f"{costs[name, n][-1].seconds:.1f} s" for n in (0, 1)), file=sys.stderr
+                )
             assert len(results) == 1, f"the tables differ: {results}"
 
             files = tempfile.mkdtemp(dir=folder)
             local = {"to SQLite": f"sqlite:///{files}/shop.db", "to a folder": files}
             for (name, target), (number, source) in product(local.items(), enumerate(days)):
-                seconds[name, number].append(time_ours(target, source))
+                costs[name, number].append(time_ours(target, source))
 
     print(f"{options.rows:,} rows, median of {options.repeats}: first day, next day (2% changed)")
     for name in [*contenders, *local]:
-        print(f"{name:28}", *(f"{median(seconds[name, n]):7.2f} s" for n in (0, 1)))
+        times = (f"{median(own.seconds for own in costs[name, n]):7.2f} s" for n in (0, 1))
+        peaks = (f"{max(own.megabytes for own in costs[name, n]):6,.0f} MB" for n in (0, 1))
+        print(f"{name:28}", *times, *peaks)
 
 
 if __name__ == "__main__":

@@ -1,54 +1,88 @@
-"""What a table lacks of `latest`, and which of its keys have to go. The rows wait in a file."""
+"""What a table lacks of `latest`, and which of its keys have to go. Both wait in files."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
 from typing import Self
 
 import polars as pl
 
-from pipeline_assets.warehouse.deliveries.shapes import KEY_HASH, Shape
+from pipeline_assets.warehouse.deliveries.shapes import HASHES, KEY_HASH, Shape
 from pipeline_assets.warehouse.deliveries.snapshots import Loaded
 from pipeline_assets.warehouse.deliveries.targets import Target
 from pipeline_assets.warehouse.statements import sql_parquet
 
+HASH_SCHEMA = pl.Schema(dict.fromkeys(HASHES, pl.Int64))
+_HASHES_AT_A_TIME = 100_000
 _OUTDATED = "_outdated"
 # A row group is held in memory whole, both to write it and to read a part of it.
-_ROW_GROUP_SIZE = 16_384
+_ROW_GROUP_SIZE = 8_192
+
+
+def hash_batches(pairs: Iterator[tuple[int, int]]) -> Iterator[pl.DataFrame]:
+    while some := list(islice(pairs, _HASHES_AT_A_TIME)):
+        yield pl.DataFrame(some, HASH_SCHEMA, orient="row")
+
+
+@dataclass(frozen=True)
+class HeldHashes:
+    """Those that the target holds."""
+
+    files: list[Path]
+    count: int
+
+    @classmethod
+    def spooled(cls, batches: Iterable[pl.DataFrame], target: Target) -> Self:
+        files, count = [], 0
+        for number, batch in enumerate(chain([HASH_SCHEMA.to_frame()], batches)):
+            files.append(path := target.scratch / f"hashes-{number}.parquet")
+            batch.write_parquet(path, compression="uncompressed", statistics=False, mkdir=True)
+            count += batch.height
+        return cls(files, count)
 
 
 @dataclass(frozen=True)
 class Differences:
-    spool: pl.LazyFrame
+    rows_file: Path
+    # The hashes of keys that `latest` does not have.
+    strays_file: Path
     rows_in_latest: int
     changed: int
-    # The hashes of keys that `latest` does not have.
-    strays: pl.DataFrame
+    strays: int
 
     @classmethod
-    def between(cls, warehouse: Loaded, theirs: pl.DataFrame, target: Target) -> Self:
-        hashes, spool = target.scratch / "hashes.parquet", target.scratch / "differences.parquet"
-        theirs.write_parquet(hashes, compression="uncompressed", statistics=False, mkdir=True)
+    def between(cls, warehouse: Loaded, theirs: HeldHashes, target: Target) -> Self:
+        rows, strays = target.scratch / "differences.parquet", target.scratch / "strays.parquet"
         warehouse.copy(
             "warehouse/differences.sql",
-            spool,
+            rows,
             row_group_size=_ROW_GROUP_SIZE,
             shape=Shape.of(warehouse.layout),
-            theirs=sql_parquet(hashes),
+            theirs=[*map(sql_parquet, theirs.files)],
         )
-
-        found = pl.scan_parquet(spool, glob=False, hive_partitioning=False)
-        keys = found.select(KEY_HASH, _OUTDATED).collect()
-        sent = keys.select(KEY_HASH).drop_nulls()
-        outdated = keys.select(pl.col(_OUTDATED).alias(KEY_HASH)).drop_nulls()
-        return cls(
-            spool=found,
-            rows_in_latest=theirs.height - outdated.height + sent.height,
-            changed=sent.height,
-            strays=outdated.join(sent, on=KEY_HASH, how="anti"),
-        )
+        warehouse.copy("warehouse/strays.sql", strays, differences=sql_parquet(rows))
+        counts = _scan(rows).select(KEY_HASH, _OUTDATED).count()
+        changed, outdated = counts.collect(engine="streaming").row(0)
+        return cls(rows, strays, theirs.count - outdated + changed, changed, row_count(strays))
 
     def changed_rows(self, at_a_time: int) -> Iterator[pl.DataFrame]:
-        for start in range(0, self.spool.select(pl.len()).collect().item(), at_a_time):
-            batch = self.spool.slice(start, at_a_time).collect()
+        for batch in _batches(self.rows_file, at_a_time):
             if len(rows := batch.filter(pl.col(_OUTDATED).is_null()).drop(_OUTDATED)):
                 yield rows
+
+    def stray_hashes(self, at_a_time: int) -> Iterator[pl.DataFrame]:
+        return _batches(self.strays_file, at_a_time)
+
+
+def row_count(path: Path) -> int:
+    return int(_scan(path).select(pl.len()).collect().item())
+
+
+def _batches(path: Path, at_a_time: int) -> Iterator[pl.DataFrame]:
+    for start in range(0, row_count(path), at_a_time):
+        yield _scan(path).slice(start, at_a_time).collect()
+
+
+def _scan(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False, hive_partitioning=False)

@@ -14,18 +14,17 @@ import polars as pl
 
 from pipeline_assets.project.display import cell_text
 from pipeline_assets.project.errors import TransientError
-from pipeline_assets.warehouse.deliveries.differences import Differences
+from pipeline_assets.warehouse.deliveries.differences import Differences, HeldHashes
 from pipeline_assets.warehouse.deliveries.outcomes import (
     Delivered,
     Refusal,
     RowsRefused,
     refuse_older_history,
 )
-from pipeline_assets.warehouse.deliveries.shapes import HASHES, KEY_HASH, Shape
+from pipeline_assets.warehouse.deliveries.shapes import KEY_HASH, Shape
 from pipeline_assets.warehouse.deliveries.snapshots import loaded
 from pipeline_assets.warehouse.deliveries.targets import Target
 
-HASH_SCHEMA = pl.Schema(dict.fromkeys(HASHES, pl.Int64))
 _BATCH_ROWS = 50_000
 _KEY_CHARACTERS_SHOWN = 100
 
@@ -36,7 +35,8 @@ class Table(Protocol):
 
     def fit(self, shape: Shape) -> None: ...
 
-    def hashes(self) -> pl.DataFrame: ...
+    def hashes(self) -> Iterator[pl.DataFrame]:
+        """In batches."""
 
     def write(self, rows: pl.DataFrame, shape: Shape, all_new: bool) -> None:
         """Upsert, or raise RowsRefused."""
@@ -54,14 +54,14 @@ def mirror(
     with opening as table:
         refuse_older_history(target, table.claim(), first_day)
         table.fit(shape)
-        theirs = table.hashes()
+        theirs = HeldHashes.spooled(table.hashes(), target)
         # Opened anew, so that a slow target never holds up a load.
         with loaded(target, on_wait) as warehouse:
             if Shape.of(warehouse.layout) != shape:
                 raise TransientError("Its columns changed meanwhile. The next delivery has them.")
             differences = Differences.between(warehouse, theirs, target)
 
-        write = partial(table.write, shape=shape, all_new=theirs.is_empty())
+        write = partial(table.write, shape=shape, all_new=not theirs.count)
         unsent = [
             refusal
             for rows in differences.changed_rows(_BATCH_ROWS)
@@ -70,13 +70,13 @@ def mirror(
         # After the writes: a row that is only hashed differently has its new hash by now.
         undeleted = [
             refusal
-            for rows in differences.strays.iter_slices(_BATCH_ROWS)
+            for rows in differences.stray_hashes(_BATCH_ROWS)
             for refusal in _send(lambda own: table.delete([*own[KEY_HASH]]), rows, _stray_in_words)
         ]
     return Delivered(
         rows=differences.rows_in_latest,
         sent=differences.changed - len(unsent),
-        deleted=differences.strays.height - len(undeleted),
+        deleted=differences.strays - len(undeleted),
         refusals=(*unsent, *undeleted),
     )
 

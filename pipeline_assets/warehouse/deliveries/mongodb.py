@@ -15,7 +15,7 @@ from pymongo.errors import BulkWriteError, ConfigurationError, DocumentTooLarge
 
 from pipeline_assets.project.display import cell_text
 from pipeline_assets.project.errors import UsageError
-from pipeline_assets.warehouse.deliveries.mirroring import HASH_SCHEMA
+from pipeline_assets.warehouse.deliveries.differences import hash_batches
 from pipeline_assets.warehouse.deliveries.outcomes import RowsRefused, not_ours
 from pipeline_assets.warehouse.deliveries.shapes import HASHES, KEY_HASH, ROW_HASH, Shape
 from pipeline_assets.warehouse.deliveries.targets import Target
@@ -45,10 +45,9 @@ class MongoCollection:
         for name in outdated:
             self.collection.drop_index(name)
 
-    def hashes(self) -> pl.DataFrame:
+    def hashes(self) -> Iterator[pl.DataFrame]:
         found = self.collection.find(_DELIVERED, dict.fromkeys(HASHES, True) | {"_id": False})
-        pairs = [(own[KEY_HASH], own.get(ROW_HASH, 0)) for own in found]
-        return pl.DataFrame(pairs, HASH_SCHEMA, orient="row")
+        return hash_batches((own[KEY_HASH], own.get(ROW_HASH, 0)) for own in found)
 
     def write(self, rows: pl.DataFrame, shape: Shape, all_new: bool) -> None:
         try:

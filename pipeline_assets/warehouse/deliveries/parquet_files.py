@@ -6,10 +6,9 @@ from hashlib import file_digest
 from pathlib import Path
 from typing import Protocol
 
-import polars as pl
-
 from pipeline_assets.project.stored import Stored
 from pipeline_assets.sources.source import digest_of
+from pipeline_assets.warehouse.deliveries.differences import row_count
 from pipeline_assets.warehouse.deliveries.outcomes import Delivered, not_ours, refuse_older_history
 from pipeline_assets.warehouse.deliveries.snapshots import loaded
 from pipeline_assets.warehouse.deliveries.targets import Target
@@ -62,8 +61,8 @@ def mirror_files(target: Target, store: Store, on_wait: Callable[[str], None]) -
         for name in strays:
             store.delete(name)
         _put_manifest(target, store, ours)
-    sent = sum(_row_count(target.scratch / name) for name in changed)
-    return Delivered(_row_count(target.scratch / _LATEST), sent, deleted=0)
+    sent = sum(row_count(target.scratch / name) for name in changed)
+    return Delivered(row_count(target.scratch / _LATEST), sent, deleted=0)
 
 
 def _copy_changed(target: Target, held: dict[str, str], on_wait: Callable[[str], None]) -> Manifest:
@@ -85,7 +84,3 @@ def _copy_changed(target: Target, held: dict[str, str], on_wait: Callable[[str],
 def _put_manifest(target: Target, store: Store, manifest: Manifest) -> None:
     manifest.write(target.scratch / _MANIFEST)
     store.put(_MANIFEST, target.scratch / _MANIFEST)
-
-
-def _row_count(path: Path) -> int:
-    return int(pl.scan_parquet(path, glob=False).select(pl.len()).collect().item())

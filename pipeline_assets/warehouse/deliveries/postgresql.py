@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import polars as pl
@@ -13,7 +14,7 @@ from psycopg.conninfo import conninfo_to_dict
 
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.project.errors import UsageError
-from pipeline_assets.warehouse.deliveries.mirroring import HASH_SCHEMA
+from pipeline_assets.warehouse.deliveries.differences import HASH_SCHEMA
 from pipeline_assets.warehouse.deliveries.outcomes import RowsRefused
 from pipeline_assets.warehouse.deliveries.shapes import Shape
 from pipeline_assets.warehouse.deliveries.sql_tables import SqlTable
@@ -32,6 +33,7 @@ _LONGEST_KEY_BYTES = 2_600
 _LONGEST_NAME_BYTES = 63
 # Few enough for the socket to hold, so that the server reads them while the next are written.
 _ROWS_PER_MESSAGE = 5_000
+_PAGES_PER_READ = 8_192
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 _FAULTS_OF_A_ROW = (
     errors.DataError,
@@ -62,9 +64,12 @@ class PostgresTable(SqlTable):
             )
         super().fit(shape)
 
-    def hashes(self) -> pl.DataFrame:
-        [packed] = self.connection.execute(self.statement("postgresql/hashes.sql"), binary=True)
-        return pl.DataFrame([*map(_unpacked, packed)], HASH_SCHEMA, orient="col")
+    def hashes(self) -> Iterator[pl.DataFrame]:
+        [(pages,)] = self.run("postgresql/pages.sql", self.name)
+        for first, end in pairwise([0, *range(_PAGES_PER_READ, pages, _PAGES_PER_READ), None]):
+            reading = self.statement("postgresql/hashes.sql", first=first, end=end)
+            [packed] = self.connection.execute(reading, binary=True)
+            yield pl.DataFrame([*map(_unpacked, packed)], HASH_SCHEMA, orient="col")
 
     @contextmanager
     def refusable(self) -> Iterator[None]:

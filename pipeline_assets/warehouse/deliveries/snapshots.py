@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
+import duckdb
+
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.locks import locked
 from pipeline_assets.warehouse import tables
@@ -14,6 +16,9 @@ from pipeline_assets.warehouse.deliveries.statements import statement
 from pipeline_assets.warehouse.deliveries.targets import Target
 from pipeline_assets.warehouse.layout import Layout
 from pipeline_assets.warehouse.statements import Schema
+
+# DuckDB sets aside on disk what does not fit. Only very long rows need more than the first.
+_MEMORY_LIMITS = [192 * 2**doublings for doublings in range(10)]
 
 
 @dataclass(frozen=True)
@@ -29,7 +34,15 @@ class Loaded:
     ) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         query = statement(file, schema=self.schema.name, **values)
-        self.schema.connection.sql(query).write_parquet(str(path), row_group_size=row_group_size)
+        connection = self.schema.connection
+        for megabytes in _MEMORY_LIMITS:
+            connection.execute(f"SET memory_limit = '{megabytes}MiB'")
+            try:
+                connection.sql(query).write_parquet(str(path), row_group_size=row_group_size)
+                return
+            except duckdb.OutOfMemoryException:
+                if megabytes == _MEMORY_LIMITS[-1]:
+                    raise
 
 
 @contextmanager
@@ -42,4 +55,7 @@ def loaded(target: Target, on_wait: Callable[[str], None]) -> Iterator[Loaded]:
         layout = tables.stored_layout(schema) if exists else None
         if not (layout and (days := tables.loaded_days(schema))):
             raise PipelineError(f"The warehouse has no day of {name}. Run: pipeline rebuild {name}")
+        connection.execute("SET temp_directory = ?", [str(target.scratch / "spilled")])
+        # Each thread needs memory of its own.
+        connection.execute("SET threads = least(current_setting('threads'), 2)")
         yield Loaded(schema, layout, days)

@@ -11,14 +11,13 @@ import polars as pl
 
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.project.display import cell_text
-from pipeline_assets.warehouse.deliveries.mirroring import HASH_SCHEMA
+from pipeline_assets.warehouse.deliveries.differences import hash_batches
 from pipeline_assets.warehouse.deliveries.outcomes import RowsRefused
 from pipeline_assets.warehouse.deliveries.shapes import Shape
 from pipeline_assets.warehouse.deliveries.sql_tables import SqlTable
 from pipeline_assets.warehouse.deliveries.targets import Target
 
 _SECONDS_TO_WAIT_FOR_A_LOCK = 60
-_ROWS_PER_FETCH = 10_000
 
 
 @dataclass(frozen=True)
@@ -34,12 +33,8 @@ class SqliteTable(SqlTable):
         # A NUMERIC column would turn a price into a float.
         return "INTEGER" if column in (Column("int"), Column("bool")) else "TEXT"
 
-    def hashes(self) -> pl.DataFrame:
-        cursor = self.connection.execute(self.statement("sqlite/hashes.sql"))
-        parts = [HASH_SCHEMA.to_frame()]
-        while pairs := cursor.fetchmany(_ROWS_PER_FETCH):
-            parts.append(pl.DataFrame(pairs, HASH_SCHEMA, orient="row"))
-        return pl.concat(parts)
+    def hashes(self) -> Iterator[pl.DataFrame]:
+        return hash_batches(self.connection.execute(self.statement("sqlite/hashes.sql")))
 
     @contextmanager
     def refusable(self) -> Iterator[None]:

@@ -6,10 +6,10 @@ import pytest
 
 from pipeline_assets.project.errors import TransientError, UsageError
 from pipeline_assets.warehouse.access import plain_connect
-from pipeline_assets.warehouse.deliveries import mirroring
+from pipeline_assets.warehouse.deliveries import differences, mirroring, snapshots
 from pipeline_assets_tests.support.shop import stock
 from pipeline_assets_tests.support.site import Reply
-from pipeline_assets_tests.warehouse.deliveries.places import only, plain
+from pipeline_assets_tests.warehouse.deliveries.places import PostgresPlace, only, plain
 from pipeline_assets_tests.warehouse.deliveries.shopkeeper import TEXT
 
 sql_targets = only("postgresql", "sqlite")
@@ -222,3 +222,23 @@ def test_a_name_that_the_server_would_shorten_is_refused(shop):
     shop.load(1, stock(3))
     with pytest.raises(UsageError, match="63 bytes"):
         shop.deliver()
+
+
+@only("postgresql", "mongodb", "sqlite")
+def test_a_table_that_is_read_in_many_parts_gets_only_what_changed(shop, monkeypatch):
+    if isinstance(shop.place, PostgresPlace):
+        monkeypatch.setattr("pipeline_assets.warehouse.deliveries.postgresql._PAGES_PER_READ", 1)
+    monkeypatch.setattr(differences, "_HASHES_AT_A_TIME", 70)
+    monkeypatch.setattr(mirroring, "_BATCH_ROWS", 30)
+    shop.load(1, stock(300))
+    assert shop.sync().sent == 300
+    shop.load(1, stock(260) | stock(40, "11.00"), hour=7)
+    delivered = shop.sync()
+    assert (delivered.rows, delivered.sent, delivered.deleted) == (260, 40, 40)
+
+
+@only("sqlite")
+def test_rows_that_need_more_memory_are_given_it(shop, monkeypatch):
+    monkeypatch.setattr(snapshots, "_MEMORY_LIMITS", [1, 256])
+    shop.load(1, stock(3))
+    assert shop.sync().sent == 3

@@ -20,6 +20,6 @@ FROM (
         ) >> 1 AS BIGINT) AS _row_hash
     FROM {{ schema }}.latest
 ) AS _ours
-FULL JOIN {{ theirs }} AS _theirs
+FULL JOIN (FROM {{ theirs | join(" UNION ALL FROM ") }}) AS _theirs
     ON _ours._key_hash = _theirs._key_hash AND _ours._row_hash = _theirs._row_hash
 WHERE _ours._key_hash IS NULL OR _theirs._key_hash IS NULL
