@@ -1,5 +1,6 @@
 """A home machine and Celery workers, with PostgreSQL, Redis and an S3 server."""
 
+import gzip
 import os
 import re
 import signal
@@ -12,6 +13,7 @@ from contextlib import closing
 import dagster as dg
 import pytest
 
+from pipeline_assets.defs.catalogue import project_definitions
 from pipeline_assets.project.dagster_home import dagster_environment
 from pipeline_assets_tests.notify.receivers import Receiver
 from pipeline_assets_tests.support import faults
@@ -19,6 +21,7 @@ from pipeline_assets_tests.support.cluster import cluster_around
 from pipeline_assets_tests.support.folder import RELATIONS, Folder, days_ago
 from pipeline_assets_tests.support.instances import instance_of
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock
+from pipeline_assets_tests.support.site import Reply
 from pipeline_assets_tests.support.waiting import wait_until
 
 # What differs between any two crawls of the same pages.
@@ -145,6 +148,58 @@ def test_the_gate_deliveries_and_stopping_hold_on_workers(cluster, site):
     run.send_signal(signal.SIGINT)
     assert finish(run)[0] == 130
     wait_until(lambda: cluster.holders("steps of shop") == 0)
+
+
+def test_a_login_a_watchlist_and_a_transform_work_and_leave_no_secret(cluster, site):
+    home, password, cookie = cluster.home, "a-long-password", "session=a-long-cookie"
+
+    def log_in(seen):
+        if password.encode() in seen.body:
+            return Reply("Welcome", headers={"Set-Cookie": cookie})
+        return "<form method=post><input name=word type=password></form>"
+
+    def product(seen):
+        return f"<h1>{password}</h1>" if seen.headers.get("cookie") == cookie else Reply("", 403)
+
+    site.pages = {"/login": log_in, "/p": product}
+    home.write("sources/list.csv", f"url,cost\n{site.url}/p,4")
+    home.write("enrich.py", "def double(row): return row | {'price': 2 * row['cost']}")
+    home.add_source(f"""
+        start: {{file: list.csv}}
+        login: {{url: "{site.url}/login", form: {{word: "${{WORD}}"}}}}
+        fields: {{title: h1, cost: {{column: cost, type: int}}}}
+        transform: enrich:double
+        key: _url
+    """)
+    home.set_variables(cluster.variables | {"WORD": password})
+    cluster.start("home", "one")
+    code, output = finish(home.start("run"))
+    assert code == 0, output
+    assert home.sql("SELECT title, cost, price FROM shop.latest") == [("${WORD}", 4, 8)]
+
+    instance, bucket = instance_of(home), cluster.bucket
+    kept = [output, instance.all_logs(instance.get_runs()[0].run_id)]
+    kept += [log.read_text() for log in home.root.parent.glob("*/log")]
+    for name in bucket.names():
+        content = bucket.client.get_object(Bucket=bucket.name, Key=name)["Body"].read()
+        kept.append(gzip.decompress(content) if name.endswith(".gz") else content)
+    with pytest.importorskip("redis").Redis("127.0.0.1", port=cluster.redis.port) as client:
+        kept += client.mget(client.keys())
+    assert not re.search("a-long-|s3same|fake-secret", str(kept))
+
+
+def test_the_ui_may_execute_checks_by_themselves(folder):
+    pytest.importorskip("dagster_celery", reason="the `cluster` extra is not installed")
+    folder.add_source(SOURCE.format(url="http://127.0.0.1:9"))
+    folder.set_variables(
+        {
+            "PIPELINE_STORE": "s3://unused",
+            "PIPELINE_POSTGRES": "postgresql://127.0.0.1:9",
+            "PIPELINE_REDIS": "redis://127.0.0.1:9",
+        }
+    )
+    graph = project_definitions(folder.project).get_repository_def().asset_graph
+    assert {*map(graph.get_execution_set_identifier, graph.asset_check_keys)} == {None}
 
 
 def test_no_run_waits_for_a_step_that_is_lost(cluster, new_site):

@@ -5,6 +5,7 @@ assets as it always does.
 """
 
 import socket
+import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
@@ -52,7 +53,16 @@ def spread_assets(source: Source, days: Iterable[date] = ()) -> dg.AssetsDefinit
         return dict(zip(assets.op.outs, outputs, strict=True))
 
     attributes: dict[str, Any] = assets.get_attributes_dict() | {"node_def": steps}
-    return dg.AssetsDefinition.dagster_internal_init(**attributes)
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+        return _WithLooseChecks(**attributes)
+
+
+class _WithLooseChecks(dg.AssetsDefinition):
+    """Dagster ties a graph's checks together by this id, and its UI then will not execute them."""
+
+    @property
+    def unique_id(self) -> None:  # type: ignore[override]
+        return None
 
 
 def _step_configs(config: dict[str, object]) -> dict[str, object]:
