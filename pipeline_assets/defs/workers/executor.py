@@ -8,7 +8,7 @@ from typing import Any
 
 import dagster as dg
 from dagster._core.execution.retries import RetryMode
-from dagster_celery.core_execution_loop import core_celery_execution_loop
+from dagster_celery import core_execution_loop as celery_loop
 
 from pipeline_assets.cluster.presence import run_lock
 from pipeline_assets.defs.assets import step_name
@@ -24,6 +24,9 @@ from pipeline_assets.project.locks import source_lock
 from pipeline_assets.project.server_locks import ServerLocks
 from pipeline_assets.project.store import bucket_at
 from pipeline_assets.sources.source import Source
+
+# The loop has no setting for its pause, and its own second would be added to every step.
+celery_loop.TICK_SECONDS = 0.05  # type: ignore[assignment]
 
 
 def workers_executor(
@@ -68,7 +71,7 @@ class _OnWorkers(dg.Executor):
 
             send = partial(SentStep, locks, self._project.servers.redis)
             failures = []
-            for event in core_celery_execution_loop(plan_context, execution_plan, send):
+            for event in celery_loop.core_celery_execution_loop(plan_context, execution_plan, send):
                 failures += [event] * event.is_step_failure
                 yield event
             for source in sources:

@@ -57,6 +57,7 @@ class SentStep:
         self._queue = queue
         self._is_stopped = False
         self._trouble, self._troubled_since = "", 0.0
+        self._sent_at = self._looked_at = time.monotonic()
         # The step's events, or the reason that there are none.
         self._outcome: list[str] | str | None = None
         require_redis(url, _A_RESTART)
@@ -70,14 +71,11 @@ class SentStep:
             raise TransientError(REDIS_UNUSABLE) from None
 
     def ready(self) -> bool:
-        try:
-            trouble, patience = self._look()
-        except redis.RedisError:
-            trouble, patience = REDIS_UNUSABLE, _A_RESTART
-        if trouble != self._trouble:
-            self._trouble, self._troubled_since = trouble, time.monotonic()
-        elif trouble and time.monotonic() - self._troubled_since >= patience:
-            self._outcome = trouble
+        now = time.monotonic()
+        # A short step's end is seen at once, and a long one costs the servers one look a second.
+        if now - self._looked_at >= min((now - self._sent_at) / 20, 1):
+            self._looked_at = now
+            self._follow()
         return self._is_stopped or self._outcome is not None
 
     def revoke(self) -> None:
@@ -96,6 +94,16 @@ class SentStep:
     @property
     def _receipt(self) -> str:
         return f"pipeline:sent:{self._result.id}"
+
+    def _follow(self) -> None:
+        try:
+            trouble, patience = self._look()
+        except redis.RedisError:
+            trouble, patience = REDIS_UNUSABLE, _A_RESTART
+        if trouble != self._trouble:
+            self._trouble, self._troubled_since = trouble, time.monotonic()
+        elif trouble and time.monotonic() - self._troubled_since >= patience:
+            self._outcome = trouble
 
     def _look(self) -> tuple[str, float]:
         """What seems to be wrong, and for how long it must seem so."""

@@ -2,6 +2,7 @@
 
 import multiprocessing.process
 import os
+import signal
 import socket
 import threading
 import time
@@ -11,6 +12,7 @@ from typing import Any
 
 import celery
 import dagster as dg
+from celery import bootsteps
 from dagster._grpc.types import ExecuteStepArgs
 from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
@@ -50,20 +52,25 @@ def serve_queue(project: Project, queue: str, steps_at_once: int) -> None:
                     f"The warehouse's worker runs in {project.root} on {socket.gethostname()}. "
                     "Start it in the folder where `pipeline ui` and `pipeline run` are."
                 )
+            on_terminate = signal.getsignal(signal.SIGTERM)
             try:
                 return list(self.run(**arguments))
             except Exception as error:
                 return f"The worker on {socket.gethostname()} could not take the step: {error}"
             except dg.DagsterExecutionInterruptedError:
                 return "The step's worker was stopped. Run again to resume."
+            finally:
+                # Dagster leaves it ignored, so this process would keep its place for a second.
+                signal.signal(signal.SIGTERM, on_terminate)
 
     # Once here, and not in each step's process.
-    for module in ("boto3", "dagster_postgres", "pipeline_assets.defs.workers.catalogue"):
+    for module in ("boto3", "dagster_postgres", "pipeline_assets.defs.workers.launching"):
         import_module(module)
     app = make_app(celery_executor(project).app_args())
     # A step that ends while Redis restarts keeps its result.
     app.conf.update(result_backend_always_retry=True, result_backend_max_retries=20)
     create_task(app, base=WatchedTask)
+    app.steps["worker"].add(_PromptReplacement)
     threading.Thread(target=_show_presence, args=(url, queue), daemon=True).start()
     app.Worker(
         hostname=f"{queue}-{os.getpid()}@{socket.gethostname()}",
@@ -74,6 +81,13 @@ def serve_queue(project: Project, queue: str, steps_at_once: int) -> None:
         without_gossip=True,
         without_mingle=True,
     ).start()
+
+
+class _PromptReplacement(bootsteps.StartStopStep):  # type: ignore[misc]
+    """Celery can look for a step's ended process too early, and then not again for 5 s."""
+
+    def register_with_event_loop(self, worker: Any, hub: Any) -> None:
+        hub.call_repeatedly(0.1, worker.pool.maintain_pool)
 
 
 def _show_presence(url: str, queue: str) -> None:
