@@ -16,8 +16,6 @@ from pipeline_assets.warehouse.statements import sql_parquet
 HASH_SCHEMA = pl.Schema(dict.fromkeys(HASHES, pl.Int64))
 _HASHES_AT_A_TIME = 100_000
 _OUTDATED = "_outdated"
-# A row group is held in memory whole, both to write it and to read a part of it.
-_ROW_GROUP_SIZE = 8_192
 
 
 def hash_batches(pairs: Iterator[tuple[int, int]]) -> Iterator[pl.DataFrame]:
@@ -57,7 +55,6 @@ class Differences:
         warehouse.copy(
             "warehouse/differences.sql",
             rows,
-            row_group_size=_ROW_GROUP_SIZE,
             shape=Shape.of(warehouse.layout),
             theirs=[*map(sql_parquet, theirs.files)],
         )

@@ -18,7 +18,9 @@ from pipeline_assets.warehouse.layout import Layout
 from pipeline_assets.warehouse.statements import Schema
 
 # DuckDB sets aside on disk what does not fit. Only very long rows need more than the first.
-_MEMORY_LIMITS = [192 * 2**doublings for doublings in range(10)]
+_MEMORY_LIMITS = [256 * 2**doublings for doublings in range(10)]
+# A row group is held in memory whole, both to write it and to read a part of it.
+_ROW_GROUP_SIZE = 16_384
 
 
 @dataclass(frozen=True)
@@ -29,16 +31,14 @@ class Loaded:
     layout: Layout
     days: dict[date, tuple[str, str]]
 
-    def copy(
-        self, file: str, path: Path, row_group_size: int | None = None, **values: object
-    ) -> None:
+    def copy(self, file: str, path: Path, **values: object) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         query = statement(file, schema=self.schema.name, **values)
         connection = self.schema.connection
         for megabytes in _MEMORY_LIMITS:
             connection.execute(f"SET memory_limit = '{megabytes}MiB'")
             try:
-                connection.sql(query).write_parquet(str(path), row_group_size=row_group_size)
+                connection.sql(query).write_parquet(str(path), row_group_size=_ROW_GROUP_SIZE)
                 return
             except duckdb.OutOfMemoryException:
                 if megabytes == _MEMORY_LIMITS[-1]:
