@@ -29,7 +29,9 @@ def dagster_environment(project: Project) -> dict[str, str]:
             write_atomically(settings, wanted)
     # SQLAlchemy would choose a driver that Dagster does not work with.
     postgres = re.sub(r"^\w+", "postgresql+psycopg2", project.servers.postgres)
-    return ({_STORAGE_VARIABLE: postgres} if postgres else {}) | {
+    # Dagster stores a run's times in the session's zone, and reads them as UTC.
+    storage = {_STORAGE_VARIABLE: postgres, "PGTZ": "UTC"} if postgres else {}
+    return storage | {
         "DAGSTER_HOME": str(home),
         "DAGSTER_DISABLE_TELEMETRY": "1",
         "PIPELINE_HOME": str(project.root),

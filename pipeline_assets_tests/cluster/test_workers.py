@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections import Counter
 from contextlib import closing
+from datetime import UTC
 
 import dagster as dg
 import pytest
@@ -178,6 +179,9 @@ def test_a_login_a_watchlist_and_a_transform_work_and_leave_no_secret(cluster, s
     assert home.sql("SELECT title, cost, price FROM shop.latest") == [("${WORD}", 4, 8)]
 
     instance, bucket = instance_of(home), cluster.bucket
+    # Catching up compares these, and the server's zone is not UTC.
+    (run,) = instance.get_run_records()
+    assert run.create_timestamp.replace(tzinfo=UTC).timestamp() <= run.end_time
     kept = [output, instance.all_logs(instance.get_runs()[0].run_id)]
     kept += [log.read_text() for log in home.root.parent.glob("*/log")]
     for name in bucket.names():

@@ -64,7 +64,7 @@ class Cluster:
 def cluster_around(folder):
     pytest.importorskip("dagster_celery", reason="the `cluster` extra is not installed")
     with (
-        servers.postgres_server("fsync=off") as postgres,
+        servers.postgres_server("fsync=off", "timezone=Asia/Tokyo") as postgres,
         servers.redis_server() as redis,
         servers.s3_server() as s3,
     ):
