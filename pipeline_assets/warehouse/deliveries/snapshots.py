@@ -18,7 +18,7 @@ from pipeline_assets.warehouse.layout import Layout
 from pipeline_assets.warehouse.statements import Schema
 
 # DuckDB sets aside on disk what does not fit. Only very long rows need more than the first.
-_MEMORY_LIMITS = [256 * 2**doublings for doublings in range(10)]
+_MEMORY_LIMITS = [512 * 2**doublings for doublings in range(10)]
 # A row group is held in memory whole, both to write it and to read a part of it.
 _ROW_GROUP_SIZE = 16_384
 
