@@ -1,6 +1,7 @@
 """WARC 1.1 records, one gzip member each. warcio's writer costs more than fetching the page."""
 
 import random
+import uuid
 from http.client import responses
 from urllib.parse import urlsplit
 
@@ -66,15 +67,11 @@ def response_body(record: bytes | bytearray) -> bytes:
     return bytes(memoryview(record)[body_start : -len(_BLANK_LINE)])
 
 
-def _random_uuid() -> str:
-    """Version 4 (RFC 9562), at a fifth of uuid4's cost."""
-    digits = random.randbytes(15).hex()
-    return f"{digits[:8]}-{digits[8:12]}-4{digits[12:15]}-8{digits[15:18]}-{digits[18:]}"
-
-
 def _record(kind: str, url: str, date: str, fields: str, *block: bytes) -> bytes:
+    # From `random`, since uuid4 makes a system call each time.
+    record_id = uuid.UUID(int=random.getrandbits(128), version=4)
     head = (
-        f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: <urn:uuid:{_random_uuid()}>\r\n"
+        f"WARC/1.1\r\nWARC-Type: {kind}\r\nWARC-Record-ID: <urn:uuid:{record_id}>\r\n"
         f"WARC-Target-URI: {url}\r\nWARC-Date: {date}\r\n{fields}\r\n"
         f"Content-Length: {sum(map(len, block))}\r\n\r\n"
     )

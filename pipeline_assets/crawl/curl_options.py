@@ -6,7 +6,7 @@ import ssl
 import pycurl
 
 from pipeline_assets.archive.compression import MAX_BODY_BYTES
-from pipeline_assets.extract.urls import resolve
+from pipeline_assets.extract.urls import resolve, usual_port
 
 _ALWAYS = {
     pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
@@ -32,10 +32,6 @@ def _through(proxy: str | None) -> dict[int, str | int]:
     # Without a port in the URL, libcurl would take 1080.
     port = usual_port(url.partition(":")[0])
     return {pycurl.PROXY: url, pycurl.NOPROXY: "", pycurl.PROXYPORT: port}
-
-
-def usual_port(scheme: str) -> int:
-    return 443 if scheme == "https" else 80
 
 
 def _trusted_certificates() -> dict[int, str | None]:

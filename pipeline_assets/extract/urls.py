@@ -62,6 +62,10 @@ def host_of(url: str) -> str:
     return url.split("/", 3)[2].rpartition("@")[2]
 
 
+def usual_port(scheme: str) -> int:
+    return 443 if scheme == "https" else 80
+
+
 def origin_of(url: str) -> str:
     return f"{url.partition(':')[0]}://{host_of(url)}"
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from pipeline_assets.crawl.addresses import AddressGuard
 from pipeline_assets.crawl.failures import FetchError
+from pipeline_assets.extract.urls import usual_port
 
 Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 _NO_AUTHENTICATION = b"\x05\x00"
@@ -80,7 +81,7 @@ async def _destination(
 async def _through_proxy(proxy: str, host: str) -> Streams:
     url = urlsplit(proxy)
     secure = url.scheme == "https"
-    port = url.port or (443 if secure else 80)
+    port = url.port or usual_port(url.scheme)
     reader, writer = await asyncio.open_connection(url.hostname, port, ssl=secure or None)
     lines = [f"CONNECT {host} HTTP/1.1", f"Host: {host}"]
     if url.username:
