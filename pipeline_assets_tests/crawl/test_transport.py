@@ -57,9 +57,12 @@ def test_headers_need_not_be_ascii(folder, site):
 def certificate(tmp_path):
     if not shutil.which("openssl"):
         pytest.skip("openssl is not installed")
-    path = tmp_path / "certificate.pem"
+    return self_signed(tmp_path / "certificate.pem", "shop")
+
+
+def self_signed(path, name):
     subprocess.run(
-        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", "/CN=shop",
+        ["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", "-subj", f"/CN={name}",
          "-addext", "subjectAltName=IP:127.0.0.1", "-addext", "basicConstraints=CA:FALSE",
          "-keyout", path.with_suffix(".key"), "-out", path],
         check=True, capture_output=True,
@@ -67,10 +70,14 @@ def certificate(tmp_path):
     return path
 
 
-def secured(site, certificate):
+def server_context(certificate):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, certificate.with_suffix(".key"))
-    return site.use_tls(context)
+    return context
+
+
+def secured(site, certificate):
+    return site.use_tls(server_context(certificate))
 
 
 def test_a_certificate_must_be_trusted(folder, site, certificate):
@@ -181,3 +188,38 @@ def test_a_proxy_that_fails_is_named(site, new_site, certificate, monkeypatch):
     page = site.url.replace("http:", "https:") + "/"
     assert exchange(page, proxy=secured(new_site(), certificate)) == ["the proxy refused"]
     assert exchange(page, proxy=f"http://127.0.0.1:{free_port()}") == ["could not reach the proxy"]
+
+
+def test_a_secure_site_is_reached_through_the_proxys_tunnel(site, certificate, monkeypatch):
+    context = server_context(certificate)
+    tunnels, host = [], f"127.0.0.1:{free_port()}"
+
+    def tunnel(handler):
+        """The proxy is the site at the far end too."""
+        tunnels.append((handler.path, handler.headers["Proxy-Authorization"]))
+        handler.wfile.write(b"HTTP/1.1 200 OK\r\nETag: the-proxys\r\n\r\n")
+        with context.wrap_socket(handler.connection, server_side=True) as inside:
+            type(handler)(inside, handler.client_address, handler.server)
+        handler.close_connection = True
+
+    monkeypatch.setattr(
+        "pipeline_assets_tests.support.site._Handler.do_CONNECT", tunnel, raising=False
+    )
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    site.pages = {"/%d0": "here"}
+    (answer,) = exchange(f"https://{host}/%d0", proxy=site.url.replace("//", "//me:pw@"))
+    assert (answer.body, answer.header("etag")) == (b"here", "")
+    assert tunnels == [(host, "Basic bWU6cHc=")]
+    assert site.targets == ["/%d0"] and "proxy-authorization" not in site.seen[0].headers
+
+
+def test_a_folder_of_certificates_adds_to_the_file(site, certificate, monkeypatch, tmp_path):
+    site.pages, page = {"/": "here"}, secured(site, certificate) + "/"
+    monkeypatch.delenv("SSL_CERT_DIR", raising=False)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate.with_suffix(".key")))
+    assert exchange(page) == ["cannot be verified: SSL_CERT_FILE holds no certificates"]
+    monkeypatch.setenv("SSL_CERT_FILE", str(self_signed(tmp_path / "other.crt", "other")))
+    assert exchange(page) == ["has a TLS certificate that is not trusted"]
+    subprocess.run(["openssl", "rehash", tmp_path], check=True, capture_output=True)
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
+    assert exchange(page)[0].body == b"here"

@@ -78,3 +78,23 @@ def test_css_finds_what_parsel_finds(monkeypatch, kind, few):
                 assert matches == [own.root for own in page.css(written)], written
                 found += bool(matches)
     assert found > 300
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["p + p", "p + *::text", "p + .a b", "p + :last-child", "p:not(:first-child)", ":has(+ p) + i::attr(id)"],
+)  # fmt: skip
+def test_neighbours_are_those_that_parsel_finds(written):
+    chance, search = random.Random(7), css.compile_css(written, is_xml=False)
+    pieces = [
+        "<p>x</p>",
+        "<p class=a><b>y</b></p>",
+        "<i id=1>z</i>",
+        "<div>",
+        "</div>",
+        "t",
+        "<!---->",
+    ]
+    for _ in range(100):
+        page = parsel.Selector(text="".join(chance.choices(pieces, k=12)))
+        assert search(page.root) == [own.root for own in page.css(written)]
