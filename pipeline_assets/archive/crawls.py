@@ -35,7 +35,7 @@ _Line = TypeVar("_Line", Seed, Entry)
 class Manifest(Stored):
     started_at: datetime
     kind: Literal["snapshot", "delta"]
-    # An open crawl is running, was killed, or lacks a page that gives links.
+    # An open crawl is running, was killed, or lacks pages that the next run is to fetch.
     state: Literal["open", "finished"] = "open"
     stopped_because: str | None = None
     full: bool = True
@@ -52,6 +52,11 @@ class Manifest(Stored):
     retries: dict[str, int] = {}  # noqa: RUF012 - Pydantic copies defaults
     credits: int = 0
     seconds: float = 0
+
+    @property
+    def reached_its_end(self) -> bool:
+        """Also an open crawl has, if it is open only so that its failed pages are tried again."""
+        return self.state == "finished" or (self.stopped_because is None and self.pages > 0)
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,15 @@
 """A request, and what the archive knows about its answer."""
 
 import hashlib
+import re
+from collections.abc import Set
 from dataclasses import dataclass
 from sys import intern
 from typing import Literal, NamedTuple, cast
 
 Outcome = Literal["ok", "absent", "failed"]
+TOTAL_HEADERS = ("x-total-count", "x-total", "x-wp-total")
+_NEXT_LINK = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*(?:"[^"]*)?\bnext\b""", re.I)
 
 
 class Request(NamedTuple):
@@ -58,6 +62,8 @@ class Entry:
     etag: str = ""
     last_modified: str = ""
     lastmod: str = ""
+    # The response headers that a reading may depend on, which can change while the body does not.
+    headers: dict[str, str] | None = None
 
     def __post_init__(self) -> None:
         # A whole index is held in memory, and most of its strings repeat.
@@ -65,6 +71,18 @@ class Entry:
         self.outcome = cast(Outcome, intern(self.outcome))
         self.fetched_at, self.segment = intern(self.fetched_at), intern(self.segment)
         self.content_type, self.lastmod = intern(self.content_type), intern(self.lastmod)
+
+
+def paging_headers(response: Response, selected: Set[str]) -> dict[str, str] | None:
+    """The `selected` headers and those that describe a list. `Link` is cut to its next page."""
+    kept: dict[str, str] = {}
+    for name, value in response.headers:
+        if name == "link":
+            if found := _NEXT_LINK.search(value):
+                kept[name] = found[1]
+        elif name in selected or name in TOTAL_HEADERS:
+            kept.setdefault(name, value)
+    return kept or None
 
 
 def body_digest(body: bytes) -> str:

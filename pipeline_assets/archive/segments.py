@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -11,7 +11,14 @@ from pathlib import Path
 from pipeline_assets.archive import warc
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.open_segments import OpenSegment
-from pipeline_assets.archive.pages import Entry, Outcome, Request, Response, body_digest
+from pipeline_assets.archive.pages import (
+    Entry,
+    Outcome,
+    Request,
+    Response,
+    body_digest,
+    paging_headers,
+)
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.store import read_part
 
@@ -54,6 +61,7 @@ class SegmentWriter:
         *,
         lastmod: str = "",
         earlier: Entry | None = None,
+        header_names: Set[str] = frozenset(),
     ) -> Entry:
         modified = response.header("last-modified")
         entry = Entry(
@@ -68,6 +76,7 @@ class SegmentWriter:
             # In the second of its last change, a page can change again unseen (RFC 9110, 8.8.2).
             last_modified="" if modified == response.header("date") else modified,
             lastmod=lastmod,
+            headers=paging_headers(response, header_names),
         )
         if request.body_type:
             self._append(warc.post_record(request, fetched_at))

@@ -34,6 +34,10 @@ def _check_named_files(source: Source) -> str:
         from pipeline_assets.parse.transforms import load_function
 
         load_function(source)
+    if source.spec.pandera or source.spec.rules:
+        from pipeline_assets.quality.validation import try_schemas
+
+        try_schemas(source)
     if not any(start.file for start in source.spec.start):
         return ""
     from pipeline_assets.walk.seeds import resolve_seeds

@@ -105,11 +105,14 @@ def accept(
     new_baseline: Annotated[
         bool, Option("--new-baseline", help="Compare later days with this one, not earlier ones.")
     ] = False,
+    group: Annotated[
+        list[str] | None, Option(help="Accept this held group only. May be repeated.")
+    ] = None,
 ) -> None:
     """Waive the failed checks for exactly that day's rows, and load them."""
     from pipeline_assets.cli.running import accept_day
 
-    accept_day(source, day, reason, new_baseline)
+    accept_day(source, day, reason, new_baseline, group or [])
 
 
 @app.command()

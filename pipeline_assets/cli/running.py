@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import date
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 from pipeline_assets.cli.choosing import (
@@ -71,7 +72,9 @@ def run_sources(
     return min(filter(None, codes), default=0)
 
 
-def accept_day(name: str, written_day: str, reason: str, new_baseline: bool) -> None:
+def accept_day(
+    name: str, written_day: str, reason: str, new_baseline: bool, groups: list[str]
+) -> None:
     from pipeline_assets.quality.accepting import accept
 
     source = choose_source(name)
@@ -79,7 +82,7 @@ def accept_day(name: str, written_day: str, reason: str, new_baseline: bool) -> 
     if not reason.strip(" ."):
         raise UsageError("--reason must say why the rows are right.")
     with source_lock(source.project, source.name):
-        accept(source, day, reason, new_baseline)
+        accept(source, day, reason, new_baseline, groups)
         run_source(source, [day], fetch=False)
 
 
@@ -135,5 +138,10 @@ def report_day(source: Source, standing: Standing) -> None:
         f"{counted(summary.duplicates, 'duplicate')}, {summary.rejects:,} quarantined."
     )
     for result in verdict.results:
-        if not result.passed and result not in verdict.blockers:
-            say(f"  {'accepted' if result.blocks else 'warning'}: {result.name}: {result.finding}")
+        if result in verdict.warnings:
+            say(indent(f"warning: {result.explanation()}", "  "))
+        elif not result.passed and result not in verdict.blockers:
+            say(f"  accepted: {result.name}: {result.finding}")
+    kept = f"{counted(summary.kept, 'row')} of the day's earlier crawl stay." * bool(summary.kept)
+    for note in filter(None, (*verdict.notes, kept, verdict.next_step * verdict.passed)):
+        say(f"  {note}")

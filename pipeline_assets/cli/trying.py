@@ -30,6 +30,12 @@ def show_trial(name: str, page: str | None, as_json: bool) -> None:
         trial = try_file(source, Path(page))
     else:
         raise UsageError(f"`{page}` is neither a file nor a URL that begins with https://.")
+    if source.spec.check_descriptions.keys() & {"one_of", "pandera", *source.spec.rules}:
+        # Imported late: Pandera takes longer to load than a trial takes.
+        from pipeline_assets.quality.validation import mark_violations
+
+        for problem in mark_violations(source, trial.rows, trial.columns):
+            complain(problem)
     print_trial(trial, as_json)
 
 

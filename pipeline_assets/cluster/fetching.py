@@ -8,12 +8,12 @@ from pipeline_assets.archive.crawls import Crawl, Manifest
 from pipeline_assets.cluster.memos import sharing_readings
 from pipeline_assets.cluster.scratch import on_scratch
 from pipeline_assets.crawl.parts import Part, blank, joined, parts_for
-from pipeline_assets.crawl.planning import Plan, can_fetch, plan_crawl
+from pipeline_assets.crawl.planning import Plan, can_fetch
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.project.pulling import pull
 from pipeline_assets.project.stored import Stored
-from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.quality.fetching import plan_day
 from pipeline_assets.sources.source import Source
 from pipeline_assets.walk.route import Route
 from pipeline_assets.walk.seeds import masks_of
@@ -25,6 +25,7 @@ class FetchTask(Stored):
     # Folders in the source's archive.
     crawl: str
     earlier: str | None
+    distrusted: frozenset[str]
     part: Part
 
 
@@ -35,7 +36,7 @@ class FetchedPart(Stored):
 
 def plan_parts(source: Source, day: date, full: bool, workers: int) -> Iterator[FetchTask]:
     archive, masks = source.project.archive(source.name), masks_of(source)
-    plan = plan_crawl(source, day, Ledger.of(source).highest_loaded(before=day), full)
+    plan = plan_day(source, day, full)
     starts = Route(source.spec, plan.seeds, masks, source.spec.is_delta).starts()
     crawl = plan.resumed or Crawl.create(archive, day, plan.manifest, plan.seeds)
     for part in parts_for(source.spec, starts, masks, workers):
@@ -44,6 +45,7 @@ def plan_parts(source: Source, day: date, full: bool, workers: int) -> Iterator[
             day=day,
             crawl=crawl.name,
             earlier=plan.earlier.name if plan.earlier else None,
+            distrusted=plan.distrusted,
             part=part,
         )
 
@@ -65,7 +67,7 @@ def fetch_part(source: Source, task: FetchTask, progress: Progress) -> FetchedPa
         earlier = _pulled(here, task.earlier) if task.earlier else None
         if (manifest := crawl.manifest()).state == "open":
             begin = manifest if task.part.of == 1 else blank(manifest)
-            plan = Plan(begin, crawl.seeds(), crawl, earlier)
+            plan = Plan(begin, crawl.seeds(), crawl, earlier, task.distrusted)
             manifest = Session(here, task.day, plan, readings, part=task.part).run(progress)[1]
     return FetchedPart(task=task, manifest=manifest)
 

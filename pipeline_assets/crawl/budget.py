@@ -5,6 +5,7 @@ import random
 import time
 from email.utils import parsedate_to_datetime
 
+from pipeline_assets.archive.pages import Response
 from pipeline_assets.crawl.failures import HostGivenUp
 from pipeline_assets.crawl.slots import Slots
 from pipeline_assets.sources.fetching import Fetch
@@ -12,10 +13,20 @@ from pipeline_assets.sources.fetching import Fetch
 MAX_PAUSE = 3600
 MAX_BACKOFF = 60
 _RECOVERY = 0.9
+# A host that answers only 503 is given up after this many more than one page's retries,
+_MORE_REFUSALS = 4
+# or, where other hosts' rows wait for it, once its pauses come to this many seconds.
+_OUTAGE_BESIDE_OTHERS = 120
 
 
 class Budget:
-    def __init__(self, slots: Slots, fetch: Fetch, sockets: asyncio.Semaphore) -> None:
+    def __init__(
+        self, slots: Slots, fetch: Fetch, sockets: asyncio.Semaphore, holds_up_others: bool
+    ) -> None:
+        self._longest_outage = _OUTAGE_BESIDE_OTHERS if holds_up_others else float("inf")
+        # The 503s since the last other answer, and the pauses that they brought.
+        self._refusals = 0
+        self._outage = 0.0
         self._slots = slots
         self._fetch = fetch
         self._sockets = sockets
@@ -32,6 +43,9 @@ class Budget:
             last, self._jitter = self._jitter, random.uniform(-0.25, 0.25)
             jittered = self._fetch.delay * (1 + self._jitter - last)
             while True:
+                is_down = self._refusals >= self._fetch.retries + _MORE_REFUSALS
+                if is_down or self._outage > self._longest_outage:
+                    raise HostGivenUp("the host is unavailable (it answers 503)")
                 await self._sockets.acquire()
                 slot = None
                 try:
@@ -54,17 +68,22 @@ class Budget:
         self._sockets.release()
         self._slots.release(slot)
 
-    def slow_down(self, sent_at: float, retry_after: str, server_date: str) -> None:
+    def slow_down(self, sent_at: float, response: Response) -> None:
         # Requests that were already in flight tell of the same overload.
-        if sent_at > self._slowed_at:
+        if is_news := sent_at > self._slowed_at:
             self._slowed_at = time.time()
             doubled = max(self._extra_delay * 2, self._fetch.backoff / 4)
             self._extra_delay = min(doubled, MAX_BACKOFF)
-        pause = max(_seconds_asked(retry_after, server_date), self._extra_delay)
+        asked = _seconds_asked(response.header("retry-after"), response.header("date"))
+        pause = max(asked, self._extra_delay)
+        if is_news and response.status == 503:
+            self._refusals += 1
+            self._outage += pause
         # Just over the limit is enough to end a crawl, and does not bar the host for years.
         self._slots.postpone(0, min(pause, MAX_PAUSE * 1.1))
 
     def speed_up(self) -> None:
+        self._refusals, self._outage = 0, 0
         self._extra_delay = self._extra_delay * _RECOVERY if self._extra_delay > 0.001 else 0.0
 
     def obey_crawl_delay(self, seconds: float) -> None:

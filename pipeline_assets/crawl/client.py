@@ -22,14 +22,15 @@ from pipeline_assets.crawl.slots import FileSlots, Slots
 from pipeline_assets.crawl.transport import MAX_SOCKETS, NetworkTransport
 from pipeline_assets.crawl.ways import Send, Way
 from pipeline_assets.extract.urls import Masks, host_of, origin_of
+from pipeline_assets.page_identity.responses import STALE, is_stale, redirect_target, response_fault
 from pipeline_assets.sources.fetching import API_KEY_NAMES, Rendering
 from pipeline_assets.sources.source import Source
-from pipeline_assets.walk.reading import SITEMAP
+from pipeline_assets.walk.reading import SITEMAP, expecting_depths
 
 MAX_REDIRECTS = 10
-REDIRECTS = (301, 302, 303, 307, 308)
 _OVERLOADED = (429, 503)
 _REFUSED = (401, 403)
+_PAST_CACHES = {"cache-control": "no-cache", "pragma": "no-cache"}
 
 
 class Client:
@@ -46,6 +47,11 @@ class Client:
         self.retries: Counter[str] = Counter()
         self.masks = masks
         self._fetch = source.spec.fetch
+        starts = list(starts)
+        self._has_other_hosts = len({masks.host(start.url) for start in starts}) > 1
+        self._has_other_hosts |= bool(source.spec.fetch.hosts)
+        self._expecting = expecting_depths(source.spec)
+        self._reads_headers = bool(source.spec.header_names)
         self._credentials = Credentials(source, masks, starts)
         self._secrets = self._credentials.secrets
         self._guard = guard or AddressGuard()
@@ -89,10 +95,16 @@ class Client:
         With `earlier`, the answer may be 304 if the page is still that one.
         """
         if depth == SITEMAP and self._api and not self._credentials.has_secret(request):
-            return await self._fetch_file(request, referrer, obey_robots)
-        return await self._follow(
-            request, referrer, earlier, self._renderings.get(depth), obey_robots
-        )
+            response = await self._fetch_file(request, referrer, obey_robots)
+        else:
+            rendering = self._renderings.get(depth)
+            response = await self._follow(request, referrer, earlier, rendering, obey_robots)
+        is_page = depth is not None and obey_robots
+        if is_page and (
+            why := response_fault(response, self._fetch.max_age, depth in self._expecting)
+        ):
+            raise FetchError(why, retry=why != STALE)
+        return response
 
     async def _follow(
         self,
@@ -112,9 +124,13 @@ class Client:
                 response = await self._send_by(rendering, request, origin)
             else:
                 response = await self._send(self._direct.send, request, origin, earlier)
-            if response.status not in REDIRECTS or not response.header("location"):
+                if obey_robots and is_stale(response, self._fetch.max_age):
+                    response = await self._send(
+                        self._direct.send, request, origin, None, _PAST_CACHES
+                    )
+            if not (target := redirect_target(response)):
                 return response
-            referrer, request = request.url, self._redirected(request, response)
+            referrer, request = request.url, self._redirected(request, response.status, target)
         raise FetchError(f"redirects more than {MAX_REDIRECTS} times")
 
     async def fetch_with_retries(
@@ -181,10 +197,19 @@ class Client:
             return await self._send(send, request, origin, None)
 
     async def _send(
-        self, send: Send, request: Request, origin: str, earlier: Entry | None
+        self,
+        send: Send,
+        request: Request,
+        origin: str,
+        earlier: Entry | None,
+        more_headers: dict[str, str] | None = None,
     ) -> Response:
-        headers = self._credentials.headers_for(origin)
-        if earlier and earlier.url == request.url and not request.body_type:
+        headers = self._credentials.headers_for(origin) | (more_headers or {})
+        # An unchanged body says nothing about the headers that a reading needs.
+        is_comparable = earlier and not (
+            request.body_type or earlier.headers or self._reads_headers
+        )
+        if earlier and is_comparable and earlier.url == request.url:
             if earlier.etag:
                 headers["if-none-match"] = earlier.etag
             elif earlier.last_modified:
@@ -198,7 +223,7 @@ class Client:
             sent_at = time.time()
             response = await send(self._credentials.reveal(request, origin), headers)
             if response.status in _OVERLOADED:
-                budget.slow_down(sent_at, response.header("retry-after"), response.header("date"))
+                budget.slow_down(sent_at, response)
         finally:
             budget.release(slot)
         if response.status >= 400 and worth_retrying(response.status):
@@ -206,11 +231,11 @@ class Client:
         budget.speed_up()
         return concealed(response, request.url, self._secrets)
 
-    def _redirected(self, request: Request, response: Response) -> Request:
-        url = self.masks.page(request.url, self._secrets.conceal_url(response.header("location")))
+    def _redirected(self, request: Request, status: int, target: str) -> Request:
+        url = self.masks.page(request.url, self._secrets.conceal_url(target))
         if not url:
             raise FetchError("redirects to something that is not a web address")
-        if response.status not in (307, 308) or not request.body_type:
+        if status not in (307, 308) or not request.body_type:
             return Request(url)
         if self.masks.host(url) != self.masks.host(request.url):
             raise FetchError("redirects what was posted to another host")
@@ -220,7 +245,7 @@ class Client:
         host = host_of(origin)
         if host not in self._budgets:
             slots = self._slots(host, self._fetch.concurrency)
-            self._budgets[host] = Budget(slots, self._fetch, self._sockets)
+            self._budgets[host] = Budget(slots, self._fetch, self._sockets, self._has_other_hosts)
         return self._budgets[host]
 
     async def _robots_of(self, origin: str) -> Robots:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from datetime import datetime, timedelta
 
 from pipeline_assets.archive.pages import Entry, Outcome, Response
 from pipeline_assets.archive.segments import timestamp
@@ -10,11 +10,15 @@ from pipeline_assets.crawl.client import Client
 from pipeline_assets.crawl.failures import FetchError, HostGivenUp
 from pipeline_assets.crawl.filing import Filing
 from pipeline_assets.crawl.lanes import Lane
+from pipeline_assets.crawl.planning import Plan
 from pipeline_assets.extract.rows import FAULTS
 from pipeline_assets.sources.fetching import Fetch
+from pipeline_assets.sources.spec import Spec
 from pipeline_assets.walk.reading import Reading
 from pipeline_assets.walk.readings import Readings
-from pipeline_assets.walk.route import Route, Visit
+from pipeline_assets.walk.route import MISDIRECTED, Route, Visit
+
+_LATEST_ZONE = timedelta(hours=12)
 
 
 class TooManyPages(Exception):
@@ -22,24 +26,18 @@ class TooManyPages(Exception):
 
 
 class Crawler:
-    """`earlier` is the previous crawl's index; `trust` allows skipping downloads by it."""
-
     def __init__(
-        self,
-        fetch: Fetch,
-        filing: Filing,
-        route: Route,
-        readings: Readings,
-        earlier: Mapping[str, Entry],
-        trust: bool,
+        self, spec: Spec, plan: Plan, filing: Filing, route: Route, readings: Readings
     ) -> None:
         self.counts: Counter[str] = Counter()
-        self.lacks_links = False
-        self._fetch = fetch
+        self._fetch = spec.fetch
+        self._header_names = spec.header_names
         self._route = route
         self._readings = readings
-        self._earlier = earlier
-        self._trust = trust
+        self._earlier = plan.earlier.entries() if plan.earlier else {}
+        self._distrusted = plan.distrusted
+        # Whether downloads may be skipped by what the earlier crawl has.
+        self._trust = not plan.manifest.full
         self._filing = filing
         self._writer = filing.writer
         self._archived = filing.crawl.entries()
@@ -54,6 +52,13 @@ class Crawler:
             raise group.exceptions[0] from None
         finally:
             self._filing.finish()
+
+    def is_worth_resuming(self, has_been_resumed: bool) -> bool:
+        """A crawl that could load as it is gets one more try, so that later runs see new prices."""
+        lanes = self._lanes.values()
+        if sum(lane.has_broken_list or lane.had_outage for lane in lanes) > len(lanes) / 2:
+            return True
+        return not has_been_resumed and any(own.lacks_links or own.had_outage for own in lanes)
 
     def _add_all(self, visits: list[Visit]) -> None:
         if self._route.discovered > self._fetch.max_pages:
@@ -75,7 +80,7 @@ class Crawler:
     async def _work(self, lane: Lane) -> None:
         while waiting := lane.pop():
             visit, attempt = waiting
-            if attempt or not self._settle_from_archive(visit):
+            if attempt or not self._settle_from_archive(lane, visit):
                 await self._download(lane, visit, attempt)
             await self._filing.keep_up()
             # Pages that need no network would otherwise keep the loop from seeing a stop.
@@ -83,25 +88,28 @@ class Crawler:
                 await asyncio.sleep(0)
         lane.workers -= 1
 
-    def _settle_from_archive(self, visit: Visit) -> bool:
-        key = visit.request.key
-        entry = self._archived.pop(key, None)
-        if entry and not self._route.failure(visit, entry, self._reading(visit, entry)):
-            self._settle(visit, entry)
+    def _settle_from_archive(self, lane: Lane, visit: Visit) -> bool:
+        entry = self._archived.pop(visit.request.key, None)
+        is_there = entry and entry.outcome != "failed" and visit.request.url not in self._distrusted
+        if (
+            entry
+            and is_there
+            and not self._route.failure(visit, entry, self._reading(visit, entry))
+        ):
+            self._settle(lane, visit, entry)
             return True
-        earlier = self._usable_earlier(visit)
-        same_date = earlier and visit.lastmod and visit.lastmod == earlier.lastmod
-        if earlier and same_date and not self._route.gives_links(visit):
-            # A bot wall that was stored yesterday must not stand for the page today.
+        earlier = self._usable_earlier(visit) if self._fetch.trust_lastmod else None
+        if earlier and _vouches(visit.lastmod, earlier) and not self._route.gives_links(visit):
             reading = self._readings.read(self._route.job(visit, earlier))
-            if reading.gave_something and not any(FAULTS in row for row in reading.rows):
+            if reading.listed and not any(FAULTS in row for row in reading.rows):
                 self.counts["unchanged"] += 1
-                self._settle(visit, self._writer.add_unchanged(earlier, None, visit.lastmod))
+                self._settle(lane, visit, self._writer.add_unchanged(earlier, None, visit.lastmod))
                 return True
         return False
 
     def _usable_earlier(self, visit: Visit) -> Entry | None:
-        earlier = self._earlier.get(visit.request.key) if self._trust else None
+        is_trusted = self._trust and visit.request.url not in self._distrusted
+        earlier = self._earlier.get(visit.request.key) if is_trusted else None
         return earlier if earlier and earlier.outcome == "ok" else None
 
     async def _download(self, lane: Lane, visit: Visit, attempt: int) -> None:
@@ -118,28 +126,45 @@ class Crawler:
         lane.failures_in_a_row, lane.last_good = 0, visit
         if response.status == 304 and earlier:
             self.counts["unchanged"] += 1
-            self._settle(visit, self._writer.add_unchanged(earlier, timestamp(), visit.lastmod))
-        else:
-            self._settle(visit, self._archive(visit, response), response.body)
+            self._settle(
+                lane, visit, self._writer.add_unchanged(earlier, timestamp(), visit.lastmod)
+            )
+            return
+        entry = self._archive(visit, response)
+        reading = self._reading(visit, entry, response.body)
+        is_wall = reading and self._route.is_passing_wall(visit, reading)
+        if not (is_wall and self._retry(visit, attempt, FetchError("met a wall", retry=True))):
+            self._settle(lane, visit, entry, reading)
 
     def _archive(self, visit: Visit, response: Response) -> Entry:
-        outcome = outcome_of(response.status, self._fetch)
         earlier = self._earlier.get(visit.request.key)
         entry = self._writer.add_response(
-            visit.request, response, outcome, timestamp(), lastmod=visit.lastmod, earlier=earlier
+            visit.request,
+            response,
+            outcome_of(response.status, self._fetch),
+            timestamp(),
+            lastmod=visit.lastmod,
+            earlier=earlier,
+            header_names=self._header_names,
         )
         self.counts["unchanged"] += bool(earlier and earlier.digest == entry.digest)
         return entry
+
+    def _retry(self, visit: Visit, attempt: int, error: FetchError) -> bool:
+        """Whether there will be another try."""
+        pause = None if visit.via == "probe" else self._client.pause_before_retry(error, attempt)
+        if pause is not None:
+            self._tasks.create_task(self._add_later(visit, attempt + 1, pause))
+        return pause is not None
 
     async def _retry_or_fail(
         self, lane: Lane, visit: Visit, attempt: int, error: FetchError
     ) -> None:
         lane.failures_in_a_row += error.retry
-        if (pause := self._client.pause_before_retry(error, attempt)) is not None:
-            self._tasks.create_task(self._add_later(visit, attempt + 1, pause))
+        if self._retry(visit, attempt, error):
             return
-        self.counts["given up"] += isinstance(error, HostGivenUp)
-        self._settle(visit, self._writer.add_failure(visit.request, error.reason))
+        lane.pages_given_up += isinstance(error, HostGivenUp)
+        self._settle(lane, visit, self._writer.add_failure(visit.request, error.reason))
         if error.retry and lane.looks_dead and not await self._still_answers(lane):
             lane.given_up = f"the host stopped answering ({error.reason})"
 
@@ -162,18 +187,33 @@ class Crawler:
             return self._readings.read(self._route.job(visit, entry), body)
         return None
 
-    def _settle(self, visit: Visit, entry: Entry, body: bytes | None = None) -> None:
-        reading = self._reading(visit, entry, body)
-        self.counts["pages"] += 1
-        if self._route.failure(visit, entry, reading):
+    def _settle(
+        self, lane: Lane, visit: Visit, entry: Entry, reading: Reading | None = None
+    ) -> None:
+        reading = reading or self._reading(visit, entry)
+        lane.pages += 1
+        self.counts["pages"] += visit.via != "probe"
+        if failure := self._route.failure(visit, entry, reading):
             self.counts["failed"] += 1
-            self.lacks_links |= self._route.gives_links(visit)
-        elif entry.outcome == "absent":
-            self.counts["absent"] += 1
-        elif reading:
-            self._add_all(self._route.onward(visit, entry, reading))
-        else:
+            lane.lacks_links |= self._route.gives_links(visit) and failure != MISDIRECTED
+            lane.has_broken_list |= self._route.breaks_list(visit)
+        elif entry.outcome == "ok" and not reading:
             self._filing.unread.append(self._route.job(visit, entry))
+        else:
+            self.counts["absent"] += entry.outcome == "absent" and visit.via != "probe"
+            onward = self._route.onward(visit, entry, reading)
+            # How a site counts its pages seldom changes, so only a full crawl asks.
+            self._add_all([own for own in onward if own.via != "probe" or not self._trust])
+
+
+def _vouches(lastmod: str, copy: Entry) -> bool:
+    """A date without a time covers a whole day, in a zone that it does not name."""
+    if not lastmod or lastmod != copy.lastmod:
+        return False
+    if "T" in lastmod or ":" in lastmod:
+        return True
+    fetched_on = (datetime.fromisoformat(copy.fetched_at) - _LATEST_ZONE).date().isoformat()
+    return lastmod < fetched_on[: len(lastmod)]
 
 
 def outcome_of(status: int, fetch: Fetch) -> Outcome:

@@ -14,10 +14,11 @@ from pipeline_assets.archive.crawls import Crawl, crawl_id, crawls_backwards, cr
 from pipeline_assets.archive.foreign import Capture, read_captures
 from pipeline_assets.archive.pages import Entry, Request
 from pipeline_assets.archive.segments import SegmentWriter, read_body, timestamp
-from pipeline_assets.crawl.client import MAX_REDIRECTS, REDIRECTS
+from pipeline_assets.crawl.client import MAX_REDIRECTS
 from pipeline_assets.crawl.crawler import outcome_of
 from pipeline_assets.crawl.credentials import secrets_of
 from pipeline_assets.crawl.planning import new_manifest
+from pipeline_assets.page_identity.responses import redirect_target, response_fault
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.sources.source import Source
 from pipeline_assets.walk.seeds import canonical_request, masks_of, request_of, resolve_seeds
@@ -50,7 +51,8 @@ def import_warc(source: Source, path: Path) -> tuple[Crawl, bool]:
         for capture in chain([first], captures):
             filer.add(capture)
         entries = filer.finish()
-        starts = [request_of(seed, masks_of(source)) for seed in seeds]
+        masks = masks_of(source)
+        starts = [request_of(seed, masks, source.spec.start_page) for seed in seeds]
         if not any(request.key in entries for request in starts):
             raise UsageError(
                 f"{path} lacks the source's start, {starts[0].url}, so nothing was imported. "
@@ -73,6 +75,8 @@ def import_warc(source: Source, path: Path) -> tuple[Crawl, bool]:
 class _Filer:
     def __init__(self, source: Source, crawl: Crawl, day: date) -> None:
         self._fetch = source.spec.fetch
+        self._header_names = source.spec.header_names
+        self._is_expected = any(level.expect for level in source.spec.levels)
         self._masks = masks_of(source)
         self._secrets = secrets_of(source)
         self._archive = crawl.archive
@@ -90,8 +94,9 @@ class _Filer:
         request = canonical_request(url, self._secrets.conceal(capture.posted), capture.posted_type)
         response = concealed(capture.response, url, self._secrets)
         known = self._entries.get(request.key)
-        if response.status in REDIRECTS:
-            if target := self._address(url, response.header("location")):
+        fault = capture.damage or response_fault(response, self._fetch.max_age, self._is_expected)
+        if location := redirect_target(response):
+            if target := self._address(url, location):
                 self._redirects[request] = target
         elif capture.is_revisit:
             if original := self._original(request, capture):
@@ -102,14 +107,15 @@ class _Filer:
                 self._entries[request.key] = entry
         elif known is None or known.outcome != "ok" or response.status == 200:
             self._entries[request.key] = self._by_payload[capture.payload_digest] = (
-                self._writer.add_failure(request, capture.damage, capture.fetched_at)
-                if capture.damage
+                self._writer.add_failure(request, fault, capture.fetched_at)
+                if fault
                 else self._writer.add_response(
                     request,
                     response,
                     outcome_of(response.status, self._fetch),
                     timestamp(capture.fetched_at),
                     earlier=self._earlier.get(request.key),
+                    header_names=self._header_names,
                 )
             )
         self._writer.flush_if_due()

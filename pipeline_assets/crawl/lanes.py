@@ -8,6 +8,7 @@ from pipeline_assets.walk.route import Visit
 # Pages that give links go first, so that paging never starves the rest, until this many wait.
 _ENOUGH_WAITING = 2000
 _FAILURES_BEFORE_PROBE = 20
+_TOLERATED_LOSS = 0.02
 
 
 @dataclass
@@ -16,6 +17,11 @@ class Lane:
     given_up: str = ""
     failures_in_a_row: int = 0
     last_good: Visit | None = None
+    pages: int = 0
+    pages_given_up: int = 0
+    # A page failed that would have led to others; and nothing says how many.
+    lacks_links: bool = False
+    has_broken_list: bool = False
     _retries: deque[tuple[Visit, int]] = field(default_factory=deque)
     _with_links: deque[Visit] = field(default_factory=deque)
     _leaves: deque[Visit] = field(default_factory=deque)
@@ -32,6 +38,10 @@ class Lane:
         if self._with_links and len(self._leaves) < _ENOUGH_WAITING:
             return self._with_links.popleft(), 0
         return (self._leaves.popleft(), 0) if self._leaves else None
+
+    @property
+    def had_outage(self) -> bool:
+        return self.pages_given_up > _TOLERATED_LOSS * self.pages
 
     @property
     def looks_dead(self) -> bool:

@@ -15,8 +15,10 @@ class Plan:
     manifest: Manifest
     seeds: list[Seed]
     resumed: Crawl | None
-    # The last finished crawl, whose pages this one may refer to.
+    # The last whole crawl, whose pages this one may refer to.
     earlier: Crawl | None
+    # URLs whose copies there were judged not to be the page.
+    distrusted: frozenset[str] = frozenset()
 
 
 def can_fetch(source: Source, day: date) -> bool:
@@ -31,10 +33,10 @@ def plan_crawl(source: Source, day: date, highest_loaded: Any, full: bool) -> Pl
     if last and (manifest := last.manifest()).state == "open" and manifest.full >= full:
         fresh = _new(source, day, highest_loaded, manifest.full)
         if fresh[0].starts == manifest.starts:
-            return Plan(manifest, fresh[1], last, _last_finished(source, day))
+            return Plan(manifest, fresh[1], last, _last_whole(source, day, last))
     manifest, seeds = _new(source, day, highest_loaded, full or _refresh_is_due(source, day))
     # Asked for by name, a full crawl stores every page anew, which also mends a damaged archive.
-    return Plan(manifest, seeds, None, None if full else _last_finished(source, day))
+    return Plan(manifest, seeds, None, None if full else _last_whole(source, day))
 
 
 def new_manifest(source: Source, started_at: datetime, seeds: list[Seed]) -> Manifest:
@@ -53,11 +55,16 @@ def _refresh_is_due(source: Source, day: date) -> bool:
     for crawl in crawls_backwards(source.project.archive(source.name), day):
         if (day - crawl.day).days >= source.spec.fetch.full_refresh_days:
             break
-        if (manifest := crawl.manifest()).full and manifest.state == "finished":
+        if (manifest := crawl.manifest()).full and _is_whole(manifest):
             return False
     return True
 
 
-def _last_finished(source: Source, day: date) -> Crawl | None:
+def _last_whole(source: Source, day: date, but: Crawl | None = None) -> Crawl | None:
     crawls = crawls_backwards(source.project.archive(source.name), day)
-    return next((crawl for crawl in crawls if crawl.manifest().state == "finished"), None)
+    return next((own for own in crawls if own != but and _is_whole(own.manifest())), None)
+
+
+def _is_whole(manifest: Manifest) -> bool:
+    is_nearly = manifest.reached_its_end and manifest.failed < manifest.pages / 2
+    return manifest.state == "finished" or is_nearly

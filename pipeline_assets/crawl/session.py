@@ -21,20 +21,17 @@ from pipeline_assets.sources.source import Source
 from pipeline_assets.walk.readings import Readings
 from pipeline_assets.walk.route import Route
 
-_TOLERATED_LOSS = 0.02
-
 
 def crawl_day(
     source: Source,
     day: date,
     readings: Readings,
+    plan: Plan | None = None,
     *,
-    highest_loaded: str | None = None,
-    full: bool = False,
     sample: int | None = None,
     progress: Progress = no_progress,
 ) -> Crawl:
-    plan = plan_crawl(source, day, highest_loaded, full)
+    plan = plan or plan_crawl(source, day, None, False)
     return Session(source, day, plan, readings, sample).run(progress)[0]
 
 
@@ -81,10 +78,7 @@ class Session:
             crawl = plan.resumed or Crawl.create(archive, self._day, plan.manifest, plan.seeds)
             spool = source.project.cache(source.name) / "spool"
             filing = Filing(crawl, self._readings, spool, self._part)
-            earlier = plan.earlier.entries() if plan.earlier else {}
-            self._crawler = Crawler(
-                fetch, filing, self._route, self._readings, earlier, not plan.manifest.full
-            )
+            self._crawler = Crawler(source.spec, plan, filing, self._route, self._readings)
             # What was paid stays on record even if the process is killed.
             meter.on_charge = lambda: self._record(crawl, client, began, "it was stopped")
             stopped_because = None
@@ -112,10 +106,11 @@ class Session:
     def _record(self, crawl: Crawl, client: Client, began: float, stopped: str | None) -> None:
         assert self._crawler
         before, counts = self._plan.manifest, self._crawler.counts
-        # After an outage, resuming what was given up beats fetching everything again.
-        outage = counts["given up"] > _TOLERATED_LOSS * counts["pages"]
+        is_open = stopped or self._crawler.is_worth_resuming(
+            has_been_resumed=before.reached_its_end
+        )
         update = {
-            "state": "open" if stopped or outage or self._crawler.lacks_links else "finished",
+            "state": "open" if is_open else "finished",
             "stopped_because": stopped,
             **{name: counts[name] for name in ("pages", "failed", "absent", "unchanged")},
             "requests": client.meter.requests,

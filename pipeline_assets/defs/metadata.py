@@ -42,6 +42,8 @@ def rows_metadata(parsed: Parsed, verdict: Verdict) -> Metadata:
         "verdict": verdict.label,
         "sample": _sample(parsed.rows),
     }
+    metadata |= {"held": ", ".join(verdict.held)} if verdict.held else {}
+    metadata |= {"notes": " ".join(verdict.notes)} if verdict.notes else {}
     return metadata | ({"quarantine sample": _sample(parsed.quarantine)} if summary.rejects else {})
 
 
@@ -51,7 +53,7 @@ def check_metadata(result: CheckResult, verdict: Verdict) -> Metadata:
     if not result.passed:
         metadata |= {f"sample {n}": url for n, url in enumerate(result.sample_urls, start=1)}
         metadata["fix"] = result.fix
-    if result in verdict.blockers:
+    if result in verdict.blockers or any(result.name in own for own in verdict.held.values()):
         # An entry a line, since the UI runs the lines of one entry together.
         steps = enumerate(verdict.next_step.splitlines(), start=1)
         metadata |= {f"next step {number:2}": line for number, line in steps}

@@ -8,7 +8,6 @@ import dagster as dg
 
 from pipeline_assets.archive.crawls import day_folders
 from pipeline_assets.extract.columns import Column, field_columns
-from pipeline_assets.sources.checks import Checks
 from pipeline_assets.sources.loading import identifier
 from pipeline_assets.sources.source import Source
 
@@ -68,14 +67,14 @@ def check_specs(source: Source, days: dg.DailyPartitionsDefinition) -> list[dg.A
             dg.AssetCheckSpec(
                 name,
                 asset=asset_key(source, PARSED_RECORDS),
-                description=field.description,
-                blocking=getattr(source.spec.checks, name).action == "block",
+                description=description,
+                blocking=source.spec.checks.named(name).action == "block",
                 partitions_def=days,
             )
-            for name, field in Checks.model_fields.items()
+            for name, description in source.spec.check_descriptions.items()
         ]
 
 
 def table_schema(columns: Mapping[str, Column]) -> dg.TableSchema:
-    stamps = {"_day": "date", "_url": "text", "_fetched_at": "datetime"}
+    stamps = {"_day": "date", "_url": "text", "_fetched_at": "datetime", "_final_url": "text"}
     return dg.TableSchema([dg.TableColumn(n, str(own)) for n, own in {**columns, **stamps}.items()])

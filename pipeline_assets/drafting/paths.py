@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Literal
 
-from pipeline_assets.drafting.labels import label_of
 from pipeline_assets.drafting.steps import Step, steps_to, tag_of
+from pipeline_assets.extract.labels import label_of
 from pipeline_assets.extract.selecting import Element
 from pipeline_assets.extract.text import element_text
 from pipeline_assets.sources.selectors import Selector

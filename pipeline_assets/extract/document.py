@@ -49,7 +49,9 @@ class Document:
         fetched_at: datetime,
         locale: str | None = None,
         masks: Masks = Masks(),  # noqa: B008 - frozen
+        headers: Mapping[str, str] | None = None,
     ) -> None:
+        self.headers = headers or {}
         self.masks = masks
         self.url = url
         self.fetched_at = fetched_at

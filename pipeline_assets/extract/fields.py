@@ -13,7 +13,16 @@ from pipeline_assets.extract.converting import Conventions, converter
 from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.element_values import element_reader
 from pipeline_assets.extract.price_text import is_struck_out
-from pipeline_assets.extract.rows import EMPTY, FAULTS, ORIGINS, OUTLIERS, RAW, Row, note
+from pipeline_assets.extract.rows import (
+    EMPTY,
+    FAULTS,
+    ORIGINS,
+    OUTLIERS,
+    RAW,
+    SHOWS_SOLD_OUT,
+    Row,
+    note,
+)
 from pipeline_assets.extract.selecting import (
     Element,
     Find,
@@ -24,8 +33,10 @@ from pipeline_assets.extract.selecting import (
     first_matches,
     match_text,
 )
+from pipeline_assets.extract.structured.availability import mentions_sold_out
 from pipeline_assets.extract.structured.found import Found
 from pipeline_assets.extract.text import fold
+from pipeline_assets.extract.values.negation import states
 from pipeline_assets.extract.values.numbers import read_int
 from pipeline_assets.extract.values.prices import read_currency, read_price
 from pipeline_assets.extract.values.unreadable import Raw, Unreadable
@@ -65,12 +76,15 @@ class FieldsReader:
             _Field(name, spec, watchlist if watchlist and spec.is_column else site, explain)
             for name, spec in fields.items()
         ]
+        self._prices = {name for name, spec in fields.items() if spec.type == "price"}
 
     def read(self, scope: Scope) -> Row:
         row: Row = {}
         raws = [field.read(scope, row) for field in self._fields]
         if FAULTS in row:
             row[RAW] = {field.name: raw for field, raw in zip(self._fields, raws, strict=True)}
+            if not self._prices.isdisjoint(row.get(EMPTY, ())) and not scope.is_json:
+                row[SHOWS_SOLD_OUT] = mentions_sold_out(match_text(scope.element))
         return row
 
 
@@ -130,7 +144,7 @@ class _Field:
         try:
             if spec.contains is not None and (raws or spec.default is None):
                 needle = spec.contains.casefold()
-                row[self.name] = any(needle in match_text(raw).casefold() for raw in raws)
+                row[self.name] = any(states(match_text(raw).casefold(), needle) for raw in raws)
             elif raws or self._default:
                 values = [self._value(raw, match, scope, row) for raw in raws or self._default]
                 row[self.name] = values if spec.many else values[0]

@@ -8,6 +8,8 @@ EMPTY = "_empty"  # fields that matched nothing, before any default
 OUTLIERS = "_outliers"  # price fields outside their range
 FAULTS = "_faults"  # why the row goes to quarantine
 RAW = "_raw"  # what the page said, kept for a row with faults
+SHOWS_SOLD_OUT = "_shows_sold_out"  # a row without a price has such words on it
+UNPRICED = "_unpriced"  # a price is empty because the row is out of stock
 LINKS = "_links"  # the pages one level down
 ORIGINS = "_origins"  # where `schema` values came from, for `pipeline try`
 

@@ -50,6 +50,15 @@ class Scope:
         return not isinstance(self.node, Element)
 
     @property
+    def element(self) -> Element:
+        """Of a scope that is not JSON."""
+        return self.document.tree if self.node is _PAGE else self.node
+
+    @property
+    def json(self) -> Any:
+        return self.document.json if self.node is _PAGE else self.node
+
+    @property
     def subject(self) -> "Subject":
         return self.variant or self.document.subject
 
@@ -76,7 +85,7 @@ def compile_cell(selectors: Sequence[Selector], is_numeric: bool) -> Callable[[S
     if first.column and not first.jmespath:
         column = column_id(first.column)
         return lambda scope: scope.columns.get(column)
-    starts_elsewhere = first.column or first.css or first.xpath or first.schema_name
+    starts_elsewhere = first.column or first.header or first.css or first.xpath or first.schema_name
     path = first.jmespath or first.query or ""
     if starts_elsewhere or (first.jmespath and first.query) or not _PLAIN_PATH.fullmatch(path):
         return None
@@ -185,6 +194,8 @@ def _starting_points(selector: Selector) -> list[Find]:
     if selector.column:
         column = column_id(selector.column)
         return [lambda scope: [cell] if (cell := scope.columns.get(column)) else None]
+    if header := (selector.header or "").lower():
+        return [lambda scope: [said] if (said := scope.document.headers.get(header)) else None]
     if name := selector.schema_name:
         return [lambda scope: [found] if (found := scope.subject.find(name)) else None]
     if selector.css or selector.xpath:
@@ -222,7 +233,7 @@ def _on_tree(evaluate: Callable[[Element], Any], written: Query) -> Find:
         if scope.is_json:
             return None
         try:
-            result = evaluate(scope.document.tree if scope.node is _PAGE else scope.node)
+            result = evaluate(scope.element)
         except etree.XPathError as error:
             raise BadPage(f"cannot be searched with `{written.text}`: {error}") from None
         if isinstance(result, list):

@@ -8,6 +8,7 @@ from typing import Literal
 from pipeline_assets.notify import incidents
 from pipeline_assets.notify.channels import Say, concealed, never_failing, raising, send_outbox
 from pipeline_assets.notify.state import Alert, Cause, State
+from pipeline_assets.notify.warnings import warning_digest
 from pipeline_assets.notify.watching import watch_digest
 from pipeline_assets.project.errors import Blocked, PipelineError
 from pipeline_assets.quality.health import health_of
@@ -49,6 +50,9 @@ class RunNews:
             return
         with never_failing(self.source.name, self.say), raising(self.source) as state:
             self._note_loads(state, loaded)
+            if digest := warning_digest(self.source.name, state, loaded):
+                digest.body = self._with_link(digest.body)
+                state.outbox.append(digest)
             if isinstance(error, Blocked):
                 self._note_trouble(state, [s.day for s in standings if s.is_refused], error)
             elif error:

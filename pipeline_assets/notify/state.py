@@ -21,7 +21,7 @@ class _Part(BaseModel):
 
 
 class Alert(_Part):
-    kind: Literal["failure", "success", "info"]
+    kind: Literal["failure", "success", "warning", "info"]
     title: str
     body: str
     raised_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
@@ -47,6 +47,9 @@ class State(_Part):
     unloaded_days: list[date] = []
     # The `deliver` targets whose last delivery failed. Each is an incident of its own too.
     failed_targets: list[str] = []
+    # What the checks have warned of, each with the last day on which they did.
+    warned: dict[str, date] = {}
+    warned_on: date | None = None
     watched: Watched | None = None
     outbox: list[Alert] = []
 

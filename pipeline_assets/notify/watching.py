@@ -1,6 +1,5 @@
 """`watch`: the rows for which a condition has become true, as one digest."""
 
-import re
 from typing import Any
 
 import duckdb
@@ -11,10 +10,11 @@ from pipeline_assets.notify.queries import label_column, query_text
 from pipeline_assets.notify.state import Alert, State, Watched
 from pipeline_assets.project.display import cell_text
 from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.sources.conditions import words_in
 from pipeline_assets.sources.source import Source, digest_of
 from pipeline_assets.warehouse.access import reading
 from pipeline_assets.warehouse.statements import Schema, sql_date, sql_parquet
-from pipeline_assets.warehouse.tables import stored_layout
+from pipeline_assets.warehouse.tables import loaded_days, stored_layout
 
 _ROWS_LISTED = 10
 _LONGEST_VALUE = 120
@@ -26,8 +26,14 @@ def watch_digest(source: Source, crawl: Crawl, state: State, say: Say) -> Alert 
     watched = Watched(day=crawl.day, crawl=crawl.id, conditions=[], faulty=[])
     headlines, sections = [], []
     with reading(source.project, say) as connection:
-        layout = stored_layout(Schema(connection, source.name))
+        schema = Schema(connection, source.name)
+        layout = stored_layout(schema)
         assert layout, "the crawl is loaded"
+        before = max((day for day in loaded_days(schema) if day < crawl.day), default=None)
+        sightings = {
+            name: schema.render("sightings.sql", layout, newest=sql_date(day))
+            for name, day in (("sightings_now", crawl.day), ("sightings_before", before))
+        }
         for name, condition in source.spec.watch.items():
             mark = digest_of(name, condition)
             is_new = mark not in last.conditions
@@ -39,7 +45,9 @@ def watch_digest(source: Source, crawl: Crawl, state: State, say: Say) -> Alert 
                 earlier_today=_earlier_today(source, crawl, last),
                 condition=condition,
                 is_new=is_new,
+                names_status="_status" in words_in(condition),
                 limit=_ROWS_LISTED,
+                **sightings,
             )
             try:
                 rows = _rows(connection, query) if is_new or last.crawl != crawl.id else []
@@ -53,8 +61,10 @@ def watch_digest(source: Source, crawl: Crawl, state: State, say: Say) -> Alert 
                 continue
             watched.conditions.append(mark)
             if rows:
-                words = set(re.findall(r"\w+", condition.lower())) - {label_column(layout)}
-                named = [column for column in layout.columns if column.lower() in words]
+                words = words_in(condition) - {label_column(layout)}
+                named = [
+                    column for column in (*layout.columns, "_status") if column.lower() in words
+                ]
                 headlines.append(f"{rows[0]['_count']:,} {name}")
                 sections.append(_section(f"{name} ({condition})", rows, named))
     state.watched = watched
@@ -66,8 +76,9 @@ def _earlier_today(source: Source, crawl: Crawl, last: Watched) -> str:
     """The table has one crawl a day, so the rows of the one that it replaced come from its file."""
     if last.day != crawl.day or last.crawl in ("", crawl.id):
         return ""
-    rows = Ledger.of(source).parsed(Crawl(crawl.folder.with_name(last.crawl))).rows
-    return sql_parquet(rows) if rows.exists() else ""
+    parsed = Ledger.of(source).parsed(Crawl(crawl.folder.with_name(last.crawl)))
+    files = [f"FROM {sql_parquet(path)}" for path in (parsed.rows, parsed.kept) if path.exists()]
+    return f"({' UNION ALL BY NAME '.join(files)})" if files else ""
 
 
 def _rows(connection: duckdb.DuckDBPyConnection, query: str) -> list[dict[str, Any]]:

@@ -20,7 +20,7 @@ class Deduplicated:
 
 def deduplicate(rows: pl.LazyFrame, spec: Spec, columns: Mapping[str, Column]) -> Deduplicated:
     key = list(spec.key_columns)
-    kept = [*columns, "_url", "_fetched_at"]
+    kept = [*columns, "_url", "_final_url", "_fetched_at"]
     # Only the keys are held for all rows; whole rows only where a key repeats.
     repeats = rows.select(POSITION, *key).filter(pl.len().over(key) > 1).collect()[POSITION]
     is_repeat = pl.col(POSITION).is_in(repeats.implode())

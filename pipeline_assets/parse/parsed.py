@@ -24,7 +24,12 @@ class Summary(Stored):
     duplicates: int
     rejects: int
     # The highest value of the `incremental` field, under its name.
-    highest: dict[str, str]
+    highest: dict[str, str] = {}  # noqa: RUF012 - Pydantic copies defaults
+    # The URLs that answered well, but with something other than their page.
+    stand_ins: tuple[str, ...] = ()
+    # Rows of the day's earlier crawl that stay in the day, since this crawl could not see them.
+    kept: int = 0
+    held_keys: int = 0
 
 
 @dataclass(frozen=True)
@@ -50,13 +55,29 @@ class Parsed:
         return self.folder / "pages.parquet"
 
     @property
+    def lists(self) -> Path:
+        """A line for every list: what it listed, and how it ended."""
+        return self.folder / "lists.parquet"
+
+    @property
     def spared(self) -> Path:
         """The URLs whose keys this crawl cannot remove."""
         return self.folder / "spared.parquet"
 
+    @property
+    def unseen(self) -> Path:
+        """The last row of each known key that this crawl lacks, and why it lacks it."""
+        return self.folder / "unseen.parquet"
+
+    @property
+    def kept(self) -> Path:
+        """See `Summary.kept`."""
+        return self.folder / "kept.parquet"
+
     def files_digest(self) -> str:
         digest = hashlib.sha256()
-        for path in (self.rows, self.quarantine, self.spared):
+        optional = filter(Path.exists, (self.unseen, self.kept))
+        for path in (self.rows, self.quarantine, self.spared, *optional):
             if not path.exists():
                 return ""
             with path.open("rb") as file:

@@ -2,17 +2,23 @@
 
 import shutil
 from collections.abc import Mapping
+from pathlib import Path
 
 import polars as pl
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.extract.columns import Column
-from pipeline_assets.extract.rows import EMPTY, OUTLIERS, RAW
+from pipeline_assets.extract.rows import EMPTY, OUTLIERS, RAW, UNPRICED
 from pipeline_assets.parse.duplicates import deduplicate
 from pipeline_assets.parse.finishing import REASON, Finisher
+from pipeline_assets.parse.last_good import LastGood, UrlHistory
+from pipeline_assets.parse.page_log import NEVER_ARCHIVED
+from pipeline_assets.parse.page_tables import lists_table, pages_table
 from pipeline_assets.parse.parsed import Parsed, Summary
 from pipeline_assets.parse.replay import Replay
 from pipeline_assets.parse.staging import POSITION, stage
+from pipeline_assets.parse.suspects import fail_stand_ins
+from pipeline_assets.project.files import replacing
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.sources.source import Source, digest_of
 from pipeline_assets.walk.readings import Readings
@@ -21,7 +27,12 @@ CONFLICT = "_conflict"
 
 
 def parse_crawl(
-    source: Source, crawl: Crawl, parsed: Parsed, readings: Readings, progress: Progress
+    source: Source,
+    crawl: Crawl,
+    parsed: Parsed,
+    readings: Readings,
+    progress: Progress,
+    last_good: LastGood | None = None,
 ) -> Summary:
     spec = source.spec
     scratch = source.project.cache(source.name) / "staging"
@@ -31,52 +42,87 @@ def parse_crawl(
     try:
         replay, finisher = Replay(spec, crawl, readings, progress), Finisher(source)
         staged, staged_digest = stage(replay.rows(), finisher, scratch)
+        log = replay.log
+        past = UrlHistory(spec, last_good, staged) if last_good else None
+        stand_ins = fail_stand_ins(spec, crawl, readings.masks, log, past)
+        if void := [
+            n for page in stand_ins for n in range(page.first_row, page.first_row + page.rows)
+        ]:
+            staged = staged.filter(~pl.col(POSITION).is_in(void))
+        finals = log.final_urls()
+        staged = staged.with_columns(
+            _final_url=pl.col("_url").replace(finals) if finals else pl.col("_url")
+        )
         columns = finisher.declared | finisher.added
         unique = deduplicate(staged.filter(pl.col(REASON).is_null()), spec, columns)
-        unique.rows.sink_parquet(parsed.rows, compression_level=1, row_group_size=32_768)
-        _write_rejects(staged, _as_rejects(unique.conflicts, source, columns), source, parsed)
+        write_rows(unique.rows, parsed.rows)
+        why = pl.format("conflict: rows with this key disagree on {}", "_differs").alias(REASON)
+        conflicts = _as_quarantined(unique.conflicts.lazy().with_columns(why), source, columns)
+        _write_rejects(staged, conflicts, source, parsed)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
-    pages = replay.pages
-    pl.DataFrame(
-        [pages.urls, pages.failures, pages.parents, pages.silent],
-        {"_url": pl.String, "failure": pl.String, "parent": pl.UInt32, "silent": pl.Boolean},
-        orient="col",
-    ).write_parquet(parsed.pages)
-    extracted, rows, rejects = (
-        pl.scan_parquet(path, glob=False).select(pl.len()).collect().item()
-        for path in (parsed.audit, parsed.rows, parsed.quarantine)
-    )
-    failed = [(url, why) for url, why in zip(pages.urls, pages.failures, strict=True) if why]
-    manifest = crawl.manifest()
-    # Another tool's crawl may have lost a page. One of ours lacks pages only if it was cut short
-    # or followed other links, and then nothing says how much is missing.
-    cut_short = pages.never_archived > 0 and not manifest.imported_from
+    pages_table(log).write_parquet(parsed.pages)
+    lists_table(log).write_parquet(parsed.lists)
+    extracted, rows, rejects = map(row_count, (parsed.audit, parsed.rows, parsed.quarantine))
+    failed = log.failures()
     return Summary(
         rows_digest=digest_of(staged_digest, failed, spec.key_choices, spec.duplicates),
         columns=columns,
-        start_url=pages.urls[0],
-        pages=len(pages.urls),
+        start_url=log.pages[0].url,
+        pages=len(log.pages),
         failed_pages=len(failed),
-        never_archived=pages.never_archived,
-        links_off_site=pages.links_off_site,
-        unfinished=pages.lacks_links or cut_short,
+        never_archived=sum(why == NEVER_ARCHIVED for _, why in failed),
+        links_off_site=log.links_off_site,
+        unfinished=any(page.failure and page.is_needed for page in log.pages),
         extracted=extracted,
         rows=rows,
         duplicates=extracted - rows - rejects,
         rejects=rejects,
-        highest=_highest(parsed, spec.incremental.field) if spec.incremental else {},
+        stand_ins=tuple(dict.fromkeys(page.url for page in stand_ins)),
     )
 
 
-def _as_rejects(
-    conflicts: pl.DataFrame, source: Source, columns: Mapping[str, Column]
+def withhold(source: Source, parsed: Parsed, summary: Summary, reasons: pl.DataFrame) -> Summary:
+    """Moves rows to the quarantine. `reasons` has their positions among the rows, and why."""
+    if reasons.is_empty():
+        return summary
+    rows = scan(parsed.rows).with_row_index(POSITION)
+    rejects = rows.join(reasons.lazy(), on=POSITION).sort(POSITION)
+    rejects = _as_quarantined(rejects, source, summary.columns).drop(POSITION)
+    with replacing(parsed.quarantine) as scratch:
+        pl.concat([scan(parsed.quarantine), rejects]).sink_parquet(scratch)
+    with replacing(parsed.rows) as scratch:
+        kept = rows.filter(~pl.col(POSITION).is_in(reasons[POSITION].implode()))
+        write_rows(kept.drop(POSITION), scratch)
+    return summary.model_copy(
+        update={
+            "rows": summary.rows - len(reasons),
+            "rejects": summary.rejects + len(reasons),
+            "rows_digest": digest_of(summary.rows_digest, reasons.rows()),
+        }
+    )
+
+
+def write_rows(rows: pl.LazyFrame, path: Path) -> None:
+    rows.sink_parquet(path, compression_level=1, row_group_size=32_768)
+
+
+def scan(path: Path) -> pl.LazyFrame:
+    return pl.scan_parquet(path, glob=False)
+
+
+def row_count(path: Path) -> int:
+    return int(scan(path).select(pl.len()).collect().item())
+
+
+def _as_quarantined(
+    rows: pl.LazyFrame, source: Source, columns: Mapping[str, Column]
 ) -> pl.LazyFrame:
-    return conflicts.lazy().select(
+    return rows.select(
         POSITION,
         *dict.fromkeys(("_url", "_fetched_at", *source.spec.key_columns)),
-        pl.format("conflict: rows with this key disagree on {}", "_differs").alias(REASON),
+        REASON,
         pl.struct(list(columns)).struct.json_encode().alias(RAW),
     )
 
@@ -92,17 +138,15 @@ def _write_rejects(
     marks = conflicts.select(
         POSITION, pl.col(REASON).alias("_conflict_reason"), key.is_first_distinct().alias(CONFLICT)
     )
-    staged.select(POSITION, "_url", EMPTY, OUTLIERS, REASON).join(
+    by = [source.spec.checks.by] if source.spec.checks.by else []
+    staged.select(POSITION, "_url", *by, EMPTY, OUTLIERS, UNPRICED, REASON).join(
         marks, on=POSITION, how="left", maintain_order="left"
     ).select(
         "_url",
+        *by,
         pl.col(EMPTY, OUTLIERS).fill_null([]),
+        pl.col(UNPRICED).fill_null(False),
         pl.coalesce(REASON, "_conflict_reason"),
         # True once for each key whose rows disagree.
         pl.col(CONFLICT).fill_null(False),
     ).sink_parquet(parsed.audit, compression="lz4")
-
-
-def _highest(parsed: Parsed, field: str) -> dict[str, str]:
-    highest = pl.scan_parquet(parsed.rows, glob=False).select(pl.col(field).max()).collect().item()
-    return {} if highest is None else {field: str(highest)}

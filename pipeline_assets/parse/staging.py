@@ -9,7 +9,7 @@ import orjson
 import polars as pl
 
 from pipeline_assets.extract.columns import DIGITS, Column
-from pipeline_assets.extract.rows import EMPTY, OUTLIERS, RAW, Row
+from pipeline_assets.extract.rows import EMPTY, OUTLIERS, RAW, UNPRICED, Row
 from pipeline_assets.parse.finishing import REASON, Finisher
 from pipeline_assets.parse.replay import PARENT
 
@@ -18,6 +18,7 @@ _BATCH_BYTES = 16 * 2**20
 _NOTES: dict[str, pl.DataType] = {
     **dict.fromkeys(("_url", "_fetched_at", PARENT, REASON, RAW), pl.String()),
     **dict.fromkeys((EMPTY, OUTLIERS), pl.List(pl.String)),
+    UNPRICED: pl.Boolean(),
 }
 
 
@@ -51,6 +52,18 @@ def stage(rows: Iterable[Row], finisher: Finisher, folder: Path) -> tuple[pl.Laz
         pl.col("_fetched_at").str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_unit="us"),
     )
     return typed.with_row_index(POSITION), digest.hexdigest()
+
+
+def dtype_of(column: Column) -> pl.DataType:
+    plain = {
+        "int": pl.Int64(),
+        "bool": pl.Boolean(),
+        "date": pl.Date(),
+        "datetime": pl.Datetime("us"),
+    }
+    digits = DIGITS.get(column.storage)
+    item = pl.Decimal(*digits) if digits else plain.get(column.storage, pl.String())
+    return pl.List(item) if column.many else item
 
 
 def _staged_type(column: Column, declared: bool) -> pl.DataType:

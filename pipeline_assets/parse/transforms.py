@@ -5,16 +5,15 @@ from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
 from datetime import UTC, date, datetime
 from decimal import Decimal
-from types import ModuleType
 from typing import Any
 
 from pipeline_assets.extract.columns import Column, Storage, stored_decimal, stored_int
 from pipeline_assets.extract.converting import staged_time
 from pipeline_assets.extract.fields import check_range, note_fault
-from pipeline_assets.extract.rows import EMPTY, FAULTS, Row, note
+from pipeline_assets.extract.rows import EMPTY, FAULTS, UNPRICED, Row, note
 from pipeline_assets.extract.values.unreadable import Unreadable
-from pipeline_assets.project.errors import SourceError
 from pipeline_assets.sources.source import Source
+from pipeline_assets.sources.user_code import load_named
 
 _TYPED: dict[Storage, Callable[[Any], Any]] = {
     "price": Decimal,
@@ -35,26 +34,7 @@ _STORAGE_OF_TYPE: dict[type, Storage] = {
 
 
 def load_function(source: Source) -> Callable[[Row], Any]:
-    path, written = source.transform_file, source.spec.transform or ""
-    module_name, _, function_name = written.partition(":")
-    assert path, "checked when the source was loaded"
-    if str(source.project.root) not in sys.path:
-        sys.path.append(str(source.project.root))
-    # Run from its text each time, so that the code that runs is the code that was digested.
-    module = ModuleType(f"pipeline_transform_{module_name.replace('.', '_')}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    try:
-        with redirect_stdout(sys.stderr):
-            exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
-    except (Exception, SystemExit) as error:
-        raise SourceError(
-            f"{path.name}, the transform of {source.name}, fails to load: "
-            f"{type(error).__name__}: {error}"
-        ) from None
-    if not callable(function := getattr(module, function_name, None)):
-        raise SourceError(f"{path.name} has no function `{function_name}`. Correct `transform`.")
-    return function  # type: ignore[no-any-return]
+    return load_named(source, "transform", "function", callable)  # type: ignore[no-any-return]
 
 
 class Transform:
@@ -91,7 +71,7 @@ class Transform:
         if value is None or value == []:
             if field and not field.selectors:
                 note(row, EMPTY, name)
-            if field and field.required:
+            if field and field.required and not (field.type == "price" and UNPRICED in row):
                 raise Unreadable("is required but empty after the transform")
             if name in self._declared:
                 row[name] = [] if self._declared[name].many else None

@@ -5,18 +5,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pipeline_assets.archive.compression import GZIP_MAGIC, MAX_BODY_BYTES, TOO_LARGE, inflate
-from pipeline_assets.archive.pages import Entry
+from pipeline_assets.archive.pages import Entry, paging_headers
 from pipeline_assets.archive.segments import timestamp
 from pipeline_assets.crawl.single import fetching
 from pipeline_assets.extract.columns import Column
-from pipeline_assets.extract.rows import Row
+from pipeline_assets.extract.rows import EMPTY, Row
+from pipeline_assets.page_identity.comparison import Values, item_fault
+from pipeline_assets.page_identity.signs import profile_of
 from pipeline_assets.parse.finishing import REASON, Finisher
-from pipeline_assets.parse.replay import NEVER_ARCHIVED, Replay
+from pipeline_assets.parse.page_log import NEVER_ARCHIVED
+from pipeline_assets.parse.replay import Replay
 from pipeline_assets.parse.script_pages import crawl_advice, page_advice
+from pipeline_assets.parse.suspects import fail_stand_ins
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.progress import no_progress
 from pipeline_assets.sources.source import Source
-from pipeline_assets.walk.reading import Job, PageReader, page_levels
+from pipeline_assets.walk.reading import Job, PageReader, Reading, page_levels
 from pipeline_assets.walk.readings import Readings
 from pipeline_assets.walk.seeds import masks_of, resolve_seeds
 
@@ -43,10 +47,12 @@ def try_source(source: Source) -> Trial:
             crawl = crawl_day(source, source.today(), readings, sample=_PAGES_PER_DEPTH)
             replay, finisher = Replay(source.spec, crawl, readings, no_progress), Finisher(source)
             rows = [finisher.finish(row) for row in replay.rows()]
+            for page in fail_stand_ins(source.spec, crawl, readings.masks, replay.log):
+                rows[page.first_row : page.first_row + page.rows] = [{}] * page.rows
+            rows = list(filter(None, rows))
         advice = crawl_advice(source.spec, crawl) if _lack_values(rows) else ""
         stopped = crawl.manifest().stopped_because
-    pages = zip(replay.pages.urls, replay.pages.failures, strict=True)
-    failures = {url: why for url, why in pages if why and why != NEVER_ARCHIVED}
+    failures = {url: why for url, why in replay.log.failures() if why != NEVER_ARCHIVED}
     advice = f"The crawl stopped: {stopped}." if stopped else advice
     return Trial(finisher.declared | finisher.added, rows, failures, advice)
 
@@ -57,7 +63,12 @@ def try_url(source: Source, url: str) -> Trial:
     with fetching(_impatient(source)) as fetch:
         response = fetch(address, _deepest(source))
     entry = Entry(
-        url, "ok", timestamp(), response.url, content_type=response.header("content-type")
+        url,
+        "ok",
+        timestamp(),
+        response.url,
+        content_type=response.header("content-type"),
+        headers=paging_headers(response, source.spec.header_names),
     )
     has_watchlist = any(start.file for start in source.spec.start)
     seeds = resolve_seeds(source, source.today()) if has_watchlist else []
@@ -82,7 +93,13 @@ def try_file(source: Source, path: Path) -> Trial:
 
 
 def _try_page(source: Source, job: Job, body: bytes) -> Trial:
-    reading = PageReader(source.spec, masks_of(source), explain=True).read(job, body)
+    reader = PageReader(source.spec, masks_of(source), explain=True)
+    reading = reader.read(job, body)
+    if reading.wording and not reading.vouched and len(reading.rows) == 1 and not reading.paging:
+        empty = reading.rows[0].get(EMPTY, ())
+        values = Values(len(empty) / len(source.spec.all_fields), False, reading.wording, None)
+        if why := item_fault(profile_of(reader.document(job, body)), values, None):
+            reading = Reading(failure=why)
     above = {
         name for levels in page_levels(source.spec)[:-1] for own in levels for name in own.fields
     }

@@ -12,7 +12,7 @@ from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.files import write_atomically
 from pipeline_assets.project.servers import Servers
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -68,14 +68,16 @@ class Project:
             check_stamp(stamp.read_text(), self.data)
 
     def prepare_data(self) -> None:
-        self.check_format()
-        if not (self.data / "FORMAT").exists():
-            write_atomically(self.data / "FORMAT", b"%d\n" % FORMAT_VERSION)
+        """Before anything is written, so that an earlier release no longer takes it for its own."""
+        stamp = self.data / "FORMAT"
+        if not stamp.exists() or check_stamp(stamp.read_text(), self.data) < FORMAT_VERSION:
+            write_atomically(stamp, b"%d\n" % FORMAT_VERSION)
 
 
-def check_stamp(stamp: str, place: Path | str) -> None:
-    if stamp.strip() != str(FORMAT_VERSION):
+def check_stamp(stamp: str, place: Path | str) -> int:
+    if stamp.strip() not in map(str, range(1, FORMAT_VERSION + 1)):
         raise PipelineError(
-            f"{place} is in format {stamp.strip()}, and this release reads format "
+            f"{place} is in format {stamp.strip()}, and this release reads up to "
             f"{FORMAT_VERSION}. Upgrade pipeline-assets; nothing was changed."
         )
+    return int(stamp)

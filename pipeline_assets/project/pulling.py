@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from pipeline_assets.project.errors import UsageError
@@ -22,14 +23,19 @@ def attach(project: Project) -> bool:
                 f"PIPELINE_STORE is {wanted}, but {project.data} has its pages in {tied}. Set it "
                 f"back; or copy everything from there to {wanted}, and write that into {marker}."
             )
+        _stamp(marker.read_text().strip())
         return True
     if wanted:
-        try:
-            check_stamp(bucket_at(wanted).read("FORMAT").decode(), wanted)
-        except FileNotFoundError:
-            bucket_at(wanted).write("FORMAT", b"%d\n" % FORMAT_VERSION)
+        _stamp(wanted)
         write_atomically(marker, f"{wanted}\n".encode())
     return bool(wanted)
+
+
+def _stamp(url: str) -> None:
+    with suppress(FileNotFoundError):
+        if check_stamp(bucket_at(url).read("FORMAT").decode(), url) == FORMAT_VERSION:
+            return
+    bucket_at(url).write("FORMAT", b"%d\n" % FORMAT_VERSION)
 
 
 def pull_source(project: Project, source: str) -> None:

@@ -1,14 +1,20 @@
 """The gate's only override: a waiver for exactly the rows that were judged."""
 
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 
 from pipeline_assets.project.errors import UsageError
+from pipeline_assets.quality.gate import fingerprint
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Waiver
+from pipeline_assets.sources.model import suggestion
 from pipeline_assets.sources.source import Source
 
 
-def accept(source: Source, day: date, reason: str, new_baseline: bool) -> None:
+def accept(
+    source: Source, day: date, reason: str, new_baseline: bool, groups: Sequence[str] = ()
+) -> None:
+    """Without `groups`, every held group is accepted too."""
     ledger = Ledger.of(source)
     if not (crawls := ledger.crawls(day)):
         raise UsageError(
@@ -20,12 +26,26 @@ def accept(source: Source, day: date, reason: str, new_baseline: bool) -> None:
             f"{source.name} {day} cannot be accepted: {doubt}. "
             f"Run `pipeline run {source.name} --day {day}` and read the result first."
         )
-    failed = tuple(result.name for result in verdict.results if result.blocks)
+    for group in set(groups).difference(verdict.held):
+        raise UsageError(f"`{group}` is not held on {day}. {suggestion(group, verdict.held)}")
+    groups = groups or list(verdict.held)
+    failed = [result.name for result in verdict.results if result.blocks]
+    failed += (name for group in groups for name in verdict.held[group])
     if not failed and not new_baseline:
         raise UsageError(f"{source.name} {day} passed its checks, so there is nothing to accept.")
+    if new_baseline and not verdict.size:
+        raise UsageError(
+            f"{source.name} has no rows on {day}, and later days cannot be measured against nothing. "
+            "Leave out --new-baseline."
+        )
+    judged, before = verdict.fingerprint, verdict.waiver
+    if not judged.columns:
+        judged = fingerprint(source.spec.key_columns, ledger.parsed(crawls[-1]), verdict.summary)
     waiver = Waiver(
-        rows_digest=verdict.summary.rows_digest,
-        checks=failed,
+        rows_digest=verdict.fingerprint.rows_digest,
+        columns=judged.columns,
+        checks=tuple(dict.fromkeys(failed)),
+        groups=(*(before.groups if before else ()), *groups),
         reason=reason,
         new_baseline=new_baseline,
         accepted_at=datetime.now(UTC),

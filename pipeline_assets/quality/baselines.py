@@ -1,24 +1,68 @@
-"""What a source's recent good days looked like."""
+"""What a source's earlier days looked like."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import median, median_low
 
+from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.parse.parsed import Parsed
-from pipeline_assets.quality.verdicts import Verdict
+from pipeline_assets.quality.verdicts import Habits, Verdict
 
 BASELINE_DAYS = 7
+HISTORY_DAYS = 90
+
+
+@dataclass(frozen=True)
+class Earlier:
+    crawl: Crawl
+    parsed: Parsed
+    verdict: Verdict
 
 
 @dataclass(frozen=True)
 class Baseline:
-    # Of the last earlier days that passed, newest first.
-    verdicts: tuple[Verdict, ...] = ()
-    parsed: tuple[Parsed, ...] = ()
+    # The earlier days that passed, newest first.
+    history: tuple[Earlier, ...] = ()
+    # The days that were blocked since the last of those, newest first.
+    blocked: tuple[Earlier, ...] = ()
 
     @property
-    def rows(self) -> float | None:
-        return median(v.summary.rows for v in self.verdicts) if self.verdicts else None
+    def last(self) -> Earlier | None:
+        return self.history[0] if self.history else None
 
-    def null_rate(self, field: str) -> float | None:
-        rates = [v.null_rates[field] for v in self.verdicts if field in v.null_rates]
-        return median(rates) if rates else None
+    @property
+    def habits(self) -> list[Habits]:
+        """Of the days that had another to be compared with."""
+        return [own.verdict.habits for own in self.history if own.verdict.habits.known]
+
+    @property
+    def is_established(self) -> bool:
+        return len(self.habits) >= BASELINE_DAYS
+
+    @property
+    def sizes(self) -> list[int]:
+        """A day without rows says nothing about how many to expect."""
+        return [own.size for own in self._since_reset if own.size]
+
+    @property
+    def fewest_usual_rows(self) -> float | None:
+        return median_low(sizes) if (sizes := self.sizes[:BASELINE_DAYS]) else None
+
+    @property
+    def usual_rows(self) -> float | None:
+        return median(sizes) if (sizes := self.sizes[:BASELINE_DAYS]) else None
+
+    def null_rates(self, field: str) -> list[float]:
+        return [own.null_rates[field] for own in self._since_reset if field in own.null_rates]
+
+    @property
+    def _since_reset(self) -> list[Verdict]:
+        verdicts = [own.verdict for own in self.history]
+        resets = (number for number, own in enumerate(verdicts, start=1) if own.is_new_baseline)
+        return verdicts[: next(resets, None)]
+
+
+def stretches(values: Sequence[float]) -> list[float]:
+    """The medians of the history's three thirds, in which a sale or a bad week counts for little."""
+    size = max(len(values) // 3, 1)
+    return [median(values[max(end - size, 0) : end]) for end in range(len(values), 0, -size)][:3]

@@ -1,11 +1,20 @@
-"""Crawling a day, from the watermark that the loaded days give."""
+"""Crawling a day, with what the days that were judged and loaded say about it."""
 
+from dataclasses import replace
 from datetime import date
 
+from pipeline_assets.crawl.planning import Plan, plan_crawl
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source
 from pipeline_assets.walk.readings import Readings
+
+
+def plan_day(source: Source, day: date, full: bool) -> Plan:
+    ledger = Ledger.of(source)
+    plan = plan_crawl(source, day, ledger.highest_loaded(before=day), full)
+    reused = filter(None, (plan.resumed, plan.earlier))
+    return replace(plan, distrusted=frozenset(url for own in reused for url in ledger.walls(own)))
 
 
 def fetch_day(
@@ -14,5 +23,4 @@ def fetch_day(
     # Imported late: a backfill needs no network library.
     from pipeline_assets.crawl.session import crawl_day
 
-    highest = Ledger.of(source).highest_loaded(before=day)
-    crawl_day(source, day, readings, highest_loaded=highest, full=full, progress=progress)
+    crawl_day(source, day, readings, plan_day(source, day, full), progress=progress)

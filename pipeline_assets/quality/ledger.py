@@ -1,7 +1,8 @@
 """A source's verdicts, waivers and load receipts, as files."""
 
+import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
 from typing import Self
@@ -10,7 +11,7 @@ from pipeline_assets.archive.crawls import Crawl, crawls_on, day_folders
 from pipeline_assets.archive.pruning import PrunedCrawl, pruned_crawls_on
 from pipeline_assets.parse.parsed import Parsed
 from pipeline_assets.project.store import discard, share
-from pipeline_assets.quality.verdicts import Receipt, Verdict, Waiver, Waivers
+from pipeline_assets.quality.verdicts import Fingerprint, Receipt, Verdict, Waiver, Waivers
 from pipeline_assets.sources.fields import NUMERIC_TYPES
 from pipeline_assets.sources.source import Source
 
@@ -58,7 +59,7 @@ class Ledger:
             return "its crawl has gone on since it was checked"
         if verdict.files_digest != self.parsed(crawl).files_digest():
             return "its parsed rows are not the ones that were checked"
-        if verdict.waiver != self.waiver(crawl, verdict.summary.rows_digest):
+        if verdict.waiver != self.waiver(crawl, verdict.fingerprint):
             return "its record of acceptance has changed since it was checked"
         return ""
 
@@ -69,12 +70,19 @@ class Ledger:
         share(self.parsed(crawl).folder.glob("*.parquet"))
         verdict.write(self._verdict_path(crawl))
 
-    def waiver(self, crawl: Crawl, rows_digest: str) -> Waiver | None:
-        fitting = (w for w in reversed(self._waivers(crawl)) if w.rows_digest == rows_digest)
-        return next(fitting, None)
+    def waiver(self, crawl: Crawl, judged: Fingerprint) -> Waiver | None:
+        return next((own for own in reversed(self.waivers(crawl)) if own.covers(judged)), None)
+
+    def waivers(self, crawl: Crawl) -> tuple[Waiver, ...]:
+        return (Waivers.read(crawl.folder / "accepted.json") or Waivers()).waivers
+
+    def walls(self, crawl: Crawl) -> tuple[str, ...]:
+        """The URLs whose copies in that crawl were judged not to be their pages."""
+        verdict = self.verdict(crawl)
+        return verdict.summary.stand_ins if verdict else ()
 
     def add_waiver(self, crawl: Crawl, waiver: Waiver) -> None:
-        Waivers(waivers=(*self._waivers(crawl), waiver)).write(crawl.folder / "accepted.json")
+        Waivers(waivers=(*self.waivers(crawl), waiver)).write(crawl.folder / "accepted.json")
 
     def receipt(self, day: date) -> Receipt | None:
         return Receipt.read(self.receipt_path(day))
@@ -87,14 +95,16 @@ class Ledger:
         if not (incremental := self.source.spec.incremental):
             return None
         receipts = (self.receipt(day) for day in day_folders(self.folder) if day < before)
-        values = [
-            r.highest[incremental.field] for r in receipts if r and incremental.field in r.highest
-        ]
+        marks = ((own.highest.get(incremental.field), own) for own in receipts if own)
+        values = [value for value, own in marks if value and not _lies_ahead(value, own)]
         is_number = self.source.spec.all_fields[incremental.field].type in NUMERIC_TYPES
         return max(values, key=Decimal if is_number else str, default=None)
 
     def _verdict_path(self, crawl: Crawl) -> Path:
         return self.parsed(crawl).folder / "verdict.json"
 
-    def _waivers(self, crawl: Crawl) -> tuple[Waiver, ...]:
-        return (Waivers.read(crawl.folder / "accepted.json") or Waivers()).waivers
+
+def _lies_ahead(value: str, receipt: Receipt) -> bool:
+    """A receipt in format 1 may hold a date that the site got wrong."""
+    is_date = re.match(r"\d{4}-\d\d-\d\d", value)
+    return bool(is_date) and value[:10] > str(receipt.fetched_at.date() + timedelta(days=1))

@@ -18,11 +18,45 @@ class CheckResult(Stored):
     highest: float | None = None
     sample_urls: tuple[str, ...] = ()
     fix: str = ""
+    # A mark for each thing that it found, which stays the same while that thing does.
+    topics: tuple[str, ...] = ()
+
+    def explanation(self) -> str:
+        details = (f"  {line}" for line in (*self.sample_urls, self.fix) if line)
+        return "\n".join([f"{self.name}: {self.finding}", *details])
 
 
-class Waiver(Stored):
+class Habits(Stored):
+    """How a day differed from the good day before it. Later days learn from this what is usual."""
+
+    # Keys that the earlier day showed; those now missing; and how many of them new keys replace.
+    known: int = 0
+    lost: int = 0
+    replaced: int = 0
+    # By list, the missing keys that came back.
+    returns: dict[str, int] = {}  # noqa: RUF012 - Pydantic copies defaults
+    # By field, the share of rows in which it changed; and the value that nearly all rows have.
+    changed: dict[str, float] = {}  # noqa: RUF012
+    uniform: dict[str, str] = {}  # noqa: RUF012
+
+
+class Fingerprint(Stored):
+    """The rows that were judged, held ones too."""
+
     rows_digest: str
+    # By column. Left out where no acceptance is in question, since they take time.
+    columns: dict[str, str] = {}  # noqa: RUF012
+
+    def covers(self, other: "Fingerprint") -> bool:
+        """Whether those are the same rows, but for fields that were added or dropped."""
+        shared = self.columns.keys() & other.columns.keys()
+        is_same = bool(shared) and all(self.columns[n] == other.columns[n] for n in shared)
+        return is_same or self.rows_digest == other.rows_digest
+
+
+class Waiver(Fingerprint):
     checks: tuple[str, ...]
+    groups: tuple[str, ...] = ()
     reason: str
     new_baseline: bool
     accepted_at: datetime
@@ -42,6 +76,31 @@ class Verdict(Stored):
     # The commands that load the day, once it is mended or as it is.
     next_step: str
     waiver: Waiver | None = None
+    judged: Fingerprint | None = None
+    # The groups that failed, each with the checks that it failed.
+    held: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
+    habits: Habits = Habits()
+    field_rules: dict[str, str] = {}  # noqa: RUF012
+    # Its smaller size has lasted long enough to count as the usual one.
+    is_settled: bool = False
+    notes: tuple[str, ...] = ()
+
+    @property
+    def fingerprint(self) -> Fingerprint:
+        return self.judged or Fingerprint(rows_digest=self.summary.rows_digest)
+
+    @property
+    def size(self) -> int:
+        """Its rows, and the keys that stand still in held groups."""
+        return self.summary.rows + self.summary.held_keys
+
+    @property
+    def is_new_baseline(self) -> bool:
+        return self.is_settled or bool(self.waiver and self.waiver.new_baseline and self.size)
+
+    @property
+    def warnings(self) -> list[CheckResult]:
+        return [result for result in self.results if not (result.passed or result.blocks)]
 
     @property
     def blockers(self) -> list[CheckResult]:
@@ -57,11 +116,7 @@ class Verdict(Stored):
         lines = []
         # Failed pages come first, since they explain the rest.
         for result in sorted(self.blockers, key=lambda own: own.name != "fetch_errors"):
-            lines += [
-                f"{result.name}: {result.finding}",
-                *(f"  {url}" for url in result.sample_urls),
-            ]
-            lines.append(f"  {result.fix}")
+            lines.append(result.explanation())
         return "\n".join([*lines, self.next_step])
 
     @property

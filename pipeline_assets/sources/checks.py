@@ -1,4 +1,4 @@
-"""The limits of the seven checks."""
+"""The limits of the checks."""
 
 from typing import Literal, Self
 
@@ -48,3 +48,26 @@ class Checks(Model):
     fetch_errors: RateCheck = Field(
         default_factory=RateCheck, description="The crawl finished, and few pages failed."
     )
+    completeness: RateCheck = Field(
+        default_factory=RateCheck, description="Each list was read to its end."
+    )
+    key_churn: RateCheck = Field(
+        default_factory=RateCheck, description="Keys come and go about as they usually do."
+    )
+    value_drift: Check = Field(
+        default_factory=Check, description="Each field still means what it did."
+    )
+    one_of: RateCheck = Field(
+        default_factory=RateCheck, description="Values are among their field's `one_of`."
+    )
+    rules: RateCheck = Field(default_factory=RateCheck, description="Few rows break each rule.")
+    pandera: RateCheck = Field(
+        default_factory=RateCheck, description="Rows fit the source's own Pandera schema."
+    )
+    by: str | None = Field(
+        None, description="A field whose values are checked one by one, in place of the hosts."
+    )
+
+    def named(self, name: str) -> Check:
+        """The settings of a built-in check, or of the rule with that name."""
+        return getattr(self, name) if name in Checks.model_fields else self.rules

@@ -63,6 +63,8 @@ class Fetch(Rendering):
         tuple[int, ...], BeforeValidator(as_list, json_schema_input_type=int | list[int])
     ] = Field((404, 410), description="Statuses that mean nothing is there.")
     full_refresh_days: int = Field(7, ge=0, description="Days between crawls that trust nothing.")
+    trust_lastmod: bool = Field(False, description="Skip pages whose `lastmod` is unchanged.")
+    max_age: Seconds = Field(172_800, description="The oldest cached copy that counts as the page.")
     proxy: Address | None = Field(None, description="An HTTP proxy's URL.")
     endpoint: Address | None = Field(None, description="The scraping API's base URL.")
     country: Annotated[str, AfterValidator(_country)] | None = Field(

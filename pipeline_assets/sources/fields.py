@@ -1,11 +1,12 @@
 """A field: where its value is, what type it has, and what it may be."""
 
+import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from pipeline_assets.sources.model import Mistake, Share
+from pipeline_assets.sources.model import Mistake, Share, as_list
 from pipeline_assets.sources.places import Currency, is_currency
 from pipeline_assets.sources.selectors import Selector, Selectors, WrittenSelectors
 
@@ -30,6 +31,7 @@ _OPTION_NEEDS_TYPE = {
     "min": NUMERIC_TYPES,
     "max": NUMERIC_TYPES,
     "contains": ("bool",),
+    "one_of": (*NUMERIC_TYPES, "text", "url", "domain", "email", "phone", "state"),
     "currency": ("price",),
     "currency_from": ("price",),
     "minor_units": ("price",),
@@ -43,6 +45,7 @@ class FieldSpec(Selector):
     required: bool = Field(False, description="Quarantine a row in which this field is empty.")
     min: Decimal | None = Field(None, description="Quarantine a row with a lower value.")
     max: Decimal | None = Field(None, description="Quarantine a row with a higher value.")
+    one_of: tuple[Scalar, ...] = Field((), description="Quarantine a row with any other value.")
     max_null: Share | None = Field(None, description="The share of rows that may lack this field.")
     many: bool = Field(False, description="Keep every match, as a list.")
     html: bool = Field(False, description="The value is HTML, as in many APIs: read its text.")
@@ -83,6 +86,11 @@ class FieldSpec(Selector):
                 raise Mistake(f"needs {needed}.", option.removesuffix("_from"))
         if self.min is not None and self.max is not None and self.min > self.max:
             raise Mistake(f"is above `max` ({self.max}). Swap them.", "min")
+        for value in self.one_of:
+            if isinstance(value, bool):
+                raise Mistake("has a true or false. Put that word in quotes.", "one_of")
+            if self.type in NUMERIC_TYPES and not re.fullmatch(r"-?\d+(\.\d+)?", str(value)):
+                raise Mistake(f"has `{value}`, which is not a number.", "one_of")
         if self.many and self.type == "price":
             raise Mistake("cannot list prices. Use `each` to give each price a row.", "many")
         if self.many and self.contains is not None:
@@ -99,6 +107,8 @@ def spelled_out_field(value: Any) -> Any:
     if not isinstance(value, dict):
         return {"select": value}
     field = dict(value)
+    if field.get("one_of") is not None:
+        field["one_of"] = as_list(field["one_of"])
     if not is_currency(field.get("currency", "USD")):
         field["currency_from"] = field.pop("currency")
     if not isinstance(field.get("minor_units", 0), int):

@@ -123,9 +123,10 @@ def _check_named_files(source: Source) -> None:
         if start.file and not source.find_file(start.file):
             message = f"`{start.file}` is in neither sources/ nor the project folder."
             raise Mistake(message, "start", index, "file")
-    if source.spec.transform and not source.transform_file:
-        module = source.spec.transform.partition(":")[0]
-        raise Mistake(f"There is no module `{module}` in the project folder.", "transform")
+    for key in ("transform", "pandera"):
+        if (reference := getattr(source.spec, key)) and not source.module_file(reference):
+            module = reference.partition(":")[0]
+            raise Mistake(f"There is no module `{module}` in the project folder.", key)
 
 
 def _over(defaults: Any, own: Any) -> Any:

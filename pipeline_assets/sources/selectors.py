@@ -96,6 +96,7 @@ class Selector(Model):
         None, description="Applied last, to JSON or to text that holds JSON."
     )
     column: str | None = Field(None, description="A column of the watchlist or of a CSV response.")
+    header: str | None = Field(None, description="A response header. `Link` gives its next page.")
     schema_name: SchemaName | None = Field(
         None, alias="schema", description="A property of the page's main product or organisation."
     )
@@ -106,7 +107,7 @@ class Selector(Model):
 
     @model_validator(mode="after")
     def _one_starting_point(self) -> Self:
-        starts = ("query", "css", "xpath", "column", "schema_name")
+        starts = ("query", "css", "xpath", "column", "header", "schema_name")
         given = [name.removesuffix("_name") for name in starts if getattr(self, name)]
         if len(given) > 1:
             raise Mistake(

@@ -36,9 +36,9 @@ class Source:
         candidates = (self.project.sources / name, self.project.root / name)
         return next((path for path in candidates if path.is_file()), None)
 
-    @property
-    def transform_file(self) -> Path | None:
-        module = (self.spec.transform or "").partition(":")[0].replace(".", "/")
+    def module_file(self, reference: str) -> Path | None:
+        """The file of the module in a `module:name`."""
+        module = reference.partition(":")[0].replace(".", "/")
         return self.find_file(f"{module}.py") or self.find_file(f"{module}/__init__.py")
 
     @cached_property
@@ -48,7 +48,7 @@ class Source:
             level.model_dump(include={"link", "next", "each"}, exclude_defaults=True)
             for level in self.spec.levels
         ]
-        return digest_of(self._dump({"start"}), links, self.spec.fetch.hosts)
+        return digest_of(self._dump({"start", "first_page"}), links, self.spec.fetch.hosts)
 
     @cached_property
     def reading_rules(self) -> str:
@@ -56,21 +56,37 @@ class Source:
         return digest_of(self._dump(_READING_KEYS), list(self.spec.all_fields))
 
     @cached_property
+    def field_rules(self) -> dict[str, str]:
+        """For each field, what changes with whatever decides its values."""
+        shared = self._dump({"locale", "currency", "timezone"}), self._code(self.spec.transform)
+        variants = [self.spec.all_fields, *(site.fields for site in self.spec.sites.values())]
+        return {
+            name: digest_of(
+                shared,
+                [own[name].model_dump(exclude_defaults=True) for own in variants if name in own],
+            )[:8]
+            for name in self.spec.all_fields
+        }
+
+    @cached_property
     def parse_rules(self) -> str:
-        code = (
-            self.transform_file.read_bytes() if self.spec.transform and self.transform_file else b""
-        )
         return digest_of(
             self.reading_rules,
-            self._dump({"key", "duplicates", "transform", "incremental"}),
+            self._dump({"key", "duplicates", "transform", "incremental", "first_page"}),
             self.spec.fetch.hosts,
-            code.hex(),
+            self._code(self.spec.transform),
         )
 
     @cached_property
     def rules(self) -> str:
         """What a verdict is bound to."""
-        return digest_of(self.parse_rules, self._dump({"checks"}))
+        gate = self._dump({"checks", "rules", "pandera", "mode", "remove_after"})
+        schema = [self._code(self.spec.pandera)] if self.spec.pandera else []
+        return digest_of(self.parse_rules, gate, *schema)
+
+    def _code(self, reference: str | None) -> str:
+        path = self.module_file(reference) if reference else None
+        return path.read_bytes().hex() if path else ""
 
     def _dump(self, keys: set[str]) -> object:
         # Defaults are left out, so that a release with a new key makes nothing stale.

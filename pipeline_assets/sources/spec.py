@@ -1,5 +1,6 @@
 """The whole source file: its levels, its key, and what must agree across them."""
 
+import re
 from collections.abc import Iterator
 from datetime import date
 from functools import cached_property
@@ -9,6 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from pipeline_assets.project.secrets import names_in
 from pipeline_assets.sources.checks import Checks
+from pipeline_assets.sources.conditions import check_conditions
 from pipeline_assets.sources.delivering import Delivering
 from pipeline_assets.sources.fetching import (
     API_KEY_NAMES,
@@ -32,6 +34,7 @@ class Level(Model):
     next: Selectors = Field((), description="Links to more pages of this kind, or the cursor.")
     each: Selectors = Field((), description="One row per match. Without it, the page is the row.")
     expect: Selectors = Field((), description="What a real page has; one without it has failed.")
+    total: Selectors = Field((), description="The number of rows that the site says it has.")
     fields: Fields = Field({}, description="The values to read, by column name.")
     follow: "Follow | None" = Field(None, description="One level down.")
 
@@ -52,7 +55,7 @@ class Follow(Level):
 
     @model_validator(mode="after")
     def _paged_only_if_fetched(self) -> Self:
-        for key in ("next", "via", "fetch"):
+        for key in ("next", "total", "via", "fetch"):
             if getattr(self, key) and not self.link:
                 raise Mistake("needs a `link` beside it, or belongs one level up.", key)
         if self.via and self.fetch and "via" in self.fetch.model_fields_set:
@@ -77,6 +80,15 @@ class Spec(Notifying, Delivering, Level):
     key: str | list[str] | AnyKey | None = Field(None, description="What identifies a row.")
     duplicates: Literal["quarantine", "first", "merge"] = Field(
         "quarantine", description="What rows with one key that disagree get."
+    )
+    first_page: int | None = Field(None, ge=0, description="Where {page} begins; 1 by default.")
+    mode: Literal["snapshot", "append"] = Field(
+        "snapshot", description="`append` is for feeds that scroll: nothing is removed."
+    )
+    remove_after: int = Field(3, ge=1, description="Loaded days that a removed key was missing.")
+    rules: dict[str, str] = Field({}, description="Named SQL conditions that each row must meet.")
+    pandera: str | None = Field(
+        None, pattern=r"^[\w.]+:\w+$", description="module:name of a Pandera schema for the rows."
     )
     locale: LocaleName | None = Field(None, description="How numbers, dates and phones are read.")
     currency: Currency | None = Field(None, description="What `$` or a bare amount means.")
@@ -141,6 +153,34 @@ class Spec(Notifying, Delivering, Level):
     def is_delta(self) -> bool:
         return bool(self.placeholders & {"date", "watermark"})
 
+    @property
+    def start_page(self) -> int:
+        return 1 if self.first_page is None else self.first_page
+
+    @property
+    def is_snapshot(self) -> bool:
+        """Whether a crawl shows every key, so that one which it lacks may have gone."""
+        return self.mode == "snapshot" and not self.is_delta
+
+    @cached_property
+    def header_names(self) -> frozenset[str]:
+        """The response headers that selectors read, in lower case."""
+        fields = [*self.all_fields.values()]
+        fields += (field for site in self.sites.values() for field in site.fields.values())
+        selectors = [s for f in fields for s in (*f.selectors, *f.currency_from)]
+        selectors += (s for own in self.levels for s in (*own.next, *own.total, *own.expect))
+        return frozenset(selector.header.lower() for selector in selectors if selector.header)
+
+    @cached_property
+    def check_descriptions(self) -> dict[str, str]:
+        """Every check that this source has, by name."""
+        unused = {"by", "rules"}
+        unused |= set() if self.pandera else {"pandera"}
+        unused |= set() if any(own.one_of for own in self.all_fields.values()) else {"one_of"}
+        built_in = {n: f.description or "" for n, f in Checks.model_fields.items()}
+        rules = {name: f"Rows meet the rule: {sql}" for name, sql in self.rules.items()}
+        return {name: text for name, text in built_in.items() if name not in unused} | rules
+
     @field_validator("key", mode="before")
     @classmethod
     def _key_shape(cls, key: Any) -> Any:
@@ -187,6 +227,10 @@ class Spec(Notifying, Delivering, Level):
                 usual = self.all_fields[name]
                 if (field.type, field.many) != (usual.type, usual.many):
                     raise Mistake("cannot change the field's type.", "sites", host, "fields", name)
+                if field.one_of != usual.one_of:
+                    raise Mistake(
+                        "cannot change `one_of`. Use `map`.", "sites", host, "fields", name
+                    )
         return self
 
     @model_validator(mode="after")
@@ -206,8 +250,36 @@ class Spec(Notifying, Delivering, Level):
         return self
 
     @model_validator(mode="after")
+    def _checks_can_run(self) -> Self:
+        for name in self.rules:
+            if not re.fullmatch("[A-Za-z0-9_]+", name):
+                raise Mistake("cannot name a check. Use a-z, digits and `_`.", "rules", name)
+            if name in Checks.model_fields:
+                raise Mistake("is the name of a built-in check. Choose another.", "rules", name)
+        check_conditions(self, "rules", self.rules)
+        singles = [name for name, field in self.all_fields.items() if not field.many]
+        if (by := self.checks.by) and by not in singles:
+            raise Mistake(
+                f"`{by}` is not a single field. {suggestion(by, singles)}", "checks", "by"
+            )
+        return self
+
+    @model_validator(mode="after")
+    def _totals_count_lists(self) -> Self:
+        for depth, level in enumerate(self.levels):
+            if level.total and not any(
+                own.each or (getattr(own, "link", ()) and own is not level)
+                for own in self.levels[depth:]
+            ):
+                at = (*["follow"] * depth, "total")
+                raise Mistake("counts a list, so it needs `each` or a `follow` beside it.", *at)
+        return self
+
+    @model_validator(mode="after")
     def _placeholders_get_filled(self) -> Self:
         used = self.placeholders
+        if self.first_page is not None and "page" not in used:
+            raise Mistake("does nothing until `start` has {page}.", "first_page")
         if "cursor" in used and not self.next:
             raise Mistake("has {cursor}, so add a `next` that selects the next cursor.", "start")
         if "watermark" in used and not self.incremental:

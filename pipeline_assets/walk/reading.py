@@ -1,18 +1,15 @@
 """What one page gives: a pure function of its bytes and the source file."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Any
-
-import orjson
+from typing import Any, Self
 
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.extract.converting import Conventions
 from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.fields import FieldsReader
-from pipeline_assets.extract.rows import FAULTS, LINKS, Row, inherit
+from pipeline_assets.extract.rows import EMPTY, FAULTS, LINKS, Row, inherit
 from pipeline_assets.extract.scanning import scanner_for
 from pipeline_assets.extract.selecting import (
     Element,
@@ -24,8 +21,10 @@ from pipeline_assets.extract.selecting import (
     match_text,
 )
 from pipeline_assets.extract.urls import Masks, host_matches
-from pipeline_assets.extract.walls import why_not_real
+from pipeline_assets.page_identity.signs import is_unclosed, opening_of, quick_wording
+from pipeline_assets.page_identity.wording import Wording
 from pipeline_assets.sources.spec import Follow, Level, Site, Spec
+from pipeline_assets.walk.paging import Paging, declared_total, paging_of
 from pipeline_assets.walk.sitemaps import read_sitemap
 
 SITEMAP = -1
@@ -39,11 +38,25 @@ class Reading:
     rows: list[Row] = field(default_factory=list)
     # URLs of further pages, or the next cursor.
     next: list[Any] = field(default_factory=list)
-    gave_something: bool = False
+    # Its links, or on the deepest pages its rows.
+    listed: int = 0
     # The page passed `expect`, or says in so many words that it lists nothing.
     vouched: bool = False
-    # Equal for pages that list the same things.
-    signature: str = ""
+    # Only of a page that is part of a list.
+    paging: Paging | None = None
+    # The signs by which an HTML page is compared with the others.
+    wording: Wording | None = None
+    opening: int = 0
+    is_unclosed: bool = False
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> Self:
+        reading = cls(**values)
+        if values["paging"]:
+            reading.paging = Paging(**values["paging"])
+        if values["wording"]:
+            reading.wording = Wording(*values["wording"])
+        return reading
 
 
 @dataclass(slots=True)
@@ -66,6 +79,12 @@ def page_levels(spec: Spec) -> list[list[Level]]:
     return pages
 
 
+def expecting_depths(spec: Spec) -> set[int]:
+    """The depths whose pages have an `expect`."""
+    pages = enumerate(page_levels(spec))
+    return {depth for depth, levels in pages if any(level.expect for level in levels)}
+
+
 class PageReader:
     def __init__(self, spec: Spec, masks: Masks, explain: bool = False) -> None:
         self._spec = spec
@@ -78,15 +97,22 @@ class PageReader:
         try:
             if job.depth == SITEMAP:
                 pages, sitemaps = read_sitemap(body, entry, self._masks)
-                return Reading(rows=pages, next=sitemaps, gave_something=True)
-            rules = self._rules_for(job.depth, entry.url)
-            fetched_at = datetime.fromisoformat(entry.fetched_at)
-            document = Document(
-                body, entry.content_type, entry.url, fetched_at, rules.site.locale, self._masks
-            )
-            return rules.read(document, job)
+                return Reading(rows=pages, next=sitemaps, listed=len(pages) + len(sitemaps))
+            return self._rules_for(job.depth, entry.url).read(self.document(job, body), job)
         except BadPage as error:
             return Reading(failure=str(error))
+
+    def document(self, job: Job, body: bytes) -> Document:
+        entry, locale = job.entry, self._rules_for(job.depth, job.entry.url).site.locale
+        fetched_at = datetime.fromisoformat(entry.fetched_at)
+        return Document(
+            body, entry.content_type, entry.url, fetched_at, locale, self._masks, entry.headers
+        )
+
+    def scopes_with(self, name: str, job: Job, body: bytes) -> Iterator[tuple[Scope, Row]]:
+        """Each part of the page in which that field is read, with its level's values."""
+        page = Scope(self.document(job, body), job.watchlist_rows[0] if job.watchlist_rows else {})
+        return self._rules_for(job.depth, job.entry.url).scopes_with(name, page)
 
     def _rules_for(self, depth: int, url: str) -> "_PageRules":
         site = None
@@ -128,10 +154,21 @@ class _PageRules:
         self._is_csv = levels[0].is_csv
         self._page_is_row = not any(self._has_each)
         self._scraped = {name for own in fields for name in own if not own[name].is_column}
-        self._paged = bool(self._next) or (depth == 0 and "page" in spec.placeholders)
+        self._names = [set(own) for own in fields]
+        self._first_text = [
+            n
+            for own in fields
+            for n, f in own.items()
+            if n in self._scraped and f.type == "text" and not f.many
+        ][:2]
+        self._total = compile_selectors(levels[0].total)
+        self._first_each = next((level.each[0] for level in levels if level.each), None)
+        self._is_list = bool(below or self._first_each)
+        # A page that was scrolled to its end still links to its second part.
+        self._is_extended = spec.renderings[depth].extends
         self._scanner = None
         if self._page_is_row:
-            expected = (selector for level in levels for selector in level.expect)
+            expected = (own for level in levels for own in (*level.expect, *level.total))
             links = (*levels[0].next, *(below.link if below else ()))
             self._scanner = scanner_for(
                 (f for own in fields for f in own.values()), expected, links
@@ -148,14 +185,30 @@ class _PageRules:
         reading.next = _cursor(self._next, page) if job.wants_cursor else links_in(self._next, page)
         reading.rows = list(self._rows(page, 0, job.watchlist_rows, reading))
         if self._link is not None:
-            listed: list[Any] = [link for row in reading.rows for link in row[LINKS]]
+            reading.listed = sum(len(row[LINKS]) for row in reading.rows)
         else:
-            listed = [row for row in reading.rows if not self._flag_if_not_real(row)]
-        reading.gave_something = bool(listed)
-        if self._paged:
-            content = orjson.dumps(listed, default=str)
-            reading.signature = hashlib.blake2b(content, digest_size=8).hexdigest()
+            reading.listed = sum(not self._flag_if_blank(row) for row in reading.rows)
+        if self._is_list:
+            is_last = not (reading.next or self._is_extended)
+            reading.paging = paging = paging_of(document, self._first_each, self._next, is_last)
+            if self._total:
+                paging.total, paging.total_from = declared_total(self._total, page), ""
+        if document.kind == "html" and not (self._is_csv and reading.listed):
+            self._note_signs(document.text, reading)
         return reading
+
+    def scopes_with(self, name: str, scope: Scope, level: int = 0) -> Iterator[tuple[Scope, Row]]:
+        for own in self._each[level](scope) or ():
+            if name in self._names[level]:
+                yield own, self._fields[level].read(own)
+            else:
+                yield from self.scopes_with(name, own, level + 1)
+
+    def _note_signs(self, text: str, reading: Reading) -> None:
+        row = reading.rows[0] if self._page_is_row and reading.rows else {}
+        names = filter(None, map(row.get, self._first_text))
+        reading.wording = quick_wording(text, names, with_heading=not reading.listed)
+        reading.opening, reading.is_unclosed = opening_of(text), is_unclosed(text)
 
     def _rows(
         self, scope: Scope, level: int, watchlist: Sequence[Mapping[str, str]], reading: Reading
@@ -182,12 +235,15 @@ class _PageRules:
                 row[LINKS] = links_in(self._link, own)
             yield row
 
-    def _flag_if_not_real(self, row: Row) -> bool:
-        if not self._page_is_row or self._expected or not self._scraped:
+    def _flag_if_blank(self, row: Row) -> bool:
+        """A page that is its own row would otherwise load as a product that lost its values."""
+        if EMPTY not in row or not self._page_is_row or self._expected or not self._scraped:
             return False
-        if why := why_not_real(row, self._scraped):
-            row[FAULTS] = [f"{why}; if such pages are real, say so with `expect`"]
-        return bool(why)
+        if is_blank := self._scraped.issubset(row[EMPTY]):
+            row[FAULTS] = [
+                "the page gave none of its fields; if such pages are real, say so with `expect`"
+            ]
+        return is_blank
 
 
 def _has(finds: list[Find], page: Scope) -> bool:

@@ -44,9 +44,10 @@ class Readings:
         self.masks = masks_of(source)
         self._setup = (source.spec, self.masks, source.project.archive(source.name))
         self._framer = Framer(*self._setup, explain)
-        # A page is read differently under `{page}`, and beside a watchlist.
-        kinds = {("page" in own.placeholders, bool(own.file)) for own in source.spec.start}
-        self._rules = digest_of(source.reading_rules, sorted(kinds), self.masks, _code_digest())
+        # A page is read differently beside a watchlist, and once it has been scrolled.
+        spec = source.spec
+        context = any(own.file for own in spec.start), [own.extends for own in spec.renderings]
+        self._rules = digest_of(source.reading_rules, context, self.masks, _code_digest())
         fields = source.spec.all_fields.values()
         self._reads_dates = any(field.type in ("date", "datetime") for field in fields)
         path = memo_file(source)
@@ -117,13 +118,13 @@ class Readings:
             self._waiting.pop(key, None)
             self._memo.add([self._framer.frame(key, job, body)])
             content = self._memo.get(key) or b""
-        return Reading(**orjson.loads(content))
+        return Reading.from_json(orjson.loads(content))
 
     def _key(self, job: Job) -> bytes:
         entry = job.entry
         # "Yesterday" on an unchanged page is another date tomorrow.
         moment = entry.fetched_at if self._reads_dates else ""
-        page = (entry.url, entry.content_type, entry.digest, moment)
+        page = (entry.url, entry.content_type, entry.digest, moment, entry.headers)
         described = orjson.dumps(
             (self._rules, page, job.depth, job.watchlist_rows, job.wants_cursor)
         )
@@ -179,7 +180,11 @@ def _explained_death() -> Iterator[None]:
 def _code_digest() -> str:
     """An upgrade may read the same page differently."""
     package = Path(__file__).parent.parent
-    files = sorted(path for part in ("extract", "walk") for path in (package / part).rglob("*.py"))
+    files = sorted(
+        path
+        for part in ("extract", "page_identity", "walk")
+        for path in (package / part).rglob("*.py")
+    )
     code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
     libraries = ("cssselect", "frostwork", "lxml", "parsel", "turbohtml", "w3lib")
     return digest_of(code, [*map(metadata.version, libraries)])

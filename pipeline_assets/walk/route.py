@@ -9,21 +9,29 @@ from pipeline_assets.archive.crawls import Seed
 from pipeline_assets.archive.pages import Entry, Request
 from pipeline_assets.extract.rows import LINKS, Row
 from pipeline_assets.extract.urls import Masks, host_matches
+from pipeline_assets.page_identity.addresses import leads_upward, plain_address
+from pipeline_assets.page_identity.wording import CHALLENGE, MAINTENANCE
 from pipeline_assets.sources.spec import Spec
-from pipeline_assets.walk.reading import SITEMAP, Job, Reading, page_levels
+from pipeline_assets.walk.listings import Listing, items_of, own_key
+from pipeline_assets.walk.reading import SITEMAP, Job, Reading, expecting_depths, page_levels
 from pipeline_assets.walk.seeds import has_placeholder, request_of
 from pipeline_assets.walk.sitemaps import LASTMOD
+
+MISDIRECTED = "redirects to the front page or to a start"
+# Paging goes on through this many pages in a row that list nothing new, or nothing at all.
+_MOST_STALE_PAGES = 2
+_MOST_EMPTY_PAGES = 20
 
 
 @dataclass(frozen=True, slots=True)
 class Chain:
     """Where a page stands in a run of `next` pages."""
 
-    first_key: str
     number: int
-    kind: str
-    first_signature: str
-    previous_signature: str
+    first_signature: int
+    previous_signature: int
+    # The pages in a row before it that listed nothing new.
+    barren: int = 0
 
 
 @dataclass(slots=True)
@@ -31,21 +39,34 @@ class Visit:
     request: Request
     depth: int
     seed: Seed
-    via: Literal["start", "link", "next"]
+    # A probe asks for page 0 of a list that was read from page 1.
+    via: Literal["start", "link", "next", "probe"]
     referrer: str = ""
     lastmod: str = ""
     chain: Chain | None = None
+    listing: Listing | None = None
     # In a replay, the position of the page that led here.
     parent: int | None = None
 
     @property
     def first_key(self) -> str:
-        return self.chain.first_key if self.chain else self.request.key
+        return self.listing.name if self.listing else self.request.key
+
+    @property
+    def is_tentative(self) -> bool:
+        """Asked for in case the list has more, so it is no fault if it is not there."""
+        return self.via == "probe" or bool(self.chain and self.chain.barren)
 
 
 class Route:
     def __init__(
-        self, spec: Spec, seeds: list[Seed], masks: Masks, is_delta: bool, sample: int | None = None
+        self,
+        spec: Spec,
+        seeds: list[Seed],
+        masks: Masks,
+        is_delta: bool,
+        sample: int | None = None,
+        is_replay: bool = False,
     ) -> None:
         """`sample` caps the pages at each depth."""
         self._sample = sample
@@ -54,13 +75,26 @@ class Route:
         self.discovered = 0
         self._masks = masks
         self._is_delta = is_delta
+        self._is_replay = is_replay
+        self._first_page, self._may_begin_at_zero = spec.start_page, spec.first_page is None
         self._starts = [
-            Visit(request_of(seed, masks), SITEMAP if seed.sitemap else 0, seed, "start")
+            Visit(
+                request_of(seed, masks, spec.start_page),
+                SITEMAP if seed.sitemap else 0,
+                seed,
+                "start",
+            )
             for seed in seeds
         ]
         self.start_hosts = {masks.host(visit.request.url) for visit in self._starts}
+        self._start_lists = {
+            plain_address(visit.request.url) for visit in self._starts if self.gives_links(visit)
+        }
         self._own_hosts = {host.removeprefix("www.") for host in self.start_hosts}
         self._other_hosts = spec.fetch.hosts
+        self._has_each = [any(level.each for level in levels) for levels in self._pages]
+        self._expecting = expecting_depths(spec)
+        self._key = own_key(spec, self._pages[-1])
         self._seen: list[set[str]] = [set() for _ in range(len(self._pages) + 1)]
 
     def starts(self) -> list[Visit]:
@@ -69,8 +103,16 @@ class Route:
     def gives_links(self, visit: Visit) -> bool:
         return visit.depth < self.deepest or self._is_paged(visit)
 
+    def is_list(self, visit: Visit) -> bool:
+        return self.gives_links(visit) or self._has_each[visit.depth]
+
+    def breaks_list(self, visit: Visit) -> bool:
+        """Whether this page's failure leaves a gap that nothing can measure."""
+        is_needed = self._is_delta or visit.chain is not None or self._starts == [visit]
+        return is_needed and self.gives_links(visit)
+
     def expects(self, visit: Visit) -> bool:
-        return any(level.expect for level in self._pages[visit.depth])
+        return visit.depth in self._expecting
 
     def job(self, visit: Visit, entry: Entry) -> Job:
         # Only the watchlist's own pages repeat for each row that names them.
@@ -79,26 +121,42 @@ class Route:
 
     def failure(self, visit: Visit, entry: Entry, reading: Reading | None) -> str:
         """Why the page failed, or "" if it did not. A page that was not read has no `reading`."""
-        numbered = self._has(visit, "page")
-        if entry.outcome == "absent":
-            gone = visit.depth == self.deepest and visit.via != "next"
-            past_the_end = numbered and visit.via == "next"
-            nothing_that_day = visit.seed.dated and visit.via == "start"
-            return "" if gone or past_the_end or nothing_that_day else entry.reason
-        if reading is None or reading.failure:
-            return reading.failure if reading else entry.reason
-        if visit.chain and reading.kind != visit.chain.kind:
-            return f"is {reading.kind.upper()}, unlike the {visit.chain.kind.upper()} before it"
-        further = [] if self._has(visit, "cursor") else reading.next
-        if visit.depth == SITEMAP:
-            further = further + [row[LINKS][0] for row in reading.rows if self._wanted(visit, row)]
-        if further and not any(self.allows(url, entry.url) for url in further):
-            return "leads on to another host, which `fetch.hosts` does not list"
-        return "" if reading.gave_something else self._emptiness(visit, reading)
+        if self._is_misdirected(visit, entry):
+            # Many sites answer so past a list's last page.
+            return "" if visit.chain else MISDIRECTED
+        why = self._fault(visit, entry, reading)
+        return "" if visit.is_tentative else why
 
-    def onward(self, visit: Visit, entry: Entry, reading: Reading) -> list[Visit]:
+    def is_passing_wall(self, visit: Visit, reading: Reading) -> bool:
+        """Whether an empty list page says that it is a wall, which another try may not meet."""
+        wording = reading.wording
+        is_worded = wording and wording.is_plain and wording.kind in (CHALLENGE, MAINTENANCE)
+        return bool(is_worded) and not (reading.listed or reading.vouched) and self.is_list(visit)
+
+    def onward(self, visit: Visit, entry: Entry, reading: Reading | None) -> list[Visit]:
         """The pages that this one, which did not fail, is the first to lead to."""
-        return self._unseen(self._leads(visit, entry, reading))
+        if not self.is_list(visit):
+            return []
+        visit.listing = listing = visit.listing or Listing(visit.request.key)
+        if visit.via == "probe":
+            if reading and self._is_sound(visit, entry, reading):
+                items = items_of(reading.rows, self._key)
+                listing.begins_at_zero = bool(reading.listed) and listing.seen.isdisjoint(items)
+            return []
+        if reading and self._is_sound(visit, entry, reading):
+            listing.is_expected |= self.expects(visit)
+            return self._unseen(self._leads(visit, entry, reading, listing))
+        listing.ending = "absent"
+        if not (why := self._fault(visit, entry, reading)).startswith("answered 4"):
+            listing.error = why
+        return self._unseen(self._probe(visit, listing))
+
+    def gives_rows(self, visit: Visit, entry: Entry, reading: Reading) -> bool:
+        """Of a page that did not fail."""
+        if not visit.chain and not self._has(visit, "page"):
+            return True
+        ends_paging = self._has(visit, "page") and not reading.listed
+        return visit.via != "probe" and not ends_paging and self._is_sound(visit, entry, reading)
 
     def allows(self, url: str, page_url: str) -> bool:
         host = self._masks.host(url)
@@ -109,26 +167,65 @@ class Route:
             or any(host_matches(host, pattern) for pattern in self._other_hosts)
         )
 
-    def ends_paging(self, visit: Visit, reading: Reading) -> bool:
-        return self._has(visit, "page") and not reading.gave_something
+    def _is_sound(self, visit: Visit, entry: Entry, reading: Reading) -> bool:
+        is_faulty = visit.is_tentative and self._fault(visit, entry, reading)
+        return not (is_faulty or self._is_misdirected(visit, entry))
+
+    def _is_misdirected(self, visit: Visit, entry: Entry) -> bool:
+        asked, final = visit.request.url, entry.url
+        if asked == final or entry.outcome != "ok" or plain_address(asked) == plain_address(final):
+            return False
+        if visit.via != "start":
+            return leads_upward(asked, final) or plain_address(final) in self._start_lists
+        # A source's only list may simply have moved.
+        may_have_moved = self.expects(visit) or (len(self._starts) == 1 and self.is_list(visit))
+        return not may_have_moved and leads_upward(asked, final)
+
+    def _fault(self, visit: Visit, entry: Entry, reading: Reading | None) -> str:
+        if entry.outcome == "absent":
+            if visit.chain:
+                return "" if self._has(visit, "page") else entry.reason
+            is_wrong_start = visit.via == "start" and visit.depth < self.deepest
+            return entry.reason if is_wrong_start and not visit.seed.dated else ""
+        if reading is None or reading.failure:
+            return reading.failure if reading else entry.reason
+        if visit.listing and reading.kind != visit.listing.kind:
+            return f"is {reading.kind.upper()}, unlike the {visit.listing.kind.upper()} before it"
+        further = [] if self._has(visit, "cursor") else reading.next
+        if visit.depth == SITEMAP:
+            further = further + [row[LINKS][0] for row in reading.rows if self._wanted(visit, row)]
+        if further and not any(self.allows(url, entry.url) for url in further):
+            return "leads on to another host, which `fetch.hosts` does not list"
+        return "" if reading.listed or visit.depth == SITEMAP else self._emptiness(visit, reading)
 
     def _emptiness(self, visit: Visit, reading: Reading) -> str:
+        if reading.wording and self.is_passing_wall(visit, reading):
+            return f"looks like {reading.wording.kind}"
         if self._has(visit, "page") or (self._is_delta and visit.via == "start"):
             # An empty page is to be expected here, but an API's error is not an empty list.
             is_error = reading.kind == "json" and not (reading.vouched or reading.rows)
             return "lacks the list that `each` selects; if that is usual, add `expect`" * is_error
         if visit.via == "next":
             # Many APIs learn that a cursor was the last only from an empty answer.
-            last = reading.vouched and self._has(visit, "cursor")
-            return "" if last else "was reached by `next` and gave nothing"
+            may_be_empty = reading.vouched and (
+                self._has(visit, "cursor") or reading.kind == "json"
+            )
+            return "" if may_be_empty else "was reached by `next` and gave nothing"
         # A page that is its own row is quarantined instead.
         if self.gives_links(visit) or reading.rows or reading.vouched or self._is_delta:
             return ""
         return "gave no rows; if such pages are real, say so with `expect`"
 
-    def _leads(self, visit: Visit, entry: Entry, reading: Reading) -> Iterator[Visit]:
-        for request, chain in self._further(visit, entry, reading):
-            yield Visit(request, visit.depth, visit.seed, "next", entry.url, chain=chain)
+    def _leads(
+        self, visit: Visit, entry: Entry, reading: Reading, listing: Listing
+    ) -> Iterator[Visit]:
+        if visit.depth == SITEMAP:
+            listing.add(reading, None)
+            for url in reading.next:
+                if self.allows(url, entry.url):
+                    yield Visit(Request(url), SITEMAP, visit.seed, "next", entry.url)
+        else:
+            yield from self._further(visit, entry, reading, listing)
         if visit.depth == self.deepest:
             return
         for row in reading.rows:
@@ -140,25 +237,45 @@ class Route:
                     )
 
     def _further(
-        self, visit: Visit, entry: Entry, reading: Reading
-    ) -> list[tuple[Request, Chain | None]]:
-        chain = None
-        if visit.depth != SITEMAP:
-            signature = reading.signature
-            here = visit.chain or Chain(visit.request.key, 1, reading.kind, signature, "")
-            # Past its last page, a site may serve that page, or the first, for ever.
-            if visit.chain and signature in (here.first_signature, here.previous_signature):
-                return []
-            chain = Chain(
-                here.first_key, here.number + 1, here.kind, here.first_signature, signature
-            )
-        if chain and self._has(visit, "cursor"):
-            requests = [request_of(visit.seed, self._masks, cursor=c) for c in reading.next]
-        elif chain and self._has(visit, "page"):
-            requests = [request_of(visit.seed, self._masks, chain.number)] * reading.gave_something
+        self, visit: Visit, entry: Entry, reading: Reading, listing: Listing
+    ) -> Iterator[Visit]:
+        if not self._is_paged(visit):
+            listing.add(reading, None)
+            return
+        items = items_of(reading.rows, self._key) if reading.listed else []
+        signature = hash(tuple(items))
+        here = visit.chain or Chain(self._first_page, signature, 0)
+        barren = 0 if listing.add(reading, items) else here.barren + 1
+        requests = self._next_requests(visit, entry, reading, here.number + 1)
+        listing.has_branches |= len(requests) > 1
+        # Past its last page, a site may serve that page, or the first, for ever.
+        is_repeat = visit.chain and signature in (here.first_signature, here.previous_signature)
+        patience = _MOST_STALE_PAGES if items else _MOST_EMPTY_PAGES
+        if listing.has_branches:
+            # Which branch is the first to list an item depends on the order of the answers.
+            is_over = barren > 0 and not self._is_replay
         else:
-            requests = [Request(url) for url in reading.next if self.allows(url, entry.url)]
-        return [(request, chain) for request in requests]
+            is_over = barren > patience or bool(items and is_repeat)
+        if is_over or not requests:
+            yield from self._probe(visit, listing)
+            return
+        chain = Chain(here.number + 1, here.first_signature, signature, barren)
+        for request in requests:
+            yield Visit(request, visit.depth, visit.seed, "next", entry.url, "", chain, listing)
+
+    def _next_requests(
+        self, visit: Visit, entry: Entry, reading: Reading, number: int
+    ) -> list[Request]:
+        if self._has(visit, "cursor"):
+            return [request_of(visit.seed, self._masks, cursor=own) for own in reading.next]
+        if self._has(visit, "page"):
+            return [request_of(visit.seed, self._masks, number)] if reading.listed else []
+        return [Request(url) for url in reading.next if self.allows(url, entry.url)]
+
+    def _probe(self, visit: Visit, listing: Listing) -> Iterator[Visit]:
+        if self._may_begin_at_zero and self._has(visit, "page"):
+            request = request_of(visit.seed, self._masks, 0)
+            yield Visit(request, visit.depth, visit.seed, "probe", listing=listing)
 
     def _wanted(self, visit: Visit, row: Row) -> bool:
         pattern = visit.seed.match if visit.depth == SITEMAP else None

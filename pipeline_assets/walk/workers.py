@@ -34,7 +34,11 @@ class Framer:
         reading = self._reader.read(
             job, read_body(self._archive, job.entry) if body is None else body
         )
-        return framed(key, orjson.dumps(reading, default=str))
+        return framed(key, orjson.dumps(reading, default=_as_json))
+
+
+def _as_json(value: object) -> object:
+    return list(value) if isinstance(value, tuple) else str(value)
 
 
 _framer: Framer

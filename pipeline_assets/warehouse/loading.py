@@ -1,5 +1,6 @@
 """The gate: loading days, each only from a crawl whose verdict is verified here."""
 
+import hashlib
 from collections.abc import Callable, Iterable
 from datetime import date
 
@@ -7,6 +8,7 @@ from pipeline_assets.archive.crawls import Crawl, day_folders
 from pipeline_assets.project.store import discard
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Receipt, Verdict
+from pipeline_assets.sources.source import digest_of
 from pipeline_assets.warehouse import tables
 from pipeline_assets.warehouse.access import Connect, transaction
 from pipeline_assets.warehouse.compression import unrepeated_texts
@@ -24,8 +26,7 @@ def load_days(
     if not any(standing.latest for standing in standings):
         return standings
     with transaction(source.project, connect, on_wait) as connection:
-        schema = Schema(connection, source.name)
-        schema.run("logs.sql")
+        schema = tables.open_schema(connection, source.name)
         wanted, stored = wanted_layout(ledger, standings), tables.stored_layout(schema)
         since = None
         if stored is None or not tables.loaded_days(schema):
@@ -56,7 +57,7 @@ def write_days(
     """`since` asks for changes to be derived again from that day, whatever is written."""
     shown = tables.loaded_days(schema)
     for standing in standings:
-        if standing.loadable and not _is_shown(schema, standing.loadable, shown):
+        if standing.loadable and not _is_shown(schema, ledger, standing.loadable, shown):
             _replace_day(schema, layout, ledger, *standing.loadable)
             since = min(since or date.max, standing.day)
     shown = tables.loaded_days(schema)
@@ -72,19 +73,34 @@ def write_receipts(ledger: Ledger, standings: list[Standing], loaded: Iterable[d
     for crawl, verdict in (standing.loadable for standing in standings if standing.loadable):
         Receipt(
             crawl=crawl.id,
-            rows=verdict.summary.rows,
+            rows=verdict.summary.rows + verdict.summary.kept,
             rows_digest=verdict.summary.rows_digest,
             fetched_at=crawl.manifest().started_at,
             highest=verdict.summary.highest,
         ).write(ledger.receipt_path(crawl.day))
 
 
-def _is_shown(schema: Schema, judged: Judged, shown: dict[date, tuple[str, str]]) -> bool:
+def _is_shown(
+    schema: Schema, ledger: Ledger, judged: Judged, shown: dict[date, tuple[str, str]]
+) -> bool:
     crawl, verdict = judged
     if shown.get(crawl.day) != (crawl.id, verdict.summary.rows_digest):
         return False
-    query = f"SELECT count(*) FROM {schema.name}.records WHERE _day = {sql_date(crawl.day)}"
-    return schema.connection.execute(query).fetchall() == [(verdict.summary.rows,)]
+    day = f"WHERE _day = {sql_date(crawl.day)}"
+    count = f"SELECT count(*) FROM {schema.name}.records {day}"
+    query = f"SELECT ({count}), absences FROM {schema.name}._days {day}"
+    ((rows, absences),) = schema.connection.execute(query).fetchall()
+    # A day that was loaded in format 1 keeps its removals until it is rebuilt.
+    is_current = absences in (None, _absences_digest(ledger, crawl))
+    return is_current and rows == verdict.summary.rows + verdict.summary.kept
+
+
+def _absences_digest(ledger: Ledger, crawl: Crawl) -> str | None:
+    """Changes with whatever decides which keys the day misses, besides its rows."""
+    if not (path := ledger.parsed(crawl).unseen).exists():
+        return None
+    spec = ledger.source.spec
+    return digest_of(spec.remove_after, spec.mode, hashlib.sha256(path.read_bytes()).hexdigest())
 
 
 def _replace_day(
@@ -92,11 +108,15 @@ def _replace_day(
 ) -> None:
     parsed, manifest, day = ledger.parsed(crawl), crawl.manifest(), sql_date(crawl.day)
     schema.run("clear_day.sql", tables=tables.FACT_TABLES, day=day)
-    files = {name: sql_parquet(getattr(parsed, name)) for name in ("rows", "spared", "quarantine")}
+    paths = {n: getattr(parsed, n) for n in ("rows", "kept", "spared", "unseen", "quarantine")}
+    files = {name: path.exists() and sql_parquet(path) for name, path in paths.items()}
     schema.run("insert_day.sql", layout, day=day, **files)
-    can_remove = manifest.kind == "snapshot" and not verdict.summary.unfinished
-    row = (crawl.day, crawl.id, verdict.summary.rows_digest, can_remove, manifest.started_at)
-    schema.insert("_days", *row)
+    spec, summary = ledger.source.spec, verdict.summary
+    can_remove = manifest.kind == "snapshot" and spec.mode != "append" and not summary.unfinished
+    # A transform's column is left out of a day on which it is always empty.
+    fields = list(layout.columns if spec.transform else summary.columns)
+    row = (crawl.day, crawl.id, summary.rows_digest, can_remove, manifest.started_at)
+    schema.insert("_days", *row, spec.remove_after, fields, _absences_digest(ledger, crawl))
 
 
 def _log_day(schema: Schema, ledger: Ledger, standing: Standing, shown_crawl: str) -> None:

@@ -53,7 +53,7 @@ def rebuild(
                 Judge(aside, readings).judge_day(day)
         standings = [standing_of(aside, day) for day in days]
         with transaction(source.project, connect, on_wait) as connection:
-            schema = Schema(connection, source.name)
+            schema = tables.open_schema(connection, source.name)
             rebuilt = _swap_tables(schema, aside, standings, drop_blocked)
             loaded = tables.loaded_days(schema)
         for standing in rebuilt.standings:
@@ -71,7 +71,6 @@ def _swap_tables(
     schema: Schema, aside: Ledger, standings: list[Standing], drop_blocked: bool
 ) -> Rebuilt:
     source = aside.source
-    schema.run("logs.sql")
     by_day = {standing.day: standing for standing in standings}
     lost = [d for d in tables.loaded_days(schema) if d not in by_day or not by_day[d].loadable]
     kept = [day for day in lost if day not in by_day or _cannot_be_replayed(by_day[day])]

@@ -63,10 +63,11 @@ class Schema:
         self.connection.execute(f"INSERT INTO {self.name}.{table} VALUES ({marks})", plain)
 
     def run(self, file: str, layout: Layout | None = None, **values: object) -> None:
+        self.connection.execute(self.render(file, layout, **values))
+
+    def render(self, file: str, layout: Layout | None = None, **values: object) -> str:
         names = _names(layout) if layout else {}
-        self.connection.execute(
-            _TEMPLATES.get_template(file).render(schema=self.name, **names, **values)
-        )
+        return _TEMPLATES.get_template(file).render(schema=self.name, **names, **values)
 
 
 def _names(layout: Layout) -> dict[str, object]:

@@ -2,14 +2,28 @@
 
 from collections.abc import Collection
 from datetime import date
-from itertools import pairwise
+
+from duckdb import DuckDBPyConnection
 
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.layout import Layout
 from pipeline_assets.warehouse.statements import Schema, quoted, sql_date, sql_type
 
-FACT_TABLES = ("records", "_failed_urls", "_rejected_keys", "_days")
+FACT_TABLES = ("records", "_failed_urls", "_rejected_keys", "_spared_keys", "_days")
 LOG_TABLES = ("crawls", "quarantine")
+
+
+def open_schema(connection: DuckDBPyConnection, source: str) -> Schema:
+    """For writing: with its logs, and in the current format."""
+    schema = Schema(connection, source)
+    schema.run("logs.sql")
+    columns = connection.execute(f"FROM {schema.name}._days LIMIT 0").description
+    if "remove_after" not in (column[0] for column in columns):
+        layout = stored_layout(schema)
+        schema.run("format_2.sql", layout, **({} if layout else {"columns": []}))
+        if layout:
+            define_views(schema, layout)
+    return schema
 
 
 def loaded_days(schema: Schema) -> dict[date, tuple[str, str]]:
@@ -49,19 +63,23 @@ def grow_tables(schema: Schema, stored: Layout, wanted: Layout, source: Source) 
 def derive(schema: Schema, layout: Layout, since: date) -> None:
     """Work out `changes` from that day on. Going in date order makes load order irrelevant."""
     schema.run("rewind.sql", day=sql_date(since))
-    query = f"SELECT _day, can_remove FROM {schema.name}._days ORDER BY _day"
-    days = [(None, False), *schema.connection.execute(query).fetchall()]
-    for (newest, newest_could_remove), (day, can_remove) in pairwise(days):
+    query = f"SELECT _day, can_remove, remove_after, fields FROM {schema.name}._days ORDER BY _day"
+    newest, irregular = None, set[str]()
+    for day, can_remove, remove_after, fields in schema.connection.execute(query).fetchall():
+        irregular |= layout.columns.keys() - fields
         if day >= since:
             schema.run(
                 "advance.sql",
                 layout,
                 day=sql_date(day),
                 can_remove=can_remove,
+                remove_after=remove_after,
+                fields=fields,
+                irregular=irregular,
                 is_first=newest is None,
                 newest=sql_date(newest),
-                newest_could_remove=newest_could_remove,
             )
+        newest = day
     define_views(schema, layout)
 
 

@@ -60,7 +60,7 @@ class Account:
         # A rate limit is the account's, whichever sites the calls are for.
         unpaced = fetch.model_copy(update={"delay": 0})
         slots = slots_for(self._endpoint, fetch.concurrency)
-        self._budget = Budget(slots, unpaced, asyncio.Semaphore(fetch.concurrency))
+        self._budget = Budget(slots, unpaced, asyncio.Semaphore(fetch.concurrency), False)
 
     async def fetch(self, url: str, rendering: Rendering) -> Response:
         """The site's answer. Raises for the vendor's own failure."""
@@ -87,7 +87,7 @@ class Account:
         except FetchError as error:
             raise FetchError(f"{self.vendor}: {error.reason}", retry=error.retry) from None
         if reply.status == 429:
-            self._budget.slow_down(sent_at, reply.header("retry-after"), reply.header("date"))
+            self._budget.slow_down(sent_at, reply)
         else:
             self._budget.speed_up()
         return reply

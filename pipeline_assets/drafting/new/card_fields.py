@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pipeline_assets.drafting.labels import label_of
 from pipeline_assets.drafting.new.across import CUT_SHORT, path_across, uncut
 from pipeline_assets.drafting.new.card_prices import price_field
 from pipeline_assets.drafting.new.columns import column_name, type_options
@@ -13,6 +12,7 @@ from pipeline_assets.drafting.new.draft import Written, slot_of, values_of, writ
 from pipeline_assets.drafting.paths import Path
 from pipeline_assets.drafting.repair.places import matches_of
 from pipeline_assets.drafting.steps import is_meaningful
+from pipeline_assets.extract.labels import label_of
 from pipeline_assets.extract.selecting import Element, Scope
 from pipeline_assets.extract.structured.price_wording import MONEY
 from pipeline_assets.extract.text import element_text

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from pipeline_assets.drafting.labels import is_former_price
 from pipeline_assets.drafting.new.draft import Written, values_of, with_price_limits, written_field
 from pipeline_assets.drafting.paths import Path, paths_to
 from pipeline_assets.drafting.repair.slots import Value
+from pipeline_assets.extract.labels import is_former_price
 from pipeline_assets.extract.price_text import amount_text, is_struck_out
 from pipeline_assets.extract.selecting import Element, Scope
 from pipeline_assets.extract.structured.price_wording import (

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pipeline_assets.drafting.labels import is_former_price
 from pipeline_assets.drafting.new.across import uncut
 from pipeline_assets.drafting.new.columns import type_options
 from pipeline_assets.drafting.new.draft import (
@@ -17,6 +16,7 @@ from pipeline_assets.drafting.new.draft import (
 from pipeline_assets.drafting.paths import Path
 from pipeline_assets.drafting.repair.places import matches_of
 from pipeline_assets.drafting.repair.spots import Finder
+from pipeline_assets.extract.labels import is_former_price
 from pipeline_assets.extract.selecting import Element, Scope
 from pipeline_assets.extract.text import fold
 from pipeline_assets.project.errors import UsageError

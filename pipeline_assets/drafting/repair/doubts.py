@@ -1,8 +1,8 @@
 """Reasons why a selector that reproduces the values may still be the wrong one."""
 
-from pipeline_assets.drafting.labels import is_former_price, names_former_price
 from pipeline_assets.drafting.repair.places import Look, are_related, matches_of, surroundings
 from pipeline_assets.drafting.repair.searching import Contender, Search
+from pipeline_assets.extract.labels import is_former_price, names_former_price
 from pipeline_assets.extract.selecting import Element, match_text
 from pipeline_assets.extract.structured.price_wording import MONEY
 from pipeline_assets.sources.fields import NUMERIC_TYPES

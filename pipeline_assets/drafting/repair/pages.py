@@ -39,7 +39,9 @@ class Page:
     def scope(self, masks: Masks) -> Scope:
         entry, rows = self.job.entry, self.job.watchlist_rows
         fetched_at = datetime.fromisoformat(entry.fetched_at)
-        document = Document(self.body(), entry.content_type, entry.url, fetched_at, None, masks)
+        document = Document(
+            self.body(), entry.content_type, entry.url, fetched_at, None, masks, entry.headers
+        )
         return Scope(document, rows[0] if rows else {})
 
     def read(self, reader: PageReader) -> Reading:

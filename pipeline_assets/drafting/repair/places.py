@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from pydantic import ValidationError
 
-from pipeline_assets.drafting.labels import label_of, label_words
 from pipeline_assets.drafting.repair.aligning import marks_of
 from pipeline_assets.drafting.steps import is_meaningful, names_of, words_of
+from pipeline_assets.extract.labels import label_of, label_words
 from pipeline_assets.extract.price_text import is_struck_out
 from pipeline_assets.extract.selecting import (
     Element,

@@ -48,7 +48,11 @@ class Slot:
     @property
     def is_mendable(self) -> bool:
         """`schema` and `column` name a value, and say nothing about the page's layout."""
-        plain = (s for s in self.selectors if not (s.schema_name or s.column or s.query == "csv"))
+        plain = (
+            s
+            for s in self.selectors
+            if not (s.schema_name or s.column or s.header or s.query == "csv")
+        )
         return any(plain)
 
     @cached_property

@@ -23,18 +23,24 @@ _SPELLINGS = {name.lower(): name for name in IN_STOCK} | {
     "oos": "OutOfStock",
     "availablefororder": "BackOrder",
 }
-_WORDING = re.compile(
-    r"(?:(?:availability|stock|status)\s?:\s?)?(?:"
-    r"(?P<OutOfStock>(?:currently |temporarily )?(?:out of stock|unavailable|not available)"
+_SOLD_OUT = re.compile(
+    r"(?:currently |temporarily )?(?:out of stock|unavailable|not available)"
     r"|sold out|no longer available|(?:derzeit )?nicht (?:verfügbar|lieferbar|auf lager)"
     r"|ausverkauft|(?:actuellement )?indisponible|(?:en )?rupture de stock|épuisé|agotado"
     r"|no disponible|(?:attualmente )?non disponibile|esaurito|esgotado|indisponível|uitverkocht"
-    r"|niet op voorraad|niedostępny|нет в наличии|在庫切れ)"
+    r"|niet op voorraad|niedostępny|нет в наличии|在庫切れ"
+)
+_WORDING = re.compile(
+    rf"(?:(?:availability|stock|status)\s?:\s?)?(?:(?P<OutOfStock>{_SOLD_OUT.pattern})"
     r"|(?P<InStock>(?:only )?(?:\d+ )?(?:left )?in stock|available|auf lager|sofort lieferbar"
     r"|en stock|disponibilità immediata|disponibile|disponible|em stock|em estoque|op voorraad"
     r"|dostępny|skladem|i lager|på lager|в наличии|在庫あり)"
     r")\s?(?:$|[.!(]|[-–] )"
 )
+
+
+def mentions_sold_out(text: str) -> bool:
+    return _SOLD_OUT.search(text.lower()) is not None
 
 
 def stated_availability(text: str) -> str | None:

@@ -19,8 +19,11 @@ class Day:
     def state(self) -> str:
         if self.verdict is None:
             return "unchecked" if self.is_archived else "none"
-        warns = not all(result.passed for result in self.verdict.results)
-        return "warned" if warns and self.verdict.label == "passed" else self.verdict.label
+        return (
+            "warned"
+            if self.verdict.warnings and self.verdict.label == "passed"
+            else self.verdict.label
+        )
 
 
 def days_of(source: Source, count: int) -> list[Day]:

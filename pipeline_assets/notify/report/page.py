@@ -24,7 +24,7 @@ from pipeline_assets.sources.loading import Catalogue
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.access import reading
 
-_TROUBLE = ("blocked", "stale", "unchecked", "never loaded")
+_TROUBLE = ("blocked", "stale", "unchecked", "never loaded", "warned")
 
 
 @dataclass(frozen=True)
@@ -40,9 +40,10 @@ class Section:
     def status(self) -> str:
         if not self.source.spec.enabled:
             return "paused"
-        if self.latest and self.latest.state in _TROUBLE:
-            return self.latest.state
-        return self.health.freshness
+        state = self.latest.state if self.latest else ""
+        # Old data is worse news than a warning about it.
+        is_outranked = state == "warned" and self.health.freshness in _TROUBLE
+        return state if state in _TROUBLE and not is_outranked else self.health.freshness
 
     @property
     def needs_attention(self) -> bool:

@@ -1,24 +1,21 @@
 {# The day's rows for which `condition` has become true. #}
-WITH _before AS (
+WITH _now AS (FROM ({{ sightings_now }}) {{ "" if names_status else "WHERE _day = " ~ day }}),
+_before AS (
     FROM (
-        FROM {{ schema }}.records
-        WHERE _day = (SELECT max(_day) FROM {{ schema }}._days WHERE _day < {{ day }})
-        UNION ALL BY NAME
-        SELECT * EXCLUDE (_missed_on) FROM {{ schema }}._lapses WHERE _day < {{ day }}
         {% if earlier_today %}
+        SELECT *, {{ day }} AS _day, 'seen' AS _status, 0 AS _age FROM {{ earlier_today }}
         UNION ALL BY NAME
-        SELECT *, {{ day }} AS _day FROM {{ earlier_today }}
+        {# A key that the earlier crawl lacked too has been told of. #}
+        SELECT *, 1 AS _age FROM _now WHERE _day < {{ day }}
+        UNION ALL BY NAME
         {% endif %}
+        SELECT *, 2 AS _age FROM ({{ sightings_before }})
     )
-    QUALIFY row_number() OVER (PARTITION BY {{ key }} ORDER BY _day DESC) = 1
+    QUALIFY row_number() OVER (PARTITION BY {{ key }} ORDER BY _age) = 1
 ),
 _paired AS (SELECT *, _before AS "old" FROM _before),
 _true AS (
-    FROM (
-        SELECT _now.*, _paired."old"
-        FROM (FROM {{ schema }}.records WHERE _day = {{ day }}) AS _now
-        LEFT JOIN _paired USING ({{ key }})
-    )
+    FROM (SELECT _now.*, _paired."old" FROM _now LEFT JOIN _paired USING ({{ key }}))
     WHERE ({{ condition }}
     )
 )

@@ -13,7 +13,8 @@ CREATE TABLE IF NOT EXISTS {{ schema }}.quarantine (
 
 -- The crawl that each loaded day shows. Only a finished snapshot can remove a key.
 CREATE TABLE IF NOT EXISTS {{ schema }}._days (
-    _day DATE, crawl VARCHAR, digest VARCHAR, can_remove BOOLEAN, started_at TIMESTAMP
+    _day DATE, crawl VARCHAR, digest VARCHAR, can_remove BOOLEAN, started_at TIMESTAMP,
+    remove_after INTEGER, fields VARCHAR[], absences VARCHAR
 );
 
 CREATE TABLE IF NOT EXISTS {{ schema }}._layout (layout VARCHAR);

@@ -9,10 +9,13 @@ CREATE TABLE {{ schema }}.records (
     {% for column in columns %}
     {{ column.name }} {{ column.type }} {{ compression(column.plain_name) }},
     {% endfor %}
-    _day DATE, _url VARCHAR {{ compression("_url") }}, _fetched_at TIMESTAMP
+    _day DATE, _url VARCHAR {{ compression("_url") }}, _fetched_at TIMESTAMP,
+    _final_url VARCHAR {{ compression("_final_url") }}
 );
 
--- What a day could not see. A key on one of these URLs, or among these keys, is not removed.
+{% include "key_tables.sql" %}
+
+-- What else a day could not see. A key on one of these URLs, or among these keys, is not missing.
 CREATE TABLE {{ schema }}._failed_urls (_day DATE, _url VARCHAR);
 CREATE TABLE {{ schema }}._rejected_keys AS SELECT _day, {{ key }} FROM {{ schema }}.records;
 
@@ -23,4 +26,5 @@ CREATE TABLE {{ schema }}.changes (
 );
 
 -- The last row of a key before a day that lacks it.
-CREATE TABLE {{ schema }}._lapses AS SELECT *, _day AS _missed_on FROM {{ schema }}.records;
+CREATE TABLE {{ schema }}._lapses AS
+SELECT *, _day AS _missed_on, _day AS _removed_on, _day AS _back_on FROM {{ schema }}.records;

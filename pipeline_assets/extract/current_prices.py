@@ -1,0 +1,138 @@
+"""Whether a page or a row shows some amount as the price that is paid now."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+from pipeline_assets.extract.labels import is_former_price, label_of, names_former_price
+from pipeline_assets.extract.price_text import amount_text
+from pipeline_assets.extract.selecting import Element, Scope
+from pipeline_assets.extract.structured.price_wording import (
+    MONEY,
+    OTHER_AFTER,
+    OTHER_BEFORE,
+    OTHER_CLASS,
+    PRICE_CLASS,
+    SALE_CLASS,
+)
+from pipeline_assets.extract.text import element_text
+from pipeline_assets.extract.values.price_labels import NET_AFTER
+from pipeline_assets.extract.values.prices import read_price
+from pipeline_assets.extract.values.unreadable import Unreadable
+
+_LONGEST_TEXT = 80
+_UNSEEN = ("script", "style", "template", "option", "head", "noscript")
+_HIDDEN = re.compile(r"display\s*:\s*none|line-through", re.I)
+_ELSEWHERE = re.compile(r"related|recommend|similar|upsell|cross-?sell|recent|carousel", re.I)
+# Shops in the EU show the lowest price of the last 30 days beside a new one.
+_EARLIER = re.compile(
+    r"lowest|\b30\W?(?:d|t|j|g)|niedrigst|günstigst|najniższ|last[\s_]?price|history", re.I
+)
+_RESTRICTED = re.compile(r"member|club|subscri|trade|mitglied|month|/\s?mo", re.I)
+_REDUCTION = re.compile(
+    r"\d\s?%|\bsale\b|\bsave\b|\bnow\b|\bdeal\b|\boffer\b|rabatt|solde|oferta", re.I
+)
+
+
+def still_stands(scope: Scope, old: Decimal, new: Decimal) -> bool:
+    """Whether the `old` price is shown as current, where a selector now reads `new`."""
+    if scope.is_json:
+        paths = [path for path, value in _leaves(scope.json) if _is_amount(value, old)]
+        return any(
+            PRICE_CLASS.search(p.lower()) and not (names_former_price(p) or _EARLIER.search(p))
+            for p in paths
+        )
+    standing = [own for own in _showing(scope, old) if not (is_former_price(own) or _is_other(own))]
+    if not standing or new > old:
+        return bool(standing)
+    # In a sale the old price may be struck out by a style sheet alone.
+    return not any(_is_sale(own, other) for own in _showing(scope, new) for other in standing)
+
+
+def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Lists are left out: their items are other variants or products."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(item, f"{path}.{name}")
+    else:
+        yield path, value
+
+
+def _is_amount(value: Any, amount: Decimal) -> bool:
+    with suppress(Unreadable):
+        if isinstance(value, str | int | Decimal) and not isinstance(value, bool):
+            return read_price(value, None, None, None).amount in (amount, amount * 100)
+    return False
+
+
+def _showing(scope: Scope, amount: Decimal) -> list[Element]:
+    """The innermost visible elements that hold that price and little else."""
+    root, whole = scope.element, str(int(amount))
+    is_page = root is scope.document.tree
+    found = []
+    for element in root.iter("*"):
+        if len(element) > 6 or element.tag in _UNSEEN or len(element_text(element)) > _LONGEST_TEXT:
+            continue
+        text = amount_text(element)
+        if whole not in re.sub(r"\D", "", text):
+            continue
+        if not (MONEY.search(text) or PRICE_CLASS.search(_names(element))):
+            continue
+        with suppress(Unreadable):
+            if read_price(text, scope.document.locale, None, None).amount == amount:
+                found.append(element)
+    outer = {above for element in found for above in element.iterancestors()}
+    return [own for own in found if own not in outer and not _is_aside(own, is_page)]
+
+
+def _is_aside(element: Element, is_page: bool) -> bool:
+    return any(
+        own.tag in _UNSEEN
+        or "hidden" in own.attrib
+        or _HIDDEN.search(own.get("style", ""))
+        or (is_page and (own.tag in ("a", "nav", "footer") or _ELSEWHERE.search(_names(own))))
+        for own in (element, *element.iterancestors())
+        if own.tag not in ("html", "body")
+    )
+
+
+def _is_other(element: Element) -> bool:
+    """An instalment, a saving, a price before tax or for members, or an earlier low."""
+    parent = element.getparent()
+    alone = parent is not None and len(MONEY.findall(element_text(parent))) == 1
+    box = (
+        parent
+        if parent is not None and alone and len(element_text(parent)) <= _LONGEST_TEXT
+        else element
+    )
+    label = label_of(element)
+    said = label.text if label and label.is_plain and not MONEY.search(label.text) else ""
+    text = f"{said} {element_text(box)}".lower()
+    money = MONEY.search(text)
+    before, after = (text[: money.start()], text[money.end() :]) if money else (text, "")
+    words = f"{text} {_names(element)} {_names(box)}"
+    is_worded = OTHER_BEFORE.search(before) or OTHER_AFTER.match(after) or NET_AFTER.match(after)
+    return bool(
+        is_worded
+        or OTHER_CLASS.search(_names(element))
+        or _EARLIER.search(words)
+        or _RESTRICTED.search(words)
+    )
+
+
+def _is_sale(new: Element, old: Element) -> bool:
+    if _is_other(new):
+        return False
+    above = set(old.iterancestors())
+    box = next((own for own in new.iterancestors() if own in above), new)
+    text = element_text(box)
+    return bool(
+        SALE_CLASS.search(_names(new))
+        or (len(text) <= 3 * _LONGEST_TEXT and _REDUCTION.search(text))
+    )
+
+
+def _names(element: Element) -> str:
+    return " ".join(element.get(name, "") for name in ("class", "id", "itemprop")).lower()

@@ -1,0 +1,157 @@
+"""Judging a suspect page against its site's other pages and against its own last good copy."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Self
+
+from pipeline_assets.page_identity.signs import Profile
+from pipeline_assets.page_identity.wording import LOGIN, NOT_FOUND, Wording
+
+# Shares of the usual template that a page has.
+_SAME_TEMPLATE = 0.85
+_SAME_SITE = 0.65
+_OTHER_SITE = 0.3
+# On a very small page, one missing element is a large share.
+_TELLING_PARTS = 5
+_LITTLE_TEXT = 3000
+_IF_REAL = "; if such pages are real, say so with `expect`"
+
+
+@dataclass(frozen=True)
+class Usual:
+    """What sound pages of one kind have in common."""
+
+    kind: str
+    template: frozenset[str]
+    asks_for_password: bool
+    is_shell: bool
+    is_closed: bool
+    wordings: frozenset[Wording | None]
+
+    @classmethod
+    def of(cls, pages: Sequence[Profile]) -> Self | None:
+        """None if they have no template in common."""
+        if not pages:
+            return None
+        parts = Counter(part for page in pages for part in page.template)
+        template = frozenset(part for part, count in parts.items() if count >= 0.75 * len(pages))
+        if len(template) < 0.5 * median(len(page.template) for page in pages):
+            return None
+        return cls(
+            pages[0].kind,
+            template,
+            any(page.asks_for_password for page in pages),
+            any(page.is_shell for page in pages),
+            not any(page.is_unclosed for page in pages),
+            frozenset.intersection(*(frozenset({page.wording}) for page in pages)),
+        )
+
+    def likeness(self, page: Profile) -> float:
+        return len(self.template & page.template) / len(self.template) if self.template else 1
+
+    def is_far_from(self, page: Profile, likeness: float) -> bool:
+        missing = len(self.template - page.template)
+        return missing >= _TELLING_PARTS and self.likeness(page) < likeness
+
+
+@dataclass(frozen=True)
+class Values:
+    """What the source's fields made of a page."""
+
+    # The share of the usual fields that it lacks.
+    lacks: float
+    has_price: bool
+    wording: Wording | None
+    # Whether it goes by the name that its URL had on the last good day. None if that is unknown.
+    is_same_item: bool | None
+
+
+def item_fault(page: Profile, values: Values, usual: Usual | None) -> str:
+    """Why a page that gave values is not the one that was asked for, or ""."""
+    if usual and usual.is_closed and page.is_unclosed:
+        return "is cut short"
+    wording = max(filter(None, (page.wording, values.wording)), default=None)
+    if usual and wording in usual.wordings and values.is_same_item is not False:
+        wording = None
+    if values.is_same_item and not values.lacks:
+        return ""
+    is_wall = _is_unlike(page, values, wording, usual) if usual else _is_wall(page, values, wording)
+    return _described(page, wording, usual) if is_wall else ""
+
+
+def list_fault(page: Profile, usual: Usual, is_only_page: bool) -> str:
+    """Why a page on which a list's selectors found something is not that list's, or ""."""
+    if page.is_unclosed:
+        # Later in a list, the rows before the cut are of use.
+        return "is cut short" if usual.is_closed and is_only_page else ""
+    has_sign = (page.wording and page.wording not in usual.wordings) or _shows_new_sign(page, usual)
+    is_wall = has_sign and usual.likeness(page) < _OTHER_SITE and not page.has_buy_box
+    return _described(page, page.wording, usual) if is_wall else ""
+
+
+def empty_list_fault(page: Profile, usual: Usual | None, may_be_anything: bool) -> str:
+    """Why a page that lists nothing is no empty list, or "".
+
+    `may_be_anything` is for a page past a list's end, which sites answer in all sorts of ways.
+    """
+    wording = page.wording
+    if (wording and wording.kind == NOT_FOUND) or page.kind != "html":
+        return ""
+    if usual is None:
+        is_wall = bool(wording and wording.is_plain) or _is_bare_login(page)
+    elif usual.kind != page.kind:
+        return f"is HTML, unlike the {usual.kind.upper()} before it"
+    else:
+        is_foreign = usual.is_far_from(page, _OTHER_SITE) and len(page.template) > _TELLING_PARTS
+        has_sign = _shows_new_sign(page, usual) and usual.likeness(page) < _SAME_SITE
+        is_worded = bool(wording and wording.is_plain and wording not in usual.wordings)
+        is_wall = is_worded or has_sign or (is_foreign and not may_be_anything)
+    return _described(page, wording, usual) if is_wall else ""
+
+
+def _is_unlike(page: Profile, values: Values, wording: Wording | None, usual: Usual) -> bool:
+    is_renamed = values.is_same_item is False
+    differs = usual.likeness(page) < _SAME_TEMPLATE
+    if wording and wording.is_plain and (is_renamed or (differs and not page.is_marked_as_product)):
+        return True
+    if not differs or (page.is_marked_as_product and not is_renamed):
+        return False
+    if is_renamed and (wording or values.lacks >= 0.5 or usual.is_far_from(page, _SAME_SITE)):
+        # A redesign may reword a title and drop a field too, but it still sells something.
+        return not (page.is_marked_as_product and values.has_price)
+    if values.has_price or values.is_same_item:
+        return _shows_new_sign(page, usual) and not (values.has_price or page.has_buy_box)
+    if wording or _shows_new_sign(page, usual):
+        return bool(values.lacks) or usual.likeness(page) < _SAME_SITE
+    # A page that sells something in another template is a product whose selectors do not fit.
+    limit = _SAME_SITE if values.lacks >= 0.5 else _OTHER_SITE
+    return usual.is_far_from(page, limit) and not page.has_buy_box
+
+
+def _is_wall(page: Profile, values: Values, wording: Wording | None) -> bool:
+    """With nothing to compare it with, only its own signs count."""
+    if page.is_marked_as_product:
+        return False
+    if wording and wording.is_plain:
+        return bool(values.lacks) or not page.has_buy_box
+    if values.has_price or page.has_buy_box:
+        return False
+    return bool(wording and page.asks_for_password) or (bool(values.lacks) and _is_bare_login(page))
+
+
+def _is_bare_login(page: Profile) -> bool:
+    return page.asks_for_password and page.text_length < _LITTLE_TEXT
+
+
+def _shows_new_sign(page: Profile, usual: Usual) -> bool:
+    return page.asks_for_password > usual.asks_for_password or page.is_shell > usual.is_shell
+
+
+def _described(page: Profile, wording: Wording | None, usual: Usual | None) -> str:
+    if wording:
+        return f"looks like {wording.kind}{_IF_REAL}"
+    if page.asks_for_password and not (usual and usual.asks_for_password):
+        return f"looks like {LOGIN}{_IF_REAL}"
+    return f"looks unlike this site's sound pages{_IF_REAL}"

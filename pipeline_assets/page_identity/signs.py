@@ -1,0 +1,99 @@
+"""What a page's own source shows: a few cheap signs for every page, and a profile for suspects."""
+
+import re
+import zlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import unescape
+
+from lxml import etree
+
+from pipeline_assets.extract.document import BadPage, Document
+from pipeline_assets.extract.structured.availability import mentions_sold_out
+from pipeline_assets.extract.text import element_text
+from pipeline_assets.page_identity.wording import Wording, wall_wording
+
+_TITLE = re.compile(r"<title[^>]*>([^<]{1,400})", re.I)
+_HEADING = re.compile(r"<h[12][^>]*>\s*(?:<[^>]*>\s*){0,3}([^<]{1,400})", re.I)
+_TAG = re.compile(r"<\w+ ?[\w-]*")
+_HTML = re.compile(r"<html[\s>]", re.I)
+_ENDS = ("</html", "</body", "</HTML", "</BODY")
+_OPENING_TAGS = 10
+_OPENING_CHARACTERS = 600
+_HEAD_CHARACTERS = 20_000
+_FRAME = frozenset({"html", "head", "body", "title", "meta", "link", "script", "style"})
+_PRODUCT_MARKUP = re.compile(
+    r"""schema\.org/(?:Product|Offer)\b|"@type"\s*:\s*\[?\s*"(?:Product|Offer)"""
+    r"""|content=["'](?:og:)?product(?:\.item)?["']|product:price|og:price"""
+)
+_BUY = re.compile(
+    r"add[\s_-]?(?:to|2)[\s_-]?(?:cart|bag|basket|trolley)|buy[\s_-]?(?:it )?now|in den warenkorb"
+    r"|ajouter au panier|añadir a|aggiungi al carrello|in winkelwagen|do koszyka|в корзину",
+    re.I,
+)
+_PASSWORDS = etree.XPath("//input[translate(@type, 'PASWORD', 'pasword') = 'password']")
+_LITTLE_TEXT = 150
+
+
+def opening_of(text: str) -> int:
+    """A number that pages from one template mostly share."""
+    tags = _TAG.findall(text, 0, _OPENING_CHARACTERS)[:_OPENING_TAGS]
+    return zlib.crc32("".join(tags).encode())
+
+
+def is_unclosed(text: str) -> bool:
+    """HTML allows it, so it means a cut only beside pages that are closed."""
+    if any(text.rfind(end) >= 0 for end in _ENDS):
+        return False
+    return text.rfind("<") > text.rfind(">") or bool(_HTML.search(text, 0, _HEAD_CHARACTERS))
+
+
+def quick_wording(text: str, names: Iterable[str], with_heading: bool) -> Wording | None:
+    """Of the page's title, of the `names` that its fields read, and maybe of its first heading."""
+    title = _TITLE.search(text, 0, _HEAD_CHARACTERS)
+    heading = _HEADING.search(text) if with_heading else None
+    said = {*names, *(unescape(found[1]).strip() for found in (title, heading) if found)}
+    return max(filter(None, map(wall_wording, said)), default=None)
+
+
+@dataclass(frozen=True)
+class Profile:
+    kind: str
+    # Its tags, each with its id and with each of its classes.
+    template: frozenset[str] = frozenset()
+    wording: Wording | None = None
+    asks_for_password: bool = False
+    # Scripts, and next to nothing to read.
+    is_shell: bool = False
+    is_unclosed: bool = False
+    is_marked_as_product: bool = False
+    has_buy_box: bool = False
+    text_length: int = 0
+
+
+def profile_of(page: Document) -> Profile:
+    if page.kind != "html" or "<" not in page.text[:_HEAD_CHARACTERS]:
+        return Profile("text" if page.kind == "html" else page.kind)
+    try:
+        tree = page.tree
+    except BadPage:
+        return Profile(page.kind)
+    template = set()
+    for element in tree.iter(etree.Element):
+        if (tag := str(element.tag)) not in _FRAME:
+            names = f"{element.get('class', '')} {element.get('id', '')}".split()
+            template.update([f"{tag}.{name}" for name in names] or [tag])
+    body = tree.find("body")
+    text = "" if body is None else element_text(body)
+    headings = [*tree.iter("title")][:1] + ([*tree.iter("h1")][:2] or [*tree.iter("h2")][:1])
+    return Profile(
+        page.kind,
+        frozenset(template),
+        max(filter(None, (wall_wording(element_text(own)) for own in headings)), default=None),
+        asks_for_password=bool(_PASSWORDS(tree)),
+        is_shell=len(text) < _LITTLE_TEXT and next(tree.iter("script", "iframe"), None) is not None,
+        is_unclosed=is_unclosed(page.text),
+        is_marked_as_product=bool(_PRODUCT_MARKUP.search(page.text)),
+        has_buy_box=bool(_BUY.search(text)) or mentions_sold_out(text),
+        text_length=len(text),
+    )

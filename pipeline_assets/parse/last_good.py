@@ -1,0 +1,83 @@
+"""What each URL showed on the last good day, for telling whether it still is that page."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from pipeline_assets.archive.crawls import Crawl
+from pipeline_assets.archive.pages import Entry
+from pipeline_assets.extract.rows import EMPTY
+from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.sources.spec import Spec
+from pipeline_assets.walk.reading import page_levels
+
+
+@dataclass(frozen=True)
+class LastGood:
+    """The last crawl that passed, and each known key's last row."""
+
+    crawl: Crawl
+    rows: pl.LazyFrame
+
+
+class UrlHistory:
+    """The last good day beside today's `rows`. Nothing is read until it is asked for."""
+
+    def __init__(self, spec: Spec, last: LastGood, rows: pl.LazyFrame) -> None:
+        self._crawl, self._known, self._rows = last.crawl, last.rows, rows
+        fields = (pair for level in page_levels(spec)[-1] for pair in level.fields.items())
+        self._fields = {name: own for name, own in fields if not own.is_column}
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        # An earlier day's damage is no reason to fail today.
+        with suppress(PipelineError):
+            return self._crawl.entries()
+        return {}
+
+    @cached_property
+    def final_urls(self) -> dict[str, str | None]:
+        return dict(self._known.select("_url", "_final_url").unique("_url").collect().rows())
+
+    @cached_property
+    def filled_fields(self) -> dict[str, set[str]]:
+        """For the URLs that now lack a field, the fields that they had."""
+        names = [
+            name
+            for name, own in self._fields.items()
+            if own.contains is None and own.default is None
+        ]
+        lacking = self._rows.filter(pl.col(EMPTY).list.len() > 0).select("_url")
+        known = self._known.join(lacking, on="_url", how="semi")
+        has_value = (
+            pl.col(n).list.len() > 0 if self._fields[n].many else pl.col(n).is_not_null()
+            for n in names
+        )
+        sets: dict[tuple[bool, ...], set[str]] = {}
+        return {
+            url: sets.setdefault(tuple(has), {n for n, h in zip(names, has, strict=True) if h})
+            for url, *has in known.select("_url", *has_value).unique("_url").collect().iter_rows()
+        }
+
+    @cached_property
+    def is_same_item(self) -> dict[str, bool]:
+        """Whether each URL still shows one of the texts that told it from the others."""
+        texts = [
+            name
+            for name, own in self._fields.items()
+            if own.type == "text" and not own.many and own.track
+        ]
+        counts = pl.col(texts).drop_nulls()
+        telling = self._known.select(counts.n_unique() > pl.col(texts).count() / 2).collect()
+        if not (names := [name for name in texts if telling[name].item()]):
+            return {}
+
+        def said(rows: pl.LazyFrame) -> pl.LazyFrame:
+            hashes = rows.select("_url", _said=pl.concat_list(pl.col(names).str.to_lowercase()))
+            return hashes.explode("_said").drop_nulls().with_columns(pl.col("_said").hash())
+
+        now = said(self._rows).unique().with_columns(same=True)
+        both = said(self._known).join(now, on=["_url", "_said"], how="left")
+        return dict(both.group_by("_url").agg(pl.col("same").any()).collect().rows())

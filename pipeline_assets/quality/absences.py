@@ -1,0 +1,269 @@
+"""Why each known key is not among a crawl's rows: it failed, was quarantined, or is missing."""
+
+from collections import Counter
+from collections.abc import Collection
+from functools import cached_property
+from statistics import median
+
+import polars as pl
+
+from pipeline_assets.page_identity.addresses import earlier_addresses
+from pipeline_assets.parse.parsing import scan
+from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.known_keys import DAYS, DOUBT, HELD, LISTS, NEEDS, NOTES, STATUS
+from pipeline_assets.quality.lists import FAILED, Doubt, Lists
+from pipeline_assets.quality.measures import FEW, GROUP
+
+MISSING, QUARANTINED = "missing", "quarantined"
+# Reasons for doubt that are no single list's sign.
+FLAKY, SUDDEN, UNSURE = "flaky", "sudden", "unsure"
+DOUBTFUL_DAYS = 7
+# It was missing today for the first time; the owner took its start out of the source.
+IS_LOST, IS_DROPPED = "_is_lost", "_is_dropped"
+# A missing key is remembered this much longer, to see whether it comes back.
+_DAYS_REMEMBERED = 14
+_FLAKY_DAYS = 30
+_FLAKY_SHARE = 0.01
+_MANY_FLAKY_LISTS = 5
+_LEAST_UNUSUAL_LOSS = 0.03
+_UNUSUAL_FACTOR = 4
+
+
+class Absences:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._key = list(evidence.spec.key_columns)
+        self.lists = Lists(evidence.parsed)
+        self._lists_before = Lists(evidence.last_parsed)
+
+    @cached_property
+    def keys(self) -> pl.DataFrame:
+        """Each absent key's last row, with the notes that `known_keys` describes."""
+        keys = self._excused
+        if keys.is_empty():
+            return keys
+        is_missing = pl.col(STATUS) == MISSING
+        behind = {own.list: own.kind for own in self.doubts if own.kind != FAILED}
+        behind |= {old: behind[new] for old, new in self._renamed.items() if new in behind}
+        kind = pl.col(LISTS).list.eval(
+            pl.element().replace_strict(behind, default=None, return_dtype=pl.String)
+        )
+        anywhere = next(iter(behind.values()), None)
+        doubt = pl.coalesce(
+            DOUBT,
+            kind.list.drop_nulls().list.first(),
+            pl.when(pl.col(LISTS).is_null()).then(pl.lit(anywhere, pl.String)),
+            pl.when(self._nearest.is_in(self._flaky_lists)).then(pl.lit(FLAKY)),
+        )
+        keys = keys.with_columns(pl.when(is_missing & ~pl.col(IS_DROPPED)).then(doubt).alias(DOUBT))
+        needs = pl.when(pl.col(DOUBT).is_not_null() & (pl.col(DOUBT) != SUDDEN)).then(DOUBTFUL_DAYS)
+        unexplained = pl.col(IS_LOST) & pl.col(DOUBT).is_null() & ~pl.col(IS_DROPPED)
+        count = keys.select(unexplained.sum()).item()
+        before = sum(self._evidence.comparison.before.values())
+        if (
+            count >= FEW
+            and count > self.usual_loss * before
+            and not self._evidence.is_shrink_accepted
+        ):
+            keys = keys.with_columns(
+                pl.when(unexplained).then(pl.lit(SUDDEN)).otherwise(DOUBT).alias(DOUBT)
+            )
+            # Only a source whose habits are known can be said to have broken them.
+            if self._evidence.baseline.is_established:
+                needs = pl.when(pl.col(DOUBT).is_not_null()).then(DOUBTFUL_DAYS)
+        return keys.with_columns(
+            pl.when(is_missing).then(pl.coalesce(NEEDS, needs)).cast(pl.Int32).alias(NEEDS)
+        )
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        evidence, doubts = self._evidence, list(self._own_doubts)
+        lost = self._excused.filter(IS_LOST, ~pl.col(IS_DROPPED))
+        if len(lost) and evidence.spec.is_snapshot:
+            counts = dict(lost[LISTS].explode().drop_nulls().value_counts().sort(LISTS).rows())
+            # A feed that is not declared as one loses most of its keys every day.
+            may_shrink = evidence.is_shrink_accepted or self.usual_loss >= 1
+            named = {own.list for own in doubts}
+            found = self.lists.doubts_against(self._lists_before, counts, self._sizes, may_shrink)
+            doubts += (
+                own for own in found if own.list not in named and own.list not in self._renamed
+            )
+        return doubts
+
+    @cached_property
+    def usual_loss(self) -> float:
+        """The largest share of its keys that this source loses in a day without remark."""
+        shares = [own.lost / own.known for own in self._evidence.baseline.habits]
+        return max(_LEAST_UNUSUAL_LOSS, _UNUSUAL_FACTOR * median(shares or [0]))
+
+    @cached_property
+    def returns(self) -> dict[str, int]:
+        """By list, how many missing keys came back today."""
+        back = self._evidence.comparison.returned.select(self._nearest).to_series()
+        return dict(back.value_counts().sort("count", LISTS, descending=True).head(200).rows())
+
+    def remembered(self, every_key: bool = False) -> pl.DataFrame:
+        """What the loader and the next day need."""
+        evidence = self._evidence
+        longest = max(evidence.spec.remove_after, DOUBTFUL_DAYS) + _DAYS_REMEMBERED
+        may_return = (pl.col(DAYS) <= longest) & (evidence.spec.is_snapshot or every_key)
+        keys = self.keys.filter((pl.col(STATUS) != MISSING) | may_return)
+        standing = evidence.all_known.filter(evidence.is_held, pl.col(STATUS) != MISSING)
+        gone = evidence.all_known.filter(evidence.is_held, pl.col(STATUS) == MISSING)
+        held = self._with_lists(standing.collect()).with_columns(
+            _days_in("failed"), pl.lit("failed").alias(STATUS), pl.lit(True).alias(HELD)
+        )
+        # A key that had gone before its group was held is not waited for.
+        parts = [keys.drop(GROUP, IS_LOST, IS_DROPPED), held, gone.collect()]
+        return pl.concat(parts, how="diagonal").sort(self._key)
+
+    def spared_urls(self) -> pl.DataFrame:
+        """For keys that the warehouse has and the last good day does not remember."""
+        urls = sorted({*self._failed_urls, *self._urls_with_keyless_rows[0]})
+        return pl.DataFrame({"_url": urls}, {"_url": pl.String})
+
+    @cached_property
+    def _own_doubts(self) -> list[Doubt]:
+        return list(self.lists.own_doubts(self._evidence.spec))
+
+    @cached_property
+    def _excused(self) -> pl.DataFrame:
+        """The absent keys with their status, before any doubt."""
+        evidence = self._evidence
+        keys = self._with_lists(evidence.comparison.absent)
+        if keys.is_empty():
+            return keys.with_columns(pl.lit(False).alias(IS_LOST), pl.lit(False).alias(IS_DROPPED))
+        rejected = (
+            scan(evidence.parsed.quarantine)
+            .select(self._key)
+            .unique()
+            .with_columns(_is_rejected=True)
+        )
+        keys = keys.join(rejected.collect(), on=self._key, how="left", maintain_order="left")
+        failed_lists = {own.list for own in self._own_doubts if own.kind == FAILED}
+        failed = {*self._failed_urls, *failed_lists}
+        failed |= {old for old, new in self._renamed.items() if new in failed}
+        is_behind_failure = pl.col(LISTS).list.eval(pl.element().is_in(sorted(failed))).list.any()
+        is_unfinished = evidence.summary.unfinished and not evidence.by_group
+        newly_keyless, keyless = self._urls_with_keyless_rows
+        may_be_keyless = pl.col("_url").is_in(newly_keyless) | (
+            pl.col("_url").is_in(keyless) & (pl.col(STATUS) == QUARANTINED)
+        )
+        status = (
+            pl.when("_is_rejected")
+            .then(pl.lit(QUARANTINED))
+            .when(
+                pl.col("_url").is_in(sorted(failed))
+                | is_behind_failure.fill_null(bool(failed_lists))
+                | is_unfinished
+            )
+            .then(pl.lit("failed"))
+            .when(may_be_keyless)
+            .then(pl.lit(QUARANTINED))
+            .otherwise(pl.lit(MISSING))
+        )
+        starts = evidence.all_pages.filter(pl.col("parent").is_null())["_url"].to_list()
+        starts += [name for name, own in self.lists.by_name.items() if own["above"] is None]
+        root = pl.coalesce(pl.col(LISTS).list.last(), "_url")
+        is_unsure = pl.col(HELD) | pl.col("_url").is_in(self._resembling[1])
+        is_unsure |= pl.col(LISTS).list.eval(pl.element().is_in(self._resembling[1])).list.any()
+        return keys.with_columns(
+            status.alias(STATUS),
+            _days_in(status),
+            ((status == MISSING) & (pl.col(STATUS) != MISSING)).alias(IS_LOST),
+            (pl.col(LISTS).is_not_null() & ~root.is_in(starts)).alias(IS_DROPPED),
+            pl.coalesce(DOUBT, pl.when(is_unsure).then(pl.lit(UNSURE))).alias(DOUBT),
+            pl.lit(False).alias(HELD),
+        ).drop("_is_rejected")
+
+    def _with_lists(self, keys: pl.DataFrame) -> pl.DataFrame:
+        if keys.is_empty():
+            return keys
+        above = self._lists_before.above_urls.rename({LISTS: "_above"})
+        keys = keys.join(above, on="_url", how="left", maintain_order="left")
+        return keys.with_columns(pl.coalesce(LISTS, "_above").cast(NOTES[LISTS])).drop("_above")
+
+    @cached_property
+    def _failed_urls(self) -> list[str]:
+        return self._evidence.all_pages.drop_nulls("failure")["_url"].unique().to_list()
+
+    @cached_property
+    def _urls_with_keyless_rows(self) -> tuple[list[str], list[str]]:
+        """Those with more such rejects than on the last good day, and all of them.
+
+        An advert that is rejected every day does not hide a key that was there beside it.
+        """
+        evidence = self._evidence
+
+        def counted(quarantine: pl.LazyFrame) -> Counter[str]:
+            if not set(self._key).issubset(quarantine.collect_schema()):
+                return Counter()
+            keyless = quarantine.filter(pl.any_horizontal(pl.col(self._key).is_null()))
+            return Counter(keyless.select("_url").collect()["_url"])
+
+        now = counted(scan(evidence.parsed.quarantine))
+        last = evidence.last.parsed.quarantine if evidence.last else None
+        before = counted(scan(last)) if now and last and last.exists() else Counter()
+        return list(now - before), list(now)
+
+    @property
+    def _renamed(self) -> dict[str, str]:
+        return self._resembling[0]
+
+    @cached_property
+    def _resembling(self) -> tuple[dict[str, str], list[str]]:
+        """Pages and lists in trouble today, under the URLs that they had; and URLs that may be."""
+        absent = self._with_lists(self._evidence.comparison.absent)
+        troubled = {*self._failed_urls, *self._urls_with_keyless_rows[0]}
+        troubled |= {own.list for own in self._own_doubts}
+        if not troubled or absent.is_empty():
+            return {}, []
+        today = {*self._evidence.all_pages["_url"], *self.lists.by_name}
+        known = {
+            *self._evidence.all_known.select("_url").collect()["_url"],
+            *self._lists_before.by_name,
+        }
+        pages = set(absent["_url"]) - today - self._lists_before.by_name.keys()
+        lists = set(absent[LISTS].explode().drop_nulls()) - today
+        renamed, unsure = dict[str, str](), set[str]()
+        new = troubled - known - set(self._lists_before.above_urls["_url"])
+        for urls, vanished in (
+            (new - self.lists.by_name.keys(), pages),
+            (new & self.lists.by_name.keys(), lists),
+        ):
+            for url, olds in earlier_addresses(sorted(urls), vanished).items():
+                if olds and len(olds) == 1:
+                    renamed[olds[0]] = url
+                elif len(unsure) < len(pages) + len(lists):
+                    unsure.update(olds or vanished)
+        return renamed, sorted(unsure)
+
+    @cached_property
+    def _sizes(self) -> dict[str, int]:
+        """By list, the keys that lay behind it on the last good day."""
+        seen = self._evidence.all_known.filter(pl.col(STATUS) != MISSING).group_by("_url").len()
+        behind = seen.collect().join(self._lists_before.above_urls, on="_url")
+        behind = behind.select("len", pl.col(LISTS)).filter(pl.col(LISTS).list.len() > 0)
+        return dict(behind.explode(LISTS).group_by(LISTS).agg(pl.col("len").sum()).rows())
+
+    @property
+    def _nearest(self) -> pl.Expr:
+        return pl.col(LISTS).list.first().fill_null("")
+
+    @cached_property
+    def _flaky_lists(self) -> Collection[str]:
+        """Those that have lately lost many keys that then came back."""
+        evidence = self._evidence
+        back = Counter(self.returns)
+        for habits in evidence.baseline.habits[:_FLAKY_DAYS]:
+            back.update(habits.returns)
+        size = sum(evidence.comparison.before.values())
+        if len(back) >= _MANY_FLAKY_LISTS and back.total() >= _FLAKY_SHARE * size:
+            return self._excused.select(self._nearest).to_series().unique().to_list()
+        many = (name for name, count in back.items() if count >= FEW)
+        return [name for name in many if back[name] >= _FLAKY_SHARE * self._sizes.get(name, size)]
+
+
+def _days_in(status: pl.Expr | str) -> pl.Expr:
+    is_same = pl.col(STATUS) == (pl.lit(status) if isinstance(status, str) else status)
+    return pl.when(is_same).then(pl.col(DAYS) + 1).otherwise(1).cast(pl.Int32).alias(DAYS)

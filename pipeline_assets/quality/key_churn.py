@@ -1,0 +1,118 @@
+"""The `key_churn` check: do keys come and go as they usually do?"""
+
+from collections.abc import Iterator
+from statistics import median
+
+import polars as pl
+
+from pipeline_assets.project.display import counted
+from pipeline_assets.quality.absences import IS_DROPPED, IS_LOST, MISSING, SUDDEN, Absences
+from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.known_keys import DAYS, DOUBT, NEEDS, STATUS, Comparison, known_rows
+from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, warning
+
+_MOST_REKEYED = 0.2
+_NOTABLE_REKEYED = 0.02
+_MOST_REPLACED = 0.5
+_FEWEST_REPLACED = 5
+_YOUNG_DAYS = 3
+
+
+def key_churn(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
+    spec, comparison = evidence.spec, evidence.comparison
+    if not (spec.is_snapshot and comparison.before):
+        if not evidence.by_group:
+            why = "There is no earlier day." if spec.is_snapshot else "Keys are only ever added."
+            yield Measure("rekeyed", why, 0)
+        return
+    lost = absences.keys.filter(IS_LOST)
+    twins = rekeyed(evidence, absences)
+    is_outgrown = has_outgrown_baseline(evidence, absences)
+    chosen = spec.checks.key_churn.max
+    key, name = ", ".join(spec.key_columns), evidence.source.name
+    fix = f"Choose a `key` that the site does not change. If you changed `{key}` on purpose: pipeline rebuild {name}"
+    for group, count in _by_group(twins).items() or [(WHOLE, 0)] * (not evidence.by_group):
+        what, total = "keys come back under new ones", comparison.before.get(group, 0)
+        limit = Rate.of(chosen, _MOST_REKEYED)
+        yield limit.measure(
+            "rekeyed", count, total, what, fix, twins.lazy(), group, not is_outgrown
+        )
+        if count >= FEW and count <= limit.limit * total:
+            yield Rate(_NOTABLE_REKEYED).measure(
+                "rekeyed", count, total, what, fix, twins.lazy(), group, False
+            )
+    fix = "If this is a feed whose items scroll away, set `mode: append`. Otherwise check the key's selector."
+    for group, count in _by_group(lost.filter(~pl.col(IS_DROPPED))).items():
+        count, total = (
+            min(count, comparison.added_counts.get(group, 0)),
+            comparison.before.get(group, 0),
+        )
+        if count >= _FEWEST_REPLACED and count > _MOST_REPLACED * total and len(twins) < count / 2:
+            limit = Rate.of(chosen, max(_MOST_REPLACED, 2 * _usual_turnover(evidence)))
+            yield limit.measure(
+                "replaced",
+                count,
+                total,
+                "keys are replaced by new ones",
+                fix,
+                lost.lazy(),
+                group,
+                not is_outgrown,
+            )
+    if not evidence.by_group:
+        yield from _sudden_loss(evidence, absences)
+
+
+def rekeyed(evidence: Evidence, absences: Absences) -> pl.DataFrame:
+    """The lost keys' rows that a new key's row has the name of, or the page."""
+    lost, comparison = absences.keys.filter(IS_LOST), evidence.comparison
+    if lost.is_empty() or not comparison.added_counts:
+        return lost.clear()
+    is_own_page = not any(level.each for level in evidence.spec.levels[-1:])
+    names = comparison.names + ["_url"] * (is_own_page and lost["_url"].is_unique().all())
+    added = comparison.added.select(names).collect()
+    tests = (pl.col(name).is_in(added[name].implode()) for name in names)
+    return lost.filter(pl.any_horizontal(False, *tests))
+
+
+def keeps_known_keys(evidence: Evidence, absences: Absences, or_their_rows: bool = False) -> bool:
+    lost = absences.keys[IS_LOST].sum() - (len(rekeyed(evidence, absences)) if or_their_rows else 0)
+    return lost <= 0.2 * sum(evidence.comparison.before.values())
+
+
+def has_outgrown_baseline(evidence: Evidence, absences: Absences) -> bool:
+    """A source's first days are often a trial on a part of the site, and no measure of the rest."""
+    sizes = evidence.baseline.sizes
+    is_young = 0 < len(sizes) < _YOUNG_DAYS and evidence.summary.rows > 2 * max(sizes)
+    return is_young and keeps_known_keys(evidence, absences, or_their_rows=True)
+
+
+def _usual_turnover(evidence: Evidence) -> float:
+    """The share of keys that new ones would replace in the days since the last good one."""
+    baseline = evidence.baseline
+    assert evidence.last
+    shares = [own.replaced / own.known for own in baseline.habits]
+    if baseline.blocked and not baseline.is_established:
+        # A fault changes the keys once. A feed has changed them again since the day it was blocked.
+        before = evidence.grouped(known_rows(evidence.spec, baseline.blocked[0].parsed))
+        again = Comparison(evidence.spec, evidence.rows, before.filter(pl.col(STATUS) == "seen"))
+        replaced = min(len(again.absent), sum(again.added_counts.values()))
+        shares = [max([replaced / (sum(again.before.values()) or 1), median(shares or [0])])]
+    return median(shares or [0]) * (evidence.crawl.day - evidence.last.crawl.day).days
+
+
+def _sudden_loss(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
+    days = pl.coalesce(NEEDS, evidence.spec.remove_after)
+    keys = absences.keys.filter(
+        pl.col(STATUS) == MISSING, pl.col(DOUBT) == SUDDEN, pl.col(DAYS) <= days
+    )
+    if len(keys) >= FEW:
+        is_news = keys[IS_LOST].any()
+        finding = f"{counted(len(keys), 'key')} are {'' if is_news else 'still '}missing, far more than usual."
+        wait = counted(keys.select(days.max()).item(), "loaded day")
+        fix = f"They are removed once they have been missing for {wait}."
+        yield warning(SUDDEN * is_news, finding, fix, keys.lazy())
+
+
+def _by_group(keys: pl.DataFrame) -> dict[str, int]:
+    return dict(keys[GROUP].value_counts().sort(GROUP).rows())

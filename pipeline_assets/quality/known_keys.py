@@ -1,0 +1,139 @@
+"""The keys that earlier days know, each with its last row, and today's rows beside them."""
+
+from collections.abc import Sequence
+from functools import cached_property, reduce
+from operator import xor
+
+import polars as pl
+
+from pipeline_assets.extract.columns import Column, field_columns
+from pipeline_assets.parse.parsed import Parsed
+from pipeline_assets.parse.parsing import scan
+from pipeline_assets.parse.staging import POSITION, dtype_of
+from pipeline_assets.quality.measures import GROUP
+from pipeline_assets.sources.spec import Spec
+
+STATUS, SEEN = "_status", "seen"
+# Loaded days in a row with that status; the names of the lists above it, nearest first; why its
+# absence is doubted; how many days it must be missing, if more than usual; its group is held.
+DAYS, LISTS, DOUBT, NEEDS, HELD = "_days", "_lists", "_doubt", "_needs", "_held"
+NOTES: dict[str, pl.DataType] = {
+    STATUS: pl.String(),
+    DAYS: pl.Int32(),
+    LISTS: pl.List(pl.String),
+    DOUBT: pl.String(),
+    NEEDS: pl.Int32(),
+    HELD: pl.Boolean(),
+}
+_KEY, _VALUES = "_key_hash", "_values_hash"
+_SAMPLE_ROWS = 5000
+
+
+def old(name: str) -> str:
+    return f"{name}:old"
+
+
+def known_rows(spec: Spec, parsed: Parsed | None) -> pl.LazyFrame:
+    """Every key that a crawl saw or remembers. A column that it did not have is null."""
+    columns = field_columns(spec) | {
+        "_key": Column("text") for n in spec.key_columns if n == "_key"
+    }
+    types = {name: dtype_of(column) for name, column in columns.items()}
+    types |= {"_url": pl.String(), "_final_url": pl.String(), "_fetched_at": pl.Datetime("us")}
+    types |= NOTES
+    parts = [pl.LazyFrame(schema=types)]
+    for path in (parsed.rows, parsed.kept, parsed.unseen) if parsed else ():
+        stored = scan(path).collect_schema() if path.exists() else pl.Schema()
+        fitting = [name for name, dtype in types.items() if stored.get(name) == dtype]
+        if set(spec.key_columns).issubset(fitting):
+            parts.append(scan(path).select(fitting))
+    return pl.concat(parts, how="diagonal").with_columns(
+        pl.col(STATUS).fill_null(SEEN), pl.col(HELD).fill_null(False)
+    )
+
+
+class Comparison:
+    """One pass over both days, by hashes. Whole rows are read only where they differ."""
+
+    def __init__(self, spec: Spec, rows: pl.LazyFrame, known: pl.LazyFrame) -> None:
+        """Both have a `_group`."""
+        self._rows, self._known = rows.with_row_index(POSITION), known.with_row_index(POSITION)
+        self._key = spec.key_columns
+        self.columns = [name for name in field_columns(spec) if name not in self._key]
+        self._texts = [
+            n
+            for n in self.columns
+            if n in spec.all_fields and rows.collect_schema()[n] == pl.String
+        ]
+
+    @cached_property
+    def shared(self) -> dict[str, int]:
+        """By group, how many of today's keys are known."""
+        return self._counts(self._joined.drop_nulls([POSITION, old(POSITION)])[GROUP])
+
+    @cached_property
+    def before(self) -> dict[str, int]:
+        """By group, how many keys the last good day showed."""
+        return self._counts(self._joined.filter(pl.col(STATUS) == SEEN)[old(GROUP)])
+
+    @cached_property
+    def added(self) -> pl.LazyFrame:
+        return _at(self._rows, self._joined.filter(pl.col(old(POSITION)).is_null())[POSITION])
+
+    @cached_property
+    def added_counts(self) -> dict[str, int]:
+        return self._counts(self._joined.filter(pl.col(old(POSITION)).is_null())[GROUP])
+
+    @cached_property
+    def absent(self) -> pl.DataFrame:
+        positions = self._joined.filter(pl.col(POSITION).is_null())[old(POSITION)]
+        return _at(self._known, positions).drop(POSITION).collect()
+
+    @cached_property
+    def returned(self) -> pl.DataFrame:
+        """The known rows of keys that were missing and are back."""
+        back = self._joined.filter(pl.col(POSITION).is_not_null(), pl.col(STATUS) == "missing")
+        return _at(self._known, back[old(POSITION)]).select(LISTS).collect()
+
+    @cached_property
+    def changed(self) -> pl.DataFrame:
+        """Today's rows that differ from their known ones, whose columns end in `:old`."""
+        pairs = self._joined.filter(pl.col(_VALUES) != pl.col(old(_VALUES)))
+        pairs = pairs.select(POSITION, old(POSITION))
+        before = _at(self._known, pairs[old(POSITION)]).select(POSITION, *self.columns)
+        return (
+            _at(self._rows, pairs[POSITION])
+            .join(pairs.lazy(), on=POSITION)
+            .join(before.select(pl.all().name.map(old)), on=old(POSITION))
+            .sort(POSITION)
+            .collect()
+        )
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The text fields besides the key that tell most known rows apart."""
+        sample = self._known.select(self._texts).head(_SAMPLE_ROWS).collect()
+        filled = (sample[name].drop_nulls() for name in self._texts)
+        return [own.name for own in filled if own.n_unique() > 0.7 * len(own)]
+
+    @cached_property
+    def _joined(self) -> pl.DataFrame:
+        hashes = {_KEY: _hashed(self._key), _VALUES: _hashed(self.columns)}
+        now = self._rows.select(POSITION, GROUP, **hashes)
+        before = self._known.select(POSITION, GROUP, STATUS, **hashes)
+        return now.join(before, on=_KEY, how="full", suffix=old(""), coalesce=True).collect()
+
+    @staticmethod
+    def _counts(groups: pl.Series) -> dict[str, int]:
+        return dict(groups.value_counts().rows())
+
+
+def _hashed(names: Sequence[str]) -> pl.Expr:
+    hashes = (pl.col(name).hash(seed) for seed, name in enumerate(names))
+    return reduce(xor, hashes, pl.lit(0, pl.UInt64))
+
+
+def _at(rows: pl.LazyFrame, positions: pl.Series) -> pl.LazyFrame:
+    return (
+        rows.filter(pl.col(POSITION).is_in(positions.implode())) if len(positions) else rows.clear()
+    )

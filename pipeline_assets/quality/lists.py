@@ -1,0 +1,176 @@
+"""Which of a crawl's lists are in doubt, by their own signs and against the last good day."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from pipeline_assets.page_identity.addresses import plain_address
+from pipeline_assets.parse.parsed import Parsed
+from pipeline_assets.quality.known_keys import LISTS
+from pipeline_assets.quality.measures import FEW
+from pipeline_assets.sources.spec import Spec
+
+ListRow = dict[str, Any]
+FAILED, SHORT, SHOWS_NEXT = "failed", "short", "shows more"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    list: str
+    url: str
+    kind: str
+    # Follows the list's URL in a sentence.
+    finding: str
+    fix: str = ""
+
+
+class Lists:
+    """A parsed crawl's lists by name. A crawl parsed in format 1 has none."""
+
+    def __init__(self, parsed: Parsed | None) -> None:
+        self._parsed = parsed if parsed and parsed.lists.exists() else None
+
+    @cached_property
+    def _pages(self) -> pl.DataFrame:
+        assert self._parsed
+        return pl.read_parquet(self._parsed.pages, glob=False)
+
+    @cached_property
+    def _by_position(self) -> dict[int, ListRow]:
+        if not self._parsed:
+            return {}
+        pages, lists = self._pages, pl.read_parquet(self._parsed.lists, glob=False)
+        first = pages[lists["list"]]
+        failures = pages.drop_nulls(["failure", "list"]).unique("list", keep="first")
+        lists = lists.with_columns(url=first["_url"], above=pages["list"].gather(first["parent"]))
+        lists = lists.join(
+            failures.select("list", "failure", failed_url="_url"),
+            on="list",
+            how="left",
+            maintain_order="left",
+        )
+        return {own["list"]: own for own in lists.iter_rows(named=True)}
+
+    @cached_property
+    def by_name(self) -> dict[str, ListRow]:
+        return {own["name"]: own for own in self._by_position.values()}
+
+    @cached_property
+    def above_urls(self) -> pl.DataFrame:
+        """For each page, the names of its own list and of those above, nearest first."""
+        types = {"list": pl.UInt32(), LISTS: pl.List(pl.String)}
+        if not self._parsed:
+            return pl.DataFrame(schema={"_url": pl.String, LISTS: types[LISTS]})
+        chains: dict[int | None, list[str]] = {None: []}
+        # A list comes after the one that led to it.
+        for position, own in self._by_position.items():
+            chains[position] = [own["name"], *chains[own["above"]]]
+        nearest = pl.coalesce("list", pl.col("list").gather(pl.col("parent")))
+        return (
+            self._pages.select("_url", list=nearest)
+            .unique("_url", keep="last")
+            .join(
+                pl.DataFrame([list(chains), list(chains.values())], types, orient="col"),
+                on="list",
+                nulls_equal=True,
+            )
+            .drop("list")
+        )
+
+    def own_doubts(self, spec: Spec) -> Iterator[Doubt]:
+        """What needs no earlier day to be seen."""
+        lists = self._by_position.values()
+        # Starts that name a list's pages one by one each state the total of them all.
+        pooled = Counter[tuple[object, ...]]()
+        for own in lists:
+            if own["pages"] == 1 and own["listed"] < (own["total"] or 0):
+                pooled[own["above"], own["total"]] += own["listed"]
+        for own in lists:
+            is_pooled = pooled[own["above"], own["total"]] >= (own["total"] or 1)
+            yield from self._signs(own, spec, is_pooled and own["above"] is None)
+
+    def _signs(self, own: ListRow, spec: Spec, is_pooled: bool) -> Iterator[Doubt]:
+        def doubt(kind: str, finding: str, fix: str = "") -> Doubt:
+            return Doubt(own["name"], own["failed_url"] or own["url"], kind, finding, fix)
+
+        if own["failure"]:
+            yield doubt(FAILED, f"failed: {own['failure']}")
+            return
+        # A feed is read from the top, and is never meant to be read to its end.
+        reads_all = spec.mode != "append"
+        start_at_zero = "Add `first_page: 0`." * own["begins_at_zero"]
+        is_stated = reads_all or not own["total_from"]
+        if is_stated and own["listed"] < (own["total"] or 0) and not is_pooled:
+            where = (
+                f" that its `{own['total_from']}` states"
+                if own["total_from"]
+                else " that it states"
+            )
+            more = f"Since {own['shows_next']}." if own["shows_next"] else _MORE_PAGES
+            yield doubt(
+                SHORT,
+                f"lists {own['listed']:,} of the {own['total']:,}{where}",
+                start_at_zero or more,
+            )
+        elif own["begins_at_zero"]:
+            yield doubt("from zero", "has other rows on page 0, which are not read", start_at_zero)
+        if reads_all and self._shows_unread_page(own):
+            # Paging that ended on a page of its own did try to go on.
+            kind = "ends early" if own["ending"] else SHOWS_NEXT
+            how = f"its next page is {own['ending']}" if own["ending"] else own["shows_next"]
+            yield doubt(kind, f"ends while it shows more: {how}")
+        if own["error"] and not own["is_expected"]:
+            yield doubt("error", f"ends on an error: {own['error']}")
+        if own["repeats"] and not own["has_branches"] and own["listed"] != own["total"]:
+            fix = "If its order changes between requests, ask for a fixed one, such as by id."
+            yield doubt("repeats", f"repeats {own['repeats']:,} of its items across its pages", fix)
+        if 0 < own["unclosed_pages"] < own["pages"]:
+            yield doubt("cut", "has a page that is cut short")
+        if not own["pages"] and not spec.is_delta and not own["is_expected"]:
+            what = "is a dead link" if own["ending"] == "absent" else "lists nothing"
+            yield doubt(
+                "empty", what, "If a list may be empty, say with `expect` what a real one has."
+            )
+
+    def _shows_unread_page(self, own: ListRow) -> bool:
+        if not own["shows_next"] or own["listed"] >= (own["total"] or float("inf")):
+            return False
+        if own["has_inert_next"]:
+            return not self._has_paged
+        is_read_apart = not own["ending"] and plain_address(own["next_url"]) in self._addresses
+        return not is_read_apart
+
+    @cached_property
+    def _has_paged(self) -> bool:
+        return any(own["pages"] > 1 for own in self._by_position.values())
+
+    @cached_property
+    def _addresses(self) -> set[str]:
+        return set(map(plain_address, self._pages["_url"]))
+
+    def doubts_against(
+        self, before: "Lists", lost: Mapping[str, int], sizes: Mapping[str, int], may_shrink: bool
+    ) -> Iterator[Doubt]:
+        """`lost` and `sizes` count the keys that lay behind each of the last good day's lists."""
+        for name, count in lost.items():
+            was, own = before.by_name.get(name), self.by_name.get(name)
+            if was is None or (own and (own["failure"] or own["listed"] == own["total"])):
+                continue
+            if own and 0 < own["pages"] < was["pages"] and own["ending"]:
+                if own["last_size"] >= was["page_size"] or count >= was["page_size"]:
+                    finding = f"ends after {own['pages']:,} of its {was['pages']:,} pages: the next is {own['ending']}"
+                    yield Doubt(name, was["url"], "ends early", finding)
+                    continue
+            is_vouched = may_shrink or (own and own["is_expected"])
+            if count >= FEW and count > sizes.get(name, count) / 2 and not is_vouched:
+                what = "has lost" if own else "is no longer linked, with"
+                yield Doubt(
+                    name, was["url"], "emptied", f"{what} {count:,} of its {sizes[name]:,} keys"
+                )
+
+
+_MORE_PAGES = "If it has more pages, reach them with `next`, {page} or {cursor}."

@@ -1,0 +1,173 @@
+"""The `null_rate` check: is any field emptier than it should be?"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from statistics import median
+
+import polars as pl
+
+from pipeline_assets.extract.rows import EMPTY, UNPRICED
+from pipeline_assets.quality.absences import Absences
+from pipeline_assets.quality.baselines import BASELINE_DAYS, stretches
+from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.known_keys import old
+from pipeline_assets.quality.measures import (
+    FEW,
+    GROUP,
+    WHOLE,
+    Measure,
+    Rate,
+    percent,
+    share,
+    warning,
+)
+
+_REQUIRED_LIMIT = 0.05
+_EMPTIER_BY = 0.2
+_DECAYED_BY = 0.15
+_ALL_BUT_ALWAYS = 1 - 1e-10
+# A field that is empty in at most this share of rows is one that pages can be expected to have.
+_DEPENDABLE = 0.1
+
+
+def empty_counts(evidence: Evidence) -> pl.DataFrame:
+    """By group: the extracted rows as `_rows`, and under each field's name those that lack it."""
+    spec = evidence.spec
+    names = [*spec.all_fields, *({"_key"} & set(spec.key_columns))]
+
+    def count(name: str) -> pl.Expr:
+        is_empty = pl.col(EMPTY).list.contains(name)
+        if name not in spec.all_fields or spec.all_fields[name].type != "price":
+            return is_empty.sum()
+        # Selling out is no excuse for a price that no row of the source has.
+        is_excused = pl.col(UNPRICED) & (~is_empty.all() | (pl.len() < FEW) | evidence.by_group)
+        return (is_empty & ~is_excused).sum()
+
+    counts = evidence.audit.group_by(GROUP).agg(_rows=pl.len(), **{n: count(n) for n in names})
+    return counts.sort(GROUP).collect()
+
+
+def null_rate(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
+    counts = empty_counts(evidence)
+    if counts.is_empty() and not evidence.by_group:
+        yield Measure("", "There are no rows to measure.", 0)
+    for name in counts.columns[2:]:
+        lacking = counts.select(GROUP, name, "_rows").filter(
+            (pl.col(name) > 0) | (pl.col(GROUP) == WHOLE)
+        )
+        if len(lacking):
+            yield from _Field(evidence, name).measures(lacking)
+
+
+class _Field:
+    def __init__(self, evidence: Evidence, name: str) -> None:
+        spec = evidence.spec
+        self._evidence, self._name = evidence, name
+        self._field = field = spec.all_fields.get(name)
+        self._is_required = field is None or field.required or name in spec.key_columns
+        self._chosen = (
+            field.max_null if field and field.max_null is not None else spec.checks.null_rate.max
+        )
+        self._history = evidence.baseline.null_rates(name)
+        self._usual = median(self._history[:BASELINE_DAYS]) if self._history else None
+        self._suspects = evidence.audit.filter(pl.col(EMPTY).list.contains(name))
+        self._fix = f"Fix the selector of `{name}`, or give it a `max_null` if it is often empty."
+
+    def measures(self, lacking: pl.DataFrame) -> Iterator[Measure]:
+        emptied = None
+        for group, count, total in lacking.iter_rows():
+            if self._is_required:
+                yield self._measure(Rate.of(self._chosen, _REQUIRED_LIMIT), count, total, group)
+            elif group != WHOLE:
+                emptied = self._emptied() if emptied is None else emptied
+                yield from self._of_group(group, emptied.get(group, 0), count, total)
+            elif self._chosen is not None:
+                yield self._measure(Rate(self._chosen, False), count, total)
+            elif self._usual is None:
+                measure = self._measure(Rate(_ALL_BUT_ALWAYS), count, total)
+                finding = measure.finding.partition(";")[0]
+                yield replace(
+                    measure,
+                    finding=f"{finding}; with no baseline yet, the limit is that some row has it.",
+                )
+            else:
+                yield from self._against_baseline(self._usual, count, total)
+
+    def _against_baseline(self, usual: float, count: int, total: int) -> Iterator[Measure]:
+        rate, blocks = count / total, True
+        if rate >= usual + _EMPTIER_BY - 1e-9:
+            # As when a sale ends, and as when a new range lacks what the old rows still have.
+            was_so_before = rate < max(self._history[1:], default=0) + _EMPTIER_BY / 2
+            blocks = not was_so_before and self._known_rows_lost_it()
+        yield self._measure(Rate(usual + _EMPTIER_BY - 1e-9), count, total, blocks=blocks)
+        level = min(stretches(self._history))
+        if usual < rate < usual + _EMPTIER_BY and rate >= level + _DECAYED_BY and count >= FEW:
+            finding = f"`{self._name}` has slowly emptied, from {percent(level)} of rows to {percent(rate)}."
+            yield warning(f"decay {self._name}", finding, self._fix, self._suspects)
+
+    def _of_group(self, group: str, emptied: int, count: int, total: int) -> Iterator[Measure]:
+        """A group has no baseline of its own, and may be a shop that never shows this field."""
+        is_price = self._field is not None and self._field.type == "price"
+        if self._usual is None and is_price and count == total:
+            yield warning(
+                f"none {self._name}",
+                f"`{self._name}` is empty in every row.",
+                self._fix,
+                self._suspects,
+                group,
+            )
+        if not (emptied := min(emptied, count)) or (usual := self._usual) is None:
+            return
+        if usual <= _DEPENDABLE or (usual**emptied < 0.001 and emptied == total):
+            rate = Rate.of(self._chosen, usual + _EMPTIER_BY)
+            blocks = (is_price or emptied >= FEW) and usual <= _DEPENDABLE
+            yield self._measure(rate, emptied, total, group, blocks, "has become empty")
+
+    def _known_rows_lost_it(self) -> bool:
+        comparison, field = self._evidence.comparison, self._field
+        shared, before = (sum(own.values()) for own in (comparison.shared, comparison.before))
+        is_hidden = field is None or field.default is not None or field.contains is not None
+        return (
+            is_hidden
+            or shared <= before / 2
+            or sum(self._emptied().values()) >= _DEPENDABLE * shared
+        )
+
+    def _emptied(self) -> dict[str, int]:
+        """By group, the known keys that had a value and now have none."""
+        name, fields = self._name, self._evidence.spec.all_fields
+        now, was = pl.col(name), pl.col(old(name))
+        if fields[name].many:
+            lost = (now.list.len() == 0) & (was.list.len() > 0)
+        else:
+            lost = now.is_null() & was.is_not_null()
+        if fields[name].type == "price":
+            # When a sale ends, the list price becomes the price.
+            others = (
+                n
+                for n, own in fields.items()
+                if own.type == "price"
+                and n != name
+                and old(n) in self._evidence.comparison.changed.columns
+            )
+            moved = ((pl.col(n) == was) & (pl.col(old(n)) != was) for n in others)
+            lost &= ~pl.any_horizontal(False, *moved).fill_null(False)
+        return dict(self._evidence.comparison.changed.filter(lost)[GROUP].value_counts().rows())
+
+    def _measure(
+        self,
+        rate: Rate,
+        count: int,
+        total: int,
+        group: str = WHOLE,
+        blocks: bool = True,
+        state: str = "is empty",
+    ) -> Measure:
+        measure = rate.measure(
+            self._name, count, total, "rows", self._fix, self._suspects, group, blocks
+        )
+        limit = percent(min(rate.limit, 1))
+        return replace(
+            measure,
+            finding=f"`{self._name}` {state} in {share(count, total, 'rows')}; the limit is {limit}.",
+        )

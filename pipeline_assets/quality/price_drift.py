@@ -1,0 +1,86 @@
+"""The `price_drift` check: have prices jumped by more than a sale explains?"""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from pipeline_assets.parse.parsing import scan
+from pipeline_assets.quality.absences import Absences
+from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.known_keys import old
+from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, share, warning
+
+_FACTOR = 5
+# 95% off. A lost decimal point is a factor of 100.
+_DEEPEST_SALE = 20
+_ROUNDING = 1e-9
+
+
+def price_drift(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
+    spec, comparison = evidence.spec, evidence.comparison
+    prices = [
+        n for n, own in spec.all_fields.items() if own.type == "price" and n in comparison.columns
+    ]
+    chosen = spec.checks.price_drift.max
+    rate = Rate.of(chosen, 0.05)
+    jumps = comparison.changed.filter(pl.any_horizontal(False, *map(_has_jumped, prices)))
+    what = f"keys of the last good day moved over {_FACTOR}x in price or changed currency"
+    fix = "Check that the selector still finds the price, and the `locale` and `currency`."
+    if jumps.is_empty() and not evidence.by_group:
+        yield rate.measure("jump", 0, comparison.shared.get(WHOLE, 0), what, fix, None)
+    for (group,), rows in jumps.group_by(GROUP, maintain_order=True):
+        total, count = comparison.shared[group], len(rows)
+        if chosen is None and count > rate.limit * total:
+            rows = _without_sales(evidence, rows, prices, may_begin=count <= total / 2)
+            if count - len(rows) >= FEW:
+                finding = f"{share(count - len(rows), total, 'prices')} moved over {_FACTOR}x, as when a sale begins or ends."
+                yield warning("sale", finding, "", jumps.lazy(), group)
+        yield rate.measure("jump", len(rows), total, what, fix, rows.lazy(), group)
+
+
+def _amounts(name: str) -> tuple[pl.Expr, pl.Expr]:
+    return pl.col(name).cast(pl.Float64), pl.col(old(name)).cast(pl.Float64)
+
+
+def _has_jumped(name: str) -> pl.Expr:
+    now, was = _amounts(name)
+    factor = _FACTOR + _ROUNDING
+    return ((now > was * factor) | (was > now * factor) | _other_currency(name)).fill_null(False)
+
+
+def _other_currency(name: str) -> pl.Expr:
+    return (pl.col(f"{name}_currency") != pl.col(old(f"{name}_currency"))).fill_null(False)
+
+
+def _without_sales(
+    evidence: Evidence, jumps: pl.DataFrame, prices: list[str], may_begin: bool
+) -> pl.DataFrame:
+    """Less the deep cuts on some items, and the prices that go back to what they have been."""
+    tests = []
+    for name in prices:
+        now, was = _amounts(name)
+        is_cut = (now < was) & ((was <= now * _DEEPEST_SALE) | (now == 0))
+        jumps = jumps.join(
+            _highest_before(evidence, jumps, name),
+            on=evidence.spec.key_columns,
+            how="left",
+            maintain_order="left",
+        )
+        is_back = (now > was) & ((now <= pl.col(f"{name}:highest") * 2) | ((was == 0) & may_begin))
+        is_sale = ((is_cut & may_begin) | is_back).fill_null(False) & ~_other_currency(name)
+        tests.append(_has_jumped(name) & ~is_sale)
+    return jumps.filter(pl.any_horizontal(tests))
+
+
+def _highest_before(evidence: Evidence, jumps: pl.DataFrame, name: str) -> pl.DataFrame:
+    key = list(evidence.spec.key_columns)
+    now, was = _amounts(name)
+    risen = jumps.filter(now > was).select(*key, name)
+    days = [risen.clear().lazy()]
+    for earlier in evidence.baseline.history if len(risen) else ():
+        if earlier.parsed.rows.exists():
+            rows = scan(earlier.parsed.rows)
+            if risen.schema.items() <= rows.collect_schema().items():
+                days.append(rows.select(*key, name).join(risen.lazy(), on=key, how="semi"))
+    highest = pl.col(name).max().cast(pl.Float64).alias(f"{name}:highest")
+    return pl.concat(days).group_by(key).agg(highest).collect()

@@ -1,0 +1,110 @@
+"""The `volume` check: are there rows, and about as many as usual?"""
+
+from collections.abc import Iterator
+from math import ceil, floor
+from statistics import median
+
+import polars as pl
+
+from pipeline_assets.project.display import counted
+from pipeline_assets.quality.absences import IS_DROPPED, MISSING, Absences
+from pipeline_assets.quality.baselines import BASELINE_DAYS, stretches
+from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.key_churn import has_outgrown_baseline, keeps_known_keys
+from pipeline_assets.quality.known_keys import DAYS, HELD, SEEN, STATUS
+from pipeline_assets.quality.measures import FEW, GROUP, Measure, percent, warning
+
+_LEAST_SHARE, _MOST_FACTOR = 0.75, 2
+_DECAYED_SHARE = 0.85
+
+
+def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
+    if evidence.by_group:
+        yield from _group_volumes(evidence, absences)
+        return
+    chosen, summary = evidence.spec.checks.volume, evidence.summary
+    rows, baseline = summary.rows + summary.held_keys, evidence.baseline
+    is_delta = evidence.manifest.kind == "delta"
+    usual = None if is_delta else baseline.usual_rows
+    lows = {chosen.min: "`min`"} if chosen.min is not None else {0 if is_delta else 1: ""}
+    highs = {chosen.max: "`max`"} if chosen.max is not None else {}
+    if usual is not None and baseline.fewest_usual_rows is not None:
+        if is_settled(evidence, absences):
+            finding = f"There have been about {rows:,} rows for a week, in place of {usual:,.0f}. That is the baseline from now on."
+            yield warning(
+                "settled", finding, "If rows are lost on the site's pages, fix the source."
+            )
+        else:
+            fewest = baseline.fewest_usual_rows
+            lows.setdefault(_fewest_passing(fewest), f"the usual {fewest:,.0f}")
+        most = max(floor(usual * _MOST_FACTOR), ceil(usual + FEW) - 1)
+        if rows <= most or not (
+            keeps_known_keys(evidence, absences) or has_outgrown_baseline(evidence, absences)
+        ):
+            highs.setdefault(most, f"the usual {usual:,.0f}")
+        elif rows > _MOST_FACTOR * baseline.sizes[0]:
+            finding = f"{counted(rows, 'row')}, up from the usual {usual:,.0f}; the known keys are still there."
+            yield warning(
+                "growth", finding, "Check that the new rows belong.", evidence.comparison.added
+            )
+    lowest, highest = max(lows), min(highs, default=None)
+    if highest is not None and rows > highest:
+        limit = f"the most that passes is {highest:,}, going by {highs[highest]}"
+    else:
+        limit = f"the least that passes is {lowest:,}" + f", going by {lows[lowest]}" * bool(
+            lows[lowest]
+        )
+    rejected = f" ({summary.rejects:,} more are quarantined)" * bool(summary.rejects)
+    yield Measure(
+        "rows",
+        f"{counted(rows, 'row')}{rejected}; {limit}.",
+        rows,
+        lowest=lowest,
+        highest=highest,
+        fix=f"See with `pipeline try {evidence.source.name}` what the pages give, and fix it.",
+        suspects=evidence.pages.sort(pl.col("failure").is_null(), maintain_order=True),
+    )
+    if usual is not None and lowest <= rows < usual and evidence.spec.is_snapshot:
+        level = max(stretches(baseline.sizes))
+        if rows < _DECAYED_SHARE * level and level - rows >= FEW:
+            finding = f"The rows have fallen to {percent(rows / level)} of the {level:,.0f} of earlier days."
+            yield warning(
+                "decay", finding, "If the site still shows them, a selector is losing them."
+            )
+
+
+def is_settled(evidence: Evidence, absences: Absences) -> bool:
+    """Whether a week of days were blocked for nothing but a smaller size that has stayed."""
+    week = [own.verdict for own in evidence.baseline.blocked[:BASELINE_DAYS]]
+    rows, usual = evidence.summary.rows, evidence.baseline.fewest_usual_rows
+    if len(week) < BASELINE_DAYS or usual is None or not 0 < rows < _fewest_passing(usual):
+        return False
+    is_only_volume = all([own.name for own in verdict.blockers] == ["volume"] for verdict in week)
+    size = median(verdict.size for verdict in week)
+    is_steady = _LEAST_SHARE * size <= rows <= size / _LEAST_SHARE
+    is_whole = all(own.kind in ("emptied", "empty", "ends early") for own in absences.doubts)
+    return is_only_volume and is_steady and is_whole
+
+
+def _fewest_passing(usual: float) -> int:
+    return min(ceil(usual * _LEAST_SHARE), floor(usual - FEW) + 1)
+
+
+def _group_volumes(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
+    if not evidence.spec.is_snapshot:
+        return
+    known = evidence.grouped(evidence.all_known).filter((pl.col(STATUS) == SEEN) | pl.col(HELD))
+    days_held = pl.col(DAYS).filter(HELD).min().fill_null(0)
+    usuals = known.group_by(GROUP).agg(pl.len(), days_held).sort(GROUP).collect()
+    dropped = absences.keys.filter(IS_DROPPED, pl.col(STATUS) == MISSING, pl.col(DAYS) == 1)
+    taken_out = dict(dropped[GROUP].value_counts().rows())
+    fix = "See with `pipeline try SOURCE URL` what its pages give."
+    for group, usual, days in usuals.iter_rows():
+        rows, usual = evidence.row_counts.get(group, 0), usual - taken_out.get(group, 0)
+        if rows < usual and (evidence.spec.checks.by or group in evidence.groups):
+            lowest = max(_fewest_passing(usual), 1)
+            finding = f"{counted(rows, 'row')}; the least that passes is {lowest:,}, going by the usual {usual:,}."
+            is_recent = days < BASELINE_DAYS
+            yield Measure(
+                "rows", finding, rows, group, lowest, blocks=is_recent, fix=fix, suspects=known
+            )

@@ -1,0 +1,35 @@
+"""Loading what a `module:name` in a source file refers to."""
+
+import sys
+from collections.abc import Callable
+from contextlib import redirect_stdout
+from types import ModuleType
+from typing import Any
+
+from pipeline_assets.project.errors import SourceError
+from pipeline_assets.sources.source import Source
+
+
+def load_named(source: Source, key: str, kind: str, fits: Callable[[Any], bool]) -> Any:
+    """The object under `key`, which `fits` must accept as that `kind` of thing."""
+    reference = getattr(source.spec, key)
+    module_name, _, name = reference.partition(":")
+    path = source.module_file(reference)
+    assert path, "checked when the source was loaded"
+    if str(source.project.root) not in sys.path:
+        sys.path.append(str(source.project.root))
+    # Run from its text each time, so that the code that runs is the code that was digested.
+    module = ModuleType(f"pipeline_{key}_{module_name.replace('.', '_')}")
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    try:
+        with redirect_stdout(sys.stderr):
+            exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
+    except (Exception, SystemExit) as error:
+        raise SourceError(
+            f"{path.name}, the {key} of {source.name}, fails to load: "
+            f"{type(error).__name__}: {error}"
+        ) from None
+    if not fits(found := getattr(module, name, None)):
+        raise SourceError(f"{path.name} has no {kind} `{name}`. Correct `{key}`.")
+    return found
