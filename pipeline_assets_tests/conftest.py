@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from pipeline_assets_tests.support import servers
 from pipeline_assets_tests.support.folder import Folder
 from pipeline_assets_tests.support.site import Site
+from pipeline_assets_tests.support.store import Days
 
 # No test may reach the servers or the accounts of whoever runs it.
 for name in [name for name in os.environ if name.startswith(("AWS_", "DAGSTER_", "PIPELINE_"))]:
@@ -66,3 +67,8 @@ def new_site():
 @pytest.fixture
 def site(new_site):
     return new_site()
+
+
+@pytest.fixture
+def days(folder, site):
+    return Days(folder, site)

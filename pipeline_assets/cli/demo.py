@@ -44,7 +44,7 @@ def run_demo(folder: Path, ui_port: int | None) -> None:
             with source_lock(project, source.name):
                 run_source(source, days)
         except Blocked as blocked:
-            say(f"\nThe shop had a bad day, on purpose:\n{blocked}")
+            say(f"\nThe shop had two bad days, on purpose:\n{blocked}")
         with reading(project, complain) as connection:
             for title, sql in _QUERIES.items():
                 say(f"\n{title}:")

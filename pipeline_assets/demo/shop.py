@@ -10,6 +10,8 @@ DAYS = 7
 TODAY = DAYS - 1
 # On this day a redesign renames the price's class; the shop takes it back overnight.
 BROKEN_DAY = 3
+# On this day the class goes to a list price. The rows are all there, in range, and wrong.
+SLIPPED_DAY = 5
 _PER_PAGE = 12
 _FINISHES = ("Ash-handled", "Brass", "Copper", "Forged", "Galvanised", "Tinned")
 _WARES = {
@@ -46,7 +48,6 @@ def products_on(day: int) -> list[Product]:
         stock[moved] = replace(stock[moved], price=stock[moved].price + step)
         if earlier == 2:
             stock[7] = replace(stock[7], in_stock=False)
-        if earlier == 5:
             del stock[20]
     return stock
 
@@ -74,10 +75,16 @@ def _card(item: Product) -> str:
 
 
 def _product_page(item: Product, day: int) -> str:
-    price_class = "cost" if day == BROKEN_DAY else "price"
+    price = (
+        f'<p class="{"cost" if day in (BROKEN_DAY, SLIPPED_DAY) else "price"}">£{item.price}</p>'
+    )
+    if day == SLIPPED_DAY:
+        price = (
+            f'<p>Elsewhere <span class="price">£{item.price * Decimal("1.2"):.2f}</span></p>{price}'
+        )
     return _page(
         item.title,
-        f'<p class="sku">No. {item.sku}</p><p class="{price_class}">£{item.price}</p>'
+        f'<p class="sku">No. {item.sku}</p>{price}'
         f'<p class="stock">{"In stock" if item.in_stock else "Sold out"}</p>',
     )
 

@@ -124,10 +124,12 @@ def _is_unlike(page: Profile, values: Values, wording: Wording | None, usual: Us
     if values.has_price or values.is_same_item:
         return _shows_new_sign(page, usual) and not (values.has_price or page.has_buy_box)
     if wording or _shows_new_sign(page, usual):
-        return bool(values.lacks) or usual.likeness(page) < _SAME_SITE
-    # A page that sells something in another template is a product whose selectors do not fit.
-    limit = _SAME_SITE if values.lacks >= 0.5 else _OTHER_SITE
-    return usual.is_far_from(page, limit) and not page.has_buy_box
+        is_modal = not (wording or page.is_login_form) and page.has_buy_box
+        return not is_modal and (bool(values.lacks) or usual.likeness(page) < _SAME_SITE)
+    # A shop's page in another template is a product whose selectors do not fit.
+    if usual.is_far_from(page, _OTHER_SITE):
+        return not (page.has_buy_box or page.is_shop_page)
+    return values.lacks >= 0.5 and usual.is_far_from(page, _SAME_SITE) and not page.has_buy_box
 
 
 def _is_wall(page: Profile, values: Values, wording: Wording | None) -> bool:
@@ -138,11 +140,12 @@ def _is_wall(page: Profile, values: Values, wording: Wording | None) -> bool:
         return bool(values.lacks) or not page.has_buy_box
     if values.has_price or page.has_buy_box:
         return False
-    return bool(wording and page.asks_for_password) or (bool(values.lacks) and _is_bare_login(page))
+    return bool(wording and page.asks_for_password) or _is_bare_login(page, bool(values.lacks))
 
 
-def _is_bare_login(page: Profile) -> bool:
-    return page.asks_for_password and page.text_length < _LITTLE_TEXT
+def _is_bare_login(page: Profile, lacks_values: bool = True) -> bool:
+    asks = page.is_login_form or (page.asks_for_password and lacks_values)
+    return asks and page.text_length < _LITTLE_TEXT
 
 
 def _shows_new_sign(page: Profile, usual: Usual) -> bool:

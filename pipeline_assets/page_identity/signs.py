@@ -5,11 +5,13 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import dataclass
 from html import unescape
+from itertools import islice
 
 from lxml import etree
 
 from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.structured.availability import mentions_sold_out
+from pipeline_assets.extract.structured.price_wording import MONEY
 from pipeline_assets.extract.text import element_text
 from pipeline_assets.page_identity.wording import Wording, wall_wording
 
@@ -18,8 +20,7 @@ _HEADING = re.compile(r"<h[12][^>]*>\s*(?:<[^>]*>\s*){0,3}([^<]{1,400})", re.I)
 _TAG = re.compile(r"<\w+ ?[\w-]*")
 _HTML = re.compile(r"<html[\s>]", re.I)
 _ENDS = ("</html", "</body", "</HTML", "</BODY")
-_OPENING_TAGS = 10
-_OPENING_CHARACTERS = 600
+_OPENING_TAGS = 8
 _HEAD_CHARACTERS = 20_000
 _FRAME = frozenset({"html", "head", "body", "title", "meta", "link", "script", "style"})
 _PRODUCT_MARKUP = re.compile(
@@ -32,13 +33,18 @@ _BUY = re.compile(
     re.I,
 )
 _PASSWORDS = etree.XPath("//input[translate(@type, 'PASWORD', 'pasword') = 'password']")
+_FURNITURE = re.compile(
+    r"modal|pop-?(?:up|over)|drop-?down|dialog|drawer|overlay|head|side|nav|menu|top|foot|widget"
+    r"|hidden|display:\s*none",
+    re.I,
+)
 _LITTLE_TEXT = 150
 
 
 def opening_of(text: str) -> int:
     """A number that pages from one template mostly share."""
-    tags = _TAG.findall(text, 0, _OPENING_CHARACTERS)[:_OPENING_TAGS]
-    return zlib.crc32("".join(tags).encode())
+    tags = islice(_TAG.finditer(text, 0, _HEAD_CHARACTERS), _OPENING_TAGS)
+    return zlib.crc32("".join([tag[0] for tag in tags]).encode())
 
 
 def is_unclosed(text: str) -> bool:
@@ -62,12 +68,15 @@ class Profile:
     # Its tags, each with its id and with each of its classes.
     template: frozenset[str] = frozenset()
     wording: Wording | None = None
+    # Anywhere, as in a header's login box; and in a form that is the page's own content.
     asks_for_password: bool = False
+    is_login_form: bool = False
     # Scripts, and next to nothing to read.
     is_shell: bool = False
     is_unclosed: bool = False
     is_marked_as_product: bool = False
     has_buy_box: bool = False
+    is_shop_page: bool = False
     text_length: int = 0
 
 
@@ -83,17 +92,25 @@ def profile_of(page: Document) -> Profile:
         if (tag := str(element.tag)) not in _FRAME:
             names = f"{element.get('class', '')} {element.get('id', '')}".split()
             template.update([f"{tag}.{name}" for name in names] or [tag])
-    body = tree.find("body")
+    body, passwords = tree.find("body"), _PASSWORDS(tree)
     text = "" if body is None else element_text(body)
     headings = [*tree.iter("title")][:1] + ([*tree.iter("h1")][:2] or [*tree.iter("h2")][:1])
     return Profile(
         page.kind,
         frozenset(template),
         max(filter(None, (wall_wording(element_text(own)) for own in headings)), default=None),
-        asks_for_password=bool(_PASSWORDS(tree)),
+        asks_for_password=bool(passwords),
+        is_login_form=not all(map(_is_furniture, passwords)),
+        is_shop_page=bool(MONEY.search(text) or _BUY.search(page.text)),
         is_shell=len(text) < _LITTLE_TEXT and next(tree.iter("script", "iframe"), None) is not None,
         is_unclosed=is_unclosed(page.text),
         is_marked_as_product=bool(_PRODUCT_MARKUP.search(page.text)),
         has_buy_box=bool(_BUY.search(text)) or mentions_sold_out(text),
         text_length=len(text),
     )
+
+
+def _is_furniture(element: etree._Element) -> bool:
+    boxes = (own for own in element.iterancestors() if own.tag not in ("html", "body"))
+    said = (f"{own.tag!s} {own.get('class')} {own.get('id')} {own.get('style')}" for own in boxes)
+    return any(map(_FURNITURE.search, said))

@@ -140,7 +140,7 @@ class Replay:
         if self._route.is_list(visit):
             first = first_pages.setdefault(visit.first_key, len(pages))
             self.log.lists.setdefault(first, visit.listing or Listing(visit.first_key))
-        # Another tool's crawl may have lost a page. One of ours lacks pages only if it was cut short
+        # Another tool's crawl may have lost a page. Ours lacks pages only if it was cut short
         # or followed other links, and then nothing says how much is missing.
         is_needed = (entry is None and not self._is_imported) or (
             first is not None and self._route.breaks_list(visit)

@@ -129,14 +129,14 @@ class _Inspector:
             if not is_site or empty[n] <= (1 - _USUAL_SHARE) * len(pages) + 1
         }
         opening, sharing = Counter(page.opening for page in pages).most_common(1)[0]
-        has_template = is_site and sharing >= len(pages) / 2
+        has_template = is_site and sharing >= max(len(pages) / 4, _FEWEST_PEERS)
         size = median(_length(page) for page in pages)
         is_mostly_unclosed = is_site and sum(page.is_unclosed for page in pages) > len(pages) / 2
         suspects: defaultdict[object, list[tuple[Page, Values]]] = defaultdict(list)
         others = []
         for page in pages:
             same = self._past.is_same_item.get(page.url)
-            is_odd = has_template and (
+            is_odd = not has_template or (
                 page.opening != opening or not size / 2 <= _length(page) <= size * 2
             )
             is_cut = page.is_unclosed and not is_mostly_unclosed and (is_site or same is not None)

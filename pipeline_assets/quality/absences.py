@@ -18,6 +18,8 @@ MISSING, QUARANTINED = "missing", "quarantined"
 # Reasons for doubt that are no single list's sign.
 FLAKY, SUDDEN, UNSURE = "flaky", "sudden", "unsure"
 DOUBTFUL_DAYS = 7
+# For a flaky list, once keys have come back after many days.
+_VERY_FLAKY_DAYS, _LATE_RETURN = 10, 5
 # It was missing today for the first time; the owner took its start out of the source.
 IS_LOST, IS_DROPPED = "_is_lost", "_is_dropped"
 # A missing key is remembered this much longer, to see whether it comes back.
@@ -56,35 +58,54 @@ class Absences:
             pl.when(self._nearest.is_in(self._flaky_lists)).then(pl.lit(FLAKY)),
         )
         keys = keys.with_columns(pl.when(is_missing & ~pl.col(IS_DROPPED)).then(doubt).alias(DOUBT))
-        needs = pl.when(pl.col(DOUBT).is_not_null() & (pl.col(DOUBT) != SUDDEN)).then(DOUBTFUL_DAYS)
-        unexplained = pl.col(IS_LOST) & pl.col(DOUBT).is_null() & ~pl.col(IS_DROPPED)
-        count = keys.select(unexplained.sum()).item()
-        before = sum(self._evidence.comparison.before.values())
-        if (
-            count >= FEW
-            and count > self.usual_loss * before
-            and not self._evidence.is_shrink_accepted
-        ):
-            keys = keys.with_columns(
-                pl.when(unexplained).then(pl.lit(SUDDEN)).otherwise(DOUBT).alias(DOUBT)
-            )
-            # Only a source whose habits are known can be said to have broken them.
-            if self._evidence.baseline.is_established:
-                needs = pl.when(pl.col(DOUBT).is_not_null()).then(DOUBTFUL_DAYS)
-        return keys.with_columns(
-            pl.when(is_missing).then(pl.coalesce(NEEDS, needs)).cast(pl.Int32).alias(NEEDS)
+        is_doubted = pl.col(DOUBT).is_not_null() & (pl.col(DOUBT) != SUDDEN)
+        needs = (
+            pl.when(pl.col(DOUBT) == FLAKY)
+            .then(self._flaky_days)
+            .when(is_doubted)
+            .then(DOUBTFUL_DAYS)
         )
+        keys = keys.with_columns(
+            pl.when(is_missing).then(pl.max_horizontal(NEEDS, needs)).cast(pl.Int32).alias(NEEDS)
+        )
+        return self._with_sudden_loss(keys)
+
+    def _with_sudden_loss(self, keys: pl.DataFrame) -> pl.DataFrame:
+        evidence = self._evidence
+        unexplained = (
+            pl.col(IS_LOST) & (pl.col(DOUBT).fill_null(FLAKY) == FLAKY) & ~pl.col(IS_DROPPED)
+        )
+        count, before = (
+            keys.select(unexplained.sum()).item(),
+            sum(evidence.comparison.before.values()),
+        )
+        if count < FEW or count <= self.usual_loss * before or evidence.is_shrink_accepted:
+            return keys
+        # Only a source whose habits are known can be said to have broken them.
+        needs = pl.when(unexplained & evidence.baseline.is_established).then(DOUBTFUL_DAYS)
+        return keys.with_columns(
+            pl.when(unexplained).then(pl.lit(SUDDEN)).otherwise(DOUBT).alias(DOUBT),
+            pl.coalesce(NEEDS, needs).cast(pl.Int32),
+        )
+
+    @cached_property
+    def late_returns(self) -> int:
+        return int((self._evidence.comparison.returned[DAYS] >= _LATE_RETURN).sum())
+
+    @property
+    def _flaky_days(self) -> int:
+        late = self.late_returns + sum(own.late_returns for own in self._evidence.baseline.habits)
+        return _VERY_FLAKY_DAYS if late >= FEW else DOUBTFUL_DAYS
 
     @cached_property
     def doubts(self) -> list[Doubt]:
         evidence, doubts = self._evidence, list(self._own_doubts)
         lost = self._excused.filter(IS_LOST, ~pl.col(IS_DROPPED))
         if len(lost) and evidence.spec.is_snapshot:
-            counts = dict(lost[LISTS].explode().drop_nulls().value_counts().sort(LISTS).rows())
             # A feed that is not declared as one loses most of its keys every day.
             may_shrink = evidence.is_shrink_accepted or self.usual_loss >= 1
             named = {own.list for own in doubts}
-            found = self.lists.doubts_against(self._lists_before, counts, self._sizes, may_shrink)
+            found = self.lists.doubts_against(self._lists_before, lost, self._sizes, may_shrink)
             doubts += (
                 own for own in found if own.list not in named and own.list not in self._renamed
             )
@@ -143,12 +164,11 @@ class Absences:
         failed_lists = {own.list for own in self._own_doubts if own.kind == FAILED}
         failed = {*self._failed_urls, *failed_lists}
         failed |= {old for old, new in self._renamed.items() if new in failed}
-        is_behind_failure = pl.col(LISTS).list.eval(pl.element().is_in(sorted(failed))).list.any()
+        is_behind_failure = _is_behind(failed)
         is_unfinished = evidence.summary.unfinished and not evidence.by_group
         newly_keyless, keyless = self._urls_with_keyless_rows
-        may_be_keyless = pl.col("_url").is_in(newly_keyless) | (
-            pl.col("_url").is_in(keyless) & (pl.col(STATUS) == QUARANTINED)
-        )
+        was_quarantined = pl.col(STATUS) == QUARANTINED
+        may_be_keyless = self._is_on(newly_keyless) | (self._is_on(keyless) & was_quarantined)
         status = (
             pl.when("_is_rejected")
             .then(pl.lit(QUARANTINED))
@@ -166,7 +186,7 @@ class Absences:
         starts += [name for name, own in self.lists.by_name.items() if own["above"] is None]
         root = pl.coalesce(pl.col(LISTS).list.last(), "_url")
         is_unsure = pl.col(HELD) | pl.col("_url").is_in(self._resembling[1])
-        is_unsure |= pl.col(LISTS).list.eval(pl.element().is_in(self._resembling[1])).list.any()
+        is_unsure |= _is_behind(self._resembling[1])
         return keys.with_columns(
             status.alias(STATUS),
             _days_in(status),
@@ -175,6 +195,18 @@ class Absences:
             pl.coalesce(DOUBT, pl.when(is_unsure).then(pl.lit(UNSURE))).alias(DOUBT),
             pl.lit(False).alias(HELD),
         ).drop("_is_rejected")
+
+    def _is_on(self, urls: list[str]) -> pl.Expr:
+        """Whether a key's row came from one of today's pages, or by a link of their lists."""
+        today = set(urls)
+        is_on = pl.col("_url").is_in(
+            [*urls, *(old for old, new in self._renamed.items() if new in today)]
+        )
+        if not urls or len(self._evidence.spec.renderings) == 1:
+            return is_on
+        lists = self._evidence.all_pages.filter(pl.col("_url").is_in(urls)).drop_nulls("list")
+        names = self.lists.above_urls.join(lists, on="_url", how="semi")[LISTS].list.first()
+        return is_on | _is_behind(names.to_list())
 
     def _with_lists(self, keys: pl.DataFrame) -> pl.DataFrame:
         if keys.is_empty():
@@ -241,8 +273,10 @@ class Absences:
     @cached_property
     def _sizes(self) -> dict[str, int]:
         """By list, the keys that lay behind it on the last good day."""
-        seen = self._evidence.all_known.filter(pl.col(STATUS) != MISSING).group_by("_url").len()
-        behind = seen.collect().join(self._lists_before.above_urls, on="_url")
+        present = self._evidence.all_known.filter(pl.col(STATUS) != MISSING)
+        behind = self._with_lists(
+            present.group_by("_url").agg(pl.len(), pl.col(LISTS).first()).collect()
+        )
         behind = behind.select("len", pl.col(LISTS)).filter(pl.col(LISTS).list.len() > 0)
         return dict(behind.explode(LISTS).group_by(LISTS).agg(pl.col("len").sum()).rows())
 
@@ -262,6 +296,11 @@ class Absences:
             return self._excused.select(self._nearest).to_series().unique().to_list()
         many = (name for name, count in back.items() if count >= FEW)
         return [name for name in many if back[name] >= _FLAKY_SHARE * self._sizes.get(name, size)]
+
+
+def _is_behind(lists: Collection[str]) -> pl.Expr:
+    """Null for a key whose lists are not known."""
+    return pl.col(LISTS).list.eval(pl.element().is_in(sorted(lists))).list.any()
 
 
 def _days_in(status: pl.Expr | str) -> pl.Expr:

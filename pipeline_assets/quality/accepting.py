@@ -35,7 +35,8 @@ def accept(
         raise UsageError(f"{source.name} {day} passed its checks, so there is nothing to accept.")
     if new_baseline and not verdict.size:
         raise UsageError(
-            f"{source.name} has no rows on {day}, and later days cannot be measured against nothing. "
+            f"{source.name} has no rows on {day}, and later days cannot be measured against "
+            "nothing. "
             "Leave out --new-baseline."
         )
     judged, before = verdict.fingerprint, verdict.waiver

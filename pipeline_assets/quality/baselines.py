@@ -63,6 +63,6 @@ class Baseline:
 
 
 def stretches(values: Sequence[float]) -> list[float]:
-    """The medians of the history's three thirds, in which a sale or a bad week counts for little."""
+    """The medians of a history's thirds, in which a sale or a bad week counts for little."""
     size = max(len(values) // 3, 1)
     return [median(values[max(end - size, 0) : end]) for end in range(len(values), 0, -size)][:3]

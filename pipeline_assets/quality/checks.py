@@ -1,4 +1,4 @@
-"""Running the checks. Each result says what was measured, its limit, where to look and what to do."""
+"""Running the checks. A result says what was measured, its limit, where to look and what to do."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence

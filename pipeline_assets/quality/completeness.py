@@ -9,7 +9,7 @@ from pipeline_assets.project.display import counted
 from pipeline_assets.quality.absences import FLAKY, IS_LOST, MISSING, SUDDEN, Absences
 from pipeline_assets.quality.evidence import Evidence
 from pipeline_assets.quality.known_keys import DAYS, DOUBT, LISTS, NEEDS, STATUS
-from pipeline_assets.quality.lists import FAILED, SHORT, SHOWS_NEXT, Doubt, Lists
+from pipeline_assets.quality.lists import EMPTY, FAILED, REPEATS, SHORT, SHOWS_NEXT, Doubt, Lists
 from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, warning
 
 _NAMED = 3
@@ -28,7 +28,7 @@ def completeness(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     for (kind, group), alike in by_kind.items():
         fix = alike[0].fix or (_IF_MEANT if kind == SHOWS_NEXT else _KEPT if kind != FAILED else "")
         if kind == SHORT:
-            fix = f"{fix} {_IF_MEANT}"
+            fix = f"{alike[0].fix} {_IF_MEANT}".strip()
         subjects = [own.list for own in alike] if evidence.spec.is_snapshot else []
         yield warning(kind, _named(alike), fix, None, group, subjects, blocks=kind == SHOWS_NEXT)
     if not evidence.by_group and evidence.spec.is_snapshot:
@@ -60,8 +60,8 @@ def _totals(
 
 
 def _worth_saying(evidence: Evidence, absences: Absences, doubts: list[Doubt]) -> Iterator[Doubt]:
-    """A list that always repeats an advert, or is always empty, is mentioned while it costs keys."""
-    standing = ("repeats", "empty")
+    """A list that always repeats an advert, or is always empty, is named only if it costs keys."""
+    standing = (REPEATS, EMPTY)
     if not any(own.kind in standing for own in doubts):
         yield from doubts
         return
@@ -82,15 +82,16 @@ def _keys_in_doubt(evidence: Evidence, absences: Absences, is_said: bool) -> Ite
     waiting = absences.keys.filter(pl.col(STATUS) == MISSING, pl.col(DAYS) <= pl.col(NEEDS))
     flaky = waiting.filter(pl.col(DOUBT) == FLAKY)
     before = sum(evidence.comparison.before.values())
-    if len(flaky) >= max(FEW, _NOTABLE_FLAKY_SHARE * before):
+    lost_together = flaky.group_by(DAYS).len()["len"]
+    if (lost_together >= max(FEW, _NOTABLE_FLAKY_SHARE * before)).any():
         finding = (
             f"{counted(len(flaky), 'key')} are missing from lists that have lately lost keys "
             "which then came back."
         )
-        fix = "They are not removed for a week. A fixed sort order often steadies a list."
+        fix = "They are kept for a week or more. A fixed sort order often steadies a list."
         yield warning(FLAKY, finding, fix, flaky.lazy())
     still = waiting.filter(~pl.col(DOUBT).is_in([FLAKY, SUDDEN]))
-    if len(still) and not is_said:
+    if len(still) >= FEW and not is_said:
         finding = f"Still missing from a list that was in doubt: {counted(len(still), 'key')}."
         # Its cause was news on the day that it began.
         yield warning("", finding, "They are removed after a week.", still.lazy())

@@ -241,6 +241,7 @@ def _habits(evidence: Evidence, absences: Absences) -> Habits:
         lost=lost,
         replaced=min(lost, comparison.added_counts.get(WHOLE, 0)),
         returns=absences.returns,
+        late_returns=absences.late_returns,
         changed=change_rates(evidence),
         uniform=uniform,
     )

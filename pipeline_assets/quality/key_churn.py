@@ -30,7 +30,10 @@ def key_churn(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     is_outgrown = has_outgrown_baseline(evidence, absences)
     chosen = spec.checks.key_churn.max
     key, name = ", ".join(spec.key_columns), evidence.source.name
-    fix = f"Choose a `key` that the site does not change. If you changed `{key}` on purpose: pipeline rebuild {name}"
+    fix = (
+        f"Choose a `key` that the site does not change. If you changed `{key}` on purpose: "
+        f"pipeline rebuild {name}"
+    )
     for group, count in _by_group(twins).items() or [(WHOLE, 0)] * (not evidence.by_group):
         what, total = "keys come back under new ones", comparison.before.get(group, 0)
         limit = Rate.of(chosen, _MOST_REKEYED)
@@ -41,7 +44,10 @@ def key_churn(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
             yield Rate(_NOTABLE_REKEYED).measure(
                 "rekeyed", count, total, what, fix, twins.lazy(), group, False
             )
-    fix = "If this is a feed whose items scroll away, set `mode: append`. Otherwise check the key's selector."
+    fix = (
+        "If this is a feed whose items scroll away, set `mode: append`. "
+        "Otherwise check the key's selector."
+    )
     for group, count in _by_group(lost.filter(~pl.col(IS_DROPPED))).items():
         count, total = (
             min(count, comparison.added_counts.get(group, 0)),
@@ -108,7 +114,10 @@ def _sudden_loss(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     )
     if len(keys) >= FEW:
         is_news = keys[IS_LOST].any()
-        finding = f"{counted(len(keys), 'key')} are {'' if is_news else 'still '}missing, far more than usual."
+        finding = (
+            f"{counted(len(keys), 'key')} are {'' if is_news else 'still '}missing, "
+            "far more than usual."
+        )
         wait = counted(keys.select(days.max()).item(), "loaded day")
         fix = f"They are removed once they have been missing for {wait}."
         yield warning(SUDDEN * is_news, finding, fix, keys.lazy())

@@ -35,9 +35,9 @@ def old(name: str) -> str:
 
 def known_rows(spec: Spec, parsed: Parsed | None) -> pl.LazyFrame:
     """Every key that a crawl saw or remembers. A column that it did not have is null."""
-    columns = field_columns(spec) | {
-        "_key": Column("text") for n in spec.key_columns if n == "_key"
-    }
+    columns = field_columns(spec)
+    if "_key" in spec.key_columns:
+        columns["_key"] = Column("text")
     types = {name: dtype_of(column) for name, column in columns.items()}
     types |= {"_url": pl.String(), "_final_url": pl.String(), "_fetched_at": pl.Datetime("us")}
     types |= NOTES
@@ -93,7 +93,7 @@ class Comparison:
     def returned(self) -> pl.DataFrame:
         """The known rows of keys that were missing and are back."""
         back = self._joined.filter(pl.col(POSITION).is_not_null(), pl.col(STATUS) == "missing")
-        return _at(self._known, back[old(POSITION)]).select(LISTS).collect()
+        return _at(self._known, back[old(POSITION)]).select(LISTS, DAYS).collect()
 
     @cached_property
     def changed(self) -> pl.DataFrame:

@@ -15,7 +15,9 @@ from pipeline_assets.quality.measures import FEW
 from pipeline_assets.sources.spec import Spec
 
 ListRow = dict[str, Any]
-FAILED, SHORT, SHOWS_NEXT = "failed", "short", "shows more"
+FAILED, SHORT, SHOWS_NEXT, REPEATS = "failed", "short", "shows more", "repeats"
+ENDS_EARLY, EMPTY, EMPTIED = "ends early", "empty", "emptied"
+_MORE_PAGES = "If it has more pages, reach them with `next`, {page} or {cursor}."
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,16 @@ class Lists:
             .drop("list")
         )
 
+    @cached_property
+    def page_numbers(self) -> pl.DataFrame:
+        """For each page, which page of its nearest list it is, or was found on."""
+        if not self._parsed:
+            return pl.DataFrame(schema={"_url": pl.String, "number": pl.UInt32})
+        own = pl.when(pl.col("list").is_not_null()).then(pl.col("_url").cum_count().over("list"))
+        numbers = self._pages.with_columns(number=own)
+        number = pl.coalesce("number", pl.col("number").gather(pl.col("parent")))
+        return numbers.select("_url", number).unique("_url", keep="last")
+
     def own_doubts(self, spec: Spec) -> Iterator[Doubt]:
         """What needs no earlier day to be seen."""
         lists = self._by_position.values()
@@ -105,35 +117,30 @@ class Lists:
         start_at_zero = "Add `first_page: 0`." * own["begins_at_zero"]
         is_stated = reads_all or not own["total_from"]
         if is_stated and own["listed"] < (own["total"] or 0) and not is_pooled:
-            where = (
-                f" that its `{own['total_from']}` states"
-                if own["total_from"]
-                else " that it states"
-            )
-            more = f"Since {own['shows_next']}." if own["shows_next"] else _MORE_PAGES
-            yield doubt(
-                SHORT,
-                f"lists {own['listed']:,} of the {own['total']:,}{where}",
-                start_at_zero or more,
-            )
+            stater = f"its `{own['total_from']}`" if own["total_from"] else "it"
+            finding = f"lists {own['listed']:,} of the {own['total']:,} that {stater} states"
+            if own["shows_next"] and not own["ending"]:
+                yield doubt(SHORT, f"{finding}, and {own['shows_next']}")
+            else:
+                yield doubt(SHORT, finding, start_at_zero or _MORE_PAGES * (not own["ending"]))
         elif own["begins_at_zero"]:
             yield doubt("from zero", "has other rows on page 0, which are not read", start_at_zero)
         if reads_all and self._shows_unread_page(own):
             # Paging that ended on a page of its own did try to go on.
-            kind = "ends early" if own["ending"] else SHOWS_NEXT
+            kind = ENDS_EARLY if own["ending"] else SHOWS_NEXT
             how = f"its next page is {own['ending']}" if own["ending"] else own["shows_next"]
             yield doubt(kind, f"ends while it shows more: {how}")
         if own["error"] and not own["is_expected"]:
             yield doubt("error", f"ends on an error: {own['error']}")
         if own["repeats"] and not own["has_branches"] and own["listed"] != own["total"]:
             fix = "If its order changes between requests, ask for a fixed one, such as by id."
-            yield doubt("repeats", f"repeats {own['repeats']:,} of its items across its pages", fix)
+            yield doubt(REPEATS, f"repeats {own['repeats']:,} of its items across its pages", fix)
         if 0 < own["unclosed_pages"] < own["pages"]:
             yield doubt("cut", "has a page that is cut short")
         if not own["pages"] and not spec.is_delta and not own["is_expected"]:
             what = "is a dead link" if own["ending"] == "absent" else "lists nothing"
             yield doubt(
-                "empty", what, "If a list may be empty, say with `expect` what a real one has."
+                EMPTY, what, "If a list may be empty, say with `expect` what a real one has."
             )
 
     def _shows_unread_page(self, own: ListRow) -> bool:
@@ -153,24 +160,41 @@ class Lists:
         return set(map(plain_address, self._pages["_url"]))
 
     def doubts_against(
-        self, before: "Lists", lost: Mapping[str, int], sizes: Mapping[str, int], may_shrink: bool
+        self, before: "Lists", lost: pl.DataFrame, sizes: Mapping[str, int], may_shrink: bool
     ) -> Iterator[Doubt]:
-        """`lost` and `sizes` count the keys that lay behind each of the last good day's lists."""
-        for name, count in lost.items():
+        """`lost` are keys of the last good day, and `sizes` count the keys behind its lists."""
+        behind = lost.select(
+            "_url", pl.col(LISTS).alias("name"), nearest=pl.col(LISTS).list.first()
+        )
+        behind = (
+            behind.explode("name")
+            .drop_nulls("name")
+            .join(before.page_numbers, on="_url", how="left")
+        )
+        # Under a list of lists, any lost key may have lain behind its last pages.
+        number = pl.when(pl.col("name") == pl.col("nearest")).then("number").fill_null(2**31)
+        for name, numbers in behind.group_by("name").agg(number).sort("name").iter_rows():
             was, own = before.by_name.get(name), self.by_name.get(name)
             if was is None or (own and (own["failure"] or own["listed"] == own["total"])):
                 continue
-            if own and 0 < own["pages"] < was["pages"] and own["ending"]:
-                if own["last_size"] >= was["page_size"] or count >= was["page_size"]:
-                    finding = f"ends after {own['pages']:,} of its {was['pages']:,} pages: the next is {own['ending']}"
-                    yield Doubt(name, was["url"], "ends early", finding)
-                    continue
-            is_vouched = may_shrink or (own and own["is_expected"])
-            if count >= FEW and count > sizes.get(name, count) / 2 and not is_vouched:
+            size = max(sizes.get(name, 0), count := len(numbers))
+            if own and own["ending"] and _has_lost_its_tail(own, was, numbers):
+                pages = f"{own['pages']:,} of its {was['pages']:,} pages"
+                finding = f"ends after {pages}: the next is {own['ending']}"
+                yield Doubt(name, was["url"], ENDS_EARLY, finding)
+            elif (
+                count >= FEW
+                and count > size / 2
+                and not (may_shrink or (own and own["is_expected"]))
+            ):
                 what = "has lost" if own else "is no longer linked, with"
-                yield Doubt(
-                    name, was["url"], "emptied", f"{what} {count:,} of its {sizes[name]:,} keys"
-                )
+                yield Doubt(name, was["url"], EMPTIED, f"{what} {count:,} of its {size:,} keys")
 
 
-_MORE_PAGES = "If it has more pages, reach them with `next`, {page} or {cursor}."
+def _has_lost_its_tail(own: ListRow, was: ListRow, lost_from_pages: list[int]) -> bool:
+    """When a list merely shrinks, the items of its last page move up."""
+    tail = max(was["listed"] - own["pages"] * was["page_size"], 1)
+    from_tail = sum(number > own["pages"] for number in lost_from_pages)
+    return bool(
+        0 < own["pages"] < was["pages"] and from_tail >= min(tail / 2, was["page_size"] / 2)
+    )

@@ -102,7 +102,10 @@ class _Field:
         yield self._measure(Rate(usual + _EMPTIER_BY - 1e-9), count, total, blocks=blocks)
         level = min(stretches(self._history))
         if usual < rate < usual + _EMPTIER_BY and rate >= level + _DECAYED_BY and count >= FEW:
-            finding = f"`{self._name}` has slowly emptied, from {percent(level)} of rows to {percent(rate)}."
+            finding = (
+                f"`{self._name}` has slowly emptied, from {percent(level)} of rows to "
+                f"{percent(rate)}."
+            )
             yield warning(f"decay {self._name}", finding, self._fix, self._suspects)
 
     def _of_group(self, group: str, emptied: int, count: int, total: int) -> Iterator[Measure]:
@@ -169,5 +172,7 @@ class _Field:
         limit = percent(min(rate.limit, 1))
         return replace(
             measure,
-            finding=f"`{self._name}` {state} in {share(count, total, 'rows')}; the limit is {limit}.",
+            finding=(
+                f"`{self._name}` {state} in {share(count, total, 'rows')}; the limit is {limit}."
+            ),
         )

@@ -33,7 +33,10 @@ def price_drift(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
         if chosen is None and count > rate.limit * total:
             rows = _without_sales(evidence, rows, prices, may_begin=count <= total / 2)
             if count - len(rows) >= FEW:
-                finding = f"{share(count - len(rows), total, 'prices')} moved over {_FACTOR}x, as when a sale begins or ends."
+                finding = (
+                    f"{share(count - len(rows), total, 'prices')} moved over {_FACTOR}x, "
+                    "as when a sale begins or ends."
+                )
                 yield warning("sale", finding, "", jumps.lazy(), group)
         yield rate.measure("jump", len(rows), total, what, fix, rows.lazy(), group)
 

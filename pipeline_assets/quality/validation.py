@@ -153,14 +153,15 @@ def _failures(
 ) -> Iterator[pl.DataFrame]:
     for error in _errors(schema, frame):
         check = getattr(error, "check", None)
-        name = check_name or getattr(check, "title", None) or "rejection_rate"
+        own = check if isinstance(check, pa.Check) and not check_name else None
+        name = check_name or (own and own.title) or "rejection_rate"
         output = getattr(error, "check_output", None)
         output = output.collect() if isinstance(output, pl.LazyFrame) else output
         if not isinstance(output, pl.DataFrame) or len(output) != len(frame):
             cause = error.failure_cases if _has_crashed(error) else error  # type: ignore[attr-defined]
             general.setdefault(name, str(cause).splitlines()[0][:300])
             continue
-        reason = None if check_name else getattr(check, "description", None)
+        reason = own and own.description
         if not reason:
             said = getattr(check, "error", None) or getattr(check, "name", check)
             column = error.schema.name if isinstance(error.schema, pa.Column) else "the row"  # type: ignore[attr-defined]

@@ -120,7 +120,10 @@ class _Field:
         for (group,), rows in swaps.group_by(GROUP, maintain_order=True):
             total = max(min(self.rows_in(group), other.rows_in(group)), len(rows))
             if len(rows) >= FEW or len(rows) > total / 2:
-                finding = f"`{self.name}` and `{other.name}` have swapped values in {share(len(rows), total, 'rows')}."
+                finding = (
+                    f"`{self.name}` and `{other.name}` have swapped values in "
+                    f"{share(len(rows), total, 'rows')}."
+                )
                 yield self._found("swap", finding, rows, group, blocks=True)
 
     def _collapse(self, changes: pl.DataFrame, total: int, group: str) -> Measure | None:
@@ -175,7 +178,10 @@ class _Field:
             and (is_inverted or (kind != "bool" and not is_return))
         )
         if self._is_text or count > total / 2:
-            finding = f"`{self.name}` has changed in {share(count, total, 'rows')}, as {self._example(changes)}."
+            finding = (
+                f"`{self.name}` has changed in {share(count, total, 'rows')}, "
+                f"as {self._example(changes)}."
+            )
             yield self._found("change", finding, changes, group, blocks)
 
     def _price_move(self, changes: pl.DataFrame, total: int, group: str) -> Iterator[Measure]:
@@ -187,7 +193,10 @@ class _Field:
         )
         standing, looked_at = standing_prices(self._evidence, self.name, changes)
         if standing > looked_at / 2:
-            finding = f"{moved}, but the last good price still stands as the current one on {standing} of {looked_at} pages or rows that were looked at."
+            finding = (
+                f"{moved}, but the last good price still stands as the current one on {standing} "
+                f"of {looked_at} pages or rows that were looked at."
+            )
             yield self._found("slip", finding, changes, group, blocks=standing >= FEW)
         elif is_most and count >= FEW and self._is_steady:
             fix = "The pages no longer show the old prices as current, so this looks real."
@@ -216,14 +225,20 @@ class _Field:
         rows = self.changes.filter(is_misread | is_new)
         for (group,), own in rows.group_by(GROUP, maintain_order=True):
             total = max(self.rows_in(group), len(own))
-            finding = f"`{self.name}` has turned to mojibake in {share(len(own), total, 'rows')}, as {self._example(own)}."
+            finding = (
+                f"`{self.name}` has turned to mojibake in {share(len(own), total, 'rows')}, "
+                f"as {self._example(own)}."
+            )
             blocks = len(own) > _MOST_GARBLED * total and (len(own) >= FEW or len(own) > total / 2)
             fix = "The site is sending text in another encoding than it declares."
             yield warning(f"mojibake {self.name}", finding, fix, own.lazy(), group, blocks=blocks)
         if rows.is_empty() and comparison.added_counts and not self._evidence.by_group:
             new = comparison.added.head(_SAMPLE_ROWS).filter(now.str.contains(_MOJIBAKE)).collect()
             if len(new) >= FEW:
-                finding = f"`{self.name}` looks like mojibake in {len(new):,} new rows, as {_quoted(new[self.name][0])}."
+                finding = (
+                    f"`{self.name}` looks like mojibake in {len(new):,} new rows, "
+                    f"as {_quoted(new[self.name][0])}."
+                )
                 yield warning(
                     f"new mojibake {self.name}", finding, "Check the site's encoding.", new.lazy()
                 )
@@ -266,7 +281,10 @@ class _Field:
         self, kind: str, finding: str, rows: pl.DataFrame, group: str, blocks: bool
     ) -> Measure:
         evidence, name = self._evidence, self.name
-        fix = f"See with `pipeline try {evidence.source.name}` what the selector of `{name}` now reads."
+        fix = (
+            f"See with `pipeline try {evidence.source.name}` what the selector of `{name}` now "
+            "reads."
+        )
         if kind == "change":
             fix += " If it is meant to change all the time, give it `track: false`."
         assert evidence.last
@@ -276,7 +294,10 @@ class _Field:
             was != evidence.source.field_rules[name] if was else last.rules != evidence.source.rules
         )
         if is_edited and kind == "change":
-            fix = f"`{name}` was edited. To read earlier days alike: pipeline rebuild {evidence.source.name}"
+            fix = (
+                f"`{name}` was edited. To read earlier days alike: "
+                f"pipeline rebuild {evidence.source.name}"
+            )
             blocks = False
         return warning(f"{kind} {name}", finding, fix, rows.lazy(), group, blocks=blocks)
 

@@ -35,6 +35,8 @@ class Habits(Stored):
     replaced: int = 0
     # By list, the missing keys that came back.
     returns: dict[str, int] = {}  # noqa: RUF012 - Pydantic copies defaults
+    # Those among them that had been away for many days.
+    late_returns: int = 0
     # By field, the share of rows in which it changed; and the value that nearly all rows have.
     changed: dict[str, float] = {}  # noqa: RUF012
     uniform: dict[str, str] = {}  # noqa: RUF012

@@ -12,6 +12,7 @@ from pipeline_assets.quality.baselines import BASELINE_DAYS, stretches
 from pipeline_assets.quality.evidence import Evidence
 from pipeline_assets.quality.key_churn import has_outgrown_baseline, keeps_known_keys
 from pipeline_assets.quality.known_keys import DAYS, HELD, SEEN, STATUS
+from pipeline_assets.quality.lists import EMPTIED, EMPTY, ENDS_EARLY
 from pipeline_assets.quality.measures import FEW, GROUP, Measure, percent, warning
 
 _LEAST_SHARE, _MOST_FACTOR = 0.75, 2
@@ -30,7 +31,10 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     highs = {chosen.max: "`max`"} if chosen.max is not None else {}
     if usual is not None and baseline.fewest_usual_rows is not None:
         if is_settled(evidence, absences):
-            finding = f"There have been about {rows:,} rows for a week, in place of {usual:,.0f}. That is the baseline from now on."
+            finding = (
+                f"There have been about {rows:,} rows for a week, in place of {usual:,.0f}. "
+                "That is the baseline from now on."
+            )
             yield warning(
                 "settled", finding, "If rows are lost on the site's pages, fix the source."
             )
@@ -43,7 +47,10 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
         ):
             highs.setdefault(most, f"the usual {usual:,.0f}")
         elif rows > _MOST_FACTOR * baseline.sizes[0]:
-            finding = f"{counted(rows, 'row')}, up from the usual {usual:,.0f}; the known keys are still there."
+            finding = (
+                f"{counted(rows, 'row')}, up from the usual {usual:,.0f}; "
+                "the known keys are still there."
+            )
             yield warning(
                 "growth", finding, "Check that the new rows belong.", evidence.comparison.added
             )
@@ -67,7 +74,10 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     if usual is not None and lowest <= rows < usual and evidence.spec.is_snapshot:
         level = max(stretches(baseline.sizes))
         if rows < _DECAYED_SHARE * level and level - rows >= FEW:
-            finding = f"The rows have fallen to {percent(rows / level)} of the {level:,.0f} of earlier days."
+            finding = (
+                f"The rows have fallen to {percent(rows / level)} of the {level:,.0f} of earlier "
+                "days."
+            )
             yield warning(
                 "decay", finding, "If the site still shows them, a selector is losing them."
             )
@@ -82,7 +92,7 @@ def is_settled(evidence: Evidence, absences: Absences) -> bool:
     is_only_volume = all([own.name for own in verdict.blockers] == ["volume"] for verdict in week)
     size = median(verdict.size for verdict in week)
     is_steady = _LEAST_SHARE * size <= rows <= size / _LEAST_SHARE
-    is_whole = all(own.kind in ("emptied", "empty", "ends early") for own in absences.doubts)
+    is_whole = all(own.kind in (EMPTIED, EMPTY, ENDS_EARLY) for own in absences.doubts)
     return is_only_volume and is_steady and is_whole
 
 
@@ -103,7 +113,10 @@ def _group_volumes(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
         rows, usual = evidence.row_counts.get(group, 0), usual - taken_out.get(group, 0)
         if rows < usual and (evidence.spec.checks.by or group in evidence.groups):
             lowest = max(_fewest_passing(usual), 1)
-            finding = f"{counted(rows, 'row')}; the least that passes is {lowest:,}, going by the usual {usual:,}."
+            finding = (
+                f"{counted(rows, 'row')}; the least that passes is {lowest:,}, "
+                f"going by the usual {usual:,}."
+            )
             is_recent = days < BASELINE_DAYS
             yield Measure(
                 "rows", finding, rows, group, lowest, blocks=is_recent, fix=fix, suspects=known

@@ -23,7 +23,7 @@ _HREF = re.compile(r"""\bhref=["']?([^"'\s>]+)""", re.I)
 _PAGED_URL = re.compile(
     r"(?:page|pg|seite|pagina|offset|start|[?&]p)\w*[=/_-]?\d|cursor=|after=", re.I
 )
-_NO_CALL = re.compile(r"javascript:\s*(?:void\s*\(?0?\)?|return false|//)?\s*;?\s*|#?", re.I)
+_NO_CALL = re.compile(r"javascript:\s*(?:void\s*\(?0?\)?|return false|//)?\s*;?\s*|#.*", re.I)
 _DISABLED = re.compile(r"disabled|inactive|unavailable", re.I)
 
 
@@ -109,7 +109,7 @@ def _read_html(page: Document, next_finds: list[Find], paging: Paging) -> None:
         if link is not None and _is_disabled(link):
             continue
         handler = link is not None and (link.get("onclick") or link.tag in ("button", "input"))
-        if handler or href.lower().startswith("javascript:"):
+        if handler or href.lower().startswith(("javascript:", "#")):
             paging.has_inert_next = not handler and bool(_NO_CALL.fullmatch(href))
             paging.shows_next = (
                 f"`next` finds only a script ({href[:60] or 'a button'}): put {{page}} in `start` "
@@ -118,9 +118,10 @@ def _read_html(page: Document, next_finds: list[Find], paging: Paging) -> None:
     for tag in _REL_NEXT.findall(page.text):
         href = found[1].replace("&amp;", "&") if (found := _HREF.search(tag)) else ""
         if _PAGED_URL.search(href) and not _DISABLED.search(tag):
-            paging.next_url = page.masks.page(page.base_url, href) or ""
-            paging.shows_next = "it links to a next page: add `next: '[rel=next]'`"
-            paging.has_inert_next = False
+            url = page.masks.page(page.base_url, href)
+            if url and page.masks.host(url) == page.masks.host(page.url):
+                paging.next_url, paging.has_inert_next = url, False
+                paging.shows_next = "it links to a next page: add `next: '[rel=next]'`"
 
 
 def _is_disabled(link: Element) -> bool:

@@ -189,7 +189,7 @@ class _PageRules:
         else:
             reading.listed = sum(not self._flag_if_blank(row) for row in reading.rows)
         if self._is_list:
-            is_last = not (reading.next or self._is_extended)
+            is_last = reading.next in ([], [document.url]) and not self._is_extended
             reading.paging = paging = paging_of(document, self._first_each, self._next, is_last)
             if self._total:
                 paging.total, paging.total_from = declared_total(self._total, page), ""

@@ -15,6 +15,7 @@ SITEMAP_SOURCE = """
 start: {{sitemap: {url}/sitemap.xml}}
 fields: {{sku: .sku, price: {{css: .price, type: price, required: true}}}}
 key: sku
+fetch: {{trust_lastmod: true, full_refresh_days: {days}}}
 """
 
 
@@ -47,7 +48,7 @@ def todays_prices(folder):
 
 @pytest.mark.parametrize("signal", ["lastmod", "etag"])
 def test_a_day_with_two_percent_changed(folder, site, time_machine, signal):
-    folder.add_source(SITEMAP_SOURCE.format(url=site.url))
+    folder.add_source(SITEMAP_SOURCE.format(url=site.url, days=7))
     costs = []
     for changed in (0, 10):
         lastmods = dict.fromkeys(stock(500), "2020-01-01") | dict.fromkeys(
@@ -71,18 +72,40 @@ def test_a_day_with_two_percent_changed(folder, site, time_machine, signal):
 def test_a_change_that_lastmod_hides_is_caught_by_the_full_refresh(
     folder, site, time_machine, asked
 ):
-    folder.add_source(SITEMAP_SOURCE.format(url=site.url) + "fetch: {full_refresh_days: 2}")
+    folder.add_source(SITEMAP_SOURCE.format(url=site.url, days=2))
     seen_prices = []
     for day, price in enumerate(("10", "12", "12")):
         sitemap_shop(site, stock(3, price), dict.fromkeys(stock(3), "2020-01-01"))
         time_machine.move_to(days_ago(-1))
-        folder.cli("run", *["--full"] * (asked and day == 1))
+        said = folder.cli("run", *["--full"] * (asked and day == 1)).out
+        assert ("3 changed rows that `lastmod` hid" in said) == (day == (1 if asked else 2))
         seen_prices += todays_prices(folder)
     assert seen_prices == [10, 12 if asked else 10, 12]
 
 
+def test_lastmod_spares_no_request_unless_it_is_trusted(folder, site, time_machine):
+    folder.add_source(
+        SITEMAP_SOURCE.format(url=site.url, days=7).replace("true, full", "false, full")
+    )
+    for price in ("10", "12"):
+        sitemap_shop(site, stock(3, price), dict.fromkeys(stock(3), "2020-01-01"))
+        time_machine.move_to(days_ago(-1))
+        folder.cli("run")
+    assert todays_prices(folder) == {12: 3}
+
+
+def test_a_lastmod_without_a_time_does_not_vouch_for_its_own_day(folder, site, time_machine):
+    folder.add_source(SITEMAP_SOURCE.format(url=site.url, days=7))
+    dates = {"p0": days_ago(0), "p1": f"{days_ago(0)}T00:00:00Z", "p2": days_ago(2)}
+    for _ in range(2):
+        sitemap_shop(site, stock(3), dates)
+        folder.cli("run")
+        time_machine.move_to(days_ago(-1))
+    assert site.targets == ["/sitemap.xml", "/p/p0"]
+
+
 def test_a_stored_bot_wall_is_not_reused_by_its_lastmod(folder, site):
-    folder.add_source(SITEMAP_SOURCE.format(url=site.url))
+    folder.add_source(SITEMAP_SOURCE.format(url=site.url, days=7))
     sitemap_shop(site, stock(9), dict.fromkeys(stock(9), "2020-01-01"))
     site.pages["/p/p4"] = "<h1>Are you a robot?</h1>"
     folder.cli("run")

@@ -77,7 +77,7 @@ def test_paging_ends_where_the_site_serves_an_earlier_page_for_ever(folder, site
     folder.add_source(LISTED.format(f"{site.url}/?page={start}") + "next: a" * (way == "next"))
     folder.cli("run")
     assert finished(folder) == [("passed", 3)]
-    assert len(site.targets) == 4
+    assert site.targets[3:] == ["/?page=4", *["/?page=0"] * (way == "{page}")]
 
 
 @pytest.mark.parametrize("last", ["<p>Nothing here", Reply(status=404)])
@@ -120,12 +120,12 @@ def test_a_wall_does_not_end_an_apis_paging(folder, site, wall, said):
     assert said in folder.cli("run", expect=3).err
 
 
-def test_a_wall_that_ends_numbered_pages_removes_nothing(folder, site):
+def test_a_wall_does_not_end_numbered_pages(folder, site):
     pages = {f"/{number}": page_of(number) for number in (1, 2, 3)} | {"/4": "<p>Nothing here"}
     folder.add_source(LISTED.format(site.url + "/{page}"))
     folder.archive(days_ago(1), site.url, pages)
     site.pages = pages | {"/2": "<h1>Are you a robot?</h1>"}
-    folder.backfill(days_ago(1), days_ago(0))
+    assert "looks like a bot wall" in folder.backfill(days_ago(1), days_ago(0), expect=3).err
     assert folder.sql("SELECT count(*), count_if(_removed) FROM shop.latest") == [(3, 0)]
 
 

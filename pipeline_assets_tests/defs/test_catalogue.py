@@ -19,7 +19,7 @@ def test_the_checkouts_definitions_load_with_the_books_schedule_stopped(checkout
     dg.Definitions.validate_loadable(definitions)
     graph = definitions.resolve_asset_graph()
     assert graph.get_all_asset_keys() == {dg.AssetKey(["books", name]) for name in ASSETS}
-    assert len(graph.asset_check_keys) == 7
+    assert len(graph.asset_check_keys) == 10
     schedule = definitions.resolve_schedule_def("books_schedule")
     assert schedule.default_status == dg.DefaultScheduleStatus.STOPPED
 

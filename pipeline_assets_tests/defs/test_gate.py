@@ -94,7 +94,7 @@ def test_in_a_backfill_a_bad_day_blocks_only_itself(loaded, site, check):
         str(days_ago(1)),
     }
     evaluations = result.get_asset_check_evaluations()
-    assert len(evaluations) == 3 * 7
+    assert len(evaluations) == 3 * 10
     failed = {(own.check_name, own.partition) for own in evaluations if not own.passed}
     assert (check, str(days_ago(2))) in failed
     assert {day for _, day in failed} == {str(days_ago(2))}
@@ -134,5 +134,5 @@ def test_a_warning_does_not_block(loaded, site):
 
 def test_checks_can_run_alone(loaded):
     result = materialize(loaded, dg.AssetSelection.all_asset_checks(), [days_ago(3)])
-    assert [own.passed for own in result.get_asset_check_evaluations()] == [True] * 7
+    assert [own.passed for own in result.get_asset_check_evaluations()] == [True] * 10
     assert materialized(result) == set()

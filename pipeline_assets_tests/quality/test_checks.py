@@ -38,11 +38,11 @@ def changed(count, of, price):
         ([100, 75], "", False),
         ([100, 74], "", True),
         ([100, 200], "", False),
-        ([100, 201], "", True),
+        ([100, 201], "", False),
         ([4, 2], "", False),
         ([4, 1], "", True),
         ([1, 3], "", False),
-        ([1, 4], "", True),
+        ([1, 4], "", False),
         ([100, 100, 76, 74], "", True),
         ([100, 10, 10, 90], "", False),
         ([40, 40, 40, 40, 31, 31, 31, 31, 24], "", False),
@@ -54,6 +54,12 @@ def changed(count, of, price):
 def test_volume(folder, counts, more, blocked):
     days = [listing(stock(count)) for count in counts]
     assert ("volume" in blockers(folder, days, more=more)) == blocked
+
+
+@pytest.mark.parametrize(("count", "blocked"), [(200, False), (201, True)])
+def test_growth_blocks_where_the_known_keys_are_gone(folder, count, blocked):
+    others = {f"q{number}": "10.00" for number in range(count)}
+    assert ("volume" in blockers(folder, [listing(stock(100)), listing(others)])) == blocked
 
 
 @pytest.mark.parametrize(
@@ -84,7 +90,8 @@ def test_null_rate(folder, source, empties, of, blocked):
         (SOURCE, "501", 4, False),
         (SOURCE, "501", 5, True),
         (SOURCE, "0.99", 5, True),
-        (LOOSE, "0", 5, True),
+        (LOOSE, "0", 100, False),
+        (LOOSE + "checks: {{price_range: {{max: 1%}}}}", "0", 5, True),
     ],
 )
 def test_price_range(folder, source, price, count, blocked):
@@ -100,12 +107,14 @@ def test_price_range(folder, source, price, count, blocked):
         ("2", 50, False),
         ("50.01", 5, False),
         ("50.01", 6, True),
-        ("1.99", 6, True),
+        ("1.99", 6, False),
+        ("1.99", 51, True),
+        ("0.49", 6, True),
     ],
 )
 def test_price_drift(folder, price, count, blocked):
     days = [listing(stock(100)), changed(count, 100, price)]
-    assert blockers(folder, days) == ({"price_drift"} if blocked else set())
+    assert blockers(folder, days, LOOSE) == ({"price_drift"} if blocked else set())
 
 
 def test_a_change_of_currency_is_drift(folder):

@@ -64,9 +64,8 @@ def test_a_replay_that_needs_other_pages_leaves_the_loaded_day_alone(folder, sit
     assert "10 pages that were never archived" in folder.cli("run", "--day", day, expect=3).err
     assert folder.sql("FROM shop.records ORDER BY ALL") == before
     assert "Kept as they were" in folder.cli("rebuild", "shop").out
-    assert (
-        folder.sql("SELECT sku, _day, _url, _fetched_at FROM shop.records ORDER BY ALL") == before
-    )
+    stamped = "SELECT sku, _day, _url, _fetched_at, _final_url FROM shop.records ORDER BY ALL"
+    assert folder.sql(stamped) == before
 
 
 def shrunken_shop(folder, site):

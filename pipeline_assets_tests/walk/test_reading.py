@@ -159,10 +159,12 @@ def test_a_bare_string_is_a_column_of_a_csv_response(read):
     ) == [{"a": "Pot", "b": "5"}]
 
 
-def test_a_bot_wall_with_a_heading_is_no_product_and_a_robot_is(read):
+def test_a_bot_wall_with_a_heading_is_no_product_and_a_robot_is(read, folder, site):
     rules = "fields: {title: h1, price: {css: .p, type: price}}"
-    assert "bot wall" in read("<h1>Are you a robot?</h1>", rules)[0]["_reason"]
     assert "_reason" not in read("<h1>Robot vacuum</h1>", rules)[0]
+    site.pages = {"/": "<h1>Are you a robot?</h1>"}
+    for page in ([f"{site.url}/"], []):
+        assert "looks like a bot wall" in folder.cli("try", "shop", *page, expect=1).err
 
 
 def test_a_row_that_lacks_its_nested_list_is_quarantined(read):

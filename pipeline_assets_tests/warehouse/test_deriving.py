@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.warehouse import tables
 from pipeline_assets.warehouse.layout import Layout
-from pipeline_assets.warehouse.statements import Schema
 
 LAYOUT = Layout(
     key_choices=(("sku",),),
@@ -22,55 +21,75 @@ keys, urls = st.sampled_from("abcd"), st.sampled_from(["/1", "/2", "/3"])
 days = st.fixed_dictionaries(
     {
         "rows": st.dictionaries(keys, st.tuples(st.sampled_from(["S", "M", None]), urls)),
-        "failed": st.sets(urls),
-        "rejected": st.sets(keys),
-        "can_remove": st.booleans(),
+        "failed": st.sets(urls, max_size=1),
+        "rejected": st.sets(keys, max_size=1),
+        "spared": st.dictionaries(keys, st.sampled_from(["failed", "missing"]), max_size=1),
+        "can_remove": st.sampled_from([True, True, False]),
+        "remove_after": st.integers(1, 2),
+        "has_size": st.sampled_from([True, True, False]),
     }
 )
+IN_DOUBT_FOR = 3
+
+
+def status_on(own, sku, url):
+    if sku in own["spared"]:
+        return own["spared"][sku]
+    if sku in own["rejected"]:
+        return "quarantined"
+    return "failed" if url in own["failed"] else "missing" if own["can_remove"] else "seen"
 
 
 def modelled(facts):
-    changes, latest = [], {}
+    changes, latest, memory = [], {}, {}
     for day, own in facts.items():
         for sku, (size, url) in own["rows"].items():
             known = latest.get(sku)
-            if not known or known["removed"]:
+            if not known or known["status"] == "removed":
                 changes.append((day, sku, "added", None, None))
-            elif known["size"] != size:
+            elif known["size"] != size and own["has_size"] and facts[known["last"]]["has_size"]:
                 changes.append((day, sku, "changed", known["size"], size))
             first = known["first"] if known else day
-            latest[sku] = {"size": size, "url": url, "first": first, "last": day, "removed": False}
+            latest[sku] = {"size": size, "url": url, "first": first, "last": day, "status": "seen"}
+            memory[sku] = 0
         for sku, known in latest.items():
-            spared = known["url"] in own["failed"] or sku in own["rejected"]
-            if own["can_remove"] and not (known["last"] == day or known["removed"] or spared):
+            if known["last"] == day or known["status"] == "removed":
+                continue
+            known["status"] = status_on(own, sku, known["url"])
+            memory[sku] = memory[sku] + 1 if known["status"] == "missing" else 0
+            needs = IN_DOUBT_FOR if sku in own["spared"] else own["remove_after"]
+            if own["can_remove"] and memory[sku] >= needs:
                 changes.append((day, sku, "removed", None, None))
-                known["removed"] = True
+                known["status"] = "removed"
     rows = [(sku, *known.values()) for sku, known in latest.items()]
     return sorted(changes, key=lambda change: change[:2]), sorted(rows)
 
 
 def store(schema, day, own):
     for sku, (size, url) in own["rows"].items():
-        schema.insert("records", sku, size, day, url, NOON)
+        schema.insert("records", sku, size, day, url, NOON, url)
     for url in own["failed"]:
         schema.insert("_failed_urls", day, url)
     for sku in own["rejected"]:
         schema.insert("_rejected_keys", day, sku)
-    schema.insert("_days", day, "crawl", "digest", own["can_remove"], NOON)
+    for sku, status in own["spared"].items():
+        schema.insert("_spared_keys", day, sku, status, IN_DOUBT_FOR)
+    fields = ["sku", "size"] if own["has_size"] else ["sku"]
+    about = (own["can_remove"], NOON, own["remove_after"], fields, None)
+    schema.insert("_days", day, "crawl", "digest", *about)
 
 
 @settings(max_examples=30, deadline=None)
-@given(st.lists(days, min_size=3, max_size=6), st.data())
+@given(st.lists(days, min_size=3, max_size=7), st.data())
 def test_any_days_in_any_order_agree_with_the_model(shown, data):
     facts = {date(2026, 1, 1) + timedelta(number): own for number, own in enumerate(shown)}
     with duckdb.connect() as connection:
-        schema = Schema(connection, "shop")
-        schema.run("logs.sql")
+        schema = tables.open_schema(connection, "shop")
         tables.create_tables(schema, LAYOUT)
         for day in data.draw(st.permutations(list(facts))):
             store(schema, day, facts[day])
             tables.derive(schema, LAYOUT, day)
         changes = "SELECT _day, sku, _change, _old, _new FROM shop.changes ORDER BY 1, 2"
-        latest = "SELECT sku, size, _url, _first_seen, _last_seen, _removed FROM shop.latest"
+        latest = "SELECT sku, size, _url, _first_seen, _last_seen, _status FROM shop.latest"
         derived = connection.sql(changes).fetchall(), sorted(connection.sql(latest).fetchall())
     assert derived == modelled(facts)

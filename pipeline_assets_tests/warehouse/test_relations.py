@@ -14,7 +14,7 @@ URL = "http://127.0.0.1:9"
 
 
 def load(folder, days, source=SOURCE, expect=0):
-    folder.add_source(source.format(url=URL))
+    folder.add_source(source.format(url=URL) + "\nremove_after: 1")
     dates = [days_ago(ago) for ago in range(len(days), 0, -1)]
     for day, pages in zip(dates, days, strict=True):
         folder.archive(day, URL, pages)
@@ -180,7 +180,7 @@ def test_history_and_latest_agree_with_what_each_day_showed(tmp_path_factory, sh
     )
 
 
-@pytest.mark.parametrize(("expect", "removed_on"), [("", 8), ("expect: ul", 1)])
+@pytest.mark.parametrize(("expect", "removed_on"), [("", 7), ("expect: ul", 1)])
 def test_a_list_gone_silent_keeps_its_products_for_a_week_unless_it_is_vouched_for(
     folder, expect, removed_on
 ):

@@ -2,7 +2,7 @@
 
 import re
 
-_CLAUSE_END = re.compile(r"[.,;!|()\n•·]|\s[-–—/]\s")
+_CLAUSE_END = re.compile(r"[.,](?!\d)|[;!|()\n•·]|\s[-–—/]\s")
 _DENIED_BEFORE = re.compile(
     r"(?:(?<!\w)(?:not|no longer|never|none|nothing|no (?:items?|units?|products?|sizes?)|when|once"
     r"|until|will|soon|expected|due|nicht|keine?|bald|demnächst|pas|plus|bientôt|non|não|niet|inte"
@@ -14,7 +14,7 @@ _LATER_AFTER = re.compile(
     r"\W*(?:again )?(?:soon|shortly|later|tomorrow|next|bald|demnächst|bientôt|pronto|binnenkort"
     r"|(?:on|from|by|ab|am) (?:\d|(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)\w* \d)"
     r"|in \d+(?:\W+\d+)? (?:\w+ )?(?:day|week|month)|alerts?|notifications?)"
-    r"|\s*[:?]\s*(?:no|0|false|nein|non)(?![\w.,])"
+    r"|\s*[:?]\s*(?:no|0|false|nein|non)(?!\w|[.,]\d)"
 )
 # "Indisponible" denies "disponible", but "instock" does not deny "stock".
 _TAKES_IN = re.compile(r"dispon|activ|valid|elig|compat")
