@@ -1,6 +1,6 @@
 """A run, from fetch to load."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import date
 from importlib import import_module
 
@@ -28,6 +28,7 @@ def run_days(
         observer.head_start(observer.progress)
         fetch = False
     with Readings(source) as readings:
+        judge = _judge(ledger, readings, observer) if events.needs_verdicts else None
         for day in events.days:
             if events.selects(RAW_PAGES):
                 if fetch and can_fetch(source, day):
@@ -35,7 +36,7 @@ def run_days(
                 if crawls := ledger.crawls(day):
                     yield events.raw_pages(crawls[-1])
 
-            if events.needs_verdicts and (judged := _judge(ledger, day, readings, observer)):
+            if judge and (judged := judge(day)):
                 crawl, verdict = adviser.advised(*judged)
                 observer.standings.append(Standing(day, (crawl, verdict)))
                 if verdict.passed and events.selects(PARSED_RECORDS):
@@ -53,11 +54,13 @@ def run_days(
     refuse_unsound(source, observer.standings)
 
 
-def _judge(ledger: Ledger, day: date, readings: Readings, observer: Observer) -> Judged | None:
+def _judge(
+    ledger: Ledger, readings: Readings, observer: Observer
+) -> Callable[[date], Judged | None]:
     # Imported late: the UI's code server needs neither Polars nor Pandera.
     from pipeline_assets.quality.judging import Judge
 
-    return Judge(ledger, readings, observer.progress).judge_day(day)
+    return Judge(ledger, readings, observer.progress).judge_day
 
 
 def _nothing_archived(source: str, days: list[date]) -> str:

@@ -1,9 +1,10 @@
-"""Whether a page or a row shows some amount as the price that is paid now."""
+"""Whether a page or a row still shows an earlier price as the one that is paid now."""
 
 import re
 from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
+from enum import Enum, auto
 from typing import Any
 
 from pipeline_assets.extract.labels import is_former_price, label_of, names_former_price
@@ -23,6 +24,7 @@ from pipeline_assets.extract.values.prices import read_price
 from pipeline_assets.extract.values.unreadable import Unreadable
 
 _LONGEST_TEXT = 80
+_LONGEST_BOX, _MOST_AMOUNTS = 240, 3
 _UNSEEN = ("script", "style", "template", "option", "head", "noscript")
 _HIDDEN = re.compile(r"display\s*:\s*none|line-through", re.I)
 _ELSEWHERE = re.compile(r"related|recommend|similar|upsell|cross-?sell|recent|carousel", re.I)
@@ -36,19 +38,60 @@ _REDUCTION = re.compile(
 )
 
 
-def still_stands(scope: Scope, old: Decimal, new: Decimal) -> bool:
-    """Whether the `old` price is shown as current, where a selector now reads `new`."""
+class Shown(Enum):
+    """How a page shows a price that it used to ask."""
+
+    CURRENT = auto()
+    # Above the new price, with no sign either way. A style sheet may strike it out.
+    PLAIN = auto()
+    FORMER = auto()
+    ABSENT = auto()
+
+
+def how_shown(
+    scope: Scope, old: Decimal, new: Decimal, selected: list[Any], are_most: bool
+) -> Shown:
+    """`selected` is what the selector that now reads `new` matches.
+
+    Unless most of the source's prices moved, the old one is easily a neighbour's or a variant's.
+    """
     if scope.is_json:
-        paths = [path for path, value in _leaves(scope.json) if _is_amount(value, old)]
-        return any(
-            PRICE_CLASS.search(p.lower()) and not (names_former_price(p) or _EARLIER.search(p))
-            for p in paths
-        )
-    standing = [own for own in _showing(scope, old) if not (is_former_price(own) or _is_other(own))]
-    if not standing or new > old:
-        return bool(standing)
-    # In a sale the old price may be struck out by a style sheet alone.
-    return not any(_is_sale(own, other) for own in _showing(scope, new) for other in standing)
+        return _in_json(scope.json, old, new)
+    olds, news = _showing(scope, old), _showing(scope, new)
+    standing = [own for own in olds if not (is_former_price(own) or _is_other(own))]
+    if not standing:
+        return Shown.FORMER if any(map(is_former_price, olds)) else Shown.ABSENT
+    near = [(own, other) for own in news for other in standing if _box_text(own, other) is not None]
+    if not (near or are_most):
+        return Shown.ABSENT
+    if (
+        new > old
+        or (news and all(map(_is_other, news)))
+        or any(_is_paid(_names(own)) for own in standing)
+    ):
+        return Shown.CURRENT
+    if any(
+        SALE_CLASS.search(_names(own)) or _REDUCTION.search(_box_text(own, other) or "")
+        for own, other in near
+    ):
+        return Shown.FORMER
+    is_selected = any(own in selected or own.getparent() in selected for own in standing)
+    return Shown.CURRENT if is_selected and are_most else Shown.PLAIN
+
+
+def _in_json(data: Any, old: Decimal, new: Decimal) -> Shown:
+    prices = [(path, value) for path, value in _leaves(data) if PRICE_CLASS.search(path.lower())]
+    olds, news = ([path for path, value in prices if _is_amount(value, own)] for own in (old, new))
+    standing = [own for own in olds if not (names_former_price(own) or _EARLIER.search(own))]
+    if not standing:
+        return Shown.FORMER if olds else Shown.ABSENT
+    if new > old or any(map(_is_paid, standing)):
+        return Shown.CURRENT
+    return Shown.FORMER if any(map(_is_paid, news)) else Shown.PLAIN
+
+
+def _is_paid(names: str) -> bool:
+    return bool(SALE_CLASS.search(names.lower()) or re.search(r"\bpay", names))
 
 
 def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -122,16 +165,11 @@ def _is_other(element: Element) -> bool:
     )
 
 
-def _is_sale(new: Element, old: Element) -> bool:
-    if _is_other(new):
-        return False
-    above = set(old.iterancestors())
-    box = next((own for own in new.iterancestors() if own in above), new)
-    text = element_text(box)
-    return bool(
-        SALE_CLASS.search(_names(new))
-        or (len(text) <= 3 * _LONGEST_TEXT and _REDUCTION.search(text))
-    )
+def _box_text(one: Element, other: Element) -> str | None:
+    """The text of the smallest element round both, or None if they are far apart."""
+    above = set(other.iterancestors())
+    text = element_text(next((own for own in one.iterancestors() if own in above), one))
+    return text if len(text) <= _LONGEST_BOX and len(MONEY.findall(text)) <= _MOST_AMOUNTS else None
 
 
 def _names(element: Element) -> str:

@@ -60,11 +60,11 @@ def redirect_fault(redirect: Redirect) -> str:
     is_above = asked.startswith(f"{final.removesuffix('?')}/") and not redirect.was_so_before
     if redirect.ends_at_list or (is_above and not _is_index_file(asked)):
         return "redirects to a list"
-    keeps_name = _keeps_name(asked, final)
+    has_name = keeps_name(redirect.requested, redirect.final)
     if redirect.is_same_item is None:
-        is_other = redirect.is_shared and not (keeps_name or redirect.gives_own_key)
+        is_other = redirect.is_shared and not (has_name or redirect.gives_own_key)
     else:
-        is_other = not redirect.was_so_before and (redirect.is_shared or not keeps_name)
+        is_other = not redirect.was_so_before and (redirect.is_shared or not has_name)
     return "redirects to another item or page" * is_other
 
 
@@ -72,14 +72,14 @@ def _is_index_file(address: str) -> bool:
     return bool(re.search(r"/(?:index|default)\.\w+\?", address))
 
 
-def _keeps_name(asked: str, final: str) -> bool:
+def keeps_name(requested: str, final: str) -> bool:
     """Whether the final address has the id, or else all the words, that ended the one asked for."""
-    path, _, query = asked.partition("?")
+    path, _, query = plain_address(requested).partition("?")
     last = re.sub(r"\.\w+$", "", path.partition("/")[2].rpartition("/")[2])
     values = (value for name, value in _PARAMETER.findall(f"?{query}") if name.endswith("id"))
     words = {*words_of(last), *filter(str.isdigit, values)}
     ids = {word for word in words if re.search(r"\d{4}", word)}
-    return (ids or words) <= words_of(re.sub(r"^[^/?]*", "", final))
+    return (ids or words) <= words_of(re.sub(r"^[^/?]*", "", plain_address(final)))
 
 
 def words_of(text: str) -> set[str]:

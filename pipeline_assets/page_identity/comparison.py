@@ -15,6 +15,7 @@ _SAME_SITE = 0.65
 _OTHER_SITE = 0.3
 # On a very small page, one missing element is a large share.
 _TELLING_PARTS = 5
+_CORE_PARTS = 4
 _LITTLE_TEXT = 3000
 _IF_REAL = "; if such pages are real, say so with `expect`"
 
@@ -24,7 +25,10 @@ class Usual:
     """What sound pages of one kind have in common."""
 
     kind: str
+    pages: int
+    # The parts that most of them have, and that all of them have.
     template: frozenset[str]
+    core: frozenset[str]
     asks_for_password: bool
     is_shell: bool
     is_closed: bool
@@ -41,7 +45,9 @@ class Usual:
             return None
         return cls(
             pages[0].kind,
+            len(pages),
             template,
+            frozenset(part for part, count in parts.items() if count == len(pages)),
             any(page.asks_for_password for page in pages),
             any(page.is_shell for page in pages),
             not any(page.is_unclosed for page in pages),
@@ -50,6 +56,12 @@ class Usual:
 
     def likeness(self, page: Profile) -> float:
         return len(self.template & page.template) / len(self.template) if self.template else 1
+
+    def lacks_core_of(self, page: Profile) -> bool:
+        """Whether it lacks more than pages of one site differ by, or one page from day to day."""
+        if self.pages == 1:
+            return self.likeness(page) < _SAME_SITE
+        return len(self.core - page.template) >= min(_CORE_PARTS, max(len(self.core) / 10, 1))
 
     def is_far_from(self, page: Profile, likeness: float) -> bool:
         missing = len(self.template - page.template)
@@ -64,13 +76,14 @@ class Values:
     lacks: float
     has_price: bool
     wording: Wording | None
-    # Whether it goes by the name that its URL had on the last good day. None if that is unknown.
+    # Whether it has the name that its URL had on the last good day. Without such a day it is None,
+    # or false if the page is at the end of a redirect that lost the URL's name.
     is_same_item: bool | None
 
 
 def item_fault(page: Profile, values: Values, usual: Usual | None) -> str:
     """Why a page that gave values is not the one that was asked for, or ""."""
-    if usual and usual.is_closed and page.is_unclosed:
+    if usual and usual.is_closed and page.is_unclosed and page.kind == "html":
         return "is cut short"
     wording = max(filter(None, (page.wording, values.wording)), default=None)
     if usual and wording in usual.wordings and values.is_same_item is not False:
@@ -116,11 +129,13 @@ def _is_unlike(page: Profile, values: Values, wording: Wording | None, usual: Us
     differs = usual.likeness(page) < _SAME_TEMPLATE
     if wording and wording.is_plain and (is_renamed or (differs and not page.is_marked_as_product)):
         return True
-    if not differs or (page.is_marked_as_product and not is_renamed):
-        return False
-    if is_renamed and (wording or values.lacks >= 0.5 or usual.is_far_from(page, _SAME_SITE)):
+    if is_renamed and usual.lacks_core_of(page):
         # A redesign may reword a title and drop a field too, but it still sells something.
-        return not (page.is_marked_as_product and values.has_price)
+        return not (values.has_price and (page.is_marked_as_product or page.has_buy_box))
+    if not differs or page.is_marked_as_product:
+        return False
+    if page.is_login_form > usual.asks_for_password and usual.is_far_from(page, _OTHER_SITE):
+        return not page.has_buy_box
     if values.has_price or values.is_same_item:
         return _shows_new_sign(page, usual) and not (values.has_price or page.has_buy_box)
     if wording or _shows_new_sign(page, usual):
@@ -137,7 +152,7 @@ def _is_wall(page: Profile, values: Values, wording: Wording | None) -> bool:
     if page.is_marked_as_product:
         return False
     if wording and wording.is_plain:
-        return bool(values.lacks) or not page.has_buy_box
+        return bool(values.lacks) or not (page.has_buy_box or page.kind == "json")
     if values.has_price or page.has_buy_box:
         return False
     return bool(wording and page.asks_for_password) or _is_bare_login(page, bool(values.lacks))

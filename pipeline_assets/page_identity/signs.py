@@ -2,10 +2,11 @@
 
 import re
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import unescape
 from itertools import islice
+from typing import Any
 
 from lxml import etree
 
@@ -13,7 +14,7 @@ from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.structured.availability import mentions_sold_out
 from pipeline_assets.extract.structured.price_wording import MONEY
 from pipeline_assets.extract.text import element_text
-from pipeline_assets.page_identity.wording import Wording, wall_wording
+from pipeline_assets.page_identity.wording import MAINTENANCE, Wording, wall_wording
 
 _TITLE = re.compile(r"<title[^>]*>([^<]{1,400})", re.I)
 _HEADING = re.compile(r"<h[12][^>]*>\s*(?:<[^>]*>\s*){0,3}([^<]{1,400})", re.I)
@@ -39,6 +40,7 @@ _FURNITURE = re.compile(
     re.I,
 )
 _LITTLE_TEXT = 150
+_FAILED = ("error", "fail")
 
 
 def opening_of(text: str) -> int:
@@ -52,6 +54,32 @@ def is_unclosed(text: str) -> bool:
     if any(text.rfind(end) >= 0 for end in _ENDS):
         return False
     return text.rfind("<") > text.rfind(">") or bool(_HTML.search(text, 0, _HEAD_CHARACTERS))
+
+
+def lacks_last_line_end(text: str) -> bool:
+    return not text.endswith(("\n", "\r"))
+
+
+def json_opening(data: Any) -> int:
+    return zlib.crc32(repr(list(data)[:3] if isinstance(data, dict) else None).encode())
+
+
+def json_wording(data: Any) -> Wording | None:
+    """Whether it is an API's error, sent with a good status."""
+    if not isinstance(data, dict):
+        return None
+    has_failed = data.get("success") is False or str(data.get("status")).lower() in _FAILED
+    return (
+        Wording(True, MAINTENANCE)
+        if has_failed or data.get("error") or data.get("errors")
+        else None
+    )
+
+
+def _json_paths(data: Any, depth: int = 2) -> Iterator[str]:
+    for name, value in data.items() if isinstance(data, dict) and depth else ():
+        yield name
+        yield from (f"{name}.{path}" for path in _json_paths(value, depth - 1))
 
 
 def quick_wording(text: str, names: Iterable[str], with_heading: bool) -> Wording | None:
@@ -81,9 +109,11 @@ class Profile:
 
 
 def profile_of(page: Document) -> Profile:
-    if page.kind != "html" or "<" not in page.text[:_HEAD_CHARACTERS]:
-        return Profile("text" if page.kind == "html" else page.kind)
+    if page.kind == "html" and "<" not in page.text[:_HEAD_CHARACTERS]:
+        return Profile("text", is_unclosed=lacks_last_line_end(page.text))
     try:
+        if page.kind == "json":
+            return Profile(page.kind, frozenset(_json_paths(page.json)), json_wording(page.json))
         tree = page.tree
     except BadPage:
         return Profile(page.kind)

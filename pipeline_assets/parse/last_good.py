@@ -9,6 +9,7 @@ import polars as pl
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.extract.rows import EMPTY
+from pipeline_assets.page_identity.addresses import words_of
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.sources.spec import Spec
 from pipeline_assets.walk.reading import page_levels
@@ -64,20 +65,48 @@ class UrlHistory:
     @cached_property
     def is_same_item(self) -> dict[str, bool]:
         """Whether each URL still shows one of the texts that told it from the others."""
-        texts = [
-            name
-            for name, own in self._fields.items()
-            if own.type == "text" and not own.many and own.track
-        ]
-        counts = pl.col(texts).drop_nulls()
-        telling = self._known.select(counts.n_unique() > pl.col(texts).count() / 2).collect()
-        if not (names := [name for name in texts if telling[name].item()]):
+        if not self._names:
             return {}
+        now = self._said(self._rows).unique().with_columns(same=True)
+        both = self._said(self._known).join(now, on=["_url", "_said"], how="left")
+        same = dict(both.group_by("_url").agg(pl.col("same").any()).collect().rows())
+        if renamed := [url for url, is_same in same.items() if not is_same]:
+            was = self._texts(self._known, renamed)
+            for url, texts in self._texts(self._rows, renamed).items():
+                same[url] = any(map(_is_reworded, texts, was[url]))
+        return same
 
-        def said(rows: pl.LazyFrame) -> pl.LazyFrame:
-            hashes = rows.select("_url", _said=pl.concat_list(pl.col(names).str.to_lowercase()))
-            return hashes.explode("_said").drop_nulls().with_columns(pl.col("_said").hash())
+    @cached_property
+    def shows_another_item(self) -> set[str]:
+        """The URLs that now have all the names of another page, which has had them all along."""
+        if not (renamed := [url for url, is_same in self.is_same_item.items() if not is_same]):
+            return set()
+        now, known = (own.select("_url", *self._names) for own in (self._rows, self._known))
+        is_renamed = pl.col("_url").is_in(renamed)
+        owners = now.filter(~is_renamed).join(known, on=["_url", *self._names], how="semi")
+        return set(
+            now.filter(is_renamed).join(owners, on=self._names, how="semi").collect()["_url"]
+        )
 
-        now = said(self._rows).unique().with_columns(same=True)
-        both = said(self._known).join(now, on=["_url", "_said"], how="left")
-        return dict(both.group_by("_url").agg(pl.col("same").any()).collect().rows())
+    @cached_property
+    def _names(self) -> list[str]:
+        fields = self._fields.items()
+        texts = [name for name, own in fields if own.type == "text" and own.track and not own.many]
+        filled = pl.col(texts).drop_nulls()
+        telling = self._known.select(filled.n_unique() > pl.col(texts).count() / 2).collect()
+        return [name for name in texts if telling[name].item()]
+
+    def _said(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        texts = rows.select("_url", _said=pl.concat_list(pl.col(self._names).str.to_lowercase()))
+        return texts.explode("_said").drop_nulls().with_columns(pl.col("_said").hash())
+
+    def _texts(self, rows: pl.LazyFrame, urls: list[str]) -> dict[str, list[str | None]]:
+        chosen = rows.filter(pl.col("_url").is_in(urls)).select("_url", *self._names).collect()
+        return {url: texts for url, *texts in chosen.iter_rows()}
+
+
+def _is_reworded(now: str | None, was: str | None) -> bool:
+    """Most words stay, and no figure gives way to another, as one size's would to the next."""
+    new, old = words_of(now or ""), words_of(was or "")
+    has_lost_figure = any(char.isdigit() for word in old - new for char in word)
+    return len(new & old) > len(new | old) / 2 and not has_lost_figure

@@ -118,11 +118,10 @@ class Replay:
                 continue
             page = self._logged(visit, entry, failure, first_pages)
             if entry and reading and not failure:
-                if (
-                    reading.kind == "html"
-                    and visit.depth != SITEMAP
-                    and not self._route.expects(visit)
-                ):
+                has_looks = reading.kind == "html" or (
+                    reading.kind == "json" and not reading.paging
+                )
+                if has_looks and visit.depth != SITEMAP and not self._route.expects(visit):
                     _note_signs(page, reading, self._has_each[visit.depth])
                 if self._route.gives_rows(visit, entry, reading):
                     self._reject_row_at_cut(visit, reading)

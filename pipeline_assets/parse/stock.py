@@ -43,13 +43,25 @@ class Stock:
             row.pop(RAW, None)
 
 
+def is_about_stock(name: str, field: FieldSpec) -> bool:
+    words = " ".join([name, *(own.schema_name or "" for own in field.selectors)])
+    return not field.many and bool(
+        stated_availability(field.contains or "") or _ABOUT_STOCK.search(words)
+    )
+
+
+def is_in_stock_flag(name: str, field: FieldSpec) -> bool:
+    """Whether it is a `bool` that is true for a product in stock."""
+    test = _sold_out_test(name, field)
+    return field.type == "bool" and test is not None and test(False)
+
+
 def _sold_out_test(name: str, field: FieldSpec) -> Callable[[Any], bool] | None:
     """None for a field that is not about stock."""
-    words = " ".join([name, *(own.schema_name or "" for own in field.selectors)])
-    sought = stated_availability(field.contains or "")
-    if field.many or not (sought or _ABOUT_STOCK.search(words)):
+    if not is_about_stock(name, field):
         return None
     if field.type == "bool":
+        sought = stated_availability(field.contains or "")
         when_sold_out = not IN_STOCK[sought] if sought else bool(_NEGATIVE.search(name))
         return lambda value: value is when_sold_out
     return (lambda value: value == 0) if field.type == "int" else _says_sold_out

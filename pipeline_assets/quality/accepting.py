@@ -1,12 +1,15 @@
 """The gate's only override: a waiver for exactly the rows that were judged."""
 
+import hashlib
 from collections.abc import Sequence
 from datetime import UTC, date, datetime
 
+from pipeline_assets.archive.crawls import Crawl
+from pipeline_assets.parse.parsed import Parsed, Summary
+from pipeline_assets.parse.parsing import scan
 from pipeline_assets.project.errors import UsageError
-from pipeline_assets.quality.gate import fingerprint
 from pipeline_assets.quality.ledger import Ledger
-from pipeline_assets.quality.verdicts import Waiver
+from pipeline_assets.quality.verdicts import Fingerprint, Waiver
 from pipeline_assets.sources.model import suggestion
 from pipeline_assets.sources.source import Source
 
@@ -41,7 +44,7 @@ def accept(
         )
     judged, before = verdict.fingerprint, verdict.waiver
     if not judged.columns:
-        judged = fingerprint(source.spec.key_columns, ledger.parsed(crawls[-1]), verdict.summary)
+        judged = fingerprint(source, ledger.parsed(crawls[-1]), verdict.summary)
     waiver = Waiver(
         rows_digest=verdict.fingerprint.rows_digest,
         columns=judged.columns,
@@ -52,3 +55,29 @@ def accept(
         accepted_at=datetime.now(UTC),
     )
     ledger.add_waiver(crawls[-1], waiver)
+
+
+def fingerprint(source: Source, parsed: Parsed, summary: Summary) -> Fingerprint:
+    """From the values as text, so that it outlives an upgrade of any library."""
+    key, columns = source.spec.key_columns, {}
+    for name in dict.fromkeys([*key, *summary.columns]):
+        rows = scan(parsed.rows).select(*dict.fromkeys([*key, name])).sort(key).collect()
+        columns[name] = hashlib.sha256(rows.write_ndjson().encode()).hexdigest()[:24]
+    return Fingerprint(rows_digest=summary.rows_digest, columns=columns)
+
+
+def migrate_waiver(source: Source, crawl: Crawl) -> None:
+    """Gives an acceptance of format 1 its columns' digests, while the accepted rows are there."""
+    ledger = Ledger.of(source)
+    if not (waivers := ledger.waivers(crawl)) or waivers[-1].columns:
+        return
+    verdict, parsed = ledger.verdict(crawl), ledger.parsed(crawl)
+    if (
+        not verdict
+        or verdict.waiver != waivers[-1]
+        or verdict.files_digest != parsed.files_digest()
+    ):
+        return
+    if set(source.spec.key_columns).issubset(scan(parsed.rows).collect_schema()):
+        columns = fingerprint(source, parsed, verdict.summary).columns
+        ledger.add_waiver(crawl, waivers[-1].model_copy(update={"columns": columns}))

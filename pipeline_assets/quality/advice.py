@@ -1,5 +1,6 @@
 """The commands that come next for a day that is blocked, or has held groups."""
 
+import shlex
 from datetime import date
 
 from pipeline_assets.quality.baselines import Baseline
@@ -12,9 +13,9 @@ def next_step(source: Source, day: date, verdict: Verdict, baseline: Baseline) -
     failed = {result.name for result in verdict.blockers}
     accept = f'pipeline accept {name} --day {day} --reason "..."'
     if not failed:
-        return f"If a held group's rows are right as they are: {accept} --group NAME" * bool(
-            verdict.held
-        )
+        if not (group := next(iter(verdict.held), "")):
+            return ""
+        return f"If a held group is right as it is: {accept} --group {shlex.quote(group)}"
     if "fetch_errors" in failed:
         lines = [f"To fetch today again, once the site answers: pipeline run {name}"]
         if not summary.rows:

@@ -12,13 +12,15 @@ from pipeline_assets.extract.urls import Masks
 from pipeline_assets.parse.parsed import Parsed, Summary
 from pipeline_assets.parse.parsing import scan
 from pipeline_assets.quality.baselines import Baseline, Earlier
-from pipeline_assets.quality.known_keys import Comparison, known_rows
+from pipeline_assets.quality.known_keys import SEEN, STATUS, Comparison, known_rows
 from pipeline_assets.quality.measures import GROUP, WHOLE
 from pipeline_assets.quality.validation import Violations
 from pipeline_assets.sources.source import Source
 from pipeline_assets.sources.spec import Spec
 
 NO_VALUE = "(empty)"
+HELD_REASON = "held: "
+_YOUNG_DAYS = 2
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,22 @@ class Evidence:
     @cached_property
     def comparison(self) -> Comparison:
         return Comparison(self.spec, self.rows, self.grouped(self.all_known))
+
+    @cached_property
+    def comparison_with_blocked_day(self) -> Comparison | None:
+        """For a young source, whose blocked days may be all that shows what it does every day."""
+        if not self.baseline.blocked or len(self.baseline.history) > _YOUNG_DAYS:
+            return None
+        known = known_rows(self.spec, self.baseline.blocked[0].parsed)
+        return Comparison(self.spec, self.rows, self.grouped(known.filter(pl.col(STATUS) == SEEN)))
+
+    @cached_property
+    def earlier_comparison(self) -> Comparison | None:
+        """Of the last two good days, for verdicts of format 1, which have no habits."""
+        if len(days := self.baseline.history[:2]) < 2:
+            return None
+        known = (known_rows(self.spec, own.parsed).filter(pl.col(STATUS) == SEEN) for own in days)
+        return Comparison(self.spec, *map(self.grouped, known))
 
     @cached_property
     def row_counts(self) -> dict[str, int]:
@@ -115,7 +133,7 @@ class Evidence:
     @cached_property
     def groups(self) -> set[str]:
         """Those that give rows, or should. A host that only lists other hosts' pages is none."""
-        frames = [scan(self.parsed.audit), self.all_known.filter(pl.col("_status") != "missing")]
+        frames = [scan(self.parsed.audit), self.all_known.filter(pl.col(STATUS) != "missing")]
         if not self.spec.checks.by:
             pages = self.all_pages
             if pages.select(self.group.n_unique()).item() == 1:

@@ -5,6 +5,7 @@ from datetime import date
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.project.progress import Progress, no_progress
+from pipeline_assets.quality.accepting import migrate_waiver
 from pipeline_assets.quality.baselines import BASELINE_DAYS, HISTORY_DAYS, Baseline, Earlier
 from pipeline_assets.quality.gate import Gate
 from pipeline_assets.quality.ledger import Ledger
@@ -33,6 +34,7 @@ class Judge:
             verdict = ledger.verdict(crawl)
             is_outdated |= crawl == crawls[-1] or bool(ledger.doubt(crawl, verdict))
             if is_outdated or verdict is None:
+                migrate_waiver(ledger.source, crawl)
                 ledger.revoke(crawl)
                 verdict = Gate(ledger, self.readings, self.progress).verdict(
                     crawl, baseline, passed

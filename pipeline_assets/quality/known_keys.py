@@ -77,6 +77,11 @@ class Comparison:
         return self._counts(self._joined.filter(pl.col(STATUS) == SEEN)[old(GROUP)])
 
     @cached_property
+    def moved_out(self) -> dict[str, int]:
+        """By group, how many of its keys are now in another."""
+        return self._counts(self._joined.filter(pl.col(GROUP) != pl.col(old(GROUP)))[old(GROUP)])
+
+    @cached_property
     def added(self) -> pl.LazyFrame:
         return _at(self._rows, self._joined.filter(pl.col(old(POSITION)).is_null())[POSITION])
 

@@ -1,6 +1,7 @@
 """A source's verdicts, waivers and load receipts, as files."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
@@ -10,6 +11,7 @@ from typing import Self
 from pipeline_assets.archive.crawls import Crawl, crawls_on, day_folders
 from pipeline_assets.archive.pruning import PrunedCrawl, pruned_crawls_on
 from pipeline_assets.parse.parsed import Parsed
+from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.store import discard, share
 from pipeline_assets.quality.verdicts import Fingerprint, Receipt, Verdict, Waiver, Waivers
 from pipeline_assets.sources.fields import NUMERIC_TYPES
@@ -59,7 +61,7 @@ class Ledger:
             return "its crawl has gone on since it was checked"
         if verdict.files_digest != self.parsed(crawl).files_digest():
             return "its parsed rows are not the ones that were checked"
-        if verdict.waiver != self.waiver(crawl, verdict.fingerprint):
+        if _terms(verdict.waiver) != _terms(self.waiver(crawl, verdict.fingerprint)):
             return "its record of acceptance has changed since it was checked"
         return ""
 
@@ -78,8 +80,11 @@ class Ledger:
 
     def walls(self, crawl: Crawl) -> tuple[str, ...]:
         """The URLs whose copies in that crawl were judged not to be their pages."""
-        verdict = self.verdict(crawl)
-        return verdict.summary.stand_ins if verdict else ()
+        # An earlier day's damage is no reason not to fetch today.
+        with suppress(PipelineError):
+            if verdict := self.verdict(crawl):
+                return verdict.summary.stand_ins
+        return ()
 
     def add_waiver(self, crawl: Crawl, waiver: Waiver) -> None:
         Waivers(waivers=(*self.waivers(crawl), waiver)).write(crawl.folder / "accepted.json")
@@ -102,6 +107,10 @@ class Ledger:
 
     def _verdict_path(self, crawl: Crawl) -> Path:
         return self.parsed(crawl).folder / "verdict.json"
+
+
+def _terms(waiver: Waiver | None) -> object:
+    return waiver and waiver.model_dump(exclude={"columns"})
 
 
 def _lies_ahead(value: str, receipt: Receipt) -> bool:

@@ -182,6 +182,8 @@ class Lists:
                 pages = f"{own['pages']:,} of its {was['pages']:,} pages"
                 finding = f"ends after {pages}: the next is {own['ending']}"
                 yield Doubt(name, was["url"], ENDS_EARLY, finding)
+            elif own and own["thin_pages"] > was["thin_pages"] and count >= FEW:
+                yield Doubt(name, was["url"], "thin", "has a page in its middle that is not full")
             elif (
                 count >= FEW
                 and count > size / 2

@@ -36,6 +36,8 @@ class Measure:
     suspects: pl.LazyFrame | None = field(default=None, compare=False)
     # What it is about, where one more of them is news.
     subjects: tuple[str, ...] = ()
+    # It is something that happened, and its numbers mean nothing.
+    is_event: bool = False
 
     def sample_urls(self) -> list[str]:
         if (rows := self.suspects) is None:
@@ -90,7 +92,7 @@ class Rate:
                 yield self.measure(topic, count, total, what, fix, offenders, group, blocks, more)
 
 
-def warning(
+def event(
     topic: str,
     finding: str,
     fix: str,
@@ -99,8 +101,10 @@ def warning(
     subjects: Sequence[str] = (),
     blocks: bool = False,
 ) -> Measure:
-    """For what should not happen at all."""
-    return Measure(topic, finding, 1, group, None, 0, blocks, False, fix, suspects, tuple(subjects))
+    """A measure of what should not happen at all."""
+    return Measure(
+        topic, finding, 1, group, None, 0, blocks, False, fix, suspects, tuple(subjects), True
+    )
 
 
 def validating() -> AbstractContextManager[None]:

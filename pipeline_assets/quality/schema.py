@@ -93,4 +93,9 @@ def _meets(condition: str, data: pa.PolarsData) -> pl.LazyFrame:
 
     with scratch_database().cursor() as cursor:
         rows = cursor.from_arrow(_ArrowStream(data.lazyframe.collect()))
-        return pl.DataFrame(rows.select(duckdb.SQLExpression(condition).cast("BOOLEAN"))).lazy()
+        expression = duckdb.SQLExpression(condition)
+        # Binding it as a filter refuses an aggregate.
+        rows.filter(expression)
+        if (results := rows.select(expression)).types != ["BOOLEAN"]:
+            raise ValueError("it is a value, and not a condition that is true or false")
+        return pl.DataFrame(results).lazy()

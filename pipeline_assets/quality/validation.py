@@ -1,5 +1,6 @@
 """Validating typed rows with the source's Pandera schema, and with the user's own."""
 
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import redirect_stdout
@@ -136,7 +137,12 @@ def _as_declared(
     """Prices are stored as decimals, and a schema may well call them floats."""
     stored = rows.collect_schema()
     frame = rows.select(name for name in stored if name in columns or name in schema.columns)
-    declared = {name: own.dtype.type for name, own in schema.columns.items() if own.dtype}
+    declared = {
+        name: own.dtype.type
+        for written, own in schema.columns.items()
+        for name in (filter(re.compile(written).match, columns) if own.regex else [written])
+        if own.dtype
+    }
     return frame.with_columns(
         pl.col(name).cast(dtype, strict=False)
         for name, dtype in declared.items()

@@ -10,6 +10,8 @@ from pipeline_assets.page_identity.addresses import without_sessions
 from pipeline_assets.sources.spec import Level, Spec
 from pipeline_assets.walk.reading import Reading
 
+_THIN = 0.75
+
 
 @dataclass(slots=True)
 class Listing:
@@ -21,6 +23,8 @@ class Listing:
     page_size: int = 0
     last_size: int = 0
     listed: int = 0
+    # Pages that listed far fewer than the others, though the list went on.
+    thin_pages: int = 0
     # Items that a page listed beside new ones, though an earlier page had.
     repeats: int = 0
     total: int | None = None
@@ -51,6 +55,7 @@ class Listing:
         if (paging := reading.paging) and not size:
             self.error = paging.error
         if fresh:
+            self.thin_pages += 0 < self.last_size < _THIN * max(self.page_size, size)
             self.pages += 1
             self.listed += fresh
             self.repeats += size - fresh

@@ -8,6 +8,7 @@ from typing import Any
 from pipeline_assets.archive.pages import TOTAL_HEADERS
 from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.selecting import Element, Find, Scope, first_matches, match_text
+from pipeline_assets.extract.structured.price_wording import MONEY
 from pipeline_assets.sources.selectors import Selector
 
 _COUNT = re.compile(r"\d{1,3}(?:[,.'’\s]\d{3})+(?!\d)|\d{1,18}")
@@ -41,9 +42,11 @@ class Paging:
 
 
 def declared_total(finds: list[Find], page: Scope) -> int | None:
-    """The largest number, as in "Showing 1-20 of 1,345"."""
+    """The largest number that is no price, as in "Showing 1-20 of 1,345 under $2,000"."""
     numerals = (
-        n for m in (first_matches(finds, page) or ())[:1] for n in _COUNT.findall(match_text(m))
+        n
+        for m in (first_matches(finds, page) or ())[:1]
+        for n in _COUNT.findall(MONEY.sub("", match_text(m)))
     )
     return max((int(re.sub(r"\D", "", numeral)[:18]) for numeral in numerals), default=None)
 

@@ -21,7 +21,14 @@ from pipeline_assets.extract.selecting import (
     match_text,
 )
 from pipeline_assets.extract.urls import Masks, host_matches
-from pipeline_assets.page_identity.signs import is_unclosed, opening_of, quick_wording
+from pipeline_assets.page_identity.signs import (
+    is_unclosed,
+    json_opening,
+    json_wording,
+    lacks_last_line_end,
+    opening_of,
+    quick_wording,
+)
 from pipeline_assets.page_identity.wording import Wording
 from pipeline_assets.sources.spec import Follow, Level, Site, Spec
 from pipeline_assets.walk.paging import Paging, declared_total, paging_of
@@ -44,7 +51,7 @@ class Reading:
     vouched: bool = False
     # Only of a page that is part of a list.
     paging: Paging | None = None
-    # The signs by which an HTML page is compared with the others.
+    # The signs by which a page is compared with the others.
     wording: Wording | None = None
     opening: int = 0
     is_unclosed: bool = False
@@ -193,8 +200,15 @@ class _PageRules:
             reading.paging = paging = paging_of(document, self._first_each, self._next, is_last)
             if self._total:
                 paging.total, paging.total_from = declared_total(self._total, page), ""
-        if document.kind == "html" and not (self._is_csv and reading.listed):
+        if self._is_csv and reading.listed:
+            reading.is_unclosed = lacks_last_line_end(document.text)
+        elif document.kind == "html":
             self._note_signs(document.text, reading)
+        elif document.kind == "json" and not self._is_list:
+            reading.wording, reading.opening = (
+                json_wording(document.json),
+                json_opening(document.json),
+            )
         return reading
 
     def scopes_with(self, name: str, scope: Scope, level: int = 0) -> Iterator[tuple[Scope, Row]]:

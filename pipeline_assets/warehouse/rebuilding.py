@@ -48,9 +48,10 @@ def rebuild(
     shutil.rmtree(aside.folder, ignore_errors=True)
     try:
         with Readings(source, afresh=True) as readings:
+            judge = Judge(aside, readings)
             for done, day in enumerate(days):
                 progress("rebuilding", done, len(days))
-                Judge(aside, readings).judge_day(day)
+                judge.judge_day(day)
         standings = [standing_of(aside, day) for day in days]
         with transaction(source.project, connect, on_wait) as connection:
             schema = tables.open_schema(connection, source.name)
@@ -125,7 +126,8 @@ def _refusal(source: Source, dropped: list[date], by_day: dict[date, Standing]) 
                 "its pages are no longer in the archive, and its rows do not fit the new layout. "
                 "Keep the key as it was, and give a field a new name with its new type."
             )
-        return f"{latest[1].blockers[0].name}: {latest[1].blockers[0].finding}"
+        blocker = latest[1].blockers[0]
+        return f"{blocker.name}: {blocker.finding} {blocker.fix}".strip()
 
     return "\n".join(
         [

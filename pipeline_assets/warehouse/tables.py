@@ -14,15 +14,20 @@ LOG_TABLES = ("crawls", "quarantine")
 
 
 def open_schema(connection: DuckDBPyConnection, source: str) -> Schema:
-    """For writing: with its logs, and in the current format."""
+    """For writing: with its logs, and with every source in the current format."""
     schema = Schema(connection, source)
     schema.run("logs.sql")
-    columns = connection.execute(f"FROM {schema.name}._days LIMIT 0").description
-    if "remove_after" not in (column[0] for column in columns):
-        layout = stored_layout(schema)
-        schema.run("format_2.sql", layout, **({} if layout else {"columns": []}))
+    outdated = """
+        SELECT schema_name FROM duckdb_columns()
+        WHERE table_name = '_days' AND database_name = current_database()
+        GROUP BY ALL
+        HAVING bool_or(column_name = 'can_remove') AND NOT bool_or(column_name = 'fields')
+    """
+    for (name,) in connection.execute(outdated).fetchall():
+        layout = stored_layout(old := Schema(connection, name))
+        old.run("format_2.sql", layout, **({} if layout else {"columns": []}))
         if layout:
-            define_views(schema, layout)
+            define_views(old, layout)
     return schema
 
 

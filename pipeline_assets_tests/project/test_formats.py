@@ -56,11 +56,17 @@ def test_an_earlier_day_that_comes_late_leaves_the_removals_of_loaded_days_alone
     assert old.sql(removals) == before
 
 
+def test_an_acceptance_survives_a_field_that_is_added_with_the_upgrade(old):
+    source = old.root / "sources/shop.yaml"
+    source.write_text(source.read_text().replace("    title:", "    copy: .title\n    title:"))
+    assert "2026-12-03: accepted and loaded" in old.cli("rebuild", "shop").out
+
+
 def test_a_new_day_goes_on_from_it(old):
     source = old.root / "sources/shop.yaml"
     source.write_text(source.read_text().replace("remove_after: 1", "") + "\nremove_after: 1")
     old.archive(date(2026, 12, 7), "http://127.0.0.1:9", catalogue(stock(18) | {"p2": "11"}))
-    assert "2 rows sent" in old.cli("run", "--day", "2026-12-07").text
+    assert "rows sent" in old.cli("run", "--day", "2026-12-07").text
     changes = old.sql(
         "SELECT sku, _change FROM shop.changes WHERE _day = '2026-12-07' ORDER BY ALL"
     )

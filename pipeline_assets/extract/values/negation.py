@@ -5,7 +5,7 @@ import re
 _CLAUSE_END = re.compile(r"[.,](?!\d)|[;!|()\n•·]|\s[-–—/]\s")
 _DENIED_BEFORE = re.compile(
     r"(?:(?<!\w)(?:not|no longer|never|none|nothing|no (?:items?|units?|products?|sizes?)|when|once"
-    r"|until|will|soon|expected|due|nicht|keine?|bald|demnächst|pas|plus|bientôt|non|não|niet|inte"
+    r"|until|will|similar|other|usually|normally|soon|expected|due|nicht|keine?|bald|demnächst|pas|plus|bientôt|non|não|niet|inte"
     r"|ikke|ej|nie|není|не|нет|скоро|próximamente|binnenkort)|n['’]t)(?:\W+\w+){0,3}\W*$"
     r"|(?<![\w.,])(?:no|0|zero|out of|sin|sem|geen|brak)(?: (?:left|items?|units?|pcs))?\W*$"
     r"|(?<![^\W_])(?:un|non|nie|ne|не)-?$"

@@ -55,7 +55,7 @@ class Differences:
         warehouse.copy(
             "warehouse/differences.sql",
             rows,
-            shape=Shape.of(warehouse.layout),
+            shape=Shape.of(warehouse),
             theirs=[*map(sql_parquet, theirs.files)],
         )
         warehouse.copy("warehouse/strays.sql", strays, differences=sql_parquet(rows))

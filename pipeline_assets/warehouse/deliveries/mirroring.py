@@ -49,7 +49,7 @@ def mirror(
     target: Target, opening: AbstractContextManager[Table], on_wait: Callable[[str], None]
 ) -> Delivered:
     with loaded(target, on_wait) as warehouse:
-        shape, first_day = Shape.of(warehouse.layout), min(warehouse.days)
+        shape, first_day = Shape.of(warehouse), min(warehouse.days)
 
     with opening as table:
         refuse_older_history(target, table.claim(), first_day)
@@ -57,7 +57,7 @@ def mirror(
         theirs = HeldHashes.spooled(table.hashes(), target)
         # Opened anew, so that a slow target never holds up a load.
         with loaded(target, on_wait) as warehouse:
-            if Shape.of(warehouse.layout) != shape:
+            if Shape.of(warehouse) != shape:
                 raise TransientError("Its columns changed meanwhile. The next delivery has them.")
             differences = Differences.between(warehouse, theirs, target)
 

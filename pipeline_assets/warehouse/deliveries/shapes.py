@@ -5,11 +5,12 @@ from typing import Self
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.project.stored import Stored
 from pipeline_assets.sources.source import digest_of
-from pipeline_assets.warehouse.layout import Layout
+from pipeline_assets.warehouse.deliveries.snapshots import Loaded
 
 KEY_HASH, ROW_HASH = HASHES = ("_key_hash", "_row_hash")
 # Not `_day`, `_last_seen` and `_fetched_at`: with them, every row would change every day.
 _STAMPS = {"_url": Column("text"), "_first_seen": Column("date"), "_removed": Column("bool")}
+_STAMPS |= {"_status": Column("text"), "_final_url": Column("text")}
 
 
 class Shape(Stored):
@@ -17,8 +18,11 @@ class Shape(Stored):
     values: dict[str, Column]
 
     @classmethod
-    def of(cls, layout: Layout) -> Self:
-        return cls(key=layout.key_columns, values=layout.columns | _STAMPS)
+    def of(cls, warehouse: Loaded) -> Self:
+        # A source that was last loaded in format 1 lacks some.
+        present = warehouse.schema.connection.sql(f"FROM {warehouse.schema.name}.latest").columns
+        stamps = {name: column for name, column in _STAMPS.items() if name in present}
+        return cls(key=warehouse.layout.key_columns, values=warehouse.layout.columns | stamps)
 
     @property
     def columns(self) -> dict[str, Column]:

@@ -30,7 +30,7 @@ def test_it_equals_latest_whatever_order_the_days_come_in(shop):
     shop.load(1, stock(9) | {"p0": "19.99", "new": "5"})
     sent = shop.sync().sent
     assert sent == (3 if shop.place.is_table else 10 + 11)
-    assert [row["sku"] for row in shop.place.rows() if row["_removed"]] == ["p9"]
+    assert [row["sku"] for row in shop.place.rows() if row["_status"] != "seen"] == ["p9"]
 
     shop.load(5, stock(9, "7") | {"old": "5"})
     shop.sync()

@@ -8,8 +8,8 @@ import polars as pl
 from pipeline_assets.project.display import counted
 from pipeline_assets.quality.absences import IS_DROPPED, IS_LOST, MISSING, SUDDEN, Absences
 from pipeline_assets.quality.evidence import Evidence
-from pipeline_assets.quality.known_keys import DAYS, DOUBT, NEEDS, STATUS, Comparison, known_rows
-from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, warning
+from pipeline_assets.quality.known_keys import DAYS, DOUBT, NEEDS, STATUS, Comparison
+from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, event
 
 _MOST_REKEYED = 0.2
 _NOTABLE_REKEYED = 0.02
@@ -31,8 +31,8 @@ def key_churn(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     chosen = spec.checks.key_churn.max
     key, name = ", ".join(spec.key_columns), evidence.source.name
     fix = (
-        f"Choose a `key` that the site does not change. If you changed `{key}` on purpose: "
-        f"pipeline rebuild {name}"
+        f"Choose a `key` that the site does not change. If you changed `{key}` on purpose, "
+        f"run `pipeline rebuild {name}`."
     )
     for group, count in _by_group(twins).items() or [(WHOLE, 0)] * (not evidence.by_group):
         what, total = "keys come back under new ones", comparison.before.get(group, 0)
@@ -53,7 +53,11 @@ def key_churn(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
             min(count, comparison.added_counts.get(group, 0)),
             comparison.before.get(group, 0),
         )
-        if count >= _FEWEST_REPLACED and count > _MOST_REPLACED * total and len(twins) < count / 2:
+        if (
+            count >= min(_FEWEST_REPLACED, max(total, FEW))
+            and count > _MOST_REPLACED * total
+            and len(twins) < count / 2
+        ):
             limit = Rate.of(chosen, max(_MOST_REPLACED, 2 * _usual_turnover(evidence)))
             yield limit.measure(
                 "replaced",
@@ -98,13 +102,17 @@ def _usual_turnover(evidence: Evidence) -> float:
     baseline = evidence.baseline
     assert evidence.last
     shares = [own.replaced / own.known for own in baseline.habits]
-    if baseline.blocked and not baseline.is_established:
-        # A fault changes the keys once. A feed has changed them again since the day it was blocked.
-        before = evidence.grouped(known_rows(evidence.spec, baseline.blocked[0].parsed))
-        again = Comparison(evidence.spec, evidence.rows, before.filter(pl.col(STATUS) == "seen"))
-        replaced = min(len(again.absent), sum(again.added_counts.values()))
-        shares = [max([replaced / (sum(again.before.values()) or 1), median(shares or [0])])]
+    if not shares and (earlier := evidence.earlier_comparison):
+        shares = [_turnover(earlier)]
+    # A fault changes the keys once. A feed has changed them again since the day it was blocked.
+    if again := evidence.comparison_with_blocked_day:
+        shares = [max(_turnover(again), median(shares or [0]))]
     return median(shares or [0]) * (evidence.crawl.day - evidence.last.crawl.day).days
+
+
+def _turnover(comparison: Comparison) -> float:
+    replaced = min(len(comparison.absent), sum(comparison.added_counts.values()))
+    return replaced / (sum(comparison.before.values()) or 1)
 
 
 def _sudden_loss(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
@@ -114,13 +122,15 @@ def _sudden_loss(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     )
     if len(keys) >= FEW:
         is_news = keys[IS_LOST].any()
+        count = counted(len(keys.filter(IS_LOST)) if is_news else len(keys), "key")
         finding = (
-            f"{counted(len(keys), 'key')} are {'' if is_news else 'still '}missing, "
-            "far more than usual."
+            f"{count} are missing, far more than usual."
+            if is_news
+            else f"{count} that went missing at once are still not back."
         )
         wait = counted(keys.select(days.max()).item(), "loaded day")
         fix = f"They are removed once they have been missing for {wait}."
-        yield warning(SUDDEN * is_news, finding, fix, keys.lazy())
+        yield event(SUDDEN * is_news, finding, fix, keys.lazy())
 
 
 def _by_group(keys: pl.DataFrame) -> dict[str, int]:

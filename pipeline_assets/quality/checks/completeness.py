@@ -8,9 +8,19 @@ import polars as pl
 from pipeline_assets.project.display import counted
 from pipeline_assets.quality.absences import FLAKY, IS_LOST, MISSING, SUDDEN, Absences
 from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.incremental import hidden_by_lastmod
 from pipeline_assets.quality.known_keys import DAYS, DOUBT, LISTS, NEEDS, STATUS
-from pipeline_assets.quality.lists import EMPTY, FAILED, REPEATS, SHORT, SHOWS_NEXT, Doubt, Lists
-from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, warning
+from pipeline_assets.quality.lists import (
+    EMPTIED,
+    EMPTY,
+    FAILED,
+    REPEATS,
+    SHORT,
+    SHOWS_NEXT,
+    Doubt,
+    Lists,
+)
+from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, event
 
 _NAMED = 3
 _KEPT = "The keys behind it are not removed for a week."
@@ -20,7 +30,9 @@ _NOTABLE_FLAKY_SHARE = 0.02
 
 def completeness(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     group_of = _groups_of_lists(evidence, absences)
-    doubts = [own for own in absences.doubts if own.url in group_of]
+    # If a source's only list has lost most of its keys, `volume` or `key_churn` says so.
+    unsaid = EMPTIED if len(absences.lists.by_name) == 1 else None
+    doubts = [own for own in absences.doubts if own.url in group_of and own.kind != unsaid]
     yield from _totals(evidence, absences, doubts, group_of)
     by_kind: defaultdict[tuple[str, str], list[Doubt]] = defaultdict(list)
     for doubt in _worth_saying(evidence, absences, doubts):
@@ -30,7 +42,10 @@ def completeness(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
         if kind == SHORT:
             fix = f"{alike[0].fix} {_IF_MEANT}".strip()
         subjects = [own.list for own in alike] if evidence.spec.is_snapshot else []
-        yield warning(kind, _named(alike), fix, None, group, subjects, blocks=kind == SHOWS_NEXT)
+        yield event(kind, _named(alike), fix, None, group, subjects, blocks=kind == SHOWS_NEXT)
+    if not evidence.by_group and (hidden := hidden_by_lastmod(evidence)) and hidden[0]:
+        fix = "This site's `lastmod` misses changes: remove `fetch.trust_lastmod`."
+        yield event("lastmod", hidden[1], fix)
     if not evidence.by_group and evidence.spec.is_snapshot:
         yield from _keys_in_doubt(evidence, absences, is_said=bool(by_kind))
 
@@ -49,9 +64,7 @@ def _totals(
     if not stated and not evidence.by_group:
         yield Measure("total", f"{counted(len(lists), 'list')}, and no `total` to go by.", 0)
         if any(level.total for level in evidence.spec.levels) and evidence.summary.rows:
-            yield warning(
-                "no total", "`total` finds no number on any list.", "Correct its selector."
-            )
+            yield event("no total", "`total` finds no number on any list.", "Correct its selector.")
     rate = Rate.of(evidence.spec.checks.completeness.max, 0.02)
     for group, total in stated.items():
         yield rate.measure(
@@ -89,12 +102,12 @@ def _keys_in_doubt(evidence: Evidence, absences: Absences, is_said: bool) -> Ite
             "which then came back."
         )
         fix = "They are kept for a week or more. A fixed sort order often steadies a list."
-        yield warning(FLAKY, finding, fix, flaky.lazy())
-    still = waiting.filter(~pl.col(DOUBT).is_in([FLAKY, SUDDEN]))
+        yield event(FLAKY, finding, fix, flaky.lazy())
+    still = waiting.filter(~pl.col(DOUBT).is_in([FLAKY, SUDDEN]), pl.col(DAYS) > 1)
     if len(still) >= FEW and not is_said:
         finding = f"Still missing from a list that was in doubt: {counted(len(still), 'key')}."
         # Its cause was news on the day that it began.
-        yield warning("", finding, "They are removed after a week.", still.lazy())
+        yield event("", finding, "They are removed after a week.", still.lazy())
 
 
 def _groups_of_lists(evidence: Evidence, absences: Absences) -> dict[str, str]:

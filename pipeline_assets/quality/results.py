@@ -4,24 +4,25 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from pipeline_assets.quality.absences import Absences
-from pipeline_assets.quality.completeness import completeness
-from pipeline_assets.quality.evidence import Evidence
-from pipeline_assets.quality.key_churn import key_churn
-from pipeline_assets.quality.measures import Measure, are_failing
-from pipeline_assets.quality.null_rate import null_rate
-from pipeline_assets.quality.price_drift import price_drift
-from pipeline_assets.quality.rates import (
+from pipeline_assets.quality.checks.completeness import completeness
+from pipeline_assets.quality.checks.fetch_errors import fetch_errors
+from pipeline_assets.quality.checks.key_churn import key_churn
+from pipeline_assets.quality.checks.null_rate import null_rate
+from pipeline_assets.quality.checks.price_drift import price_drift
+from pipeline_assets.quality.checks.rates import (
     duplicate_rate,
-    fetch_errors,
     price_range,
     rejection_rate,
     row_check,
 )
-from pipeline_assets.quality.value_drift import value_drift
+from pipeline_assets.quality.checks.value_drift import value_drift
+from pipeline_assets.quality.checks.volume import volume
+from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.measures import Measure, are_failing
 from pipeline_assets.quality.verdicts import CheckResult
-from pipeline_assets.quality.volume import volume
 from pipeline_assets.sources.source import digest_of
 
 Check = Callable[[Evidence, Absences], Iterator[Measure]]
@@ -52,24 +53,15 @@ class Measured:
             if fails:
                 self.failing[name].append(own)
 
-    def failed_groups(self) -> dict[str, tuple[str, ...]]:
-        """Each with the checks that would block it."""
-        failed: defaultdict[str, dict[str, None]] = defaultdict(dict)
-        for name, measures in self.failing.items():
-            for measure in measures:
-                if measure.blocks and measure.group:
-                    failed[measure.group][name] = None
-        return {group: tuple(failed[group]) for group in sorted(failed)}
+    def results(self) -> tuple[CheckResult, ...]:
+        return tuple(_result(name, own, self.failing[name]) for name, own in self.all.items())
 
 
-def result_of(name: str, measures: Sequence[Measure], failing: Sequence[Measure]) -> CheckResult:
-    # Of several measures with limits, as `null_rate` has, the highest stands for the check.
-    limited = [own for own in measures if own.highest != 0 or own.measured != 1] or measures
-    main = next((own for own in failing if own.blocks and own in limited), None)
-    main = main or max(limited, key=lambda own: own.measured if name == "null_rate" else 0)
+def _result(name: str, measures: Sequence[Measure], failing: Sequence[Measure]) -> CheckResult:
+    # One measure stands for the check in its chart: the first, or the emptiest field's.
+    numeric = [own for own in measures if not own.is_event]
+    main = max(numeric, key=lambda own: (own in failing, own.measured * (name == "null_rate")))
     numbers = {"measured": main.measured, "lowest": main.lowest, "highest": main.highest}
-    if main.highest is not None and main.highest < 0:
-        numbers["highest"] = None
     if not failing:
         return CheckResult(name=name, passed=True, finding=main.finding, **numbers)
     failing = sorted(failing, key=lambda own: not own.blocks)
@@ -82,7 +74,7 @@ def result_of(name: str, measures: Sequence[Measure], failing: Sequence[Measure]
         finding=" ".join(own.finding for own in shown) + f" And {others:,} more." * (others > 0),
         sample_urls=tuple(urls)[:3],
         fix=" ".join(dict.fromkeys(filter(None, (own.fix for own in shown)))),
-        topics=tuple(_topics(name, failing))[:_MOST_TOPICS],
+        topics=tuple(islice(_topics(name, failing), _MOST_TOPICS)),
         **numbers,
     )
 

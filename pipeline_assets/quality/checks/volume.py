@@ -1,5 +1,6 @@
 """The `volume` check: are there rows, and about as many as usual?"""
 
+from collections import Counter
 from collections.abc import Iterator
 from math import ceil, floor
 from statistics import median
@@ -9,11 +10,11 @@ import polars as pl
 from pipeline_assets.project.display import counted
 from pipeline_assets.quality.absences import IS_DROPPED, MISSING, Absences
 from pipeline_assets.quality.baselines import BASELINE_DAYS, stretches
+from pipeline_assets.quality.checks.key_churn import has_outgrown_baseline, keeps_known_keys
 from pipeline_assets.quality.evidence import Evidence
-from pipeline_assets.quality.key_churn import has_outgrown_baseline, keeps_known_keys
 from pipeline_assets.quality.known_keys import DAYS, HELD, SEEN, STATUS
 from pipeline_assets.quality.lists import EMPTIED, EMPTY, ENDS_EARLY
-from pipeline_assets.quality.measures import FEW, GROUP, Measure, percent, warning
+from pipeline_assets.quality.measures import FEW, GROUP, Measure, event, percent
 
 _LEAST_SHARE, _MOST_FACTOR = 0.75, 2
 _DECAYED_SHARE = 0.85
@@ -26,7 +27,7 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     chosen, summary = evidence.spec.checks.volume, evidence.summary
     rows, baseline = summary.rows + summary.held_keys, evidence.baseline
     is_delta = evidence.manifest.kind == "delta"
-    usual = None if is_delta else baseline.usual_rows
+    usual = baseline.usual_rows if evidence.spec.mode != "append" and not is_delta else None
     lows = {chosen.min: "`min`"} if chosen.min is not None else {0 if is_delta else 1: ""}
     highs = {chosen.max: "`max`"} if chosen.max is not None else {}
     if usual is not None and baseline.fewest_usual_rows is not None:
@@ -35,9 +36,7 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
                 f"There have been about {rows:,} rows for a week, in place of {usual:,.0f}. "
                 "That is the baseline from now on."
             )
-            yield warning(
-                "settled", finding, "If rows are lost on the site's pages, fix the source."
-            )
+            yield event("settled", finding, "If rows are lost on the site's pages, fix the source.")
         else:
             fewest = baseline.fewest_usual_rows
             lows.setdefault(_fewest_passing(fewest), f"the usual {fewest:,.0f}")
@@ -51,7 +50,7 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
                 f"{counted(rows, 'row')}, up from the usual {usual:,.0f}; "
                 "the known keys are still there."
             )
-            yield warning(
+            yield event(
                 "growth", finding, "Check that the new rows belong.", evidence.comparison.added
             )
     lowest, highest = max(lows), min(highs, default=None)
@@ -71,14 +70,15 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
         fix=f"See with `pipeline try {evidence.source.name}` what the pages give, and fix it.",
         suspects=evidence.pages.sort(pl.col("failure").is_null(), maintain_order=True),
     )
-    if usual is not None and lowest <= rows < usual and evidence.spec.is_snapshot:
+    is_explained = any(own.kind != EMPTIED for own in absences.doubts)
+    if usual is not None and lowest <= rows < usual and not is_explained:
         level = max(stretches(baseline.sizes))
         if rows < _DECAYED_SHARE * level and level - rows >= FEW:
             finding = (
                 f"The rows have fallen to {percent(rows / level)} of the {level:,.0f} of earlier "
                 "days."
             )
-            yield warning(
+            yield event(
                 "decay", finding, "If the site still shows them, a selector is losing them."
             )
 
@@ -107,11 +107,14 @@ def _group_volumes(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     days_held = pl.col(DAYS).filter(HELD).min().fill_null(0)
     usuals = known.group_by(GROUP).agg(pl.len(), days_held).sort(GROUP).collect()
     dropped = absences.keys.filter(IS_DROPPED, pl.col(STATUS) == MISSING, pl.col(DAYS) == 1)
-    taken_out = dict(dropped[GROUP].value_counts().rows())
-    fix = "See with `pipeline try SOURCE URL` what its pages give."
+    taken_out = Counter(dict(dropped[GROUP].value_counts().rows()))
+    # A key whose field now names another group has not been lost.
+    taken_out.update(evidence.comparison.moved_out)
+    fix = f"See with `pipeline try {evidence.source.name} URL` what its pages give."
+    is_by_field = bool(evidence.spec.checks.by)
     for group, usual, days in usuals.iter_rows():
         rows, usual = evidence.row_counts.get(group, 0), usual - taken_out.get(group, 0)
-        if rows < usual and (evidence.spec.checks.by or group in evidence.groups):
+        if rows < usual and (usual >= FEW if is_by_field else group in evidence.groups):
             lowest = max(_fewest_passing(usual), 1)
             finding = (
                 f"{counted(rows, 'row')}; the least that passes is {lowest:,}, "

@@ -8,7 +8,7 @@ from pipeline_assets.parse.parsing import scan
 from pipeline_assets.quality.absences import Absences
 from pipeline_assets.quality.evidence import Evidence
 from pipeline_assets.quality.known_keys import old
-from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, share, warning
+from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, event, share
 
 _FACTOR = 5
 # 95% off. A lost decimal point is a factor of 100.
@@ -31,13 +31,15 @@ def price_drift(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     for (group,), rows in jumps.group_by(GROUP, maintain_order=True):
         total, count = comparison.shared[group], len(rows)
         if chosen is None and count > rate.limit * total:
-            rows = _without_sales(evidence, rows, prices, may_begin=count <= total / 2)
-            if count - len(rows) >= FEW:
+            rows = _without_sales(
+                evidence, rows, prices, may_begin=count <= total / 2 or count < FEW
+            )
+            if count - len(rows) >= min(FEW, total):
                 finding = (
                     f"{share(count - len(rows), total, 'prices')} moved over {_FACTOR}x, "
                     "as when a sale begins or ends."
                 )
-                yield warning("sale", finding, "", jumps.lazy(), group)
+                yield event("sale", finding, "", jumps.lazy(), group)
         yield rate.measure("jump", len(rows), total, what, fix, rows.lazy(), group)
 
 

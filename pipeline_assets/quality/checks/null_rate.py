@@ -17,20 +17,21 @@ from pipeline_assets.quality.measures import (
     WHOLE,
     Measure,
     Rate,
+    event,
     percent,
     share,
-    warning,
 )
 
 _REQUIRED_LIMIT = 0.05
 _EMPTIER_BY = 0.2
 _DECAYED_BY = 0.15
+_RECENT_DAYS = 3
 _ALL_BUT_ALWAYS = 1 - 1e-10
 # A field that is empty in at most this share of rows is one that pages can be expected to have.
 _DEPENDABLE = 0.1
 
 
-def empty_counts(evidence: Evidence) -> pl.DataFrame:
+def _empty_counts(evidence: Evidence) -> pl.DataFrame:
     """By group: the extracted rows as `_rows`, and under each field's name those that lack it."""
     spec = evidence.spec
     names = [*spec.all_fields, *({"_key"} & set(spec.key_columns))]
@@ -47,8 +48,13 @@ def empty_counts(evidence: Evidence) -> pl.DataFrame:
     return counts.sort(GROUP).collect()
 
 
+def null_rates(evidence: Evidence) -> dict[str, float]:
+    counts = next(_empty_counts(evidence).iter_rows(named=True), {})
+    return {name: counts[name] / counts["_rows"] for name in list(counts)[2:]}
+
+
 def null_rate(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    counts = empty_counts(evidence)
+    counts = _empty_counts(evidence)
     if counts.is_empty() and not evidence.by_group:
         yield Measure("", "There are no rows to measure.", 0)
     for name in counts.columns[2:]:
@@ -97,7 +103,7 @@ class _Field:
         rate, blocks = count / total, True
         if rate >= usual + _EMPTIER_BY - 1e-9:
             # As when a sale ends, and as when a new range lacks what the old rows still have.
-            was_so_before = rate < max(self._history[1:], default=0) + _EMPTIER_BY / 2
+            was_so_before = rate < max(self._history[_RECENT_DAYS:], default=0) + _EMPTIER_BY - 1e-9
             blocks = not was_so_before and self._known_rows_lost_it()
         yield self._measure(Rate(usual + _EMPTIER_BY - 1e-9), count, total, blocks=blocks)
         level = min(stretches(self._history))
@@ -106,13 +112,13 @@ class _Field:
                 f"`{self._name}` has slowly emptied, from {percent(level)} of rows to "
                 f"{percent(rate)}."
             )
-            yield warning(f"decay {self._name}", finding, self._fix, self._suspects)
+            yield event(f"decay {self._name}", finding, self._fix, self._suspects)
 
     def _of_group(self, group: str, emptied: int, count: int, total: int) -> Iterator[Measure]:
         """A group has no baseline of its own, and may be a shop that never shows this field."""
         is_price = self._field is not None and self._field.type == "price"
         if self._usual is None and is_price and count == total:
-            yield warning(
+            yield event(
                 f"none {self._name}",
                 f"`{self._name}` is empty in every row.",
                 self._fix,

@@ -1,0 +1,82 @@
+"""Looking up a sample of changed rows in today's archive, to see why they changed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import polars as pl
+
+from pipeline_assets.archive.segments import read_body
+from pipeline_assets.extract.current_prices import Shown, how_shown
+from pipeline_assets.extract.document import BadPage
+from pipeline_assets.extract.selecting import Scope, compile_selectors, first_matches, match_text
+from pipeline_assets.extract.structured.availability import (
+    IN_STOCK,
+    mentions_sold_out,
+    stated_availability,
+)
+from pipeline_assets.parse.transforms import typed_value
+from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.known_keys import old
+from pipeline_assets.walk.reading import Job, PageReader, page_levels
+
+_SAMPLE = 12
+
+
+def old_prices(
+    evidence: Evidence, name: str, moved: pl.DataFrame, are_most: bool
+) -> Counter[Shown]:
+    """How today's pages show the last good prices."""
+    return Counter(
+        how_shown(scope, Decimal(row[old(name)]), Decimal(row[name]), matches, are_most)
+        for scope, matches, row in _looked_up(evidence, name, moved)
+    )
+
+
+def stock_wordings(evidence: Evidence, name: str, rows: pl.DataFrame) -> Counter[bool | None]:
+    """Whether the text behind a `contains` says in stock, out of stock, or neither."""
+    phrase = (evidence.spec.all_fields[name].contains or "").casefold()
+
+    def says(scope: Scope, matches: list[Any]) -> bool | None:
+        text = " ".join(map(match_text, matches or ([] if scope.is_json else [scope.element])))
+        if mentions_sold_out(text) or (matches and phrase in text.casefold()):
+            return False
+        return IN_STOCK.get(stated_availability(text) or "")
+
+    return Counter(says(scope, matches) for scope, matches, _ in _looked_up(evidence, name, rows))
+
+
+def _looked_up(
+    evidence: Evidence, name: str, rows: pl.DataFrame
+) -> Iterator[tuple[Scope, list[Any], dict[str, Any]]]:
+    """For some of `rows`: the part of the page that gave the field, its matches, and the row."""
+    spec, columns = evidence.spec, evidence.summary.columns
+    depths = page_levels(spec)
+    depth = next(d for d, levels in enumerate(depths) if any(name in own.fields for own in levels))
+    beside = next(level.fields for level in depths[depth] if name in level.fields)
+    names = [name, *(own for own in spec.key_columns if own in beside)]
+    wanted: defaultdict[str, dict[tuple[object, ...], dict[str, Any]]] = defaultdict(dict)
+    for row in rows.gather_every(max(len(rows) // _SAMPLE, 1)).head(_SAMPLE).iter_rows(named=True):
+        url = _page_above(evidence.all_pages, row["_url"], len(depths) - 1 - depth)
+        wanted[url][tuple(row[own] for own in names)] = row
+    reader, finds = PageReader(spec, evidence.masks), compile_selectors(beside[name].selectors)
+    for url, waiting in wanted.items():
+        for entry in (own for own in evidence.entries_by_url[url] if waiting):
+            with suppress(BadPage):
+                body = read_body(evidence.crawl.archive, entry)
+                for scope, read in reader.scopes_with(name, Job(entry, depth), body):
+                    values = tuple(typed_value(read.get(own), columns[own]) for own in names)
+                    if values in waiting:
+                        yield scope, first_matches(finds, scope) or [], waiting.pop(values)
+                    if not waiting:
+                        break
+
+
+def _page_above(pages: pl.DataFrame, url: str, levels: int) -> str:
+    position = (pages["_url"] == url).arg_true()[-1]
+    for _ in range(levels):
+        first = pages["list"][position]
+        position = pages["parent"][position if first is None else first]
+    return str(pages["_url"][position])

@@ -1,0 +1,151 @@
+"""How one field differs from the last good day, and whether that is its habit."""
+
+from functools import cached_property
+from statistics import median
+
+import polars as pl
+
+from pipeline_assets.parse.stock import is_about_stock
+from pipeline_assets.project.display import cell_text
+from pipeline_assets.quality.checks.mojibake import has_turned_garbled
+from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.known_keys import Comparison, old
+from pipeline_assets.quality.measures import GROUP, WHOLE
+from pipeline_assets.walk.reading import page_levels
+
+_STEADY = 0.25
+_UNIFORM = 0.9
+_SAMPLE_ROWS = 5000
+
+
+class FieldChanges:
+    def __init__(self, evidence: Evidence, name: str) -> None:
+        self.name, self.spec = name, evidence.spec.all_fields[name]
+        self.now, self.was = pl.col(name), pl.col(old(name))
+        self.column = evidence.summary.columns[name]
+        self.is_text = self.column.storage == "text" and not self.column.many
+        self._evidence = evidence
+
+    @cached_property
+    def rows(self) -> pl.DataFrame:
+        """Those in which it went from one value to another."""
+        return self._rows_of(self._evidence.comparison)
+
+    def comparable(self, group: str) -> int:
+        """How many of a group's known keys have a value for it."""
+        return min(self._evidence.comparison.shared.get(group, 0), self._filled.get(group, 0))
+
+    @property
+    def is_name(self) -> bool:
+        return self.name in self._evidence.comparison.names
+
+    @property
+    def is_inherited(self) -> bool:
+        """It comes from a page above, so a new category can change it for many rows at once."""
+        deepest = page_levels(self._evidence.spec)[-1]
+        return not self.is_name and not any(self.name in level.fields for level in deepest)
+
+    @property
+    def is_about_stock(self) -> bool:
+        return is_about_stock(self.name, self.spec)
+
+    @cached_property
+    def known_values(self) -> pl.Series:
+        known = self._evidence.all_known.select(self.now.drop_nulls().unique())
+        return known.collect().to_series()
+
+    def had(self, value: object) -> bool:
+        """Whether it is one of a few texts that some rows had before, as a status is."""
+        is_partial = len(self.rows) < _UNIFORM * self.comparable(WHOLE)
+        return self.is_text and is_partial and value in self.known_values
+
+    def is_mostly_renumbered(self, rows: pl.DataFrame) -> bool:
+        """Whether only figures or tokens in the text changed, as in "3 days ago"."""
+        now, was = (own.str.replace_all(r"\w*\d\w*", "0") for own in (self.now, self.was))
+        return bool(rows.select((now == was).mean() > 0.5).item())
+
+    @cached_property
+    def past_rates(self) -> list[float]:
+        habits = self._evidence.baseline.habits
+        if not habits and (earlier := self._evidence.earlier_comparison):
+            return [self._rate_in(earlier)]
+        return [own.changed[self.name] for own in habits if self.name in own.changed]
+
+    @property
+    def is_steady(self) -> bool:
+        rates = self.past_rates
+        # Twice in the history is a rhythm, as of a figure that is published weekly.
+        has_rhythm = sum(rate > 0.5 for rate in rates) >= 2 and self.spec.type != "price"
+        return not has_rhythm and median(rates or [0]) <= _STEADY
+
+    @property
+    def has_changed_again(self) -> bool:
+        """A fault changes a field once. A live one has changed again since the blocked day."""
+        again = self._evidence.comparison_with_blocked_day
+        return again is not None and self._rate_in(again) > 0.5
+
+    @property
+    def is_edited(self) -> bool:
+        source, last = self._evidence.source, self._evidence.last
+        assert last, "it has changed since then"
+        if rules := last.verdict.field_rules.get(self.name):
+            return rules != source.field_rules[self.name]
+        return last.verdict.rules != source.rules
+
+    def was_once_everywhere(self, value: object) -> bool:
+        """As a sale's badge is false before the sale, and may be again after it."""
+        days = self._evidence.baseline.history
+        return any(own.verdict.habits.uniform.get(self.name) == shown(value) for own in days)
+
+    def _rate_in(self, comparison: Comparison) -> float:
+        return len(self._rows_of(comparison)) / (sum(comparison.shared.values()) or 1)
+
+    def _rows_of(self, comparison: Comparison) -> pl.DataFrame:
+        if self.is_text:
+            is_repaired = has_turned_garbled(self.was, self.now)
+            return comparison.changed.filter(self.now != self.was, ~is_repaired)
+        if not self.spec.many:
+            return comparison.changed.filter(self.now != self.was)
+        # A list that keeps some of its items still means the same.
+        is_replaced = self.now.list.set_intersection(self.was).list.len() == 0
+        are_filled = (self.now.list.len() > 0) & (self.was.list.len() > 0)
+        return comparison.changed.filter(are_filled, is_replaced)
+
+    @cached_property
+    def _filled(self) -> dict[str, int]:
+        if self.rows.is_empty():
+            return self._evidence.row_counts
+        return dict(self._evidence.rows.group_by(GROUP).agg(self.now.count()).collect().rows())
+
+
+def compared_fields(evidence: Evidence) -> list[FieldChanges]:
+    # A watchlist's columns are the owner's to change.
+    has_watchlist = any(start.file for start in evidence.spec.start)
+    return [
+        FieldChanges(evidence, name)
+        for name, own in evidence.spec.all_fields.items()
+        if own.track and name not in evidence.spec.key_columns
+        if not (has_watchlist and own.selectors and own.is_column)
+    ]
+
+
+def change_rates(evidence: Evidence) -> dict[str, float]:
+    totals = ((own, own.comparable(WHOLE)) for own in compared_fields(evidence))
+    return {own.name: round(len(own.rows) / total, 4) for own, total in totals if total}
+
+
+def uniform_values(evidence: Evidence) -> dict[str, str]:
+    """By field, the value that nearly all rows have."""
+    names = [own.name for own in compared_fields(evidence) if not own.spec.many]
+    sample = evidence.rows.select(names).head(_SAMPLE_ROWS).collect()
+    uniform = {}
+    for name in names:
+        counts = sample[name].drop_nulls().alias("value").value_counts(sort=True, normalize=True)
+        if len(counts) and counts.item(0, 1) >= _UNIFORM:
+            uniform[name] = shown(counts.item(0, 0))
+    return uniform
+
+
+def shown(value: object) -> str:
+    value = value.to_list() if isinstance(value, pl.Series) else value
+    return " ".join(cell_text(value).split())[:60]
