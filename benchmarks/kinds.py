@@ -78,7 +78,7 @@ def sitemap(root: Path, url: str, rows: int) -> dict:
     dated = "<url><loc>{}</loc><lastmod>2026-01-01</lastmod></url>".format
     urls = "".join(map(dated, _write_products(root, url, rows)))
     (root / "sitemap").write_text(f'<?xml version="1.0"?><urlset>{urls}</urlset>')
-    return {"start": {"sitemap": f"{url}/sitemap"}} | _by_class()
+    return {"start": {"sitemap": f"{url}/sitemap"}, "fetch": {"trust_lastmod": True}} | _by_class()
 
 
 def watchlist(root: Path, url: str, rows: int) -> dict:
@@ -103,7 +103,8 @@ def kinds(bench: Bench) -> None:
         for write, large in _LARGE.items():
             for rows in (100, bench.scaled(large)):
                 (root / (name := f"{write.__name__}-{rows}")).mkdir()
-                source = write(root / name, f"{url}/{name}", rows) | {"fetch": UNTHROTTLED}
+                source = write(root / name, f"{url}/{name}", rows)
+                source["fetch"] = source.get("fetch", {}) | UNTHROTTLED
                 project = bench.project(json.dumps(source), name)
                 os.sync()
                 report(f"{name}, first day", project.pipeline("run"))

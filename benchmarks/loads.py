@@ -12,11 +12,16 @@ from feeds import FEED_SOURCE, days_ago, import_days
 from harness import NO_TELEMETRY, Bench, Project, Timing, agree, free_port, report, wait_for_port
 
 from pipeline_assets.defs.resources import connector, warehouse_resource
+from pipeline_assets.parse.parsing import scan
 from pipeline_assets.project import folder
-from pipeline_assets.quality.baselines import Baseline
-from pipeline_assets.quality.checks import Evidence, run_checks
+from pipeline_assets.quality.absences import Absences
+from pipeline_assets.quality.baselines import Baseline, Earlier
+from pipeline_assets.quality.evidence import Evidence
 from pipeline_assets.quality.judging import Judge
+from pipeline_assets.quality.known_keys import known_rows
 from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.quality.results import Measured
+from pipeline_assets.quality.validation import validate_rows
 from pipeline_assets.sources.loading import load_source
 from pipeline_assets.walk.readings import Readings
 from pipeline_assets.warehouse.loading import load_days
@@ -40,9 +45,22 @@ def million_rows(bench: Bench) -> None:
     (first, first_verdict), (second, verdict) = judged
     connect = connector(warehouse_resource(ledger.source.project))
     began = time.perf_counter()
-    baseline = Baseline((first_verdict,), (ledger.parsed(first),))
-    parsed, manifest = ledger.parsed(second), second.manifest()
-    run_checks(Evidence(ledger.source, second, manifest, parsed, verdict.summary, baseline))
+    source, parsed, summary = ledger.source, ledger.parsed(second), verdict.summary
+    last = Earlier(first, ledger.parsed(first), first_verdict)
+    known = known_rows(source.spec, last.parsed)
+    violations = validate_rows(source, scan(parsed.rows), summary.columns, second.day, known)
+    evidence = Evidence(
+        source,
+        readings.masks,
+        second,
+        second.manifest(),
+        parsed,
+        summary,
+        Baseline((last,)),
+        last,
+        violations,
+    )
+    Measured(evidence, Absences(evidence)).results()
     checked = time.perf_counter()
     load_days(ledger, [second.day], connect, print)
     ours = Timing(time.perf_counter() - began)

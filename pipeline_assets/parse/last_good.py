@@ -17,10 +17,11 @@ from pipeline_assets.walk.reading import page_levels
 
 @dataclass(frozen=True)
 class LastGood:
-    """The last crawl that passed, and each known key's last row."""
+    """The last crawl that passed, each known key's last row, and the URLs of its stand-ins."""
 
     crawl: Crawl
     rows: pl.LazyFrame
+    stand_ins: tuple[str, ...]
 
 
 class UrlHistory:
@@ -28,6 +29,7 @@ class UrlHistory:
 
     def __init__(self, spec: Spec, last: LastGood, rows: pl.LazyFrame) -> None:
         self._crawl, self._known, self._rows = last.crawl, last.rows, rows
+        self.stand_ins = frozenset(last.stand_ins)
         fields = (pair for level in page_levels(spec)[-1] for pair in level.fields.items())
         self._fields = {name: own for name, own in fields if not own.is_column}
 

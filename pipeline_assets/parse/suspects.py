@@ -26,6 +26,7 @@ from pipeline_assets.page_identity.comparison import (
     Values,
     empty_list_fault,
     item_fault,
+    lasting_fault,
     list_fault,
 )
 from pipeline_assets.page_identity.signs import Profile, profile_of
@@ -60,10 +61,13 @@ class Past(Protocol):
     @property
     def shows_another_item(self) -> Set[str]: ...
 
+    @property
+    def stand_ins(self) -> Set[str]: ...
+
 
 class _NoPast:
     entries = final_urls = filled_fields = is_same_item = MappingProxyType(dict[str, Any]())
-    shows_another_item = frozenset[str]()
+    shows_another_item = stand_ins = frozenset[str]()
 
 
 def fail_stand_ins(
@@ -113,8 +117,19 @@ class _Crawled:
         return Usual.of([self.profile(own.entry) for own in spread])
 
     def last_entry(self, page: Page) -> Entry | None:
-        was_sound = page.url in self.past.final_urls
+        was_sound = page.url in self.past.final_urls and page.url not in self.past.stand_ins
         return self.past.entries.get(page.entry.key) if page.entry and was_sound else None
+
+    def last_stand_in(self, page: Page) -> Entry | None:
+        was_other = page.url in self.past.stand_ins
+        return self.past.entries.get(page.entry.key) if page.entry and was_other else None
+
+    def has_shrunk(self, page: Page) -> bool:
+        with suppress(PipelineError):
+            if page.entry and (earlier := self.last_entry(page)) and earlier.outcome == "ok":
+                now, was = (read_body(self._archive, own) for own in (page.entry, earlier))
+                return len(now) < len(was)
+        return False
 
     def as_usual(self, earlier: Entry | None) -> Usual | None:
         # An earlier day's damage is no reason to fail today.
@@ -184,6 +199,8 @@ class _ItemPages:
         crawled = self._crawled
         profile = crawled.profile(page.entry)
         why = item_fault(profile, values, usual or crawled.as_usual(crawled.last_entry(page)))
+        if not (why or usual) and (stand_in := crawled.as_usual(crawled.last_stand_in(page))):
+            return lasting_fault(profile, values, stand_in)
         if not (why and usual) or values.wording or values.lacks or page.is_unclosed:
             return why
         # A product may have a template of its own, and have had it yesterday too.
@@ -259,8 +276,7 @@ class _ListPages:
 
     def _may_be_cut(self, page: Page) -> bool:
         """A lone file may have changed how it ends, but then it need not have become smaller."""
-        earlier = None if self._peers else self._crawled.last_entry(page)
-        return bool(self._peers) or (earlier is not None and _length(page) < earlier.length)
+        return bool(self._peers) or self._crawled.has_shrunk(page)
 
     def _reference(self, page: Page) -> Usual | None:
         crawled = self._crawled

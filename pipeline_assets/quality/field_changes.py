@@ -10,7 +10,7 @@ from pipeline_assets.project.display import cell_text
 from pipeline_assets.quality.checks.mojibake import has_turned_garbled
 from pipeline_assets.quality.evidence import Evidence
 from pipeline_assets.quality.known_keys import Comparison, old
-from pipeline_assets.quality.measures import GROUP, WHOLE
+from pipeline_assets.quality.measures import FEW, GROUP, WHOLE
 from pipeline_assets.walk.reading import page_levels
 
 _STEADY = 0.25
@@ -41,9 +41,12 @@ class FieldChanges:
 
     @property
     def is_inherited(self) -> bool:
-        """It comes from a page above, so a new category can change it for many rows at once."""
+        """Many rows share one reading of it, so a new category can change them all at once."""
         deepest = page_levels(self._evidence.spec)[-1]
-        return not self.is_name and not any(self.name in level.fields for level in deepest)
+        if self.is_name or self.name in deepest[-1].fields:
+            return False
+        is_on_page = any(self.name in level.fields for level in deepest)
+        return not is_on_page or self.rows[old(self.name)].n_unique() < FEW
 
     @property
     def is_about_stock(self) -> bool:

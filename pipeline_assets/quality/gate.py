@@ -76,7 +76,9 @@ class Gate:
         source, parsed = self.ledger.source, self.ledger.parsed(crawl)
         newest = earlier_today or baseline.last
         known = known_rows(source.spec, newest.parsed if newest else None)
-        last_good = LastGood(newest.crawl, known) if newest else None
+        last_good = (
+            LastGood(newest.crawl, known, newest.verdict.summary.stand_ins) if newest else None
+        )
         summary = parse_crawl(source, crawl, parsed, self.readings, self.progress, last_good)
         violations = validate_rows(source, scan(parsed.rows), summary.columns, crawl.day, known)
         summary = withhold(source, parsed, summary, violations.reasons)

@@ -35,6 +35,8 @@ STAND_INS = {
     "an unlisted product": redirect("/p/p77"),
     "not found": page(f"{BANNER}<h1>Sorry, we can’t find that page</h1>"),
     "not found, in Czech": page("<h1>Tahle stránka tu není</h1>"),
+    "not found, beside a price": page(f"<h1>Hmm, that one has moved on</h1>{BANNER}"),
+    "another product's page": SOUND["/p/p8"],
     "consent": page("<h1>We value your privacy</h1><button>Accept all</button>"),
     "login": LOGIN,
     "challenge": CHALLENGE,
@@ -62,10 +64,11 @@ def test_a_page_that_stands_in_for_a_product_has_failed_day_after_day(days, stan
 
 
 @pytest.mark.parametrize(
-    "stand_in", ["home", "another product", "not found", "consent", "login", "challenge", "cut"]
+    "stand_in",
+    ["home", "category", "another product", "not found", "consent", "login", "challenge", "cut"],
 )
 def test_the_sites_other_pages_are_evidence_enough_on_the_first_day(days, stand_in):
-    verdict = days.live(BY_URL, SOUND | {"/p/p7": STAND_INS[stand_in]})
+    verdict = days.live(BY_URL, SOUND | ELSEWHERE | {"/p/p7": STAND_INS[stand_in]})
     assert (verdict.summary.failed_pages, verdict.summary.rows) == (1, 19)
 
 
@@ -227,3 +230,19 @@ def test_an_api_that_answers_in_html_has_failed(days):
         source, yesterday, yesterday | {f"/{days_ago(0)}": page("<h1>Vítejte</h1>")}, expect=3
     )
     assert "is HTML, unlike the JSON" in days.result.err
+
+
+@pytest.mark.parametrize("error", [{"error": "rate limited"}, {"success": False, "title": "Busy"}])
+def test_an_api_that_answers_for_one_item_with_an_error_has_failed(days, error):
+    source = "start: URL/all\nfollow: {link: 'items[].url', fields: {title: title, stock: stock}}"
+    pages = {f"/{own['sku']}": json.dumps(own) for own in STOCK}
+    pages["/all"] = json.dumps({"items": [{"url": path} for path in pages]})
+    days.live(source, pages, pages | {"/p7": json.dumps({"title": "Try later"} | error)})
+    assert (days.statuses(), days.changes()) == ({"seen": 19, "failed": 1}, [])
+
+
+def test_a_csv_file_that_is_cut_within_a_number_does_not_load(days):
+    source = "start: URL/a.csv\neach: csv\nfields: {sku: {column: sku}, n: {column: n, type: int}}\nkey: sku"
+    text = "sku,n\n" + "".join(f"p{n},{1000 + n}\n" for n in range(50))
+    days.live(source, {"/a.csv": text}, {"/a.csv": text[:-12]}, expect=3)
+    assert "is cut short" in days.result.err

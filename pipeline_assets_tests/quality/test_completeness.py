@@ -56,6 +56,7 @@ SHORT_LISTS = {
         linked(STOCK),
         {"/list/8": linked(STOCK)["/list/8"].partition('<a class="next"')[0]},
     ),
+    "thin": (CARDS, cards(STOCK), {"/list/5": card_page(STOCK[40:43])}),
     "shuffled": (CARDS, cards(STOCK), shuffled(1)),
     "slides": (CARDS, cards(STOCK), {"/list/5": card_page([STOCK[39], *STOCK[41:50]])}),
 }
@@ -214,6 +215,7 @@ def test_a_list_that_shows_more_than_was_read_is_blocked_with_the_key_to_use(
         (ONE_PAGE + "mode: append", {"/api": Reply(json.dumps({"items": STOCK[:20], "total": 99}), headers=LINK)}),
         (ONE_PAGE, {"/api": json.dumps({"items": STOCK[:20], "total": 4599, "currency": "USD"})}),
         (ONE_PAGE.replace("each: items", "each: items[?stock != 'x'] | [:20]"), {"/api": json.dumps({"items": STOCK, "total": 100})}),
+        (CARDS + "total: .count", cards(STOCK[:20]) | {"/list/1": card_page(STOCK[:10], '<p class="count">20 lamps under $500</p>')}),
         (API.replace("URL/api/{page}", "[URL/api/1, URL/api/2]"), api(STOCK[:20], total=20)),
         (NEXT, {"/list/1": card_page(STOCK[:20], '<a class="next disabled" href="javascript:go(2)">Next</a>')}),
         (NEXT, linked(STOCK[:20]) | {"/list/2": card_page(STOCK[10:20], '<a class="next" href="javascript:void(0)">Next</a>')}),
@@ -328,3 +330,16 @@ def test_the_watermark_passes_neither_a_gap_nor_the_fetch_time(
     time_machine.move_to(days_ago(-1))
     folder.cli("run", expect=code)
     assert site.seen[-1].query["since"] == watermark
+
+
+def test_records_that_a_watermark_lists_may_all_have_changed(days, folder, site, time_machine):
+    def orders(state, day):
+        items = [{"id": n, "updated": f"2021-05-0{day}", "state": state(n)} for n in range(20)]
+        return {"/orders": lambda seen: json.dumps({"items": items * (seen.query["page"] == "1")})}
+
+    days.live(
+        ORDERS.replace("id: id,", "id: id, state: state,"), orders(lambda n: "abcde"[n % 5], 1)
+    )
+    time_machine.move_to(days_ago(-1))
+    site.pages = orders(lambda n: "shipped", 2)
+    assert "passed and loaded" in folder.cli("run").out

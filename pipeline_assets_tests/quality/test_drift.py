@@ -34,6 +34,7 @@ BREAKAGES = {
     "other titles": (each(lambda own: {"title": f"Reviews of {own['sku']}"}), "value_drift"),
     "every price": (each(lambda own: {"price": "$49"}), "value_drift"),
     "stock wording": (each(lambda own: {"stock": "Ready to ship"}), "value_drift"),
+    "stock wording of some": (each(lambda own: {"stock": own["stock"].replace("In stock", "Available")}, 3), "value_drift"),
     "mojibake": (each(lambda own: {"title": own["title"].encode().decode("cp1252")}), "value_drift"),
     "Cyrillic mojibake": (each(lambda own: {"title": own["title"].encode().decode("cp1251")}), "value_drift"),
     "lost accents": (each(lambda own: {"title": own["title"].replace("é", "?")}), "value_drift"),
@@ -86,6 +87,7 @@ REAL_MOVES = {
     "a rise by the tax rate": each(lambda own: {"price": times(own, 1.2), "more": f"<p>{own['price']} ex VAT</p>"}),
     "struck out": each(lambda own: {"price": times(own, 0.7), "more": f"<del>{own['price']}</del>"}),
     "was": each(lambda own: {"price": times(own, 0.7), "more": f"<p>Was {own['price']}</p>"}),
+    "struck by a style sheet alone": each(lambda own: {"price": times(own, 0.7), "more": f"<p class=x7>{own['price']}</p>"}),
     "struck by a style sheet": each(lambda own: {"price": times(own, 0.7), "more": f"<p class=x7>{own['price']}</p> -30%"}),
 }  # fmt: skip
 
@@ -111,7 +113,7 @@ def test_free_items_do_not_block_and_the_message_names_the_fix(days, folder, sit
 
 def test_a_field_that_changes_daily_costs_one_day_and_an_untracked_one_none(days):
     def day(number):
-        return api(each(lambda own: {"title": f"Seen by {number}{own['sku']}"}))
+        return api(each(lambda own: {"title": f"Seen by {'ABCD'[number]} {own['sku']}"}))
 
     days.live(API, *map(day, range(4)), expect=3)
     assert [days.verdict(ago).passed for ago in (2, 1, 0)] == [False, True, True]
@@ -127,6 +129,48 @@ def test_a_feed_that_is_not_declared_as_one_costs_one_day(days):
     days.live(API, *(api(products(30, first)) for first in range(0, 150, 30)), expect=3)
     assert "mode: append" in days.result.err
     assert [days.verdict(ago).passed for ago in (3, 2, 1, 0)] == [False, True, True, True]
+    assert "taken to change every day" in warnings(days.verdict(2))["key_churn"]
+
+
+def test_a_source_with_a_history_does_not_learn_to_live_with_a_slip(days):
+    slipped = (api(each(lambda own, n=n: {"title": f"Seen by {n}{own['sku']}"})) for n in range(3))
+    days.live(API, *[api(STOCK)] * 3, *slipped, expect=3)
+    assert days.changes() == []
+
+
+@pytest.mark.parametrize(
+    ("field", "before", "after"),
+    [
+        ("{jmespath: x, type: int}", lambda n: 1000 + n, lambda n: 1010 + n),
+        ("x", lambda n: f"{n % 5 + 2} days ago", lambda n: f"{n % 5 + 3} days ago"),
+        ("x", lambda n: ["open", "paid", "sent"][n % 3], lambda n: ["paid", "sent", "sent"][n % 3]),
+    ],
+)
+def test_a_field_that_moves_on_as_such_fields_do_is_not_blocked(days, field, before, after):
+    first, second = (
+        [own | {"x": value(n)} for n, own in enumerate(STOCK)] for value in (before, after)
+    )
+    source = API.replace("title: title", f"title: title, x: {field}")
+    assert days.live(source, api(first), api(first), api(second)).passed
+
+
+def test_a_renamed_category_changes_all_of_its_rows_and_only_warns(days):
+    def day(name):
+        return api(STOCK, category=name)
+
+    source = "start: URL/api/1\nfields: {category: category}\nfollow: {each: items, fields: {sku: sku}}\nkey: sku"
+    assert "value_drift" in warnings(days.live(source, day("Lamps"), day("Lighting")))
+
+
+@pytest.mark.parametrize(("now", "usual"), [("salePrice", "price"), ("price", "maxPrice")])
+def test_a_sale_in_json_loads_though_the_usual_price_stays(days, now, usual):
+    def day(factor):
+        return api(
+            each(lambda own: {"price": None} | {now: times(own, factor), usual: own["price"]})
+        )
+
+    source = API.replace("title: title", f"price: {{jmespath: {now}, type: price}}")
+    assert "value_drift" in warnings(days.live(source, day(1), day(0.8)))
 
 
 def test_a_flag_may_return_to_the_value_that_all_rows_had(days):

@@ -38,6 +38,12 @@ def host(site):
     return site.url.removeprefix("http://")
 
 
+def keep_one_product_each(folder, shops):
+    folder.write("list.csv", "url\n" + "\n".join(own.url + next(iter(own.pages)) for own in shops))
+    folder.cli("run", expect=3)
+    folder.cli("accept", "shop", "--day", "today", "--reason", "Fewer", "--new-baseline")
+
+
 TROUBLES = {
     "down": lambda text: Reply(status=503),
     "asks for an hour": lambda text: Reply(status=503, headers={"Retry-After": "3000"}),
@@ -66,6 +72,18 @@ def test_a_shop_that_fails_is_held_and_named_once(folder, days, shops, time_mach
         assert days.statuses() == {"seen": 24}
 
 
+def test_a_wall_at_a_shop_with_one_product_does_not_become_its_usual_page(
+    folder, days, shops, time_machine
+):
+    keep_one_product_each(folder, shops)
+    shops[0].pages["/p1"] = "<html><body><div id=x><h1>Chvilku strpení</h1></div></body></html>"
+    for _ in range(3):
+        time_machine.move_to(days_ago(-1))
+        folder.cli("run")
+        assert days.verdict().summary.failed_pages == 1
+    assert days.changes() == []
+
+
 def test_the_day_is_blocked_when_over_half_are_held(folder, days, shops):
     for count, code in ((3, 0), (4, 3)):
         for own in shops[:count]:
@@ -79,7 +97,7 @@ def test_a_held_group_can_be_accepted_alone(folder, days, shops):
         own.pages = {path: text.replace("$", "€") for path, text in own.pages.items()}
     folder.add_source(folder.root.joinpath("sources/shop.yaml").read_text() + "\ncurrency: USD")
     folder.cli("rebuild", "shop")
-    assert "--group NAME" in folder.cli("run").out
+    assert "--group 127.0.0.1:" in folder.cli("run").out
     accept = ("accept", "shop", "--day", "today", "--reason", "It moved", "--group")
     assert "is not held" in folder.cli(*accept, host(shops[5]), expect=2).err
     folder.cli(*accept, host(shops[0]))
@@ -106,3 +124,19 @@ def test_a_field_can_name_the_groups(days):
     verdict = days.live(source, api(stock), api([own for own in stock if own["seller"] != "b"]))
     assert "b is held: 0 rows" in warnings(verdict)["volume"]
     assert days.statuses() == {"seen": 40, "failed": 20}
+
+
+def test_tiny_groups_do_not_outvote_a_large_one(days):
+    source = API.replace("title: title", "title: title, seller: seller") + "checks: {by: seller}"
+    stock = [
+        own | {"seller": "abc"[n // 3] if n < 9 else "large"} for n, own in enumerate(products())
+    ]
+    assert list(days.live(source, api(stock), api(stock[9:])).held) == ["a", "b", "c"]
+
+
+def test_a_clearance_at_a_shop_with_one_product_loads(folder, days, shops, time_machine):
+    keep_one_product_each(folder, shops)
+    time_machine.move_to(days_ago(-1))
+    shops[0].pages["/p1"] = shops[0].pages["/p1"].replace("$21", "$4")
+    folder.cli("run")
+    assert folder.value("SELECT price FROM shop.latest WHERE sku = 'p1'") == 4

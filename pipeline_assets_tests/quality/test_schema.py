@@ -130,6 +130,8 @@ def test_try_shows_the_rows_that_the_schemas_reject(folder, site):
         ("price <= list_price", "price <= sku + 1", "the rule `sale` cannot run"),
         ("price <= list_price", "price <=", "is not one SQL condition"),
         ("price <= list_price", "sku IN (FROM read_text('x'))", "the rule `sale` cannot run"),
+        ("price <= list_price", "price - list_price", "the rule `sale` cannot run"),
+        ("price <= list_price", "avg(price) > 1", "the rule `sale` cannot run"),
         ("  sale:", "  volume:", "is the name of a built-in check"),
         ("schemas:Product", "schemas:Nothing", "no schema or model"),
         ("schemas:Product", "absent:Product", "There is no module `absent`"),

@@ -9,7 +9,7 @@ from pipeline_assets.project.display import counted
 from pipeline_assets.quality.absences import IS_DROPPED, IS_LOST, MISSING, SUDDEN, Absences
 from pipeline_assets.quality.evidence import Evidence
 from pipeline_assets.quality.known_keys import DAYS, DOUBT, NEEDS, STATUS, Comparison
-from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, event
+from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, event, share
 
 _MOST_REKEYED = 0.2
 _NOTABLE_REKEYED = 0.02
@@ -69,6 +69,12 @@ def key_churn(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
                 group,
                 not is_outgrown,
             )
+            if count <= limit.limit * total and _turnover_since_block(evidence) > _MOST_REPLACED:
+                finding = (
+                    f"{share(count, total, 'keys')} are replaced by new ones, as on the blocked "
+                    "day before, so they are taken to change every day."
+                )
+                yield event("feed", finding, fix, lost.lazy(), group)
     if not evidence.by_group:
         yield from _sudden_loss(evidence, absences)
 
@@ -104,10 +110,14 @@ def _usual_turnover(evidence: Evidence) -> float:
     shares = [own.replaced / own.known for own in baseline.habits]
     if not shares and (earlier := evidence.earlier_comparison):
         shares = [_turnover(earlier)]
-    # A fault changes the keys once. A feed has changed them again since the day it was blocked.
-    if again := evidence.comparison_with_blocked_day:
-        shares = [max(_turnover(again), median(shares or [0]))]
-    return median(shares or [0]) * (evidence.crawl.day - evidence.last.crawl.day).days
+    daily = max(median(shares or [0]), _turnover_since_block(evidence))
+    return daily * (evidence.crawl.day - evidence.last.crawl.day).days
+
+
+def _turnover_since_block(evidence: Evidence) -> float:
+    """A fault changes the keys once. A feed has changed them again since it was blocked."""
+    again = evidence.comparison_with_blocked_day
+    return _turnover(again) if again else 0
 
 
 def _turnover(comparison: Comparison) -> float:
