@@ -1,6 +1,7 @@
 """What a response's status and headers say against it, whatever its body holds."""
 
 import re
+from codecs import BOM_UTF8
 
 from w3lib.html import get_meta_refresh
 
@@ -12,6 +13,7 @@ STALE = "is a cached copy older than `fetch.max_age`"
 _CHALLENGE_HEADERS = frozenset({"x-amzn-waf-action", "cf-mitigated", "x-vercel-mitigated"})
 _WHOLE_RANGE = re.compile(r"bytes 0-(\d+)/(\d+)")
 _REFRESH_HEADER = re.compile(r"""\s*([\d.]+)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
+_REFRESH_TAG = re.compile(rb"-(?i:equiv\W+refresh)")
 _HEAD_BYTES = 8192
 _INSTANT = 1
 
@@ -49,10 +51,10 @@ def redirect_target(response: Response) -> str:
         return response.header("location") if response.status in REDIRECTS else ""
     if header := _REFRESH_HEADER.match(response.header("refresh")):
         return header[2] if header[1].split(".")[0] in ("", "0", "1") else ""
+    if not _REFRESH_TAG.search(response.body, 0, _HEAD_BYTES):
+        return ""
     head = response.body[:_HEAD_BYTES]
-    if (b"efresh" not in head and b"EFRESH" not in head) or not head.lstrip().startswith(
-        (b"<", b"\xef\xbb\xbf")
-    ):
+    if not head.lstrip().startswith((b"<", BOM_UTF8)):
         return ""
     # A URL whose host is a secret is no base.
     base = response.url if response.url.startswith("http") else "http://secret.invalid/"

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import unescape
-from itertools import islice
 from typing import Any
 
 from lxml import etree
@@ -18,10 +17,10 @@ from pipeline_assets.page_identity.wording import MAINTENANCE, Wording, wall_wor
 
 _TITLE = re.compile(r"<title[^>]*>([^<]{1,400})", re.I)
 _HEADING = re.compile(r"<h[12][^>]*>\s*(?:<[^>]*>\s*){0,3}([^<]{1,400})", re.I)
-_TAG = re.compile(r"<\w+ ?[\w-]*")
+# The first eight tags, each with the name of its first attribute.
+_OPENING = re.compile(r"(?:[^<]*+(?:<(?!\w)[^<]*+)*+(<\w+ ?[\w-]*))?" * 8)
 _HTML = re.compile(r"<html[\s>]", re.I)
 _ENDS = ("</html", "</body", "</HTML", "</BODY")
-_OPENING_TAGS = 8
 _HEAD_CHARACTERS = 20_000
 _FRAME = frozenset({"html", "head", "body", "title", "meta", "link", "script", "style"})
 _PRODUCT_MARKUP = re.compile(
@@ -45,8 +44,8 @@ _FAILED = ("error", "fail")
 
 def opening_of(text: str) -> int:
     """A number that pages from one template mostly share."""
-    tags = islice(_TAG.finditer(text, 0, _HEAD_CHARACTERS), _OPENING_TAGS)
-    return zlib.crc32("".join([tag[0] for tag in tags]).encode())
+    tags = _OPENING.match(text, 0, _HEAD_CHARACTERS)
+    return zlib.crc32("".join(tags.groups("") if tags else ()).encode())
 
 
 def is_unclosed(text: str) -> bool:
@@ -86,8 +85,9 @@ def quick_wording(text: str, names: Iterable[str], with_heading: bool) -> Wordin
     """Of the page's title, of the `names` that its fields read, and maybe of its first heading."""
     title = _TITLE.search(text, 0, _HEAD_CHARACTERS)
     heading = _HEADING.search(text) if with_heading else None
-    said = {*names, *(unescape(found[1]).strip() for found in (title, heading) if found)}
-    return max(filter(None, map(wall_wording, said)), default=None)
+    return wall_wording(
+        [*names, *[unescape(found[1]).strip() for found in (title, heading) if found]]
+    )
 
 
 @dataclass(frozen=True)
@@ -128,7 +128,7 @@ def profile_of(page: Document) -> Profile:
     return Profile(
         page.kind,
         frozenset(template),
-        max(filter(None, (wall_wording(element_text(own)) for own in headings)), default=None),
+        wall_wording(map(element_text, headings)),
         asks_for_password=bool(passwords),
         is_login_form=not all(map(_is_furniture, passwords)),
         is_shop_page=bool(MONEY.search(text) or _BUY.search(page.text)),

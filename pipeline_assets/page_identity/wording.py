@@ -2,6 +2,8 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from string import punctuation
 from typing import NamedTuple
 
 CHALLENGE, NOT_FOUND, MAINTENANCE = "a bot wall", "a not-found page", "a maintenance or error page"
@@ -54,6 +56,7 @@ _PHRASES = {
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
 _SEPARATOR = re.compile(r"\s[-–—~·•»/]\s|[|:]")
+_SPACED = str.maketrans(punctuation, " " * len(punctuation))
 _LONGEST_HEADING = 200
 
 _BY_FIRST_WORD: defaultdict[str, list[tuple[list[str], str]]] = defaultdict(list)
@@ -72,19 +75,24 @@ class Wording(NamedTuple):
     kind: str
 
 
-def wall_wording(heading: str) -> Wording | None:
-    heading = heading[:_LONGEST_HEADING].lower()
-    found = []
-    if not heading.isascii() and _UNSPACED.search(heading):
-        phrases = _UNSPACED_PHRASES.items()
-        found += [Wording(len(heading) < 40, kind) for said, kind in phrases if said in heading]
-    if not _BY_FIRST_WORD.keys().isdisjoint(_WORD.findall(heading)):
-        for words in map(_WORD.findall, _SEPARATOR.split(heading)):
-            found += [
-                Wording(len(phrase) >= min(3, len(words) / 2), kind)
-                for start, word in enumerate(words)
-                for phrase, kind in _BY_FIRST_WORD.get(word, ())
-                if words[start : start + len(phrase)] == phrase
-            ]
+def wall_wording(headings: Iterable[str]) -> Wording | None:
+    """The plainest that any of them has."""
+    headings = [own[:_LONGEST_HEADING].lower() for own in headings]
+    # This runs for every page, and most have none of the words.
+    text = " ".join(headings)
+    if text.isascii() and _BY_FIRST_WORD.keys().isdisjoint(text.translate(_SPACED).split()):
+        return None
+    found = (wording for own in headings for wording in _wordings(own))
     # "Error 404" is a not-found page.
     return max(found, key=lambda own: (own.is_plain, own.kind == NOT_FOUND), default=None)
+
+
+def _wordings(heading: str) -> Iterator[Wording]:
+    if _UNSPACED.search(heading):
+        phrases = _UNSPACED_PHRASES.items()
+        yield from (Wording(len(heading) < 40, kind) for said, kind in phrases if said in heading)
+    for words in map(_WORD.findall, _SEPARATOR.split(heading)):
+        for start, word in enumerate(words):
+            for phrase, kind in _BY_FIRST_WORD.get(word, ()):
+                if words[start : start + len(phrase)] == phrase:
+                    yield Wording(len(phrase) >= min(3, len(words) / 2), kind)
