@@ -63,14 +63,13 @@ def test_an_acceptance_survives_a_field_that_is_added_with_the_upgrade(old):
 
 
 def test_a_new_day_goes_on_from_it(old):
-    source = old.root / "sources/shop.yaml"
-    source.write_text(source.read_text().replace("remove_after: 1", "") + "\nremove_after: 1")
     old.archive(date(2026, 12, 7), "http://127.0.0.1:9", catalogue(stock(18) | {"p2": "11"}))
     assert "rows sent" in old.cli("run", "--day", "2026-12-07").text
     changes = old.sql(
         "SELECT sku, _change FROM shop.changes WHERE _day = '2026-12-07' ORDER BY ALL"
     )
-    assert changes == [("p18", "removed"), ("p2", "changed")]
+    assert changes == [("p2", "changed")]
+    assert old.value("SELECT _status FROM shop.latest WHERE sku = 'p18'") == "missing"
     with closing(sqlite3.connect(old.root / "delivered.db")) as delivered:
         rows = delivered.execute("SELECT sku, _first_seen, _removed FROM shop ORDER BY sku")
         latest = "SELECT sku, _first_seen::VARCHAR, _removed FROM shop.latest ORDER BY sku"
