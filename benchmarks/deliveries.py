@@ -25,12 +25,13 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from pipeline_assets.project.folder import Project
-from pipeline_assets.sources.loading import load_source
+from pipeline_assets.sources.loader import load_source
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.format import prepare_data
 from pipeline_assets.warehouse import tables
-from pipeline_assets.warehouse.access import plain_connect, transaction
+from pipeline_assets.warehouse.connection import plain_connect, transaction
 from pipeline_assets.warehouse.layout import Layout
-from pipeline_assets.warehouse.statements import Schema
+from pipeline_assets.warehouse.source_schema import Schema
 
 HERE = Path(__file__).resolve().parent
 sys.path.insert(0, str(HERE.parent))
@@ -56,7 +57,7 @@ def project_at(root: Path, number_of_days: int, rows: int, padding: int) -> Sour
     (root / "sources").mkdir(parents=True)
     (root / "sources/shop.yaml").write_text(SOURCE)
     source = load_source(Project(root), "shop")
-    source.project.prepare_data()
+    prepare_data(source.project)
     with transaction(source.project, plain_connect, print) as connection:
         schema = Schema(connection, "shop")
         schema.run("logs.sql")

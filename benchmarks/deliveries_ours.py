@@ -5,10 +5,10 @@ import time
 from importlib import import_module
 from pathlib import Path
 
+from pipeline_assets.delivery.deliver import deliver
+from pipeline_assets.delivery.targets import targets_of
 from pipeline_assets.project.folder import Project
-from pipeline_assets.sources.loading import load_source
-from pipeline_assets.warehouse.deliveries.sending import deliver
-from pipeline_assets.warehouse.deliveries.targets import targets_of
+from pipeline_assets.sources.loader import load_source
 
 import_module("psycopg")
 [target] = targets_of(load_source(Project(Path(sys.argv[1])), "shop"))

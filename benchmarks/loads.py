@@ -12,19 +12,19 @@ from feeds import FEED_SOURCE, days_ago, import_days
 from harness import NO_TELEMETRY, Bench, Project, Timing, agree, free_port, report, wait_for_port
 
 from pipeline_assets.defs.resources import connector, warehouse_resource
-from pipeline_assets.parse.parsing import scan
+from pipeline_assets.frontier.parse_pool import ParsePool
+from pipeline_assets.parse.crawl_parser import scan
 from pipeline_assets.project import folder
 from pipeline_assets.quality.absences import Absences
 from pipeline_assets.quality.baselines import Baseline, Earlier
-from pipeline_assets.quality.evidence import Evidence
-from pipeline_assets.quality.judging import Judge
+from pipeline_assets.quality.check_context import CheckContext
+from pipeline_assets.quality.check_runner import Measured
 from pipeline_assets.quality.known_keys import known_rows
 from pipeline_assets.quality.ledger import Ledger
-from pipeline_assets.quality.results import Measured
-from pipeline_assets.quality.validation import validate_rows
-from pipeline_assets.sources.loading import load_source
-from pipeline_assets.walk.readings import Readings
-from pipeline_assets.warehouse.loading import load_days
+from pipeline_assets.quality.row_validation import validate_rows
+from pipeline_assets.quality.validation import DayValidator
+from pipeline_assets.sources.loader import load_source
+from pipeline_assets.warehouse.load import load_days
 
 # Dagster's own run per day, for thirty days of three empty assets, on the same kind of machine.
 _EMPTY_BACKFILL_SECONDS = 66
@@ -40,8 +40,8 @@ def million_rows(bench: Bench) -> None:
     report(f"Parse, check and load {rows:,} rows", project.pipeline("run", "--day", days_ago(2)))
 
     ledger = Ledger.of(load_source(folder.Project(project.home), "shop"))
-    with Readings(ledger.source) as readings:
-        judged = [Judge(ledger, readings).judge_day(days_ago(ago)) for ago in (2, 1)]
+    with ParsePool(ledger.source) as parse_pool:
+        judged = [DayValidator(ledger, parse_pool).validate_day(days_ago(ago)) for ago in (2, 1)]
     (first, first_verdict), (second, verdict) = judged
     connect = connector(warehouse_resource(ledger.source.project))
     began = time.perf_counter()
@@ -49,9 +49,9 @@ def million_rows(bench: Bench) -> None:
     last = Earlier(first, ledger.parsed(first), first_verdict)
     known = known_rows(source.spec, last.parsed)
     violations = validate_rows(source, scan(parsed.rows), summary.columns, second.day, known)
-    evidence = Evidence(
+    context = CheckContext(
         source,
-        readings.masks,
+        parse_pool.masks,
         second,
         second.manifest(),
         parsed,
@@ -60,7 +60,7 @@ def million_rows(bench: Bench) -> None:
         last,
         violations,
     )
-    Measured(evidence, Absences(evidence)).results()
+    Measured(context, Absences(context)).results()
     checked = time.perf_counter()
     load_days(ledger, [second.day], connect, print)
     ours = Timing(time.perf_counter() - began)

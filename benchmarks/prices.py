@@ -20,7 +20,7 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from pipeline_assets.extract.values.prices import read_price
+from pipeline_assets.extract.prices.price import read_price
 from pipeline_assets.extract.values.unreadable import Unreadable
 
 LABELLED = Path(__file__).resolve().parents[2] / "shared/data/prices/prices.jsonl"

@@ -13,7 +13,7 @@ from collections import Counter
 from decimal import Decimal
 from pathlib import Path
 
-from pipeline_assets.extract.structured.page import Found, read_subject
+from pipeline_assets.extract.products.subject import Found, read_subject
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "products"
 SCORED = ("price", "sku", "gtin", "brand", "availability")

@@ -32,11 +32,11 @@ from benchmarks.repair_sites import (
     scenes,
     slot_in,
 )
-from pipeline_assets.drafting.repair.aligning import root_of
-from pipeline_assets.drafting.repair.pages import spread
+from pipeline_assets.authoring.repair.archived_pages import spread
+from pipeline_assets.authoring.repair.row_alignment import root_of
 from pipeline_assets.project.folder import Project
-from pipeline_assets.sources.loading import load_source
-from pipeline_assets.sources.selectors import Selector
+from pipeline_assets.sources.loader import load_source
+from pipeline_assets.sources.selector_spec import Selector
 from pipeline_assets_tests.support.site import Site
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"

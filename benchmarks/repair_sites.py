@@ -8,15 +8,15 @@ from pathlib import Path
 from lxml import etree
 
 from benchmarks.repair_redesigns import Redesign
+from pipeline_assets.authoring.repair.selector_refs import Slot, field_slot, level_slot
 from pipeline_assets.crawl.session import crawl_day
-from pipeline_assets.drafting.repair.slots import Slot, field_slot, level_slot
 from pipeline_assets.extract.document import Document
-from pipeline_assets.extract.selecting import Scope, compile_each
-from pipeline_assets.quality.judging import Judge
+from pipeline_assets.extract.selectors import Scope, compile_each
+from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.quality.validation import DayValidator
 from pipeline_assets.sources.source import Source
 from pipeline_assets.sources.spec import Spec
-from pipeline_assets.walk.readings import Readings
 
 SOURCES = {
     "books": r"""
@@ -71,9 +71,9 @@ def saved_pages(data: Path, name: str, list_pages: int) -> list[dict[str, str]]:
 
 
 def crawl_and_judge(source: Source) -> bool:
-    with Readings(source) as readings:
-        crawl_day(source, source.today(), readings)
-        return Judge(Ledger.of(source), readings).judge_day(source.today())[1].passed
+    with ParsePool(source) as parse_pool:
+        crawl_day(source, source.today(), parse_pool)
+        return DayValidator(Ledger.of(source), parse_pool).validate_day(source.today())[1].passed
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from warcio.archiveiterator import ArchiveIterator
 
-from pipeline_assets.extract.text import fold
+from pipeline_assets.extract.html.text import fold
 
 
 def books_source(checkout, site):

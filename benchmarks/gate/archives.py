@@ -13,15 +13,16 @@ import duckdb
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from pipeline_assets.crawl.importing import import_warc
+from pipeline_assets.crawl.warc_import import import_warc
+from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.project.folder import Project
-from pipeline_assets.quality.judging import Judge
 from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.quality.validation import DayValidator
 from pipeline_assets.quality.verdicts import Verdict
-from pipeline_assets.sources.loading import load_source
-from pipeline_assets.walk.readings import Readings
-from pipeline_assets.warehouse.access import plain_connect
-from pipeline_assets.warehouse.loading import load_days
+from pipeline_assets.sources.loader import load_source
+from pipeline_assets.storage.format import prepare_data
+from pipeline_assets.warehouse.connection import plain_connect
+from pipeline_assets.warehouse.load import load_days
 
 DATA = Path(__file__).resolve().parents[3] / "shared" / "data"
 # Nothing is fetched, so nothing listens there.
@@ -40,10 +41,10 @@ class Scratch:
         (root / "sources").mkdir()
         (root / "sources/shop.yaml").write_text(json.dumps(spec))
         self.source = load_source(Project(root), "shop")
-        self.source.project.prepare_data()
+        prepare_data(self.source.project)
         self.ledger = Ledger.of(self.source)
-        self.readings = Readings(self.source)
-        self._judge = Judge(self.ledger, self.readings)
+        self.parse_pool = ParsePool(self.source)
+        self._judge = DayValidator(self.ledger, self.parse_pool)
         self._days: list[date] = []
 
     def judge(self, day: date, pages: Mapping[str, str | bytes | Answer]) -> Verdict:
@@ -67,7 +68,7 @@ class Scratch:
                 writer.write_record(record)
         import_warc(self.source, path)
         self._days.append(day)
-        return self._judge.judge_day(day)[1]
+        return self._judge.validate_day(day)[1]
 
     def sql(self, query: str) -> list[tuple]:
         """After loading the days that were judged."""
@@ -82,5 +83,5 @@ class Scratch:
 def scratch(spec: Mapping[str, object]) -> Iterator[Scratch]:
     with tempfile.TemporaryDirectory() as folder:
         project = Scratch(Path(folder), spec)
-        with project.readings:
+        with project.parse_pool:
             yield project

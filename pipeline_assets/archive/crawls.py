@@ -11,8 +11,8 @@ import orjson
 
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.project.store import file_sizes, keep
-from pipeline_assets.project.stored import Stored
+from pipeline_assets.storage.json_document import JsonDocument
+from pipeline_assets.storage.store import file_sizes, keep
 
 
 @dataclass(slots=True)
@@ -32,7 +32,7 @@ class Seed:
 _Line = TypeVar("_Line", Seed, Entry)
 
 
-class Manifest(Stored):
+class Manifest(JsonDocument):
     started_at: datetime
     kind: Literal["snapshot", "delta"]
     # An open crawl is running, was killed, or lacks pages that the next run is to fetch.

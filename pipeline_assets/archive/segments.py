@@ -10,7 +10,6 @@ from pathlib import Path
 
 from pipeline_assets.archive import warc
 from pipeline_assets.archive.crawls import Crawl
-from pipeline_assets.archive.open_segments import OpenSegment
 from pipeline_assets.archive.pages import (
     Entry,
     Outcome,
@@ -19,8 +18,9 @@ from pipeline_assets.archive.pages import (
     body_digest,
     paging_headers,
 )
+from pipeline_assets.archive.spool import OpenSegment
 from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.project.store import read_part
+from pipeline_assets.storage.store import read_part
 
 # A kill loses the open segment, so these bound what is fetched twice.
 _MAX_PAGES = 128

@@ -7,17 +7,17 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from pipeline_assets.cli.output import complain, say
-from pipeline_assets.cli.querying import print_result
-from pipeline_assets.cli.running import run_source
-from pipeline_assets.cli.serving import ui_command
+from pipeline_assets.cli.output import say, warn
+from pipeline_assets.cli.query import print_result
+from pipeline_assets.cli.run import run_source
+from pipeline_assets.cli.ui import ui_command
 from pipeline_assets.demo.project import prepare_demo
 from pipeline_assets.demo.server import open_shop
 from pipeline_assets.project.errors import Blocked
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.locks import source_lock
-from pipeline_assets.project.servers import VARIABLES
-from pipeline_assets.warehouse.access import reading
+from pipeline_assets.project.settings import VARIABLES
+from pipeline_assets.storage.sync import open_source
+from pipeline_assets.warehouse.connection import read_only
 
 _QUERIES = {
     "What changed during the week": (
@@ -41,11 +41,11 @@ def run_demo(folder: Path, ui_port: int | None) -> None:
         source, days = prepare_demo(project, shop_url)
         say(f"The shop is open at {shop_url}. Its last {len(days) - 1} days are imported.\n")
         try:
-            with source_lock(project, source.name):
+            with open_source(project, source.name):
                 run_source(source, days)
         except Blocked as blocked:
             say(f"\nThe shop had two bad days, on purpose:\n{blocked}")
-        with reading(project, complain) as connection:
+        with read_only(project, warn) as connection:
             for title, sql in _QUERIES.items():
                 say(f"\n{title}:")
                 print_result(connection.sql(sql))

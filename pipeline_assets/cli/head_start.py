@@ -9,13 +9,13 @@ from contextlib import contextmanager
 from datetime import date
 from multiprocessing.connection import Connection
 
-from pipeline_assets.crawl.planning import can_fetch
+from pipeline_assets.crawl.plan import can_fetch
+from pipeline_assets.frontier.parse_pool import ParsePool
+from pipeline_assets.frontier.parse_workers import exit_with_parent
 from pipeline_assets.project.errors import PipelineError, TransientError, explained_os_errors
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.quality.fetching import fetch_day
 from pipeline_assets.sources.source import Source
-from pipeline_assets.walk.readings import Readings
-from pipeline_assets.walk.workers import exit_with_parent
 
 
 def can_fork() -> bool:
@@ -65,9 +65,9 @@ def _crawl(source: Source, day: date, full: bool, sender: Connection) -> None:
     exit_with_parent()
     outcome: Exception | None = None
     try:
-        with explained_os_errors(source.project.data), Readings(source) as readings:
-            fetch_day(source, day, readings, full, lambda *position: sender.send(position))
-            readings.finish()
+        with explained_os_errors(source.project.data), ParsePool(source) as parse_pool:
+            fetch_day(source, day, parse_pool, full, lambda *position: sender.send(position))
+            parse_pool.finish()
     except PipelineError as error:
         # As the plain kind, since a subclass with arguments of its own does not unpickle.
         kind = next(k for k in type(error).__mro__ if k.__module__ == PipelineError.__module__)

@@ -11,7 +11,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from pipeline_assets.cli import drafting_commands, upkeep_commands
+from pipeline_assets.cli import authoring_commands, upkeep_commands
 from pipeline_assets.project.errors import PipelineError, explained_os_errors
 from pipeline_assets.project.folder import Project
 
@@ -23,7 +23,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.add_typer(drafting_commands.app)
+app.add_typer(authoring_commands.app)
 app.add_typer(upkeep_commands.app)
 SourceName = Annotated[str, Argument(metavar="SOURCE", help="A file in sources/, less .yaml.")]
 SourceNames = Annotated[list[str] | None, Argument(metavar="[SOURCE]...", show_default=False)]
@@ -41,7 +41,7 @@ def run(
     at_once: Annotated[int, Option(min=1, max=64, help="How many sources to run at a time.")] = 6,
 ) -> None:
     """Fetch, parse, check and load. Without names, every enabled source."""
-    from pipeline_assets.cli.running import run_sources
+    from pipeline_assets.cli.run import run_sources
 
     raise typer.Exit(run_sources(sources or [], day, first, last, full, at_once))
 
@@ -49,7 +49,7 @@ def run(
 @app.command()
 def ui(port: Annotated[int, Option(min=1, max=65535, help="On 127.0.0.1.")] = 3000) -> None:
     """Open Dagster's UI, with its schedules running and its history kept."""
-    from pipeline_assets.cli.serving import open_ui
+    from pipeline_assets.cli.ui import open_ui
 
     open_ui(port)
 
@@ -57,7 +57,7 @@ def ui(port: Annotated[int, Option(min=1, max=65535, help="On 127.0.0.1.")] = 30
 @app.command()
 def check(sources: SourceNames = None) -> None:
     """Validate the source files."""
-    from pipeline_assets.cli.checking import check_sources
+    from pipeline_assets.cli.check import check_sources
 
     raise typer.Exit(check_sources(sources or []))
 
@@ -69,7 +69,7 @@ def try_(
     as_json: AsJson = False,
 ) -> None:
     """Show the rows from a few pages, or from the given one. Stores nothing."""
-    from pipeline_assets.cli.trying import show_trial
+    from pipeline_assets.cli.try_source import show_trial
 
     show_trial(source, page, as_json)
 
@@ -80,7 +80,7 @@ def import_(
     files: Annotated[list[Path], Argument(metavar="FILE...", exists=True, dir_okay=False)],
 ) -> None:
     """File each WARC from another tool as one crawl, under the day when it was fetched."""
-    from pipeline_assets.cli.importing import import_files
+    from pipeline_assets.cli.import_files import import_files
 
     raise typer.Exit(import_files(source, files))
 
@@ -110,7 +110,7 @@ def accept(
     ] = None,
 ) -> None:
     """Waive the failed checks for exactly that day's rows, and load them."""
-    from pipeline_assets.cli.running import accept_day
+    from pipeline_assets.cli.run import accept_day
 
     accept_day(source, day, reason, new_baseline, group or [])
 
@@ -123,7 +123,7 @@ def rebuild(
     ] = False,
 ) -> None:
     """Parse, check and load every archived day aside, then swap in one transaction."""
-    from pipeline_assets.cli.rebuilding import rebuild_source
+    from pipeline_assets.cli.rebuild import rebuild_source
 
     rebuild_source(source, drop_blocked)
 
@@ -136,7 +136,7 @@ def query(
     ] = None,
 ) -> None:
     """Run SQL on the warehouse, read-only."""
-    from pipeline_assets.cli.querying import run_query
+    from pipeline_assets.cli.query import run_query
 
     run_query(sql, output)
 
@@ -165,9 +165,9 @@ def main() -> None:
         with explained_os_errors(Project.current().data):
             app()
     except PipelineError as error:
-        from pipeline_assets.cli.output import complain
+        from pipeline_assets.cli.output import warn
 
-        complain(str(error))
+        warn(str(error))
         sys.exit(error.exit_code)
     finally:
         # Spares the interpreter a walk over all of Dagster's objects on its way out.

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Decimal
 
-from pipeline_assets.project.display import cell_text, harmless
-from pipeline_assets.project.progress import Progress, in_occasional_lines, no_progress
+from pipeline_assets.project.formatting import cell_text, harmless
+from pipeline_assets.project.progress import Progress, logged_progress, no_progress
 
 
 def say(text: str = "") -> None:
     print(harmless(text), flush=True)
 
 
-def complain(text: str) -> None:
+def warn(text: str) -> None:
     print(harmless(text), file=sys.stderr, flush=True)
 
 
@@ -48,7 +48,7 @@ def progress_bar(name: str) -> Iterator[Progress]:
         return
     if multiprocessing.parent_process():
         # Sources that run side by side share the terminal.
-        yield in_occasional_lines(lambda line: complain(f"{name}: {line.lower()}"))
+        yield logged_progress(lambda line: warn(f"{name}: {line.lower()}"))
         return
     from rich import progress
     from rich.console import Console

@@ -2,8 +2,8 @@
 
 import orjson
 
-from pipeline_assets.cli.choosing import choose_sources
-from pipeline_assets.cli.output import complain, print_table, say
+from pipeline_assets.cli.arguments import choose_sources
+from pipeline_assets.cli.output import print_table, say, warn
 from pipeline_assets.quality.health import Health, health_of
 
 
@@ -17,7 +17,7 @@ def show_status(names: list[str], days: int, as_json: bool) -> None:
     for health in healths:
         print_health(health)
     for error in catalogue.broken.values():
-        complain(str(error))
+        warn(str(error))
 
 
 def print_health(health: Health) -> None:

@@ -19,7 +19,7 @@ def report(
     days: Annotated[int, Option(min=1, max=3660, help="How many days to show.")] = 365,
 ) -> None:
     """Write one self-contained HTML page on how the sources are doing."""
-    from pipeline_assets.cli.reporting import write_report
+    from pipeline_assets.cli.report import write_report
 
     write_report(sources or [], output, days)
 
@@ -33,7 +33,7 @@ def prune(
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
 ) -> None:
     """Delete the archived pages of old days. Their rows stay in the warehouse."""
-    from pipeline_assets.cli.pruning import prune_sources
+    from pipeline_assets.cli.prune import prune_sources
 
     raise typer.Exit(prune_sources(sources or [], keep_days, dry_run))
 
@@ -48,7 +48,7 @@ def worker(
     ] = None,
 ) -> None:
     """Take steps from the queue, in a project that spans several machines."""
-    from pipeline_assets.cli.working import run_worker
+    from pipeline_assets.cli.worker import run_worker
 
     run_worker(warehouse, steps)
 
@@ -56,6 +56,6 @@ def worker(
 @app.command("test-alerts")
 def test_alerts(source: Annotated[str, Argument(metavar="SOURCE")]) -> None:
     """Send a test message to each of the source's alert channels."""
-    from pipeline_assets.cli.alerting import send_test_alerts
+    from pipeline_assets.cli.test_alerts import send_test_alerts
 
     raise typer.Exit(send_test_alerts(source))

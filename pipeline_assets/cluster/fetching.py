@@ -7,29 +7,29 @@ from itertools import groupby
 from pipeline_assets.archive.crawls import Crawl, Manifest
 from pipeline_assets.cluster.memos import sharing_readings
 from pipeline_assets.cluster.scratch import on_scratch
-from pipeline_assets.crawl.parts import Part, blank, joined, parts_for
-from pipeline_assets.crawl.planning import Plan, can_fetch
+from pipeline_assets.crawl.plan import Plan, can_fetch
+from pipeline_assets.crawl.shards import Shard, blank, joined, shards_for
+from pipeline_assets.frontier.frontier import Frontier
+from pipeline_assets.frontier.seeds import masks_of
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.progress import Progress
-from pipeline_assets.project.pulling import pull
-from pipeline_assets.project.stored import Stored
 from pipeline_assets.quality.fetching import plan_day
 from pipeline_assets.sources.source import Source
-from pipeline_assets.walk.route import Route
-from pipeline_assets.walk.seeds import masks_of
+from pipeline_assets.storage.json_document import JsonDocument
+from pipeline_assets.storage.sync import pull
 
 
-class FetchTask(Stored):
+class FetchTask(JsonDocument):
     rules: str
     day: date
     # Folders in the source's archive.
     crawl: str
     earlier: str | None
     distrusted: frozenset[str]
-    part: Part
+    part: Shard
 
 
-class FetchedPart(Stored):
+class FetchedPart(JsonDocument):
     task: FetchTask
     manifest: Manifest
 
@@ -37,11 +37,11 @@ class FetchedPart(Stored):
 def plan_parts(source: Source, day: date, full: bool, workers: int) -> Iterator[FetchTask]:
     archive, masks = source.project.archive(source.name), masks_of(source)
     plan = plan_day(source, day, full)
-    starts = Route(source.spec, plan.seeds, masks, source.spec.is_delta).starts()
+    starts = Frontier(source.spec, plan.seeds, masks, source.spec.is_delta).starts()
     crawl = plan.resumed or Crawl.create(archive, day, plan.manifest, plan.seeds)
-    for part in parts_for(source.spec, starts, masks, workers):
+    for part in shards_for(source.spec, starts, masks, workers):
         yield FetchTask(
-            rules=source.crawl_rules,
+            rules=source.crawl_digest,
             day=day,
             crawl=crawl.name,
             earlier=plan.earlier.name if plan.earlier else None,
@@ -57,18 +57,18 @@ def fetch_part(source: Source, task: FetchTask, progress: Progress) -> FetchedPa
     # The step may have stood in a queue, or be tried again, past midnight.
     if not can_fetch(source, task.day):
         raise UsageError(f"{task.day} is over, so its crawl cannot go on. Run today's.")
-    if task.rules != source.crawl_rules:
+    if task.rules != source.crawl_digest:
         raise UsageError(
             f"A worker's sources/{source.name}.yaml is not the one that the run began with. "
             "Give every machine the same files, and run again."
         )
-    with on_scratch(source) as here, sharing_readings(here, known_too=True) as readings:
+    with on_scratch(source) as here, sharing_readings(here, known_too=True) as parse_pool:
         crawl = _pulled(here, task.crawl)
         earlier = _pulled(here, task.earlier) if task.earlier else None
         if (manifest := crawl.manifest()).state == "open":
             begin = manifest if task.part.of == 1 else blank(manifest)
             plan = Plan(begin, crawl.seeds(), crawl, earlier, task.distrusted)
-            manifest = Session(here, task.day, plan, readings, part=task.part).run(progress)[1]
+            manifest = Session(here, task.day, plan, parse_pool, part=task.part).run(progress)[1]
     return FetchedPart(task=task, manifest=manifest)
 
 

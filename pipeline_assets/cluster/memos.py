@@ -8,30 +8,35 @@ import uuid
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
-from pipeline_assets.project.files import write_atomically
-from pipeline_assets.project.store import bucket_at
+from pipeline_assets.frontier.parse_cache import ParseCache
+from pipeline_assets.frontier.parse_pool import ParsePool, parse_cache_file
 from pipeline_assets.sources.source import Source
-from pipeline_assets.walk.memo import Memo
-from pipeline_assets.walk.readings import Readings, memo_file
+from pipeline_assets.storage.files import write_atomically
+from pipeline_assets.storage.store import bucket_at
 
 
 def offer_readings(source: Source) -> None:
     """At home: what is known already, which spares a crawl its unchanged pages."""
-    with suppress(FileNotFoundError), memo_file(source).open("rb") as known:
-        bucket_at(source.project.servers.store).write(f"work/known/{source.name}", known)
+    with suppress(FileNotFoundError), parse_cache_file(source).open("rb") as known:
+        bucket_at(source.project.servers.store, source.project.root).write(
+            f"work/known/{source.name}", known
+        )
 
 
 @contextmanager
-def sharing_readings(source: Source, *, known_too: bool = False) -> Iterator[Readings]:
+def sharing_readings(source: Source, *, known_too: bool = False) -> Iterator[ParsePool]:
     """On a worker: readings that are then left in the store."""
-    bucket, path = bucket_at(source.project.servers.store), memo_file(source)
+    bucket, path = (
+        bucket_at(source.project.servers.store, source.project.root),
+        parse_cache_file(source),
+    )
     with suppress(FileNotFoundError):
         if known_too:
             write_atomically(path, bucket.read(f"work/known/{source.name}"))
-    with Readings(source) as readings:
+    with ParsePool(source) as parse_pool:
         known_size = path.stat().st_size
-        yield readings
-        readings.finish()
+        yield parse_pool
+        parse_pool.finish()
     with path.open("rb") as frames:
         frames.seek(known_size)
         if new := frames.read():
@@ -40,9 +45,9 @@ def sharing_readings(source: Source, *, known_too: bool = False) -> Iterator[Rea
 
 def collect_readings(source: Source) -> None:
     """At home: takes in what the workers have left."""
-    bucket = bucket_at(source.project.servers.store)
+    bucket = bucket_at(source.project.servers.store, source.project.root)
     if names := bucket.files(f"work/readings/{source.name}"):
-        with closing(Memo(memo_file(source))) as memo:
+        with closing(ParseCache(parse_cache_file(source))) as memo:
             for name in names:
                 memo.add_file(bucket.read(name))
         bucket.delete(names)

@@ -6,8 +6,8 @@ import threading
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 
+from pipeline_assets.cluster.postgres_locks import ServerLocks, steps_of
 from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.project.server_locks import ServerLocks, steps_of
 from pipeline_assets.sources.source import Source
 
 

@@ -8,9 +8,10 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from pipeline_assets.project.locks import locked, try_lock
-from pipeline_assets.project.pulling import attach
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.format import prepare_data
+from pipeline_assets.storage.locks import locked, try_lock
+from pipeline_assets.storage.sync import attach
 
 
 @contextmanager
@@ -24,7 +25,7 @@ def on_scratch(source: Source) -> Iterator[Source]:
     with locked(folder.with_suffix(".lock")):
         try:
             project = replace(source.project, scratch=folder)
-            project.prepare_data()
+            prepare_data(project)
             attach(project)
             yield replace(source, project=project)
         finally:

@@ -4,28 +4,28 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 
 import httpx
 
-from pipeline_assets.archive.concealing import concealed
 from pipeline_assets.archive.pages import Entry, Request, Response
-from pipeline_assets.crawl.addresses import AddressGuard
-from pipeline_assets.crawl.budget import MAX_BACKOFF, Budget
+from pipeline_assets.archive.redaction import concealed
+from pipeline_assets.crawl.address_guard import AddressGuard
 from pipeline_assets.crawl.credentials import Credentials
-from pipeline_assets.crawl.direct import Direct
-from pipeline_assets.crawl.failures import FetchError, worth_retrying
-from pipeline_assets.crawl.meter import Meter
+from pipeline_assets.crawl.download_handlers import DownloadHandler, Send
+from pipeline_assets.crawl.fetch_errors import FetchError, worth_retrying
+from pipeline_assets.crawl.host_slots import SlotServer
+from pipeline_assets.crawl.http_handler import HttpHandler
+from pipeline_assets.crawl.quota import Quota
 from pipeline_assets.crawl.robots import Robots
-from pipeline_assets.crawl.slots import FileSlots, Slots
+from pipeline_assets.crawl.throttle import MAX_BACKOFF, Throttle
 from pipeline_assets.crawl.transport import MAX_SOCKETS, NetworkTransport
-from pipeline_assets.crawl.ways import Send, Way
 from pipeline_assets.extract.urls import Masks, host_of, origin_of
+from pipeline_assets.frontier.page_parser import SITEMAP, expecting_depths
 from pipeline_assets.page_identity.responses import STALE, is_stale, redirect_target, response_fault
-from pipeline_assets.sources.fetching import API_KEY_NAMES, Rendering
+from pipeline_assets.sources.fetch_spec import API_KEY_NAMES, Rendering
 from pipeline_assets.sources.source import Source
-from pipeline_assets.walk.reading import SITEMAP, expecting_depths
 
 MAX_REDIRECTS = 10
 _OVERLOADED = (429, 503)
@@ -41,9 +41,9 @@ class Client:
         starts: Iterable[Request],
         transport: httpx.AsyncBaseTransport | None = None,
         guard: AddressGuard | None = None,
-        meter: Meter | None = None,
+        quota: Quota | None = None,
     ) -> None:
-        self.meter = meter or Meter(source.spec)
+        self.quota = quota or Quota(source.spec)
         self.retries: Counter[str] = Counter()
         self.masks = masks
         self._fetch = source.spec.fetch
@@ -60,26 +60,20 @@ class Client:
         self._renderings: dict[int | None, Rendering] = {
             depth: own for depth, own in enumerate(source.spec.renderings) if own.via != "direct"
         }
-        self._slot_server = None
-        self._slots: Callable[[str, int], Slots] = FileSlots
-        if url := source.project.servers.redis:
-            from pipeline_assets.crawl.shared_slots import SlotServer
-
-            self._slot_server = SlotServer(url)
-            self._slots = self._slot_server.slots
-        self._open_ways(source, transport)
+        self._slot_server: SlotServer = source.project.backends.slot_server(source.project)
+        self._slots = self._slot_server.slots
+        self._open_handlers(source, transport)
         self._sockets = asyncio.Semaphore(MAX_SOCKETS)
-        self._budgets: dict[str, Budget] = {}
+        self._throttles: dict[str, Throttle] = {}
         self._robots: dict[str, asyncio.Task[Robots]] = {}
 
     async def close(self) -> None:
         for task in self._robots.values():
             task.cancel()
-        for way in self._ways.values():
+        for way in self._handlers.values():
             await way.close()
         await self._direct.close()
-        if self._slot_server:
-            self._slot_server.close()
+        self._slot_server.close()
 
     async def fetch(
         self,
@@ -153,7 +147,7 @@ class Client:
         self.retries[error.reason] += 1
         return min(self._fetch.backoff * 2.0**attempt * random.uniform(0.75, 1.25), MAX_BACKOFF)
 
-    def _open_ways(self, source: Source, transport: httpx.AsyncBaseTransport | None) -> None:
+    def _open_handlers(self, source: Source, transport: httpx.AsyncBaseTransport | None) -> None:
         """Each way's libraries load only for a source that uses it."""
         fetch, installation = self._fetch, None
         if any(own.via == "browser" for own in self._renderings.values()):
@@ -162,12 +156,12 @@ class Client:
             installation = find_installation(source.project.environment())
         proxy = fetch.proxy and self._secrets.reveal_url(fetch.proxy)
         transport = transport or NetworkTransport(self._guard, proxy)
-        self._direct = Direct(transport, fetch.timeout)
-        self._ways: dict[str, Way] = {}
+        self._direct = HttpHandler(transport, fetch.timeout)
+        self._handlers: dict[str, DownloadHandler] = {}
         if installation:
             from pipeline_assets.crawl.browser.pool import BrowserPool
 
-            self._ways["browser"] = BrowserPool(
+            self._handlers["browser"] = BrowserPool(
                 fetch, installation, self._credentials, self._guard, proxy, self._direct.cookies
             )
         if self._api:
@@ -176,8 +170,8 @@ class Client:
 
             account = Scrapeless if self._api == "scrapeless" else SparkProxy
             key_name = API_KEY_NAMES[self._api]
-            self._ways[self._api] = account(
-                fetch, key_name, self._secrets, transport, self.meter, self._slots
+            self._handlers[self._api] = account(
+                fetch, key_name, self._secrets, transport, self.quota, self._slots
             )
 
     async def _fetch_file(self, request: Request, referrer: str, obey_robots: bool) -> Response:
@@ -193,7 +187,7 @@ class Client:
     async def _send_by(self, rendering: Rendering, request: Request, origin: str) -> Response:
         if rendering.via == self._api and self._credentials.has_secret(request):
             raise FetchError("has a secret in its URL, which is never sent to a scraping API")
-        async with self._ways[rendering.via].turn(origin, rendering) as send:
+        async with self._handlers[rendering.via].turn(origin, rendering) as send:
             return await self._send(send, request, origin, None)
 
     async def _send(
@@ -214,21 +208,21 @@ class Client:
                 headers["if-none-match"] = earlier.etag
             elif earlier.last_modified:
                 headers["if-modified-since"] = earlier.last_modified
-        budget = self._budget(origin)
-        slot = await budget.acquire()
+        throttle = self._throttle(origin)
+        slot = await throttle.acquire()
         try:
-            if self.meter.requests >= self.meter.max_requests:
-                await self.meter.stop_at_request_cap()
-            self.meter.requests += 1
+            if self.quota.requests >= self.quota.max_requests:
+                await self.quota.stop_at_request_cap()
+            self.quota.requests += 1
             sent_at = time.time()
             response = await send(self._credentials.reveal(request, origin), headers)
             if response.status in _OVERLOADED:
-                budget.slow_down(sent_at, response)
+                throttle.slow_down(sent_at, response)
         finally:
-            budget.release(slot)
+            throttle.release(slot)
         if response.status >= 400 and worth_retrying(response.status):
             raise FetchError(f"answered {response.status}", retry=True)
-        budget.speed_up()
+        throttle.speed_up()
         return concealed(response, request.url, self._secrets)
 
     def _redirected(self, request: Request, status: int, target: str) -> Request:
@@ -241,12 +235,14 @@ class Client:
             raise FetchError("redirects what was posted to another host")
         return request._replace(url=url)
 
-    def _budget(self, origin: str) -> Budget:
+    def _throttle(self, origin: str) -> Throttle:
         host = host_of(origin)
-        if host not in self._budgets:
+        if host not in self._throttles:
             slots = self._slots(host, self._fetch.concurrency)
-            self._budgets[host] = Budget(slots, self._fetch, self._sockets, self._has_other_hosts)
-        return self._budgets[host]
+            self._throttles[host] = Throttle(
+                slots, self._fetch, self._sockets, self._has_other_hosts
+            )
+        return self._throttles[host]
 
     async def _robots_of(self, origin: str) -> Robots:
         if origin not in self._robots:
@@ -263,5 +259,5 @@ class Client:
             # Section 2.3.1.2: a file behind too many redirects counts as not there.
             return Robots(unreachable="" if error.reason.startswith("redirects") else error.reason)
         if delay := robots.crawl_delay():
-            self._budget(origin).obey_crawl_delay(delay)
+            self._throttle(origin).obey_crawl_delay(delay)
         return robots

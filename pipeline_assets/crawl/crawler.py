@@ -6,17 +6,17 @@ from datetime import datetime, timedelta
 
 from pipeline_assets.archive.pages import Entry, Outcome, Response
 from pipeline_assets.archive.segments import timestamp
+from pipeline_assets.crawl.archive_writer import ArchiveWriter
 from pipeline_assets.crawl.client import Client
-from pipeline_assets.crawl.failures import FetchError, HostGivenUp
-from pipeline_assets.crawl.filing import Filing
-from pipeline_assets.crawl.lanes import Lane
-from pipeline_assets.crawl.planning import Plan
+from pipeline_assets.crawl.fetch_errors import FetchError, HostGivenUp
+from pipeline_assets.crawl.host_queue import HostQueue
+from pipeline_assets.crawl.plan import Plan
 from pipeline_assets.extract.rows import FAULTS
-from pipeline_assets.sources.fetching import Fetch
+from pipeline_assets.frontier.frontier import MISDIRECTED, Frontier, Visit
+from pipeline_assets.frontier.page_parser import ParsedPage
+from pipeline_assets.frontier.parse_pool import ParsePool
+from pipeline_assets.sources.fetch_spec import Fetch
 from pipeline_assets.sources.spec import Spec
-from pipeline_assets.walk.reading import Reading
-from pipeline_assets.walk.readings import Readings
-from pipeline_assets.walk.route import MISDIRECTED, Route, Visit
 
 _LATEST_ZONE = timedelta(hours=12)
 
@@ -27,21 +27,26 @@ class TooManyPages(Exception):
 
 class Crawler:
     def __init__(
-        self, spec: Spec, plan: Plan, filing: Filing, route: Route, readings: Readings
+        self,
+        spec: Spec,
+        plan: Plan,
+        archive_writer: ArchiveWriter,
+        frontier: Frontier,
+        parse_pool: ParsePool,
     ) -> None:
         self.counts: Counter[str] = Counter()
         self._fetch = spec.fetch
         self._header_names = spec.header_names
-        self._route = route
-        self._readings = readings
+        self._frontier = frontier
+        self._parse_pool = parse_pool
         self._earlier = plan.earlier.entries() if plan.earlier else {}
         self._distrusted = plan.distrusted
         # Whether downloads may be skipped by what the earlier crawl has.
         self._trust = not plan.manifest.full
-        self._filing = filing
-        self._writer = filing.writer
-        self._archived = filing.crawl.entries()
-        self._lanes: defaultdict[str, Lane] = defaultdict(Lane)
+        self._archive_writer = archive_writer
+        self._writer = archive_writer.writer
+        self._archived = archive_writer.crawl.entries()
+        self._queues: defaultdict[str, HostQueue] = defaultdict(HostQueue)
 
     async def run(self, client: Client, starts: list[Visit]) -> None:
         self._client = client
@@ -51,59 +56,59 @@ class Crawler:
         except BaseExceptionGroup as group:
             raise group.exceptions[0] from None
         finally:
-            self._filing.finish()
+            self._archive_writer.finish()
 
     def is_worth_resuming(self, has_been_resumed: bool) -> bool:
         """A crawl that could load as it is gets one more try, so that later runs see new prices."""
-        lanes = self._lanes.values()
-        if sum(lane.has_broken_list or lane.had_outage for lane in lanes) > len(lanes) / 2:
+        queues = self._queues.values()
+        if sum(queue.has_broken_list or queue.had_outage for queue in queues) > len(queues) / 2:
             return True
-        return not has_been_resumed and any(own.lacks_links or own.had_outage for own in lanes)
+        return not has_been_resumed and any(own.lacks_links or own.had_outage for own in queues)
 
     def _add_all(self, visits: list[Visit]) -> None:
-        if self._route.discovered > self._fetch.max_pages:
+        if self._frontier.discovered > self._fetch.max_pages:
             raise TooManyPages
         for visit in visits:
             self._add(visit, 0)
 
     def _add(self, visit: Visit, attempt: int) -> None:
-        lane = self._lanes[self._readings.masks.host(visit.request.url)]
-        lane.add(visit, attempt, self._route.gives_links(visit))
-        if lane.workers < self._fetch.concurrency:
-            lane.workers += 1
-            self._tasks.create_task(self._work(lane))
+        queue = self._queues[self._parse_pool.masks.host(visit.request.url)]
+        queue.add(visit, attempt, self._frontier.gives_links(visit))
+        if queue.workers < self._fetch.concurrency:
+            queue.workers += 1
+            self._tasks.create_task(self._work(queue))
 
     async def _add_later(self, visit: Visit, attempt: int, pause: float) -> None:
         await asyncio.sleep(pause)
         self._add(visit, attempt)
 
-    async def _work(self, lane: Lane) -> None:
-        while waiting := lane.pop():
+    async def _work(self, queue: HostQueue) -> None:
+        while waiting := queue.pop():
             visit, attempt = waiting
-            if attempt or not self._settle_from_archive(lane, visit):
-                await self._download(lane, visit, attempt)
-            await self._filing.keep_up()
+            if attempt or not self._settle_from_archive(queue, visit):
+                await self._download(queue, visit, attempt)
+            await self._archive_writer.keep_up()
             # Pages that need no network would otherwise keep the loop from seeing a stop.
             if self.counts["pages"] % 64 == 0:
                 await asyncio.sleep(0)
-        lane.workers -= 1
+        queue.workers -= 1
 
-    def _settle_from_archive(self, lane: Lane, visit: Visit) -> bool:
+    def _settle_from_archive(self, queue: HostQueue, visit: Visit) -> bool:
         entry = self._archived.pop(visit.request.key, None)
         is_there = entry and entry.outcome != "failed" and visit.request.url not in self._distrusted
         if (
             entry
             and is_there
-            and not self._route.failure(visit, entry, self._reading(visit, entry))
+            and not self._frontier.failure(visit, entry, self._parsed_page(visit, entry))
         ):
-            self._settle(lane, visit, entry)
+            self._settle(queue, visit, entry)
             return True
         earlier = self._usable_earlier(visit) if self._fetch.trust_lastmod else None
-        if earlier and _vouches(visit.lastmod, earlier) and not self._route.gives_links(visit):
-            reading = self._readings.read(self._route.job(visit, earlier))
-            if reading.listed and not any(FAULTS in row for row in reading.rows):
+        if earlier and _vouches(visit.lastmod, earlier) and not self._frontier.gives_links(visit):
+            parsed_page = self._parse_pool.read(self._frontier.job(visit, earlier))
+            if parsed_page.listed and not any(FAULTS in row for row in parsed_page.rows):
                 self.counts["unchanged"] += 1
-                self._settle(lane, visit, self._writer.add_unchanged(earlier, None, visit.lastmod))
+                self._settle(queue, visit, self._writer.add_unchanged(earlier, None, visit.lastmod))
                 return True
         return False
 
@@ -112,29 +117,29 @@ class Crawler:
         earlier = self._earlier.get(visit.request.key) if is_trusted else None
         return earlier if earlier and earlier.outcome == "ok" else None
 
-    async def _download(self, lane: Lane, visit: Visit, attempt: int) -> None:
+    async def _download(self, queue: HostQueue, visit: Visit, attempt: int) -> None:
         earlier = self._usable_earlier(visit)
         try:
-            if lane.given_up:
-                raise HostGivenUp(lane.given_up)
+            if queue.given_up:
+                raise HostGivenUp(queue.given_up)
             response = await self._client.fetch(
                 visit.request, visit.referrer, earlier, depth=visit.depth
             )
         except FetchError as error:
-            await self._retry_or_fail(lane, visit, attempt, error)
+            await self._retry_or_fail(queue, visit, attempt, error)
             return
-        lane.failures_in_a_row, lane.last_good = 0, visit
+        queue.failures_in_a_row, queue.last_good = 0, visit
         if response.status == 304 and earlier:
             self.counts["unchanged"] += 1
             self._settle(
-                lane, visit, self._writer.add_unchanged(earlier, timestamp(), visit.lastmod)
+                queue, visit, self._writer.add_unchanged(earlier, timestamp(), visit.lastmod)
             )
             return
         entry = self._archive(visit, response)
-        reading = self._reading(visit, entry, response.body)
-        is_wall = reading and self._route.is_passing_wall(visit, reading)
+        parsed_page = self._parsed_page(visit, entry, response.body)
+        is_wall = parsed_page and self._frontier.is_passing_wall(visit, parsed_page)
         if not (is_wall and self._retry(visit, attempt, FetchError("met a wall", retry=True))):
-            self._settle(lane, visit, entry, reading)
+            self._settle(queue, visit, entry, parsed_page)
 
     def _archive(self, visit: Visit, response: Response) -> Entry:
         earlier = self._earlier.get(visit.request.key)
@@ -158,50 +163,54 @@ class Crawler:
         return pause is not None
 
     async def _retry_or_fail(
-        self, lane: Lane, visit: Visit, attempt: int, error: FetchError
+        self, queue: HostQueue, visit: Visit, attempt: int, error: FetchError
     ) -> None:
-        lane.failures_in_a_row += error.retry
+        queue.failures_in_a_row += error.retry
         if self._retry(visit, attempt, error):
             return
-        lane.pages_given_up += isinstance(error, HostGivenUp)
-        self._settle(lane, visit, self._writer.add_failure(visit.request, error.reason))
-        if error.retry and lane.looks_dead and not await self._still_answers(lane):
-            lane.given_up = f"the host stopped answering ({error.reason})"
+        queue.pages_given_up += isinstance(error, HostGivenUp)
+        self._settle(queue, visit, self._writer.add_failure(visit.request, error.reason))
+        if error.retry and queue.looks_dead and not await self._still_answers(queue):
+            queue.given_up = f"the host stopped answering ({error.reason})"
 
-    async def _still_answers(self, lane: Lane) -> bool:
+    async def _still_answers(self, queue: HostQueue) -> bool:
         """A run of broken pages is no dead host: ask for one that worked."""
-        lane.failures_in_a_row = 0
-        if lane.last_good is None:
+        queue.failures_in_a_row = 0
+        if queue.last_good is None:
             return False
         try:
             await self._client.fetch_with_retries(
-                lane.last_good.request, depth=lane.last_good.depth
+                queue.last_good.request, depth=queue.last_good.depth
             )
         except FetchError:
             return False
         return True
 
-    def _reading(self, visit: Visit, entry: Entry, body: bytes | None = None) -> Reading | None:
+    def _parsed_page(
+        self, visit: Visit, entry: Entry, body: bytes | None = None
+    ) -> ParsedPage | None:
         """Only a page whose content decides how the crawl goes on is read at once."""
-        if entry.outcome == "ok" and (self._route.gives_links(visit) or self._route.expects(visit)):
-            return self._readings.read(self._route.job(visit, entry), body)
+        if entry.outcome == "ok" and (
+            self._frontier.gives_links(visit) or self._frontier.expects(visit)
+        ):
+            return self._parse_pool.read(self._frontier.job(visit, entry), body)
         return None
 
     def _settle(
-        self, lane: Lane, visit: Visit, entry: Entry, reading: Reading | None = None
+        self, queue: HostQueue, visit: Visit, entry: Entry, parsed_page: ParsedPage | None = None
     ) -> None:
-        reading = reading or self._reading(visit, entry)
-        lane.pages += 1
+        parsed_page = parsed_page or self._parsed_page(visit, entry)
+        queue.pages += 1
         self.counts["pages"] += visit.via != "probe"
-        if failure := self._route.failure(visit, entry, reading):
+        if failure := self._frontier.failure(visit, entry, parsed_page):
             self.counts["failed"] += 1
-            lane.lacks_links |= self._route.gives_links(visit) and failure != MISDIRECTED
-            lane.has_broken_list |= self._route.breaks_list(visit)
-        elif entry.outcome == "ok" and not reading:
-            self._filing.unread.append(self._route.job(visit, entry))
+            queue.lacks_links |= self._frontier.gives_links(visit) and failure != MISDIRECTED
+            queue.has_broken_list |= self._frontier.breaks_list(visit)
+        elif entry.outcome == "ok" and not parsed_page:
+            self._archive_writer.unread.append(self._frontier.job(visit, entry))
         else:
             self.counts["absent"] += entry.outcome == "absent" and visit.via != "probe"
-            onward = self._route.onward(visit, entry, reading)
+            onward = self._frontier.onward(visit, entry, parsed_page)
             # How a site counts its pages seldom changes, so only a full crawl asks.
             self._add_all([own for own in onward if own.via != "probe" or not self._trust])
 

@@ -10,7 +10,7 @@ from pipeline_assets.archive.pages import Request
 from pipeline_assets.extract.urls import Masks, origin_of
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.secrets import Secrets, names_in
-from pipeline_assets.sources.fetching import API_KEY_NAMES, HARMLESS_HEADERS
+from pipeline_assets.sources.fetch_spec import API_KEY_NAMES, HARMLESS_HEADERS
 from pipeline_assets.sources.source import Source
 
 PRODUCT_TOKEN = "pipeline-assets"

@@ -7,7 +7,7 @@ from protego import Protego
 
 from pipeline_assets.archive.pages import Response
 from pipeline_assets.crawl.credentials import PRODUCT_TOKEN
-from pipeline_assets.crawl.failures import FetchError
+from pipeline_assets.crawl.fetch_errors import FetchError
 
 # Section 2.5 asks for at least 500 KiB.
 _PARSED_BYTES = 2**20

@@ -7,32 +7,32 @@ from contextlib import suppress
 from datetime import date
 
 from pipeline_assets.archive.crawls import Crawl, Manifest
-from pipeline_assets.crawl.background import run_interruptibly
+from pipeline_assets.crawl.archive_writer import ArchiveWriter
 from pipeline_assets.crawl.client import Client
 from pipeline_assets.crawl.crawler import Crawler, TooManyPages
-from pipeline_assets.crawl.failures import CannotFetch, CapReached
-from pipeline_assets.crawl.filing import Filing
+from pipeline_assets.crawl.event_loop import run_interruptibly
+from pipeline_assets.crawl.fetch_errors import CannotFetch, CapReached
 from pipeline_assets.crawl.login import log_in
-from pipeline_assets.crawl.meter import Meter
-from pipeline_assets.crawl.parts import Part
-from pipeline_assets.crawl.planning import Plan, plan_crawl
+from pipeline_assets.crawl.plan import Plan, plan_crawl
+from pipeline_assets.crawl.quota import Quota
+from pipeline_assets.crawl.shards import Shard
+from pipeline_assets.frontier.frontier import Frontier
+from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.project.progress import Progress, no_progress
 from pipeline_assets.sources.source import Source
-from pipeline_assets.walk.readings import Readings
-from pipeline_assets.walk.route import Route
 
 
 def crawl_day(
     source: Source,
     day: date,
-    readings: Readings,
+    parse_pool: ParsePool,
     plan: Plan | None = None,
     *,
     sample: int | None = None,
     progress: Progress = no_progress,
 ) -> Crawl:
     plan = plan or plan_crawl(source, day, None, False)
-    return Session(source, day, plan, readings, sample).run(progress)[0]
+    return Session(source, day, plan, parse_pool, sample).run(progress)[0]
 
 
 class Session:
@@ -41,46 +41,48 @@ class Session:
         source: Source,
         day: date,
         plan: Plan,
-        readings: Readings,
+        parse_pool: ParsePool,
         sample: int | None = None,
-        part: Part | None = None,
+        part: Shard | None = None,
     ) -> None:
         self._part = part
         self._manifest = plan.manifest
         self._source = source
         self._day = day
         self._plan = plan
-        self._readings = readings
+        self._parse_pool = parse_pool
         is_delta = plan.manifest.kind == "delta"
-        self._route = Route(source.spec, plan.seeds, readings.masks, is_delta, sample)
+        self._frontier = Frontier(source.spec, plan.seeds, parse_pool.masks, is_delta, sample)
         self._crawler: Crawler | None = None
 
     def run(self, progress: Progress) -> tuple[Crawl, Manifest]:
         def tick() -> None:
             done = self._crawler.counts["pages"] if self._crawler else 0
-            progress("fetching", done, self._route.discovered)
+            progress("fetching", done, self._frontier.discovered)
 
         return run_interruptibly(self._crawl(), tick), self._manifest
 
     async def _crawl(self) -> Crawl:
         began = time.monotonic()
         source, plan, fetch = self._source, self._plan, self._source.spec.fetch
-        starts = self._route.starts()
-        meter = Meter(source.spec, plan.manifest.requests, plan.manifest.credits)
+        starts = self._frontier.starts()
+        quota = Quota(source.spec, plan.manifest.requests, plan.manifest.credits)
         requests = (visit.request for visit in starts)
-        client = Client(source, self._readings.masks, requests, meter=meter)
+        client = Client(source, self._parse_pool.masks, requests, quota=quota)
         if self._part:
-            starts = self._part.own_starts(starts, self._readings.masks)
+            starts = self._part.own_starts(starts, self._parse_pool.masks)
         try:
             if source.spec.login:
                 await log_in(client, source.spec.login)
             archive = source.project.archive(source.name)
             crawl = plan.resumed or Crawl.create(archive, self._day, plan.manifest, plan.seeds)
             spool = source.project.cache(source.name) / "spool"
-            filing = Filing(crawl, self._readings, spool, self._part)
-            self._crawler = Crawler(source.spec, plan, filing, self._route, self._readings)
+            archive_writer = ArchiveWriter(crawl, self._parse_pool, spool, self._part)
+            self._crawler = Crawler(
+                source.spec, plan, archive_writer, self._frontier, self._parse_pool
+            )
             # What was paid stays on record even if the process is killed.
-            meter.on_charge = lambda: self._record(crawl, client, began, "it was stopped")
+            quota.on_charge = lambda: self._record(crawl, client, began, "it was stopped")
             stopped_because = None
             try:
                 async with asyncio.timeout(fetch.deadline):
@@ -113,8 +115,8 @@ class Session:
             "state": "open" if is_open else "finished",
             "stopped_because": stopped,
             **{name: counts[name] for name in ("pages", "failed", "absent", "unchanged")},
-            "requests": client.meter.requests,
-            "credits": client.meter.credits,
+            "requests": client.quota.requests,
+            "credits": client.quota.credits,
             "retries": dict(Counter(before.retries) + client.retries),
             "seconds": round(before.seconds + time.monotonic() - began, 3),
         }

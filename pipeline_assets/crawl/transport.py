@@ -9,9 +9,9 @@ import httpx
 import pycurl
 
 from pipeline_assets.archive.compression import TOO_LARGE
-from pipeline_assets.crawl.addresses import AddressGuard
+from pipeline_assets.crawl.address_guard import AddressGuard
 from pipeline_assets.crawl.curl_options import lasting_options
-from pipeline_assets.crawl.failures import FetchError
+from pipeline_assets.crawl.fetch_errors import FetchError
 from pipeline_assets.extract.urls import usual_port
 
 MAX_SOCKETS = 256

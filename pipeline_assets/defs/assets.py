@@ -14,9 +14,9 @@ from pipeline_assets.defs.resources import Observer, connector, log_observer
 from pipeline_assets.defs.schedules import freshness_policy
 from pipeline_assets.defs.specs import RECORDS, asset_key, asset_specs, check_specs, partitions
 from pipeline_assets.project.errors import explained_os_errors
-from pipeline_assets.project.locks import source_lock
-from pipeline_assets.sources.loading import identifier
+from pipeline_assets.sources.loader import identifier
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.sync import open_source
 
 
 class CrawlConfig(dg.Config):
@@ -30,7 +30,7 @@ def _own_turn(events: Events, observer: Observer) -> AbstractContextManager[None
     source = events.source
     if observer.holds_lock:
         return nullcontext()
-    return source_lock(source.project, source.name, observer.say)
+    return open_source(source.project, source.name, observer.say)
 
 
 def source_assets(

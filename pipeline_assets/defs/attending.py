@@ -8,11 +8,11 @@ from datetime import UTC, date, datetime
 
 import dagster as dg
 
+from pipeline_assets.alerts.run_alerts import RunAlerts
 from pipeline_assets.defs.events import Events
 from pipeline_assets.defs.resources import Observer
 from pipeline_assets.defs.specs import RECORDS
 from pipeline_assets.defs.ticks import has_crawled_since, splayed
-from pipeline_assets.notify.runs import RunNews
 from pipeline_assets.project.errors import Blocked, PipelineError, TransientError, UsageError
 from pipeline_assets.sources.source import Source
 
@@ -52,7 +52,7 @@ def is_fetched_already(events: Events) -> bool:
 @contextmanager
 def attended(events: Events, observer: Observer) -> Iterator[None]:
     context, source = events.context, events.source
-    news = RunNews(
+    news = RunAlerts(
         source,
         context.run.run_id,
         events.days,
@@ -67,7 +67,7 @@ def attended(events: Events, observer: Observer) -> Iterator[None]:
     except Exception as error:
         if not observer.holds_lock:
             retry_if_it_may_pass(context, source, error)
-        news.ended(observer.standings, error)
+        news.ended(observer.statuses, error)
         if not isinstance(error, PipelineError):
             raise
         observer.error = error
@@ -75,7 +75,7 @@ def attended(events: Events, observer: Observer) -> Iterator[None]:
     except BaseException:
         news.stopped()
         raise
-    news.ended(observer.standings, None)
+    news.ended(observer.statuses, None)
 
 
 def retry_if_it_may_pass(context: Context, source: Source, error: Exception) -> None:

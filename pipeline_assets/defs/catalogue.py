@@ -12,7 +12,7 @@ from pipeline_assets.defs.schedules import source_schedule
 from pipeline_assets.defs.sensors import project_sensors
 from pipeline_assets.project.errors import SourceError, required_extra
 from pipeline_assets.project.folder import Project
-from pipeline_assets.sources.loading import identifier, load_catalogue
+from pipeline_assets.sources.loader import identifier, load_catalogue
 from pipeline_assets.sources.source import Source
 
 

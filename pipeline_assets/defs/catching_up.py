@@ -15,7 +15,7 @@ from pipeline_assets.defs.specs import RECORDS, asset_key
 from pipeline_assets.defs.ticks import has_crawled_since, last_tick
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source, digest_of
-from pipeline_assets.warehouse.standings import standing_of
+from pipeline_assets.warehouse.load_gate import day_status
 
 _CATCH_UP_TAG = "pipeline/catch_up"
 # Before each of a day's catch-up runs, from the tick or the end of the last run.
@@ -93,7 +93,7 @@ def _unloaded_rows(ledger: Ledger, day: date) -> tuple[str, str] | None:
     verdicts = [ledger.verdict(crawl) for crawl in ledger.crawls(day)]
     if not any(verdict and verdict.passed for verdict in verdicts):
         return None
-    if not (loadable := standing_of(ledger, day).loadable):
+    if not (loadable := day_status(ledger, day).loadable):
         return None
     rows, receipt = (loadable[0].id, loadable[1].summary.rows_digest), ledger.receipt(day)
     return None if receipt and (receipt.crawl, receipt.rows_digest) == rows else rows

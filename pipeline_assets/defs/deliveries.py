@@ -7,9 +7,9 @@ from pipeline_assets.defs.delivery_sensors import delivery_sensor
 from pipeline_assets.defs.in_process import execute
 from pipeline_assets.defs.liveness import run_lock_resource
 from pipeline_assets.defs.resources import Observer
+from pipeline_assets.delivery.deliver import loads_version
+from pipeline_assets.delivery.targets import Target, targets_of
 from pipeline_assets.sources.source import Source
-from pipeline_assets.warehouse.deliveries.sending import loads_version
-from pipeline_assets.warehouse.deliveries.targets import Target, targets_of
 
 
 def delivery_definitions(sources: list[Source]) -> dg.Definitions:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 import dagster as dg
 
+from pipeline_assets.alerts.incidents import alert_delivery
 from pipeline_assets.defs.resources import BESIDE_WAREHOUSE, Observer
 from pipeline_assets.defs.specs import RECORDS, asset_key
-from pipeline_assets.notify.incidents import alert_delivery
+from pipeline_assets.delivery.deliver import deliver, loads_version
+from pipeline_assets.delivery.results import Delivered
+from pipeline_assets.delivery.targets import Target
 from pipeline_assets.project.errors import PipelineError, TransientError
-from pipeline_assets.sources.loading import identifier
-from pipeline_assets.warehouse.deliveries.outcomes import Delivered
-from pipeline_assets.warehouse.deliveries.sending import deliver, loads_version
-from pipeline_assets.warehouse.deliveries.targets import Target
+from pipeline_assets.sources.loader import identifier
 
 _RETRIES, _SECONDS_BETWEEN_TRIES = 2, 3
 _REFUSALS_LISTED = 20

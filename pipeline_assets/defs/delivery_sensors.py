@@ -7,15 +7,15 @@ from dagster._core.definitions.data_version import extract_data_version_from_ent
 
 from pipeline_assets.defs.delivery_assets import delivery_job_name
 from pipeline_assets.defs.specs import asset_key
-from pipeline_assets.project.stored import Stored
-from pipeline_assets.sources.loading import identifier
-from pipeline_assets.warehouse.deliveries.sending import is_being_delivered, loads_version
-from pipeline_assets.warehouse.deliveries.targets import Target
+from pipeline_assets.delivery.deliver import is_being_delivered, loads_version
+from pipeline_assets.delivery.targets import Target
+from pipeline_assets.sources.loader import identifier
+from pipeline_assets.storage.json_document import JsonDocument
 
 _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 60, 3600
 
 
-class _Attempt(Stored):
+class _Attempt(JsonDocument):
     version: str
     at: float
     pause: float

@@ -6,10 +6,10 @@ from collections.abc import Mapping
 import dagster as dg
 from dagster._core.instance.ref import InstanceRef
 
+from pipeline_assets.defs.home import NO_COMPUTE_LOGS, dagster_environment
 from pipeline_assets.defs.resources import Observer
-from pipeline_assets.project.dagster_home import NO_COMPUTE_LOGS, dagster_environment
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.locks import locked
+from pipeline_assets.storage.locks import locked
 
 # Capturing a step's output takes four helper processes, which a kill can leave behind.
 _NO_CAPTURE = {"compute_logs": NO_COMPUTE_LOGS}

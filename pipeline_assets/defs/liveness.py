@@ -9,7 +9,7 @@ from pathlib import Path
 import dagster as dg
 
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.locks import locked, try_lock
+from pipeline_assets.storage.locks import locked, try_lock
 
 SOURCE_TAG = "pipeline/source"
 _SECONDS_TO_TAKE_LOCK = 300

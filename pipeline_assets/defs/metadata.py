@@ -7,8 +7,8 @@ import dagster as dg
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.defs.specs import table_schema
-from pipeline_assets.parse.parsed import Parsed
-from pipeline_assets.project.display import cell_text
+from pipeline_assets.parse.parsed_files import ParsedFiles
+from pipeline_assets.project.formatting import cell_text
 from pipeline_assets.quality.verdicts import CheckResult, Verdict
 
 Metadata = dict[str, Any]
@@ -30,7 +30,7 @@ def crawl_metadata(crawl: Crawl) -> Metadata:
     }
 
 
-def rows_metadata(parsed: Parsed, verdict: Verdict) -> Metadata:
+def rows_metadata(parsed: ParsedFiles, verdict: Verdict) -> Metadata:
     summary = verdict.summary
     metadata = {
         "dagster/row_count": summary.rows,

@@ -11,9 +11,9 @@ from duckdb import DuckDBPyConnection
 
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.progress import Progress, in_occasional_lines
-from pipeline_assets.warehouse.access import SETTINGS, Connect, plain_connect
-from pipeline_assets.warehouse.standings import Standing
+from pipeline_assets.project.progress import Progress, logged_progress
+from pipeline_assets.warehouse.connection import SETTINGS, Connect, plain_connect
+from pipeline_assets.warehouse.load_gate import DayStatus
 
 WAREHOUSE_QUEUE, WORK_QUEUE = "warehouse", "dagster"
 # The tags of a step that, where there are workers, needs the machine with the warehouse.
@@ -46,9 +46,9 @@ class Observer:
     holds_lock: bool = False
     # Waits for the run's crawl, if the command line has begun it already.
     head_start: Callable[[Progress], None] | None = None
-    standings: list[Standing] = field(default_factory=list)
+    statuses: list[DayStatus] = field(default_factory=list)
     error: PipelineError | None = None
 
 
 def log_observer(log: dg.DagsterLogManager) -> Observer:
-    return Observer(log.warning, in_occasional_lines(log.info))
+    return Observer(log.warning, logged_progress(log.info))

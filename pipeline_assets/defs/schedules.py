@@ -8,8 +8,8 @@ from pipeline_assets.defs.attending import TICK_TAG
 from pipeline_assets.defs.ticks import last_tick
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.quality.health import GRACE
-from pipeline_assets.sources.loading import identifier, load_source
-from pipeline_assets.sources.schedules import cron_line, longest_gap
+from pipeline_assets.sources.cron import cron_line, longest_gap
+from pipeline_assets.sources.loader import identifier, load_source
 from pipeline_assets.sources.source import Source
 
 _CLOCK_CHANGE = timedelta(hours=1)

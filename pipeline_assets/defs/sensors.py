@@ -10,18 +10,18 @@ from dagster._core.definitions.run_request import InstigatorType
 from dagster._core.scheduler.instigation import InstigatorStatus
 from dagster._core.storage.dagster_run import NOT_FINISHED_STATUSES
 
+from pipeline_assets.alerts.channels import never_failing, send_outbox
+from pipeline_assets.alerts.incidents import look_at_health, note_broken
+from pipeline_assets.alerts.run_alerts import RunAlerts
 from pipeline_assets.defs.assets import step_name
 from pipeline_assets.defs.attending import run_days_of
 from pipeline_assets.defs.catching_up import catch_up_request, load_requests
 from pipeline_assets.defs.liveness import SOURCE_TAG, end_dead_runs
 from pipeline_assets.defs.schedules import is_scheduled, schedule_name
 from pipeline_assets.defs.specs import PARSED_RECORDS, RAW_PAGES, RECORDS, asset_key, partitions
-from pipeline_assets.notify.channels import never_failing, send_outbox
-from pipeline_assets.notify.incidents import look_at_health, note_broken
-from pipeline_assets.notify.runs import RunNews
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.sources.loading import load_catalogue
+from pipeline_assets.sources.loader import load_catalogue
 from pipeline_assets.sources.source import Source
 
 _RUNNING = dg.DefaultSensorStatus.RUNNING
@@ -110,4 +110,4 @@ def _tell_of_death(source: Source, context: dg.RunFailureSensorContext) -> None:
     # A run that was today's when it began is no backfill, however late its death is seen.
     began = source.day_of(record.create_timestamp.replace(tzinfo=UTC)) if record else source.today()
     error = PipelineError(f"The run died or never began. {context.failure_event.message}")
-    RunNews(source, run.run_id, days, began, True, context.log.warning).ended([], error)
+    RunAlerts(source, run.run_id, days, began, True, context.log.warning).ended([], error)

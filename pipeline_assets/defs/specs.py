@@ -8,7 +8,7 @@ import dagster as dg
 
 from pipeline_assets.archive.crawls import day_folders
 from pipeline_assets.extract.columns import Column, field_columns
-from pipeline_assets.sources.loading import identifier
+from pipeline_assets.sources.loader import identifier
 from pipeline_assets.sources.source import Source
 
 RAW_PAGES, PARSED_RECORDS, RECORDS = "raw_pages", "parsed_records", "records"
@@ -35,14 +35,14 @@ def asset_specs(source: Source, days: dg.DailyPartitionsDefinition) -> list[dg.A
             asset_key(source, RAW_PAGES),
             description="The site's pages as WARC. Only today is fetched.",
             kinds={"httpx", "warc"},
-            code_version=source.crawl_rules,
+            code_version=source.crawl_digest,
         ),
         dg.AssetSpec(
             asset_key(source, PARSED_RECORDS),
             description="Typed rows and quarantine, parsed from the archive and checked.",
             deps=[asset_key(source, RAW_PAGES)],
             kinds={"parquet", "pandera"},
-            code_version=source.rules,
+            code_version=source.config_digest,
             metadata=table,
         ),
         dg.AssetSpec(
@@ -50,7 +50,7 @@ def asset_specs(source: Source, days: dg.DailyPartitionsDefinition) -> list[dg.A
             description=f"One row per {key} per day, from days that passed.",
             deps=[asset_key(source, PARSED_RECORDS)],
             kinds={"duckdb"},
-            code_version=source.parse_rules,
+            code_version=source.parse_digest,
             metadata=table | {"dagster/table_name": f"{source.name}.records"},
         ),
     ]

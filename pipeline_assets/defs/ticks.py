@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from dagster._utils.schedules import get_latest_completed_cron_tick
 
 from pipeline_assets.quality.ledger import Ledger
-from pipeline_assets.sources.schedules import cron_line, next_tick
+from pipeline_assets.sources.cron import cron_line, next_tick
 from pipeline_assets.sources.source import Source
 
 

@@ -9,14 +9,14 @@ from pathlib import Path
 from warcio.statusandheaders import StatusAndHeaders
 from warcio.warcwriter import WARCWriter
 
-from pipeline_assets.crawl.importing import import_warc
+from pipeline_assets.crawl.warc_import import import_warc
 from pipeline_assets.demo.shop import DAYS, TODAY, pages_on
 from pipeline_assets.project.errors import UsageError
-from pipeline_assets.project.files import write_atomically
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.locks import source_lock
-from pipeline_assets.sources.loading import load_source, source_files
+from pipeline_assets.sources.loader import load_source, source_files
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.files import write_atomically
+from pipeline_assets.storage.sync import open_source
 
 
 def prepare_demo(project: Project, shop_url: str) -> tuple[Source, list[date]]:
@@ -26,7 +26,7 @@ def prepare_demo(project: Project, shop_url: str) -> tuple[Source, list[date]]:
     write_atomically(project.sources / "shop.yaml", template.replace("SHOP_URL", shop_url).encode())
     source = load_source(project, "shop")
     days = [source.today() - timedelta(days=TODAY - number) for number in range(DAYS)]
-    with source_lock(project, source.name), tempfile.TemporaryDirectory() as scratch:
+    with open_source(project, source.name), tempfile.TemporaryDirectory() as scratch:
         for number, day in enumerate(days[:TODAY]):
             path = Path(scratch) / f"shop-{day}.warc.gz"
             _write_warc(path, shop_url, pages_on(number), day)

@@ -13,12 +13,12 @@ from lxml import etree
 from parsel.selector import create_root_node
 from w3lib.encoding import html_to_unicode
 
-from pipeline_assets.extract.scanning import BASE, Query
+from pipeline_assets.extract.html.scanner import BASE, Query
+from pipeline_assets.extract.html.xml_tree import xml_tree
 from pipeline_assets.extract.urls import Masks
-from pipeline_assets.extract.xml_trees import xml_tree
 
 if TYPE_CHECKING:
-    from pipeline_assets.extract.structured.page import Subject
+    from pipeline_assets.extract.products.subject import Subject
 
 Kind = Literal["html", "xml", "json"]
 # libxml2 stops reading at 2,048 open elements and says nothing.
@@ -118,7 +118,7 @@ class Document:
     @cached_property
     def subject(self) -> "Subject":
         # Imported late: most sources have no `schema` field.
-        from pipeline_assets.extract.structured.page import read_subject
+        from pipeline_assets.extract.products.subject import read_subject
 
         return read_subject(self.text, self.url, self.locale)
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from lxml import etree
 
-from pipeline_assets.extract.price_text import amount_text
-from pipeline_assets.extract.text import element_text
-from pipeline_assets.sources.fields import FieldType
+from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.prices.element_text import amount_text
+from pipeline_assets.sources.field_spec import FieldType
 
 ElementReader = Callable[[etree._Element], str]
 _ADDRESS_ATTRIBUTES = ("href", "src", "content")

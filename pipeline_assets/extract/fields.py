@@ -9,10 +9,14 @@ from lxml import etree
 from parsel.selector import create_root_node
 
 from pipeline_assets.extract.columns import stored_decimal
-from pipeline_assets.extract.converting import Conventions, converter
+from pipeline_assets.extract.converters import Conventions, converter
 from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.element_values import element_reader
-from pipeline_assets.extract.price_text import is_struck_out
+from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.prices.element_text import is_struck_out
+from pipeline_assets.extract.prices.price import read_currency, read_price
+from pipeline_assets.extract.products.availability import mentions_sold_out
+from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.rows import (
     EMPTY,
     FAULTS,
@@ -23,7 +27,7 @@ from pipeline_assets.extract.rows import (
     Row,
     note,
 )
-from pipeline_assets.extract.selecting import (
+from pipeline_assets.extract.selectors import (
     Element,
     Find,
     JsonText,
@@ -33,14 +37,10 @@ from pipeline_assets.extract.selecting import (
     first_matches,
     match_text,
 )
-from pipeline_assets.extract.structured.availability import mentions_sold_out
-from pipeline_assets.extract.structured.found import Found
-from pipeline_assets.extract.text import fold
 from pipeline_assets.extract.values.negation import states
 from pipeline_assets.extract.values.numbers import read_int
-from pipeline_assets.extract.values.prices import read_currency, read_price
 from pipeline_assets.extract.values.unreadable import Raw, Unreadable
-from pipeline_assets.sources.fields import NUMERIC_TYPES, FieldSpec
+from pipeline_assets.sources.field_spec import NUMERIC_TYPES, FieldSpec
 from pipeline_assets.sources.spec import Spec
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Self
 
-from pipeline_assets.page_identity.signs import Profile
-from pipeline_assets.page_identity.wording import LOGIN, NOT_FOUND, Wording
+from pipeline_assets.page_identity.signals import Profile
+from pipeline_assets.page_identity.wall_phrases import LOGIN, NOT_FOUND, Wording
 
 # Shares of the usual template that a page has.
 _SAME_TEMPLATE = 0.85

@@ -7,7 +7,7 @@ import polars as pl
 
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.parse.replay import PARENT
-from pipeline_assets.parse.staging import POSITION
+from pipeline_assets.parse.row_writer import POSITION
 from pipeline_assets.sources.spec import Spec
 
 

@@ -4,8 +4,8 @@ import unicodedata
 
 import orjson
 
+from pipeline_assets.extract.html.text import fold
 from pipeline_assets.extract.rows import EMPTY, FAULTS, Row, note
-from pipeline_assets.extract.text import fold
 from pipeline_assets.sources.spec import AnyKey, Spec
 
 

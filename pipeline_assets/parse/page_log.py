@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from pipeline_assets.archive.pages import Entry
-from pipeline_assets.page_identity.wording import Wording
-from pipeline_assets.walk.listings import Listing
+from pipeline_assets.frontier.list_state import ListState
+from pipeline_assets.page_identity.wall_phrases import Wording
 
 NEVER_ARCHIVED = "is not in the archive"
 
@@ -35,7 +35,7 @@ class Page:
 class PageLog:
     pages: list[Page] = field(default_factory=list)
     # By the position of their first pages.
-    lists: dict[int, Listing] = field(default_factory=dict)
+    lists: dict[int, ListState] = field(default_factory=dict)
     links_off_site: int = 0
 
     def failures(self) -> list[tuple[str, str]]:

@@ -4,8 +4,8 @@ from typing import get_type_hints
 
 import polars as pl
 
+from pipeline_assets.frontier.list_state import ListState
 from pipeline_assets.parse.page_log import PageLog
-from pipeline_assets.walk.listings import Listing
 
 _DTYPES = {str: pl.String, bool: pl.Boolean, int: pl.Int64, int | None: pl.Int64}
 
@@ -28,7 +28,7 @@ def pages_table(log: PageLog) -> pl.DataFrame:
 def lists_table(log: PageLog) -> pl.DataFrame:
     columns = (
         pl.Series(name, [getattr(own, name) for own in log.lists.values()], _DTYPES[kind])
-        for name, kind in get_type_hints(Listing).items()
+        for name, kind in get_type_hints(ListState).items()
         if kind in _DTYPES
     )
     return pl.DataFrame([pl.Series("list", list(log.lists), pl.UInt32), *columns])

@@ -12,8 +12,8 @@ from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.archive.segments import read_body
 from pipeline_assets.extract.document import BadPage, Document
-from pipeline_assets.extract.structured.script_json import decode_at
-from pipeline_assets.extract.text import element_text, fold
+from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.extract.products.script_json import decode_at
 from pipeline_assets.sources.spec import Spec
 
 _ASSIGNMENT = re.compile(r"([\w$]+)\s*=\s*(?=\{\s*\"|\[\s*\{\s*\")")

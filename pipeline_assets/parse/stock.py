@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from pipeline_assets.extract.products.availability import IN_STOCK, stated_availability
 from pipeline_assets.extract.rows import EMPTY, FAULTS, RAW, SHOWS_SOLD_OUT, UNPRICED, Row
-from pipeline_assets.extract.structured.availability import IN_STOCK, stated_availability
-from pipeline_assets.sources.fields import FieldSpec
+from pipeline_assets.sources.field_spec import FieldSpec
 from pipeline_assets.sources.spec import Spec
 
 _ABOUT_STOCK = re.compile(r"stock|avail|inventory|sold_?out|status|lager|dispon", re.I)

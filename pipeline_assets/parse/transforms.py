@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 from pipeline_assets.extract.columns import Column, Storage, stored_decimal, stored_int
-from pipeline_assets.extract.converting import staged_time
+from pipeline_assets.extract.converters import staged_time
 from pipeline_assets.extract.fields import check_range, note_fault
 from pipeline_assets.extract.rows import EMPTY, FAULTS, UNPRICED, Row, note
 from pipeline_assets.extract.values.unreadable import Unreadable

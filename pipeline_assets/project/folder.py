@@ -8,11 +8,8 @@ from typing import Self
 
 from dotenv import dotenv_values
 
-from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.project.files import write_atomically
-from pipeline_assets.project.servers import Servers
-
-FORMAT_VERSION = 2
+from pipeline_assets.project.backends import Backends
+from pipeline_assets.project.settings import Servers
 
 
 @dataclass(frozen=True)
@@ -20,10 +17,17 @@ class Project:
     root: Path
     # Takes the place of data/, for work that must store nothing.
     scratch: Path | None = None
+    # Takes the place of the usual warehouse file.
+    database: Path | None = None
 
     @classmethod
     def current(cls) -> Self:
-        return cls(Path(os.environ.get("PIPELINE_HOME") or ".").expanduser().resolve())
+        return cls.at(None)
+
+    @classmethod
+    def at(cls, folder: str | os.PathLike[str] | None) -> Self:
+        """Without a folder: $PIPELINE_HOME, or else the current one."""
+        return cls(Path(folder or os.environ.get("PIPELINE_HOME") or ".").expanduser().resolve())
 
     @property
     def sources(self) -> Path:
@@ -33,8 +37,10 @@ class Project:
     def data(self) -> Path:
         return self.scratch or self.root / "data"
 
-    @property
+    @cached_property
     def warehouse(self) -> Path:
+        if chosen := self.database or self.environment().get("PIPELINE_WAREHOUSE"):
+            return self.root / Path(chosen).expanduser()
         return self.data / "warehouse.duckdb"
 
     @property
@@ -45,6 +51,10 @@ class Project:
     @cached_property
     def servers(self) -> Servers:
         return Servers.named_in(self.environment())
+
+    @cached_property
+    def backends(self) -> Backends:
+        return Backends(self.servers)
 
     def archive(self, source: str) -> Path:
         return self.data / "archive" / source
@@ -62,22 +72,3 @@ class Project:
         """The process's variables over those in `.env`."""
         from_file = dotenv_values(self.root / ".env", encoding="utf-8-sig")
         return {name: value for name, value in from_file.items() if value} | dict(os.environ)
-
-    def check_format(self) -> None:
-        if (stamp := self.data / "FORMAT").exists():
-            check_stamp(stamp.read_text(), self.data)
-
-    def prepare_data(self) -> None:
-        """Before anything is written, so that an earlier release no longer takes it for its own."""
-        stamp = self.data / "FORMAT"
-        if not stamp.exists() or check_stamp(stamp.read_text(), self.data) < FORMAT_VERSION:
-            write_atomically(stamp, b"%d\n" % FORMAT_VERSION)
-
-
-def check_stamp(stamp: str, place: Path | str) -> int:
-    if stamp.strip() not in map(str, range(1, FORMAT_VERSION + 1)):
-        raise PipelineError(
-            f"{place} is in format {stamp.strip()}, and this release reads up to "
-            f"{FORMAT_VERSION}. Upgrade pipeline-assets; nothing was changed."
-        )
-    return int(stamp)

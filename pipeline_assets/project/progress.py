@@ -12,7 +12,7 @@ def no_progress(label: str, done: int, total: int) -> None:
     pass
 
 
-def in_occasional_lines(say: Callable[[str], None]) -> Progress:
+def logged_progress(say: Callable[[str], None]) -> Progress:
     last_line_at = time.monotonic()
 
     def progress(label: str, done: int, total: int) -> None:

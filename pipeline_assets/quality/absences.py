@@ -7,9 +7,9 @@ from statistics import median
 
 import polars as pl
 
-from pipeline_assets.page_identity.addresses import earlier_addresses
-from pipeline_assets.parse.parsing import scan
-from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.page_identity.url_identity import earlier_addresses
+from pipeline_assets.parse.crawl_parser import scan
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import DAYS, DOUBT, HELD, LISTS, NEEDS, NOTES, STATUS
 from pipeline_assets.quality.lists import FAILED, Doubt, Lists
 from pipeline_assets.quality.measures import FEW, GROUP
@@ -32,11 +32,11 @@ _UNUSUAL_FACTOR = 4
 
 
 class Absences:
-    def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
-        self._key = list(evidence.spec.key_columns)
-        self.lists = Lists(evidence.parsed)
-        self._lists_before = Lists(evidence.last_parsed)
+    def __init__(self, context: CheckContext) -> None:
+        self._context = context
+        self._key = list(context.spec.key_columns)
+        self.lists = Lists(context.parsed)
+        self._lists_before = Lists(context.last_parsed)
 
     @cached_property
     def keys(self) -> pl.DataFrame:
@@ -71,18 +71,18 @@ class Absences:
         return self._with_sudden_loss(keys)
 
     def _with_sudden_loss(self, keys: pl.DataFrame) -> pl.DataFrame:
-        evidence = self._evidence
+        context = self._context
         unexplained = (
             pl.col(IS_LOST) & (pl.col(DOUBT).fill_null(FLAKY) == FLAKY) & ~pl.col(IS_DROPPED)
         )
         count, before = (
             keys.select(unexplained.sum()).item(),
-            sum(evidence.comparison.before.values()),
+            sum(context.comparison.before.values()),
         )
-        if count < FEW or count <= self.usual_loss * before or evidence.is_shrink_accepted:
+        if count < FEW or count <= self.usual_loss * before or context.is_shrink_accepted:
             return keys
         # Only a source whose habits are known can be said to have broken them.
-        needs = pl.when(unexplained & evidence.baseline.is_established).then(DOUBTFUL_DAYS)
+        needs = pl.when(unexplained & context.baseline.is_established).then(DOUBTFUL_DAYS)
         return keys.with_columns(
             pl.when(unexplained).then(pl.lit(SUDDEN)).otherwise(DOUBT).alias(DOUBT),
             pl.coalesce(NEEDS, needs).cast(pl.Int32),
@@ -90,20 +90,20 @@ class Absences:
 
     @cached_property
     def late_returns(self) -> int:
-        return int((self._evidence.comparison.returned[DAYS] >= _LATE_RETURN).sum())
+        return int((self._context.comparison.returned[DAYS] >= _LATE_RETURN).sum())
 
     @property
     def _flaky_days(self) -> int:
-        late = self.late_returns + sum(own.late_returns for own in self._evidence.baseline.habits)
+        late = self.late_returns + sum(own.late_returns for own in self._context.baseline.habits)
         return _VERY_FLAKY_DAYS if late >= FEW else DOUBTFUL_DAYS
 
     @cached_property
     def doubts(self) -> list[Doubt]:
-        evidence, doubts = self._evidence, list(self._own_doubts)
+        context, doubts = self._context, list(self._own_doubts)
         lost = self._excused.filter(IS_LOST, ~pl.col(IS_DROPPED))
-        if len(lost) and evidence.spec.is_snapshot:
+        if len(lost) and context.spec.is_snapshot:
             # A feed that is not declared as one loses most of its keys every day.
-            may_shrink = evidence.is_shrink_accepted or self.usual_loss >= 1
+            may_shrink = context.is_shrink_accepted or self.usual_loss >= 1
             named = {own.list for own in doubts}
             found = self.lists.doubts_against(self._lists_before, lost, self._sizes, may_shrink)
             doubts += (
@@ -114,23 +114,23 @@ class Absences:
     @cached_property
     def usual_loss(self) -> float:
         """The largest share of its keys that this source loses in a day without remark."""
-        shares = [own.lost / own.known for own in self._evidence.baseline.habits]
+        shares = [own.lost / own.known for own in self._context.baseline.habits]
         return max(_LEAST_UNUSUAL_LOSS, _UNUSUAL_FACTOR * median(shares or [0]))
 
     @cached_property
     def returns(self) -> dict[str, int]:
         """By list, how many missing keys came back today."""
-        back = self._evidence.comparison.returned.select(self._nearest).to_series()
+        back = self._context.comparison.returned.select(self._nearest).to_series()
         return dict(back.value_counts().sort("count", LISTS, descending=True).head(200).rows())
 
     def remembered(self, every_key: bool = False) -> pl.DataFrame:
         """What the loader and the next day need."""
-        evidence = self._evidence
-        longest = max(evidence.spec.remove_after, DOUBTFUL_DAYS) + _DAYS_REMEMBERED
-        may_return = (pl.col(DAYS) <= longest) & (evidence.spec.is_snapshot or every_key)
+        context = self._context
+        longest = max(context.spec.remove_after, DOUBTFUL_DAYS) + _DAYS_REMEMBERED
+        may_return = (pl.col(DAYS) <= longest) & (context.spec.is_snapshot or every_key)
         keys = self.keys.filter((pl.col(STATUS) != MISSING) | may_return)
-        standing = evidence.all_known.filter(evidence.is_held, pl.col(STATUS) != MISSING)
-        gone = evidence.all_known.filter(evidence.is_held, pl.col(STATUS) == MISSING)
+        standing = context.all_known.filter(context.is_held, pl.col(STATUS) != MISSING)
+        gone = context.all_known.filter(context.is_held, pl.col(STATUS) == MISSING)
         held = self._with_lists(standing.collect()).with_columns(
             _days_in("failed"), pl.lit("failed").alias(STATUS), pl.lit(True).alias(HELD)
         )
@@ -145,17 +145,17 @@ class Absences:
 
     @cached_property
     def _own_doubts(self) -> list[Doubt]:
-        return list(self.lists.own_doubts(self._evidence.spec))
+        return list(self.lists.own_doubts(self._context.spec))
 
     @cached_property
     def _excused(self) -> pl.DataFrame:
         """The absent keys with their status, before any doubt."""
-        evidence = self._evidence
-        keys = self._with_lists(evidence.comparison.absent)
+        context = self._context
+        keys = self._with_lists(context.comparison.absent)
         if keys.is_empty():
             return keys.with_columns(pl.lit(False).alias(IS_LOST), pl.lit(False).alias(IS_DROPPED))
         rejected = (
-            scan(evidence.parsed.quarantine)
+            scan(context.parsed.quarantine)
             .select(self._key)
             .unique()
             .with_columns(_is_rejected=True)
@@ -165,7 +165,7 @@ class Absences:
         failed = {*self._failed_urls, *failed_lists}
         failed |= {old for old, new in self._renamed.items() if new in failed}
         is_behind_failure = _is_behind(failed)
-        is_unfinished = evidence.summary.unfinished and not evidence.by_group
+        is_unfinished = context.summary.unfinished and not context.by_group
         newly_keyless, keyless = self._urls_with_keyless_rows
         was_quarantined = pl.col(STATUS) == QUARANTINED
         may_be_keyless = self._is_on(newly_keyless) | (self._is_on(keyless) & was_quarantined)
@@ -182,7 +182,7 @@ class Absences:
             .then(pl.lit(QUARANTINED))
             .otherwise(pl.lit(MISSING))
         )
-        starts = evidence.all_pages.filter(pl.col("parent").is_null())["_url"].to_list()
+        starts = context.all_pages.filter(pl.col("parent").is_null())["_url"].to_list()
         starts += [name for name, own in self.lists.by_name.items() if own["above"] is None]
         root = pl.coalesce(pl.col(LISTS).list.last(), "_url")
         is_unsure = pl.col(HELD) | pl.col("_url").is_in(self._resembling[1])
@@ -202,9 +202,9 @@ class Absences:
         is_on = pl.col("_url").is_in(
             [*urls, *(old for old, new in self._renamed.items() if new in today)]
         )
-        if not urls or len(self._evidence.spec.renderings) == 1:
+        if not urls or len(self._context.spec.renderings) == 1:
             return is_on
-        lists = self._evidence.all_pages.filter(pl.col("_url").is_in(urls)).drop_nulls("list")
+        lists = self._context.all_pages.filter(pl.col("_url").is_in(urls)).drop_nulls("list")
         names = self.lists.above_urls.join(lists, on="_url", how="semi")[LISTS].list.first()
         return is_on | _is_behind(names.to_list())
 
@@ -217,7 +217,7 @@ class Absences:
 
     @cached_property
     def _failed_urls(self) -> list[str]:
-        return self._evidence.all_pages.drop_nulls("failure")["_url"].unique().to_list()
+        return self._context.all_pages.drop_nulls("failure")["_url"].unique().to_list()
 
     @cached_property
     def _urls_with_keyless_rows(self) -> tuple[list[str], list[str]]:
@@ -225,7 +225,7 @@ class Absences:
 
         An advert that is rejected every day does not hide a key that was there beside it.
         """
-        evidence = self._evidence
+        context = self._context
 
         def counted(quarantine: pl.LazyFrame) -> Counter[str]:
             if not set(self._key).issubset(quarantine.collect_schema()):
@@ -233,8 +233,8 @@ class Absences:
             keyless = quarantine.filter(pl.any_horizontal(pl.col(self._key).is_null()))
             return Counter(keyless.select("_url").collect()["_url"])
 
-        now = counted(scan(evidence.parsed.quarantine))
-        last = evidence.last.parsed.quarantine if evidence.last else None
+        now = counted(scan(context.parsed.quarantine))
+        last = context.last.parsed.quarantine if context.last else None
         before = counted(scan(last)) if now and last and last.exists() else Counter()
         return list(now - before), list(now)
 
@@ -245,14 +245,14 @@ class Absences:
     @cached_property
     def _resembling(self) -> tuple[dict[str, str], list[str]]:
         """Pages and lists in trouble today, under the URLs that they had; and URLs that may be."""
-        absent = self._with_lists(self._evidence.comparison.absent)
+        absent = self._with_lists(self._context.comparison.absent)
         troubled = {*self._failed_urls, *self._urls_with_keyless_rows[0]}
         troubled |= {own.list for own in self._own_doubts}
         if not troubled or absent.is_empty():
             return {}, []
-        today = {*self._evidence.all_pages["_url"], *self.lists.by_name}
+        today = {*self._context.all_pages["_url"], *self.lists.by_name}
         known = {
-            *self._evidence.all_known.select("_url").collect()["_url"],
+            *self._context.all_known.select("_url").collect()["_url"],
             *self._lists_before.by_name,
         }
         pages = set(absent["_url"]) - today - self._lists_before.by_name.keys()
@@ -273,7 +273,7 @@ class Absences:
     @cached_property
     def _sizes(self) -> dict[str, int]:
         """By list, the keys that lay behind it on the last good day."""
-        present = self._evidence.all_known.filter(pl.col(STATUS) != MISSING)
+        present = self._context.all_known.filter(pl.col(STATUS) != MISSING)
         behind = self._with_lists(
             present.group_by("_url").agg(pl.len(), pl.col(LISTS).first()).collect()
         )
@@ -287,11 +287,11 @@ class Absences:
     @cached_property
     def _flaky_lists(self) -> Collection[str]:
         """Those that have lately lost many keys that then came back."""
-        evidence = self._evidence
+        context = self._context
         back = Counter(self.returns)
-        for habits in evidence.baseline.habits[:_FLAKY_DAYS]:
+        for habits in context.baseline.habits[:_FLAKY_DAYS]:
             back.update(habits.returns)
-        size = sum(evidence.comparison.before.values())
+        size = sum(context.comparison.before.values())
         if len(back) >= _MANY_FLAKY_LISTS and back.total() >= _FLAKY_SHARE * size:
             return self._excused.select(self._nearest).to_series().unique().to_list()
         many = (name for name, count in back.items() if count >= FEW)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from statistics import median, median_low
 
 from pipeline_assets.archive.crawls import Crawl
-from pipeline_assets.parse.parsed import Parsed
+from pipeline_assets.parse.parsed_files import ParsedFiles
 from pipeline_assets.quality.verdicts import Habits, Verdict
 
 BASELINE_DAYS = 7
@@ -15,7 +15,7 @@ HISTORY_DAYS = 90
 @dataclass(frozen=True)
 class Earlier:
     crawl: Crawl
-    parsed: Parsed
+    parsed: ParsedFiles
     verdict: Verdict
 
 

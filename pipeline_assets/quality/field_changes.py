@@ -5,13 +5,13 @@ from statistics import median
 
 import polars as pl
 
+from pipeline_assets.frontier.page_parser import page_levels
 from pipeline_assets.parse.stock import is_about_stock
-from pipeline_assets.project.display import cell_text
+from pipeline_assets.project.formatting import cell_text
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.checks.mojibake import has_turned_garbled
-from pipeline_assets.quality.evidence import Evidence
 from pipeline_assets.quality.known_keys import Comparison, old
 from pipeline_assets.quality.measures import FEW, GROUP, WHOLE
-from pipeline_assets.walk.reading import page_levels
 
 _STEADY = 0.25
 _UNIFORM = 0.9
@@ -19,30 +19,30 @@ _SAMPLE_ROWS = 5000
 
 
 class FieldChanges:
-    def __init__(self, evidence: Evidence, name: str) -> None:
-        self.name, self.spec = name, evidence.spec.all_fields[name]
+    def __init__(self, context: CheckContext, name: str) -> None:
+        self.name, self.spec = name, context.spec.all_fields[name]
         self.now, self.was = pl.col(name), pl.col(old(name))
-        self.column = evidence.summary.columns[name]
+        self.column = context.summary.columns[name]
         self.is_text = self.column.storage == "text" and not self.column.many
-        self._evidence = evidence
+        self._context = context
 
     @cached_property
     def rows(self) -> pl.DataFrame:
         """Those in which it went from one value to another."""
-        return self._rows_of(self._evidence.comparison)
+        return self._rows_of(self._context.comparison)
 
     def comparable(self, group: str) -> int:
         """How many of a group's known keys have a value for it."""
-        return min(self._evidence.comparison.shared.get(group, 0), self._filled.get(group, 0))
+        return min(self._context.comparison.shared.get(group, 0), self._filled.get(group, 0))
 
     @property
     def is_name(self) -> bool:
-        return self.name in self._evidence.comparison.names
+        return self.name in self._context.comparison.names
 
     @property
     def is_inherited(self) -> bool:
         """Many rows share one reading of it, so a new category can change them all at once."""
-        deepest = page_levels(self._evidence.spec)[-1]
+        deepest = page_levels(self._context.spec)[-1]
         if self.is_name or self.name in deepest[-1].fields:
             return False
         is_on_page = any(self.name in level.fields for level in deepest)
@@ -54,7 +54,7 @@ class FieldChanges:
 
     @cached_property
     def known_values(self) -> pl.Series:
-        known = self._evidence.all_known.select(self.now.drop_nulls().unique())
+        known = self._context.all_known.select(self.now.drop_nulls().unique())
         return known.collect().to_series()
 
     def had(self, value: object) -> bool:
@@ -69,8 +69,8 @@ class FieldChanges:
 
     @cached_property
     def past_rates(self) -> list[float]:
-        habits = self._evidence.baseline.habits
-        if not habits and (earlier := self._evidence.earlier_comparison):
+        habits = self._context.baseline.habits
+        if not habits and (earlier := self._context.earlier_comparison):
             return [self._rate_in(earlier)]
         return [own.changed[self.name] for own in habits if self.name in own.changed]
 
@@ -84,20 +84,20 @@ class FieldChanges:
     @property
     def has_changed_again(self) -> bool:
         """A fault changes a field once. A live one has changed again since the blocked day."""
-        again = self._evidence.comparison_with_blocked_day
+        again = self._context.comparison_with_blocked_day
         return again is not None and self._rate_in(again) > 0.5
 
     @property
     def is_edited(self) -> bool:
-        source, last = self._evidence.source, self._evidence.last
+        source, last = self._context.source, self._context.last
         assert last, "it has changed since then"
-        if rules := last.verdict.field_rules.get(self.name):
-            return rules != source.field_rules[self.name]
-        return last.verdict.rules != source.rules
+        if rules := last.verdict.field_digests.get(self.name):
+            return rules != source.field_digests[self.name]
+        return last.verdict.rules != source.config_digest
 
     def was_once_everywhere(self, value: object) -> bool:
         """As a sale's badge is false before the sale, and may be again after it."""
-        days = self._evidence.baseline.history
+        days = self._context.baseline.history
         return any(own.verdict.habits.uniform.get(self.name) == shown(value) for own in days)
 
     def _rate_in(self, comparison: Comparison) -> float:
@@ -117,30 +117,30 @@ class FieldChanges:
     @cached_property
     def _filled(self) -> dict[str, int]:
         if self.rows.is_empty():
-            return self._evidence.row_counts
-        return dict(self._evidence.rows.group_by(GROUP).agg(self.now.count()).collect().rows())
+            return self._context.row_counts
+        return dict(self._context.rows.group_by(GROUP).agg(self.now.count()).collect().rows())
 
 
-def compared_fields(evidence: Evidence) -> list[FieldChanges]:
+def compared_fields(context: CheckContext) -> list[FieldChanges]:
     # A watchlist's columns are the owner's to change.
-    has_watchlist = any(start.file for start in evidence.spec.start)
+    has_watchlist = any(start.file for start in context.spec.start)
     return [
-        FieldChanges(evidence, name)
-        for name, own in evidence.spec.all_fields.items()
-        if own.track and name not in evidence.spec.key_columns
+        FieldChanges(context, name)
+        for name, own in context.spec.all_fields.items()
+        if own.track and name not in context.spec.key_columns
         if not (has_watchlist and own.selectors and own.is_column)
     ]
 
 
-def change_rates(evidence: Evidence) -> dict[str, float]:
-    totals = ((own, own.comparable(WHOLE)) for own in compared_fields(evidence))
+def change_rates(context: CheckContext) -> dict[str, float]:
+    totals = ((own, own.comparable(WHOLE)) for own in compared_fields(context))
     return {own.name: round(len(own.rows) / total, 4) for own, total in totals if total}
 
 
-def uniform_values(evidence: Evidence) -> dict[str, str]:
+def uniform_values(context: CheckContext) -> dict[str, str]:
     """By field, the value that nearly all rows have."""
-    names = [own.name for own in compared_fields(evidence) if not own.spec.many]
-    sample = evidence.rows.select(names).head(_SAMPLE_ROWS).collect()
+    names = [own.name for own in compared_fields(context) if not own.spec.many]
+    sample = context.rows.select(names).head(_SAMPLE_ROWS).collect()
     uniform = {}
     for name in names:
         counts = sample[name].drop_nulls().alias("value").value_counts(sort=True, normalize=True)

@@ -5,31 +5,31 @@ from dataclasses import replace
 
 import polars as pl
 
-from pipeline_assets.parse.finishing import REASON
-from pipeline_assets.parse.parsing import scan, withhold
-from pipeline_assets.parse.staging import POSITION
+from pipeline_assets.parse.crawl_parser import scan, withhold
+from pipeline_assets.parse.item_pipeline import REASON
+from pipeline_assets.parse.row_writer import POSITION
 from pipeline_assets.quality.absences import MISSING, Absences
-from pipeline_assets.quality.evidence import HELD_REASON, Evidence
+from pipeline_assets.quality.check_context import HELD_REASON, CheckContext
+from pipeline_assets.quality.check_runner import Measured
 from pipeline_assets.quality.known_keys import STATUS
 from pipeline_assets.quality.measures import GROUP, Measure
-from pipeline_assets.quality.results import Measured
 from pipeline_assets.quality.verdicts import Waiver
 
 _LEAST_HELD_SHARE = 0.25
 
 
 class Groups:
-    def __init__(self, evidence: Evidence) -> None:
-        self._count = len(evidence.groups)
+    def __init__(self, context: CheckContext) -> None:
+        self._count = len(context.groups)
         self._failing: dict[str, list[Measure]] = {}
         self._sizes = Counter[str]()
         if self._count > 1:
-            by_group = replace(evidence, by_group=True)
-            known = by_group.grouped(evidence.all_known.filter(pl.col(STATUS) != MISSING))
+            by_group = replace(context, by_group=True)
+            known = by_group.grouped(context.all_known.filter(pl.col(STATUS) != MISSING))
             for frame in (known, by_group.audit, by_group.pages):
                 self._sizes |= Counter(dict(frame.group_by(GROUP).len().collect().rows()))
             for name, measures in Measured(by_group, Absences(by_group)).failing.items():
-                self._failing[name] = [own for own in measures if own.group in evidence.groups]
+                self._failing[name] = [own for own in measures if own.group in context.groups]
         failed: dict[str, dict[str, None]] = {}
         for name, measures in self._failing.items():
             for measure in (own for own in measures if own.blocks):
@@ -40,22 +40,22 @@ class Groups:
     def held(self, waiver: Waiver | None) -> dict[str, tuple[str, ...]]:
         return {g: own for g, own in self.failed.items() if not (waiver and g in waiver.groups)}
 
-    def hold(self, evidence: Evidence, waiver: Waiver | None) -> Evidence:
+    def hold(self, context: CheckContext, waiver: Waiver | None) -> CheckContext:
         """Quarantines the held groups' rows, and gives the evidence about the others."""
         if not (held := self.held(waiver)) or self._block_the_day(waiver):
-            return evidence
-        evidence = replace(evidence, held=frozenset(held))
+            return context
+        context = replace(context, held=frozenset(held))
         reasons = {g: f"{HELD_REASON}{g} fails {', '.join(checks)}" for g, checks in held.items()}
-        rows = scan(evidence.parsed.rows).with_row_index(POSITION).filter(evidence.is_held)
-        rows = rows.select(POSITION, evidence.group.replace_strict(reasons).alias(REASON))
-        summary = withhold(evidence.source, evidence.parsed, evidence.summary, rows.collect())
-        standing = evidence.all_known.filter(evidence.is_held, pl.col(STATUS) != MISSING)
-        gaps = evidence.pages.filter("is_needed", pl.col("failure").is_not_null())
+        rows = scan(context.parsed.rows).with_row_index(POSITION).filter(context.is_held)
+        rows = rows.select(POSITION, context.group.replace_strict(reasons).alias(REASON))
+        summary = withhold(context.source, context.parsed, context.summary, rows.collect())
+        standing = context.all_known.filter(context.is_held, pl.col(STATUS) != MISSING)
+        gaps = context.pages.filter("is_needed", pl.col("failure").is_not_null())
         update = {
             "held_keys": standing.select(pl.len()).collect().item(),
             "unfinished": not gaps.collect().is_empty(),
         }
-        return replace(evidence, summary=summary.model_copy(update=update))
+        return replace(context, summary=summary.model_copy(update=update))
 
     def add_findings(self, whole: Measured, waiver: Waiver | None) -> None:
         held, blocks_day = self.held(waiver), self._block_the_day(waiver)

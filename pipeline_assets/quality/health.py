@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from pipeline_assets.archive.crawls import day_folders
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Receipt
-from pipeline_assets.sources.schedules import cron_line, next_tick
+from pipeline_assets.sources.cron import cron_line, next_tick
 from pipeline_assets.sources.source import Source
 
 # How long after its tick a run may take to load, besides its last crawl's own time.

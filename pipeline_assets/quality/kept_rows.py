@@ -4,23 +4,23 @@ from dataclasses import replace
 
 import polars as pl
 
-from pipeline_assets.parse.parsing import scan
+from pipeline_assets.parse.crawl_parser import scan
 from pipeline_assets.quality.absences import MISSING, SUDDEN, Absences
 from pipeline_assets.quality.baselines import Earlier
-from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import DOUBT, LISTS, STATUS
 
 
-def kept_rows(evidence: Evidence, earlier: Earlier) -> pl.DataFrame:
-    key = evidence.spec.key_columns
-    absent = Absences(replace(evidence, last=earlier)).remembered(every_key=True)
+def kept_rows(context: CheckContext, earlier: Earlier) -> pl.DataFrame:
+    key = context.spec.key_columns
+    absent = Absences(replace(context, last=earlier)).remembered(every_key=True)
     is_in_doubt = pl.col(DOUBT).is_not_null() & (pl.col(DOUBT) != SUDDEN)
-    stays = (pl.col(STATUS) != MISSING) | is_in_doubt | (evidence.spec.mode == "append")
+    stays = (pl.col(STATUS) != MISSING) | is_in_doubt | (context.spec.mode == "append")
     files = (path for path in (earlier.parsed.rows, earlier.parsed.kept) if path.exists())
     rows = pl.concat(
         (scan(path).drop(LISTS, strict=False) for path in files), how="diagonal_relaxed"
     )
     # A transform may have given the earlier crawl a column that this one lacks.
-    names = (n for n in rows.collect_schema() if n in evidence.summary.columns or n[0] == "_")
+    names = (n for n in rows.collect_schema() if n in context.summary.columns or n[0] == "_")
     staying = absent.filter(stays).select(*key, LISTS).lazy()
     return rows.select(names).join(staying, on=key).sort(key).collect()

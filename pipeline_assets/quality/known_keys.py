@@ -7,9 +7,9 @@ from operator import xor
 import polars as pl
 
 from pipeline_assets.extract.columns import Column, field_columns
-from pipeline_assets.parse.parsed import Parsed
-from pipeline_assets.parse.parsing import scan
-from pipeline_assets.parse.staging import POSITION, dtype_of
+from pipeline_assets.parse.crawl_parser import scan
+from pipeline_assets.parse.parsed_files import ParsedFiles
+from pipeline_assets.parse.row_writer import POSITION, dtype_of
 from pipeline_assets.quality.measures import GROUP
 from pipeline_assets.sources.spec import Spec
 
@@ -33,7 +33,7 @@ def old(name: str) -> str:
     return f"{name}:old"
 
 
-def known_rows(spec: Spec, parsed: Parsed | None) -> pl.LazyFrame:
+def known_rows(spec: Spec, parsed: ParsedFiles | None) -> pl.LazyFrame:
     """Every key that a crawl saw or remembers. A column that it did not have is null."""
     columns = field_columns(spec)
     if "_key" in spec.key_columns:

@@ -9,13 +9,13 @@ from pathlib import Path
 from typing import Self
 
 from pipeline_assets.archive.crawls import Crawl, crawls_on, day_folders
-from pipeline_assets.archive.pruning import PrunedCrawl, pruned_crawls_on
-from pipeline_assets.parse.parsed import Parsed
+from pipeline_assets.archive.pruned_crawls import PrunedCrawl, pruned_crawls_on
+from pipeline_assets.parse.parsed_files import ParsedFiles
 from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.project.store import discard, share
 from pipeline_assets.quality.verdicts import Fingerprint, Receipt, Verdict, Waiver, Waivers
-from pipeline_assets.sources.fields import NUMERIC_TYPES
+from pipeline_assets.sources.field_spec import NUMERIC_TYPES
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.store import discard, share
 
 
 @dataclass(frozen=True)
@@ -43,19 +43,19 @@ class Ledger:
                 return [crawl]
         return []
 
-    def parsed(self, crawl: Crawl) -> Parsed:
+    def parsed(self, crawl: Crawl) -> ParsedFiles:
         # A rebuild works aside, where a pruned day's rows cannot be made again.
         ledger = Ledger.of(self.source) if isinstance(crawl, PrunedCrawl) else self
-        return Parsed(ledger.folder / crawl.day.isoformat() / crawl.id)
+        return ParsedFiles(ledger.folder / crawl.day.isoformat() / crawl.id)
 
     def verdict(self, crawl: Crawl) -> Verdict | None:
         return Verdict.read(self._verdict_path(crawl))
 
-    def doubt(self, crawl: Crawl, verdict: Verdict | None) -> str:
+    def stale_reason(self, crawl: Crawl, verdict: Verdict | None) -> str:
         """Why the verdict cannot be relied on, or "" if it is about these rows and these rules."""
         if verdict is None:
             return "it has not been checked"
-        if verdict.rules != self.source.rules and not isinstance(crawl, PrunedCrawl):
+        if verdict.rules != self.source.config_digest and not isinstance(crawl, PrunedCrawl):
             return "the source file has changed since it was checked"
         if verdict.archive_fingerprint != crawl.fingerprint():
             return "its crawl has gone on since it was checked"
@@ -78,7 +78,7 @@ class Ledger:
     def waivers(self, crawl: Crawl) -> tuple[Waiver, ...]:
         return (Waivers.read(crawl.folder / "accepted.json") or Waivers()).waivers
 
-    def walls(self, crawl: Crawl) -> tuple[str, ...]:
+    def stand_ins(self, crawl: Crawl) -> tuple[str, ...]:
         """The URLs whose copies in that crawl were judged not to be their pages."""
         # An earlier day's damage is no reason not to fetch today.
         with suppress(PipelineError):

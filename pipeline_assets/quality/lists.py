@@ -8,8 +8,8 @@ from typing import Any
 
 import polars as pl
 
-from pipeline_assets.page_identity.addresses import plain_address
-from pipeline_assets.parse.parsed import Parsed
+from pipeline_assets.page_identity.url_identity import plain_address
+from pipeline_assets.parse.parsed_files import ParsedFiles
 from pipeline_assets.quality.known_keys import LISTS
 from pipeline_assets.quality.measures import FEW
 from pipeline_assets.sources.spec import Spec
@@ -33,7 +33,7 @@ class Doubt:
 class Lists:
     """A parsed crawl's lists by name. A crawl parsed in format 1 has none."""
 
-    def __init__(self, parsed: Parsed | None) -> None:
+    def __init__(self, parsed: ParsedFiles | None) -> None:
         self._parsed = parsed if parsed and parsed.lists.exists() else None
 
     @cached_property

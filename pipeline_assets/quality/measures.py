@@ -9,7 +9,7 @@ import polars as pl
 from pandera.config import ValidationDepth, config_context
 from pandera.errors import SchemaErrors
 
-from pipeline_assets.parse.finishing import REASON
+from pipeline_assets.parse.item_pipeline import REASON
 
 GROUP, OFFENDS = "_group", "_offends"
 # The group of every row while the source is checked as a whole.

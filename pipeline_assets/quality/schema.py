@@ -10,10 +10,10 @@ import pandera.polars as pa
 import polars as pl
 
 from pipeline_assets.extract.columns import Column
-from pipeline_assets.parse.staging import dtype_of
+from pipeline_assets.parse.row_writer import dtype_of
 from pipeline_assets.parse.stock import Stock
 from pipeline_assets.sources.conditions import scratch_database
-from pipeline_assets.sources.fields import FieldSpec
+from pipeline_assets.sources.field_spec import FieldSpec
 from pipeline_assets.sources.spec import Spec
 
 # A check's `title` names the gate's check that counts its failures, and its `description` is the

@@ -3,11 +3,11 @@
 from datetime import datetime
 from typing import Literal
 
-from pipeline_assets.parse.parsed import Summary
-from pipeline_assets.project.stored import Stored
+from pipeline_assets.parse.parsed_files import Summary
+from pipeline_assets.storage.json_document import JsonDocument
 
 
-class CheckResult(Stored):
+class CheckResult(JsonDocument):
     name: str
     passed: bool
     blocks: bool = False
@@ -26,7 +26,7 @@ class CheckResult(Stored):
         return "\n".join([f"{self.name}: {self.finding}", *details])
 
 
-class Habits(Stored):
+class Habits(JsonDocument):
     """How a day differed from the good day before it. Later days learn from this what is usual."""
 
     # Keys that the earlier day showed; those now missing; and how many of them new keys replace.
@@ -42,7 +42,7 @@ class Habits(Stored):
     uniform: dict[str, str] = {}  # noqa: RUF012
 
 
-class Fingerprint(Stored):
+class Fingerprint(JsonDocument):
     """The rows that were judged, held ones too."""
 
     rows_digest: str
@@ -64,11 +64,11 @@ class Waiver(Fingerprint):
     accepted_at: datetime
 
 
-class Waivers(Stored):
+class Waivers(JsonDocument):
     waivers: tuple[Waiver, ...] = ()
 
 
-class Verdict(Stored):
+class Verdict(JsonDocument):
     archive_fingerprint: str
     rules: str
     files_digest: str
@@ -82,7 +82,7 @@ class Verdict(Stored):
     # The groups that failed, each with the checks that it failed.
     held: dict[str, tuple[str, ...]] = {}  # noqa: RUF012
     habits: Habits = Habits()
-    field_rules: dict[str, str] = {}  # noqa: RUF012
+    field_digests: dict[str, str] = {}  # noqa: RUF012
     # Its smaller size has lasted long enough to count as the usual one.
     is_settled: bool = False
     notes: tuple[str, ...] = ()
@@ -128,7 +128,7 @@ class Verdict(Stored):
         return "accepted" if any(result.blocks for result in self.results) else "passed"
 
 
-class Receipt(Stored):
+class Receipt(JsonDocument):
     """Says which crawl of a day the warehouse shows. Written after the load commits."""
 
     crawl: str

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from pipeline_assets.sources.model import Mistake, suggestion
+from pipeline_assets.sources.base_model import Mistake, suggestion
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

@@ -42,7 +42,7 @@ class Source:
         return self.find_file(f"{module}.py") or self.find_file(f"{module}/__init__.py")
 
     @cached_property
-    def crawl_rules(self) -> str:
+    def crawl_digest(self) -> str:
         """Changes with whatever decides which pages are fetched."""
         links = [
             level.model_dump(include={"link", "next", "each"}, exclude_defaults=True)
@@ -51,12 +51,12 @@ class Source:
         return digest_of(self._dump({"start", "first_page"}), links, self.spec.fetch.hosts)
 
     @cached_property
-    def reading_rules(self) -> str:
+    def extraction_digest(self) -> str:
         """Changes with whatever decides what one page gives."""
         return digest_of(self._dump(_READING_KEYS), list(self.spec.all_fields))
 
     @cached_property
-    def field_rules(self) -> dict[str, str]:
+    def field_digests(self) -> dict[str, str]:
         """For each field, what changes with whatever decides its values."""
         shared = self._dump({"locale", "currency", "timezone"}), self._code(self.spec.transform)
         variants = [self.spec.all_fields, *(site.fields for site in self.spec.sites.values())]
@@ -69,20 +69,20 @@ class Source:
         }
 
     @cached_property
-    def parse_rules(self) -> str:
+    def parse_digest(self) -> str:
         return digest_of(
-            self.reading_rules,
+            self.extraction_digest,
             self._dump({"key", "duplicates", "transform", "incremental", "first_page"}),
             self.spec.fetch.hosts,
             self._code(self.spec.transform),
         )
 
     @cached_property
-    def rules(self) -> str:
+    def config_digest(self) -> str:
         """What a verdict is bound to."""
         gate = self._dump({"checks", "rules", "pandera", "mode", "remove_after"})
         schema = [self._code(self.spec.pandera)] if self.spec.pandera else []
-        return digest_of(self.parse_rules, gate, *schema)
+        return digest_of(self.parse_digest, gate, *schema)
 
     def _code(self, reference: str | None) -> str:
         path = self.module_file(reference) if reference else None

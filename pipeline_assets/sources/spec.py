@@ -9,10 +9,13 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from pipeline_assets.project.secrets import names_in
-from pipeline_assets.sources.checks import Checks
+from pipeline_assets.sources.alert_spec import Notifying
+from pipeline_assets.sources.base_model import Mistake, Model, Texts, as_list, suggestion
+from pipeline_assets.sources.check_spec import Checks
 from pipeline_assets.sources.conditions import check_conditions
-from pipeline_assets.sources.delivering import Delivering
-from pipeline_assets.sources.fetching import (
+from pipeline_assets.sources.cron import Schedule
+from pipeline_assets.sources.deliver_spec import Delivering
+from pipeline_assets.sources.fetch_spec import (
     API_KEY_NAMES,
     HARMLESS_HEADERS,
     Fetch,
@@ -21,13 +24,10 @@ from pipeline_assets.sources.fetching import (
     Rendering,
     Via,
 )
-from pipeline_assets.sources.fields import SELECTOR_KEYS, Fields, FieldSpec, spelled_out_field
-from pipeline_assets.sources.model import Mistake, Model, Texts, as_list, suggestion
-from pipeline_assets.sources.notifying import Notifying
-from pipeline_assets.sources.places import Currency, LocaleName, Timezone
-from pipeline_assets.sources.schedules import Schedule
-from pipeline_assets.sources.selectors import Selectors
-from pipeline_assets.sources.starts import Starts
+from pipeline_assets.sources.field_spec import SELECTOR_KEYS, Fields, FieldSpec, spelled_out_field
+from pipeline_assets.sources.locale_names import Currency, LocaleName, Timezone
+from pipeline_assets.sources.selector_spec import Selectors
+from pipeline_assets.sources.start_spec import Starts
 
 
 class Level(Model):

@@ -9,15 +9,15 @@ from collections.abc import Iterable
 import polars as pl
 
 from pipeline_assets.quality.ledger import Ledger
-from pipeline_assets.warehouse.standings import Standing
+from pipeline_assets.warehouse.load_gate import DayStatus
 
 # DuckDB compresses this many rows at a time.
 _ROW_GROUP_SIZE = 122_880
 
 
-def unrepeated_texts(ledger: Ledger, standings: Iterable[Standing]) -> frozenset[str]:
+def unrepeated_texts(ledger: Ledger, statuses: Iterable[DayStatus]) -> frozenset[str]:
     """Going by the first of these days. A small source has none: its days share a row group."""
-    if not (crawl := next((own.loadable[0] for own in standings if own.loadable), None)):
+    if not (crawl := next((own.loadable[0] for own in statuses if own.loadable), None)):
         return frozenset()
     rows = pl.scan_parquet(ledger.parsed(crawl).rows, glob=False).head(_ROW_GROUP_SIZE)
     counts = rows.select(pl.col(pl.String).n_unique()).collect().row(0, named=True)

@@ -7,8 +7,8 @@ from pathlib import Path
 from duckdb import DuckDBPyRelation
 
 from pipeline_assets.project.errors import UsageError
-from pipeline_assets.project.files import replacing
-from pipeline_assets.warehouse.statements import quoted
+from pipeline_assets.storage.files import replacing
+from pipeline_assets.warehouse.sql_templates import quoted
 from pipeline_assets.warehouse.workbooks import write_workbook
 
 # A spreadsheet runs a cell that begins like this, unless all of it is a number.

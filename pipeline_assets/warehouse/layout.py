@@ -5,15 +5,15 @@ from typing import Self
 
 from pipeline_assets.extract.columns import Column, field_columns
 from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.project.stored import Stored
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.json_document import JsonDocument
 
 
 class LayoutChanged(PipelineError):
     pass
 
 
-class Layout(Stored):
+class Layout(JsonDocument):
     key_choices: tuple[tuple[str, ...], ...]
     key_columns: tuple[str, ...]
     columns: dict[str, Column]
@@ -37,6 +37,13 @@ class Layout(Stored):
             columns=columns,
             untracked=frozenset(name for names in untracked for name in names),
         )
+
+    @property
+    def label_column(self) -> str:
+        """The column by which a reader knows a row."""
+        texts = [name for name, column in self.columns.items() if column == Column("text")]
+        titles = (name for word in ("title", "name") for name in texts if word in name.lower())
+        return next(titles, self.key_columns[0])
 
     def grown_to(self, wanted: Self, source: Source) -> Self:
         """With the new columns added. Columns that the source has dropped keep their history."""

@@ -7,7 +7,8 @@ from duckdb import DuckDBPyConnection
 
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.layout import Layout
-from pipeline_assets.warehouse.statements import Schema, quoted, sql_date, sql_type
+from pipeline_assets.warehouse.source_schema import Schema, sql_date, sql_type
+from pipeline_assets.warehouse.sql_templates import quoted
 
 FACT_TABLES = ("records", "_failed_urls", "_rejected_keys", "_spared_keys", "_days")
 LOG_TABLES = ("crawls", "quarantine")

@@ -9,8 +9,8 @@ from typing import Any
 
 from duckdb import DuckDBPyRelation
 
-from pipeline_assets.project.display import cell_text
 from pipeline_assets.project.errors import UsageError
+from pipeline_assets.project.formatting import cell_text
 
 _MOST_ROWS, _MOST_CHARACTERS = 1_048_575, 32_767
 # Excel counts days from here. It has no earlier year than 1900, and takes that for a leap year.

@@ -1,8 +1,8 @@
 import pytest
 
 from pipeline_assets.archive.segments import read_body
-from pipeline_assets.project.locks import source_lock
 from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.storage.locks import source_lock
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, catalogue, stock
 

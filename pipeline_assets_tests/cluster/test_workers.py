@@ -15,8 +15,8 @@ import dagster as dg
 import pytest
 
 from pipeline_assets.defs.catalogue import project_definitions
-from pipeline_assets.project.dagster_home import dagster_environment
-from pipeline_assets_tests.notify.receivers import Receiver
+from pipeline_assets.defs.home import dagster_environment
+from pipeline_assets_tests.alerts.receivers import Receiver
 from pipeline_assets_tests.support import faults
 from pipeline_assets_tests.support.cluster import cluster_around
 from pipeline_assets_tests.support.folder import RELATIONS, Folder, days_ago

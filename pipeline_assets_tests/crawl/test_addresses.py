@@ -6,9 +6,9 @@ import httpx
 import pytest
 
 from pipeline_assets.archive.pages import Request
-from pipeline_assets.crawl.addresses import AddressGuard
+from pipeline_assets.crawl.address_guard import AddressGuard
 from pipeline_assets.crawl.client import Client
-from pipeline_assets.crawl.failures import FetchError
+from pipeline_assets.crawl.fetch_errors import FetchError
 from pipeline_assets.extract.urls import Masks
 
 START = "https://shop.test/?key=${TOKEN}"

@@ -8,7 +8,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from pipeline_assets.crawl.addresses import AddressGuard
+from pipeline_assets.crawl.address_guard import AddressGuard
 from pipeline_assets.crawl.browser import installation
 from pipeline_assets.project.errors import PipelineError, UsageError
 from pipeline_assets_tests.support import faults

@@ -3,8 +3,8 @@
 import pytest
 from warcio.archiveiterator import ArchiveIterator
 
-from pipeline_assets.archive.open_segments import OpenSegment
-from pipeline_assets.walk import readings
+from pipeline_assets.archive.spool import OpenSegment
+from pipeline_assets.frontier import parse_pool
 from pipeline_assets_tests.support.crawling import by_path, crawl
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, catalogue, stock
 
@@ -16,7 +16,7 @@ def shop(folder, site):
 
 
 def test_workers_write_the_same_archive(folder, site, shop, monkeypatch):
-    monkeypatch.setattr(readings, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(parse_pool, "_WORTH_WORKERS", 0)
     crawled = crawl(folder)
     assert by_path(crawled) == site.pages
     bodies = []

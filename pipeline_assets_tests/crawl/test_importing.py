@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from pipeline_assets.archive.foreign import read_captures
+from pipeline_assets.archive.warc_reader import read_captures
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets_tests.support.folder import Folder, days_ago, write_warc
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline_assets.archive.crawls import Seed
-from pipeline_assets.crawl.parts import parts_for
+from pipeline_assets.crawl.shards import shards_for
 from pipeline_assets.extract.urls import Masks
+from pipeline_assets.frontier.frontier import Frontier
 from pipeline_assets.sources.spec import Spec
-from pipeline_assets.walk.route import Route
 
 SPEC = {"start": "http://a.test/", "fields": {"title": "h1"}}
 
@@ -14,8 +14,8 @@ SPEC = {"start": "http://a.test/", "fields": {"title": "h1"}}
 def split(hosts, machines, **more):
     spec = Spec.model_validate(SPEC | more)
     seeds = [Seed(f"http://{host}/{number}") for number, host in enumerate(hosts)]
-    starts = Route(spec, seeds, Masks(), False).starts()
-    parts = parts_for(spec, starts, Masks(), machines)
+    starts = Frontier(spec, seeds, Masks(), False).starts()
+    parts = shards_for(spec, starts, Masks(), machines)
     return [[visit.request.url for visit in part.own_starts(starts, Masks())] for part in parts]
 
 

@@ -12,7 +12,7 @@ from email.utils import formatdate
 import pytest
 
 from pipeline_assets.archive.pages import Response
-from pipeline_assets.crawl.failures import FetchError
+from pipeline_assets.crawl.fetch_errors import FetchError
 from pipeline_assets.crawl.robots import Robots
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, card, catalogue, stock
 from pipeline_assets_tests.support.site import Reply

@@ -2,10 +2,12 @@
 
 import os
 from contextlib import ExitStack, closing
+from types import SimpleNamespace
 
 import pytest
 
-from pipeline_assets.crawl.slots import FileSlots
+from pipeline_assets.crawl.host_slots import FileSlots
+from pipeline_assets.project.settings import Servers
 from pipeline_assets_tests.support import servers
 from pipeline_assets_tests.support.waiting import wait_until
 
@@ -19,9 +21,10 @@ def new_view(request):
         return slots, lambda: [*map(os.close, slots._descriptors.values())]
 
     def in_redis():
-        from pipeline_assets.crawl.shared_slots import SlotServer
+        from pipeline_assets.cluster.redis_slots import RedisSlotServer
 
-        holder = held.enter_context(closing(SlotServer(f"redis://127.0.0.1:{server.port}")))
+        project = SimpleNamespace(servers=Servers("", "", f"redis://127.0.0.1:{server.port}"))
+        holder = held.enter_context(closing(RedisSlotServer(project)))
         return holder.slots("shop.test", 2), holder.close
 
     with ExitStack() as held:

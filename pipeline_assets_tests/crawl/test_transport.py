@@ -10,9 +10,9 @@ from base64 import b64decode
 import pytest
 
 from pipeline_assets.archive.pages import Request
-from pipeline_assets.crawl.addresses import AddressGuard
-from pipeline_assets.crawl.direct import Direct
-from pipeline_assets.crawl.failures import FetchError
+from pipeline_assets.crawl.address_guard import AddressGuard
+from pipeline_assets.crawl.fetch_errors import FetchError
+from pipeline_assets.crawl.http_handler import HttpHandler
 from pipeline_assets.crawl.transport import NetworkTransport
 from pipeline_assets_tests.support import faults
 from pipeline_assets_tests.support.shop import SOURCE, listing, stock
@@ -92,7 +92,7 @@ def exchange(*requests, headers=(), proxy=None, guard=None):
     """One after another on one transport. A failure is given as its reason."""
 
     async def send_all():
-        direct, answers = Direct(NetworkTransport(guard or AddressGuard(), proxy), 20), []
+        direct, answers = HttpHandler(NetworkTransport(guard or AddressGuard(), proxy), 20), []
         for request in requests:
             try:
                 request = Request(request) if isinstance(request, str) else request
@@ -153,7 +153,7 @@ def test_a_broken_connection_resends_a_get_once_and_a_post_never(site, body_type
     site.pages = {"/": lambda seen: str(together.wait(20)), "/reset": faults.reset}
 
     async def on_kept_connections():
-        direct = Direct(NetworkTransport(AddressGuard(), None), 20)
+        direct = HttpHandler(NetworkTransport(AddressGuard(), None), 20)
         await asyncio.gather(*(direct.send(Request(f"{site.url}/"), {}) for _ in range(5)))
         with pytest.raises(FetchError, match="connection lost"):
             await direct.send(Request(f"{site.url}/reset", "", body_type), {})

@@ -25,7 +25,7 @@ def test_the_checkouts_definitions_load_with_the_books_schedule_stopped(checkout
 
 
 def test_the_packaged_dagster_settings_are_the_checkouts(checkout):
-    packaged = (checkout / "pipeline_assets/project/dagster.yaml").read_text()
+    packaged = (checkout / "pipeline_assets/defs/dagster.yaml").read_text()
     assert packaged == (checkout / "dagster.yaml").read_text()
     assert "telemetry:\n  enabled: false" in packaged
 

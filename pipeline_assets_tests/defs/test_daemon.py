@@ -12,9 +12,9 @@ from time import sleep
 import pytest
 from dagster._core.scheduler.instigation import InstigatorStatus
 
-from pipeline_assets.project.dagster_home import dagster_environment
+from pipeline_assets.defs.home import dagster_environment
 from pipeline_assets.quality.ledger import Ledger
-from pipeline_assets_tests.notify.receivers import Receiver
+from pipeline_assets_tests.alerts.receivers import Receiver
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.instances import instance_of
 from pipeline_assets_tests.support.shop import SOURCE, listing, stock

@@ -8,8 +8,8 @@ import polars as pl
 import pytest
 
 from pipeline_assets.defs.catalogue import project_definitions
+from pipeline_assets.defs.home import dagster_environment
 from pipeline_assets.defs.launching import day_tags
-from pipeline_assets.project.dagster_home import dagster_environment
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.shop import SOURCE, listing, stock

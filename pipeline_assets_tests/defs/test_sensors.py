@@ -11,8 +11,8 @@ from pipeline_assets.defs import flow
 from pipeline_assets.defs.catalogue import project_definitions
 from pipeline_assets.project.errors import TransientError
 from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets_tests.alerts.receivers import Receiver
 from pipeline_assets_tests.defs.test_gate import PARSED, materialize
-from pipeline_assets_tests.notify.receivers import Receiver
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.instances import instance_of, wait_for_step
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock

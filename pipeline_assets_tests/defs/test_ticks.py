@@ -13,7 +13,7 @@ from pipeline_assets.defs.catching_up import catch_up_request
 from pipeline_assets.defs.schedules import tick_request
 from pipeline_assets.defs.ticks import last_tick, splayed
 from pipeline_assets.quality.health import health_of
-from pipeline_assets_tests.notify.receivers import Receiver
+from pipeline_assets_tests.alerts.receivers import Receiver
 from pipeline_assets_tests.support.shop import SOURCE, listing, stock
 
 SPRING, AUTUMN = date(2026, 3, 29), date(2026, 10, 25)

@@ -10,7 +10,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from pipeline_assets.project.dagster_home import dagster_environment
+from pipeline_assets.defs.home import dagster_environment
 from pipeline_assets_tests.support import faults
 from pipeline_assets_tests.support.folder import days_ago, hear_interrupts
 from pipeline_assets_tests.support.instances import instance_of

@@ -5,8 +5,8 @@ import random
 import parsel
 import pytest
 
-from pipeline_assets.extract import css
-from pipeline_assets.sources.selectors import css_fault
+from pipeline_assets.extract.html import css
+from pipeline_assets.sources.selector_spec import css_fault
 
 TEXTS = ["", "", "t", "u", " ", "<!--c-->v"]
 ATTRIBUTES = ["", "", ' class="a"', ' id="1" class="b a"', ' class="b" id=""']

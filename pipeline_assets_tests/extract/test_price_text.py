@@ -3,8 +3,8 @@ from decimal import Decimal
 import pytest
 from lxml import html
 
-from pipeline_assets.extract.price_text import price_text
-from pipeline_assets.extract.values.prices import read_price
+from pipeline_assets.extract.prices.element_text import price_text
+from pipeline_assets.extract.prices.price import read_price
 from pipeline_assets.extract.values.unreadable import Unreadable
 
 

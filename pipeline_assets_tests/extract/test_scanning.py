@@ -11,12 +11,12 @@ from hypothesis import strategies as st
 
 from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.element_values import address_text
-from pipeline_assets.extract.price_text import amount_text
-from pipeline_assets.extract.scanning import scanner_for
-from pipeline_assets.extract.selecting import Element, Scope, compile_selectors, match_text
-from pipeline_assets.sources.fields import FieldSpec
+from pipeline_assets.extract.html.scanner import scanner_for
+from pipeline_assets.extract.prices.element_text import amount_text
+from pipeline_assets.extract.selectors import Element, Scope, compile_selectors, match_text
+from pipeline_assets.sources.field_spec import FieldSpec
 
-from .pages import readings
+from .pages import parse_pool
 
 
 def seen(matches):
@@ -137,9 +137,9 @@ def test_a_page_reads_the_same_without_a_scan(rules, monkeypatch):
         f"<html><body>{''.join(chance.choices(PIECES + MORE_PIECES, k=chance.randint(2, 20)))}"
         for _ in range(400)
     ]
-    scanned = readings(rules, pages)
-    monkeypatch.setattr("pipeline_assets.walk.reading.scanner_for", lambda *_: None)
-    assert scanned == readings(rules, pages)
+    scanned = parse_pool(rules, pages)
+    monkeypatch.setattr("pipeline_assets.frontier.page_parser.scanner_for", lambda *_: None)
+    assert scanned == parse_pool(rules, pages)
 
 
 @pytest.mark.parametrize(

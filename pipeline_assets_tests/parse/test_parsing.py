@@ -6,7 +6,7 @@ from decimal import Decimal
 
 import pytest
 
-from pipeline_assets.walk import readings
+from pipeline_assets.frontier import parse_pool
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock
 
@@ -155,8 +155,8 @@ def test_a_transforms_code_is_part_of_the_rules(folder):
 def test_workers_batches_and_a_damaged_memo_change_nothing(folder, monkeypatch):
     load(folder, DEEP_SOURCE.format(url=URL), catalogue(stock(300) | {"p7": "?"}, per_page=100))
     alone = folder.tables()
-    monkeypatch.setattr(readings, "_WORTH_WORKERS", 0)
-    monkeypatch.setattr("pipeline_assets.parse.staging._BATCH_BYTES", 5000)
+    monkeypatch.setattr(parse_pool, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr("pipeline_assets.parse.row_writer._BATCH_BYTES", 5000)
     folder.cli("rebuild", "shop")
     assert folder.tables() == alone
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from pipeline_assets.quality.judging import Judge
+from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.quality.ledger import Ledger
-from pipeline_assets.walk.readings import Readings
+from pipeline_assets.quality.validation import DayValidator
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock
 from pipeline_assets_tests.support.site import Reply
@@ -18,8 +18,8 @@ def judge(folder, days, source=SOURCE, more=""):
     folder.add_source(source.format(url=URL) + more)
     for ago, pages in enumerate(reversed(days), start=1):
         folder.archive(days_ago(ago), URL, pages)
-    with Readings(folder.source()) as readings:
-        return Judge(Ledger.of(folder.source()), readings).judge_day(days_ago(1))[1]
+    with ParsePool(folder.source()) as parse_pool:
+        return DayValidator(Ledger.of(folder.source()), parse_pool).validate_day(days_ago(1))[1]
 
 
 def blockers(*arguments, **options):

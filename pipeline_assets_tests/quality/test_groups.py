@@ -2,7 +2,7 @@
 
 import pytest
 
-from pipeline_assets_tests.notify.receivers import Receiver
+from pipeline_assets_tests.alerts.receivers import Receiver
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.site import Reply
 from pipeline_assets_tests.support.store import (

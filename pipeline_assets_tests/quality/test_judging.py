@@ -6,11 +6,11 @@ import shutil
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from pipeline_assets.quality.judging import Judge
+from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.quality.ledger import Ledger
-from pipeline_assets.walk.readings import Readings
-from pipeline_assets.warehouse.access import plain_connect
-from pipeline_assets.warehouse.loading import load_days
+from pipeline_assets.quality.validation import DayValidator
+from pipeline_assets.warehouse.connection import plain_connect
+from pipeline_assets.warehouse.load import load_days
 from pipeline_assets_tests.support.folder import Folder, days_ago
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock
 
@@ -131,8 +131,8 @@ def test_any_order_of_days_gives_the_same_verdicts_and_tables(tmp_path_factory, 
 
     for folder, order in ((in_order, days), (shuffled, data.draw(st.permutations(days + repeats)))):
         ledger = Ledger.of(folder.source())
-        with Readings(ledger.source) as readings:
+        with ParsePool(ledger.source) as parse_pool:
             for day in order:
-                Judge(ledger, readings).judge_day(day)
+                DayValidator(ledger, parse_pool).validate_day(day)
                 load_days(ledger, [day], plain_connect, print)
     assert shuffled.tables() == in_order.tables()

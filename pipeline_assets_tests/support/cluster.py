@@ -48,7 +48,7 @@ class Cluster:
         wait_until(lambda: all(self.holders(f"queue {q}") == n for q, n in wanted.items()))
 
     def holders(self, lock):
-        from pipeline_assets.project.server_locks import ServerLocks
+        from pipeline_assets.cluster.postgres_locks import ServerLocks
 
         with closing(ServerLocks(self.variables["PIPELINE_POSTGRES"])) as locks:
             return locks.holders(lock)

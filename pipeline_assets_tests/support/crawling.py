@@ -2,13 +2,13 @@
 
 from pipeline_assets.archive.segments import read_body
 from pipeline_assets.crawl.session import crawl_day
-from pipeline_assets.walk.readings import Readings
+from pipeline_assets.frontier.parse_pool import ParsePool
 
 
 def crawl(folder):
     source = folder.source()
-    with Readings(source) as readings:
-        return crawl_day(source, source.today(), readings)
+    with ParsePool(source) as parse_pool:
+        return crawl_day(source, source.today(), parse_pool)
 
 
 def by_path(crawled):

@@ -18,7 +18,7 @@ from warcio.warcwriter import WARCWriter
 
 from pipeline_assets.cli.main import main
 from pipeline_assets.project.folder import Project
-from pipeline_assets.sources.loading import load_source
+from pipeline_assets.sources.loader import load_source
 from pipeline_assets_tests.support.site import Reply
 
 PIPELINE = str(Path(sys.executable).with_name("pipeline"))

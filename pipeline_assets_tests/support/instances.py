@@ -5,7 +5,7 @@ from unittest import mock
 
 import dagster as dg
 
-from pipeline_assets.project.dagster_home import dagster_environment
+from pipeline_assets.defs.home import dagster_environment
 from pipeline_assets_tests.support.waiting import wait_until
 
 

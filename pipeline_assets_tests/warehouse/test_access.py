@@ -24,9 +24,9 @@ import sys, time
 from datetime import date
 from pipeline_assets.project.folder import Project
 from pipeline_assets.quality.ledger import Ledger
-from pipeline_assets.sources.loading import load_source
-from pipeline_assets.warehouse.access import plain_connect
-from pipeline_assets.warehouse.loading import load_days
+from pipeline_assets.sources.loader import load_source
+from pipeline_assets.warehouse.connection import plain_connect
+from pipeline_assets.warehouse.load import load_days
 ledger = Ledger.of(load_source(Project.current(), "shop"))
 print(began := time.monotonic(), flush=True)
 load_days(ledger, [date.fromisoformat(sys.argv[1])], plain_connect, print)

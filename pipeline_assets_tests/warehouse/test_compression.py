@@ -5,9 +5,9 @@ import pytest
 
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.warehouse import compression, tables
-from pipeline_assets.warehouse.access import plain_connect
+from pipeline_assets.warehouse.connection import plain_connect
 from pipeline_assets.warehouse.layout import Layout
-from pipeline_assets.warehouse.statements import Schema
+from pipeline_assets.warehouse.source_schema import Schema
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.shop import SOURCE, listing, stock
 

@@ -12,14 +12,14 @@ import httpx
 import orjson
 
 from pipeline_assets.archive.pages import Request, Response
-from pipeline_assets.crawl.budget import Budget
-from pipeline_assets.crawl.direct import Direct
-from pipeline_assets.crawl.failures import CannotFetch, FetchError, worth_retrying
-from pipeline_assets.crawl.meter import Meter
-from pipeline_assets.crawl.slots import Slots
-from pipeline_assets.crawl.ways import Send
+from pipeline_assets.crawl.download_handlers import Send
+from pipeline_assets.crawl.fetch_errors import CannotFetch, FetchError, worth_retrying
+from pipeline_assets.crawl.host_slots import Slots
+from pipeline_assets.crawl.http_handler import HttpHandler
+from pipeline_assets.crawl.quota import Quota
+from pipeline_assets.crawl.throttle import Throttle
 from pipeline_assets.project.secrets import Secrets
-from pipeline_assets.sources.fetching import Fetch, Rendering
+from pipeline_assets.sources.fetch_spec import Fetch, Rendering
 
 _USUAL_TIMEOUT = 180
 # The vendors document few error codes, so their words count too.
@@ -44,11 +44,11 @@ class Account:
         key_name: str,
         secrets: Secrets,
         transport: httpx.AsyncBaseTransport,
-        meter: Meter,
+        quota: Quota,
         slots_for: Callable[[str, int], Slots],
     ) -> None:
         self.settings = fetch
-        self.meter = meter
+        self.quota = quota
         self._key_name = key_name
         self._secrets = secrets
         self._key = secrets.reveal(f"${{{key_name}}}").strip()
@@ -56,11 +56,11 @@ class Account:
             raise CannotFetch(f"{key_name} has a line break", "Remove it.")
         self._endpoint = secrets.reveal_url(fetch.endpoint or self.usual_endpoint).rstrip("/")
         timeout = fetch.timeout if "timeout" in fetch.model_fields_set else _USUAL_TIMEOUT
-        self._wire = Direct(transport, timeout)
+        self._wire = HttpHandler(transport, timeout)
         # A rate limit is the account's, whichever sites the calls are for.
         unpaced = fetch.model_copy(update={"delay": 0})
         slots = slots_for(self._endpoint, fetch.concurrency)
-        self._budget = Budget(slots, unpaced, asyncio.Semaphore(fetch.concurrency), False)
+        self._throttle = Throttle(slots, unpaced, asyncio.Semaphore(fetch.concurrency), False)
 
     async def fetch(self, url: str, rendering: Rendering) -> Response:
         """The site's answer. Raises for the vendor's own failure."""
@@ -68,12 +68,12 @@ class Account:
 
     @asynccontextmanager
     async def turn(self, origin: str, rendering: Rendering) -> AsyncIterator[Send]:
-        slot = await self._budget.acquire()
+        slot = await self._throttle.acquire()
         try:
-            async with self.meter.room_for_call():
+            async with self.quota.room_for_call():
                 yield partial(self._send, rendering)
         finally:
-            self._budget.release(slot)
+            self._throttle.release(slot)
 
     async def close(self) -> None:
         """The transport is the client's."""
@@ -87,9 +87,9 @@ class Account:
         except FetchError as error:
             raise FetchError(f"{self.vendor}: {error.reason}", retry=error.retry) from None
         if reply.status == 429:
-            self._budget.slow_down(sent_at, reply)
+            self._throttle.slow_down(sent_at, reply)
         else:
-            self._budget.speed_up()
+            self._throttle.speed_up()
         return reply
 
     def failure(self, reply: Response) -> Exception:
@@ -110,7 +110,7 @@ class Account:
 
     async def _send(self, rendering: Rendering, request: Request, _: dict[str, str]) -> Response:
         """The source's headers and cookies are for the site, so the vendor gets none."""
-        with self.meter.paid_call():
+        with self.quota.paid_call():
             return await self.fetch(request.url, rendering)
 
 

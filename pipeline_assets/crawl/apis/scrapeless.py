@@ -4,8 +4,8 @@ from typing import Any
 
 from pipeline_assets.archive.pages import Response
 from pipeline_assets.crawl.apis.account import Account, envelope_of
-from pipeline_assets.crawl.ways import rendered
-from pipeline_assets.sources.fetching import Rendering
+from pipeline_assets.crawl.download_handlers import rendered
+from pipeline_assets.sources.fetch_spec import Rendering
 
 _WAIT_MILLISECONDS = 30_000
 
@@ -28,7 +28,7 @@ class Scrapeless(Account):
         if reply.status != 200 or envelope.get("code") != 200 or not isinstance(page, str):
             raise self.failure(reply)
         # The reply has neither a price nor the site's status.
-        self.meter.charge(1)
+        self.quota.charge(1)
         return rendered(url, 200, page)
 
 

@@ -7,9 +7,9 @@ from urllib.parse import quote, urlencode
 
 from pipeline_assets.archive.pages import Response
 from pipeline_assets.crawl.apis.account import Account, envelope_of
-from pipeline_assets.crawl.failures import FetchError, worth_retrying
-from pipeline_assets.crawl.ways import RENDERED_HEADERS
-from pipeline_assets.sources.fetching import Rendering
+from pipeline_assets.crawl.download_handlers import RENDERED_HEADERS
+from pipeline_assets.crawl.fetch_errors import FetchError, worth_retrying
+from pipeline_assets.sources.fetch_spec import Rendering
 
 
 class SparkProxy(Account):
@@ -28,7 +28,7 @@ class SparkProxy(Account):
         reply = await self.call(f"/api/v1?{urlencode({n: v for n, v in parameters.items() if v})}")
         envelope = envelope_of(reply)
         if isinstance(price := envelope.get("credits_used"), int | float):
-            self.meter.charge(math.ceil(price))
+            self.quota.charge(math.ceil(price))
         status, job = envelope.get("status_code"), envelope.get("job_id")
         if reply.status != 200 or not isinstance(status, int) or not job:
             raise self.failure(reply)

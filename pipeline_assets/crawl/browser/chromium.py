@@ -19,7 +19,7 @@ from playwright.async_api import (
 
 from pipeline_assets.crawl.browser.installation import SANDBOX_SETTING, Installation
 from pipeline_assets.crawl.browser.popups import stop_popups
-from pipeline_assets.crawl.failures import CannotFetch
+from pipeline_assets.crawl.fetch_errors import CannotFetch
 
 _FEATURES_OFF = (
     # Work for each navigation or window that a scraper never sees.

@@ -11,16 +11,16 @@ from http.cookiejar import Cookie
 from playwright.async_api import BrowserContext, Error
 
 from pipeline_assets.archive.pages import Request, Response
-from pipeline_assets.crawl.addresses import AddressGuard
+from pipeline_assets.crawl.address_guard import AddressGuard
 from pipeline_assets.crawl.browser.chromium import SECONDS_TO_CLOSE, Chromium
-from pipeline_assets.crawl.browser.gate import Gate
 from pipeline_assets.crawl.browser.installation import Installation
+from pipeline_assets.crawl.browser.socks_proxy import Gate
 from pipeline_assets.crawl.browser.tab import Tab
 from pipeline_assets.crawl.credentials import Credentials
-from pipeline_assets.crawl.failures import CannotFetch, FetchError
-from pipeline_assets.crawl.ways import Send
+from pipeline_assets.crawl.download_handlers import Send
+from pipeline_assets.crawl.fetch_errors import CannotFetch, FetchError
 from pipeline_assets.extract.urls import host_of
-from pipeline_assets.sources.fetching import HARMLESS_HEADERS, Fetch, Rendering
+from pipeline_assets.sources.fetch_spec import HARMLESS_HEADERS, Fetch, Rendering
 
 # A tab's memory grows with each page, and a new tab costs several pages' time.
 _LOADS_PER_TAB = 100

@@ -14,13 +14,13 @@ from playwright.async_api import CDPSession, Error, Page
 from pipeline_assets.archive.compression import MAX_BODY_BYTES, TOO_LARGE
 from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.archive.warc import MEDIA_TYPES
+from pipeline_assets.crawl.browser.page_wait import Waiting
+from pipeline_assets.crawl.browser.pending_requests import Traffic
 from pipeline_assets.crawl.browser.popups import close_popup
-from pipeline_assets.crawl.browser.traffic import Traffic
-from pipeline_assets.crawl.browser.waiting import Waiting
-from pipeline_assets.crawl.failures import FetchError
-from pipeline_assets.crawl.ways import rendered
+from pipeline_assets.crawl.download_handlers import rendered
+from pipeline_assets.crawl.fetch_errors import FetchError
 from pipeline_assets.extract.urls import host_of, origin_of
-from pipeline_assets.sources.fetching import Fetch, Rendering
+from pipeline_assets.sources.fetch_spec import Fetch, Rendering
 
 Event = dict[str, Any]
 OwnHeaders = Callable[[str], dict[str, str]]

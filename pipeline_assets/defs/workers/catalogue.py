@@ -8,8 +8,8 @@ from pipeline_assets.defs.workers.executor import workers_executor
 from pipeline_assets.defs.workers.steps import HANDOVER
 from pipeline_assets.project.errors import explained_os_errors
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.store import bucket_at
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.store import bucket_at
 
 
 def on_workers(project: Project, sources: Sequence[Source], holds_lock: bool) -> dg.Definitions:
@@ -31,12 +31,16 @@ class _Handover(dg.IOManager):
 
     def handle_output(self, context: dg.OutputContext, obj: str | None) -> None:
         if obj is not None:
-            bucket_at(self._store).write(_name(context), obj.encode())
+            bucket_at(self._store, Project.current().root).write(_name(context), obj.encode())
 
     def load_input(self, context: dg.InputContext) -> str:
         assert context.upstream_output
         with explained_os_errors():
-            return bucket_at(self._store).read(_name(context.upstream_output)).decode()
+            return (
+                bucket_at(self._store, Project.current().root)
+                .read(_name(context.upstream_output))
+                .decode()
+            )
 
 
 def _name(output: dg.OutputContext) -> str:

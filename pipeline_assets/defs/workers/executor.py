@@ -10,6 +10,8 @@ import dagster as dg
 from dagster._core.execution.retries import RetryMode
 from dagster_celery import core_execution_loop as celery_loop
 
+from pipeline_assets.alerts.run_alerts import RunAlerts
+from pipeline_assets.cluster.postgres_locks import ServerLocks
 from pipeline_assets.cluster.presence import run_lock
 from pipeline_assets.defs.assets import step_name
 from pipeline_assets.defs.attending import error_in, run_days_of, wait_for_splay
@@ -17,13 +19,11 @@ from pipeline_assets.defs.liveness import showing_life
 from pipeline_assets.defs.workers.celery_app import celery_executor
 from pipeline_assets.defs.workers.sent_steps import LOST, SentStep, require_redis
 from pipeline_assets.defs.workers.steps import HANDOVER, LAST_STEP
-from pipeline_assets.notify.runs import RunNews
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.locks import source_lock
-from pipeline_assets.project.server_locks import ServerLocks
-from pipeline_assets.project.store import bucket_at
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.store import bucket_at
+from pipeline_assets.storage.sync import open_source
 
 # The loop has no setting for its pause, and its own second would be added to every step.
 celery_loop.TICK_SECONDS = 0.05  # type: ignore[assignment]
@@ -64,7 +64,7 @@ class _OnWorkers(dg.Executor):
             held.enter_context(showing_life(self._project, run.run_id))
             for source in () if self._holds_lock else sources:
                 wait_for_splay(source, run, log.info)
-                held.enter_context(source_lock(self._project, source.name, log.warning))
+                held.enter_context(open_source(self._project, source.name, log.warning))
             began = {source.name: source.today() for source in sources}
             locks = held.enter_context(closing(ServerLocks(self._project.servers.postgres)))
             locks.take(run_lock(run.run_id))
@@ -83,13 +83,13 @@ class _OnWorkers(dg.Executor):
     ) -> None:
         run = context.dagster_run
         if failures and not _has_told(failures[0]):
-            news = RunNews(
+            news = RunAlerts(
                 source, run.run_id, run_days_of(source, run), began, True, context.log.warning
             )
             news.ended([], error_in(failures[0]))
         else:
             # After other failures, the UI can go on from the failed step with these.
-            bucket = bucket_at(self._project.servers.store)
+            bucket = bucket_at(self._project.servers.store, self._project.root)
             bucket.delete(bucket.files(f"{HANDOVER}/{step_name(source)}"))
 
 

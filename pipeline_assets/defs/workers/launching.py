@@ -16,9 +16,9 @@ from pipeline_assets.defs.workers.steps import spread_assets
 from pipeline_assets.project.errors import Blocked
 from pipeline_assets.project.folder import Project
 from pipeline_assets.quality.ledger import Ledger
-from pipeline_assets.sources.loading import load_source
+from pipeline_assets.sources.loader import load_source
 from pipeline_assets.sources.source import Source
-from pipeline_assets.warehouse.standings import standing_of
+from pipeline_assets.warehouse.load_gate import day_status
 
 
 def execute_on_workers(
@@ -43,7 +43,7 @@ def execute_on_workers(
     if failures := result.get_step_failure_events():
         observer.error = error_in(failures[0])
     if not observer.error or isinstance(observer.error, Blocked):
-        observer.standings = [standing_of(Ledger.of(source), day) for day in days]
+        observer.statuses = [day_status(Ledger.of(source), day) for day in days]
 
 
 def command_job(name: str, first_day: str) -> dg.JobDefinition:

@@ -13,11 +13,11 @@ from dagster_celery.executor import _submit_task
 from dagster_shared.error import SerializableErrorInfo
 from kombu.exceptions import OperationalError
 
+from pipeline_assets.cluster.postgres_locks import ServerLocks
 from pipeline_assets.cluster.presence import queue_lock, task_lock
 from pipeline_assets.defs.resources import WAREHOUSE_QUEUE
 from pipeline_assets.project.errors import TransientError
-from pipeline_assets.project.server_locks import ServerLocks
-from pipeline_assets.project.servers import REDIS_UNUSABLE
+from pipeline_assets.project.settings import REDIS_UNUSABLE
 
 LOST = "lost"
 # In seconds: for a step to pass from one state to the next, and for a server to come back.

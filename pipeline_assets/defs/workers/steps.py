@@ -15,16 +15,16 @@ import dagster as dg
 
 from pipeline_assets.cluster import fetching, reading
 from pipeline_assets.cluster.memos import collect_readings, offer_readings
+from pipeline_assets.cluster.postgres_locks import ServerLocks
 from pipeline_assets.cluster.presence import as_step, queue_lock
-from pipeline_assets.crawl.planning import can_fetch
+from pipeline_assets.crawl.plan import can_fetch
 from pipeline_assets.defs.assets import CrawlConfig, source_assets, step_name
 from pipeline_assets.defs.attending import as_failure, is_fetched_already, retry_if_it_may_pass
 from pipeline_assets.defs.events import Events
 from pipeline_assets.defs.resources import BESIDE_WAREHOUSE, WORK_QUEUE, Observer
 from pipeline_assets.defs.specs import RAW_PAGES
 from pipeline_assets.project.errors import PipelineError, explained_os_errors
-from pipeline_assets.project.progress import in_occasional_lines
-from pipeline_assets.project.server_locks import ServerLocks
+from pipeline_assets.project.progress import logged_progress
 from pipeline_assets.sources.source import Source
 
 LAST_STEP = "load"
@@ -48,8 +48,8 @@ def spread_assets(source: Source, days: Iterable[date] = ()) -> dg.AssetsDefinit
     )
     def steps(**upstream: Any) -> dict[str, Any]:
         plan, fetch, gather, read = _steps_before_load(source)
-        readings = gather(plan().map(fetch).collect()).map(read).collect()
-        outputs = last.alias(LAST_STEP).tag(BESIDE_WAREHOUSE)(readings=readings, **upstream)
+        parse_pool = gather(plan().map(fetch).collect()).map(read).collect()
+        outputs = last.alias(LAST_STEP).tag(BESIDE_WAREHOUSE)(parse_pool=parse_pool, **upstream)
         return dict(zip(assets.op.outs, outputs, strict=True))
 
     attributes: dict[str, Any] = assets.get_attributes_dict() | {"node_def": steps}
@@ -90,7 +90,7 @@ def _steps_before_load(source: Source) -> list[Any]:
     def fetch(context: dg.OpExecutionContext, written: str) -> str:
         task = fetching.FetchTask.model_validate_json(written)
         with _attended(context, source):
-            progress = in_occasional_lines(context.log.info)
+            progress = logged_progress(context.log.info)
             return fetching.fetch_part(source, task, progress).model_dump_json()
 
     @dg.op(name=f"{name}_gather", out=dg.DynamicOut(str), tags=BESIDE_WAREHOUSE)

@@ -18,15 +18,15 @@ from dagster_celery.make_app import make_app
 from dagster_celery.tasks import create_task
 from dagster_shared.serdes import unpack_value
 
+from pipeline_assets.cluster.postgres_locks import ServerLocks
 from pipeline_assets.cluster.presence import queue_lock, task_lock
+from pipeline_assets.defs.home import dagster_environment
 from pipeline_assets.defs.liveness import is_running_here
 from pipeline_assets.defs.resources import WAREHOUSE_QUEUE
 from pipeline_assets.defs.workers.celery_app import celery_executor
 from pipeline_assets.defs.workers.sent_steps import require_redis
-from pipeline_assets.project.dagster_home import dagster_environment
 from pipeline_assets.project.errors import TransientError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.server_locks import ServerLocks
 
 
 def serve_queue(project: Project, queue: str, steps_at_once: int) -> None:

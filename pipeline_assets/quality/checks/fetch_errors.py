@@ -4,52 +4,52 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from pipeline_assets.parse.finishing import REASON
-from pipeline_assets.parse.parsed import Parsed
-from pipeline_assets.parse.parsing import scan
+from pipeline_assets.parse.crawl_parser import scan
+from pipeline_assets.parse.item_pipeline import REASON
+from pipeline_assets.parse.parsed_files import ParsedFiles
 from pipeline_assets.quality.absences import Absences
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.checks.stuck import stuck
-from pipeline_assets.quality.evidence import Evidence
 from pipeline_assets.quality.measures import GROUP, OFFENDS, Measure, Rate, commonest_reasons, event
 
 _LOOK = "Look at those pages. Only today's can be fetched again."
 
 
-def fetch_errors(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    chosen = evidence.spec.checks.fetch_errors.max
-    pages = evidence.pages.select(GROUP, "_url", "is_needed", pl.col("failure").alias(REASON))
+def fetch_errors(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    chosen = context.spec.checks.fetch_errors.max
+    pages = context.pages.select(GROUP, "_url", "is_needed", pl.col("failure").alias(REASON))
     has_failed = pl.col(REASON).is_not_null()
-    is_old = _failed_before(evidence) if chosen is None else pl.lit(False)
+    is_old = _failed_before(context) if chosen is None else pl.lit(False)
     frame = pages.with_columns((has_failed & ~pl.col("is_needed") & ~is_old).alias(OFFENDS))
     gaps = pages.filter("is_needed", has_failed)
-    for group, reasons in commonest_reasons(gaps).items() if evidence.summary.failed_pages else ():
+    for group, reasons in commonest_reasons(gaps).items() if context.summary.failed_pages else ():
         yield event(
-            "unfinished", _why_unfinished(evidence) + reasons, _LOOK, gaps, group, blocks=True
+            "unfinished", _why_unfinished(context) + reasons, _LOOK, gaps, group, blocks=True
         )
     yield from Rate.of(chosen, 0.02).measures("pages", frame, "pages failed", _LOOK)
 
-    def failed(parsed: Parsed) -> pl.LazyFrame | None:
-        if not (evidence.summary.failed_pages and parsed.pages.exists()):
+    def failed(parsed: ParsedFiles) -> pl.LazyFrame | None:
+        if not (context.summary.failed_pages and parsed.pages.exists()):
             return None
-        return (evidence.pages if parsed == evidence.parsed else scan(parsed.pages)).drop_nulls(
+        return (context.pages if parsed == context.parsed else scan(parsed.pages)).drop_nulls(
             "failure"
         )
 
     fix = "Correct their URLs, or take them out of the source."
-    yield from stuck(evidence, absences, "failed", failed, ["_url"], fix)
+    yield from stuck(context, absences, "failed", failed, ["_url"], fix)
 
 
-def _failed_before(evidence: Evidence) -> pl.Expr:
+def _failed_before(context: CheckContext) -> pl.Expr:
     """A page that a loaded day did without is no new reason to block, unless its group was held."""
-    last = evidence.baseline.last
-    if not (evidence.summary.failed_pages and last and last.parsed.pages.exists()):
+    last = context.baseline.last
+    if not (context.summary.failed_pages and last and last.parsed.pages.exists()):
         return pl.lit(False)
     urls = scan(last.parsed.pages).drop_nulls("failure").select("_url").collect()["_url"]
     return pl.col("_url").is_in(urls.implode()) & ~pl.col(GROUP).is_in(list(last.verdict.held))
 
 
-def _why_unfinished(evidence: Evidence) -> str:
-    summary, manifest = evidence.summary, evidence.manifest
+def _why_unfinished(context: CheckContext) -> str:
+    summary, manifest = context.summary, context.manifest
     if not summary.never_archived:
         return "The crawl is unfinished: a page that gives links failed."
     if manifest.state == "open":

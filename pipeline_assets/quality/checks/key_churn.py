@@ -5,9 +5,9 @@ from statistics import median
 
 import polars as pl
 
-from pipeline_assets.project.display import counted
+from pipeline_assets.project.formatting import counted
 from pipeline_assets.quality.absences import IS_DROPPED, IS_LOST, MISSING, SUDDEN, Absences
-from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import DAYS, DOUBT, NEEDS, STATUS, Comparison
 from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, event, share
 
@@ -18,23 +18,23 @@ _FEWEST_REPLACED = 5
 _YOUNG_DAYS = 3
 
 
-def key_churn(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    spec, comparison = evidence.spec, evidence.comparison
+def key_churn(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    spec, comparison = context.spec, context.comparison
     if not (spec.is_snapshot and comparison.before):
-        if not evidence.by_group:
+        if not context.by_group:
             why = "There is no earlier day." if spec.is_snapshot else "Keys are only ever added."
             yield Measure("rekeyed", why, 0)
         return
     lost = absences.keys.filter(IS_LOST)
-    twins = rekeyed(evidence, absences)
-    is_outgrown = has_outgrown_baseline(evidence, absences)
+    twins = rekeyed(context, absences)
+    is_outgrown = has_outgrown_baseline(context, absences)
     chosen = spec.checks.key_churn.max
-    key, name = ", ".join(spec.key_columns), evidence.source.name
+    key, name = ", ".join(spec.key_columns), context.source.name
     fix = (
         f"Choose a `key` that the site does not change. If you changed `{key}` on purpose, "
         f"run `pipeline rebuild {name}`."
     )
-    for group, count in _by_group(twins).items() or [(WHOLE, 0)] * (not evidence.by_group):
+    for group, count in _by_group(twins).items() or [(WHOLE, 0)] * (not context.by_group):
         what, total = "keys come back under new ones", comparison.before.get(group, 0)
         limit = Rate.of(chosen, _MOST_REKEYED)
         yield limit.measure(
@@ -58,7 +58,7 @@ def key_churn(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
             and count > _MOST_REPLACED * total
             and len(twins) < count / 2
         ):
-            limit = Rate.of(chosen, max(_MOST_REPLACED, 2 * _usual_turnover(evidence)))
+            limit = Rate.of(chosen, max(_MOST_REPLACED, 2 * _usual_turnover(context)))
             yield limit.measure(
                 "replaced",
                 count,
@@ -69,54 +69,56 @@ def key_churn(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
                 group,
                 not is_outgrown,
             )
-            if count <= limit.limit * total and _turnover_since_block(evidence) > _MOST_REPLACED:
+            if count <= limit.limit * total and _turnover_since_block(context) > _MOST_REPLACED:
                 finding = (
                     f"{share(count, total, 'keys')} are replaced by new ones, as on the blocked "
                     "day before, so they are taken to change every day."
                 )
                 yield event("feed", finding, fix, lost.lazy(), group)
-    if not evidence.by_group:
-        yield from _sudden_loss(evidence, absences)
+    if not context.by_group:
+        yield from _sudden_loss(context, absences)
 
 
-def rekeyed(evidence: Evidence, absences: Absences) -> pl.DataFrame:
+def rekeyed(context: CheckContext, absences: Absences) -> pl.DataFrame:
     """The lost keys' rows that a new key's row has the name of, or the page."""
-    lost, comparison = absences.keys.filter(IS_LOST), evidence.comparison
+    lost, comparison = absences.keys.filter(IS_LOST), context.comparison
     if lost.is_empty() or not comparison.added_counts:
         return lost.clear()
-    is_own_page = not any(level.each for level in evidence.spec.levels[-1:])
+    is_own_page = not any(level.each for level in context.spec.levels[-1:])
     names = comparison.names + ["_url"] * (is_own_page and lost["_url"].is_unique().all())
     added = comparison.added.select(names).collect()
     tests = (pl.col(name).is_in(added[name].implode()) for name in names)
     return lost.filter(pl.any_horizontal(False, *tests))
 
 
-def keeps_known_keys(evidence: Evidence, absences: Absences, or_their_rows: bool = False) -> bool:
-    lost = absences.keys[IS_LOST].sum() - (len(rekeyed(evidence, absences)) if or_their_rows else 0)
-    return lost <= 0.2 * sum(evidence.comparison.before.values())
+def keeps_known_keys(
+    context: CheckContext, absences: Absences, or_their_rows: bool = False
+) -> bool:
+    lost = absences.keys[IS_LOST].sum() - (len(rekeyed(context, absences)) if or_their_rows else 0)
+    return lost <= 0.2 * sum(context.comparison.before.values())
 
 
-def has_outgrown_baseline(evidence: Evidence, absences: Absences) -> bool:
+def has_outgrown_baseline(context: CheckContext, absences: Absences) -> bool:
     """A source's first days are often a trial on a part of the site, and no measure of the rest."""
-    sizes = evidence.baseline.sizes
-    is_young = 0 < len(sizes) < _YOUNG_DAYS and evidence.summary.rows > 2 * max(sizes)
-    return is_young and keeps_known_keys(evidence, absences, or_their_rows=True)
+    sizes = context.baseline.sizes
+    is_young = 0 < len(sizes) < _YOUNG_DAYS and context.summary.rows > 2 * max(sizes)
+    return is_young and keeps_known_keys(context, absences, or_their_rows=True)
 
 
-def _usual_turnover(evidence: Evidence) -> float:
+def _usual_turnover(context: CheckContext) -> float:
     """The share of keys that new ones would replace in the days since the last good one."""
-    baseline = evidence.baseline
-    assert evidence.last
+    baseline = context.baseline
+    assert context.last
     shares = [own.replaced / own.known for own in baseline.habits]
-    if not shares and (earlier := evidence.earlier_comparison):
+    if not shares and (earlier := context.earlier_comparison):
         shares = [_turnover(earlier)]
-    daily = max(median(shares or [0]), _turnover_since_block(evidence))
-    return daily * (evidence.crawl.day - evidence.last.crawl.day).days
+    daily = max(median(shares or [0]), _turnover_since_block(context))
+    return daily * (context.crawl.day - context.last.crawl.day).days
 
 
-def _turnover_since_block(evidence: Evidence) -> float:
+def _turnover_since_block(context: CheckContext) -> float:
     """A fault changes the keys once. A feed has changed them again since it was blocked."""
-    again = evidence.comparison_with_blocked_day
+    again = context.comparison_with_blocked_day
     return _turnover(again) if again else 0
 
 
@@ -125,8 +127,8 @@ def _turnover(comparison: Comparison) -> float:
     return replaced / (sum(comparison.before.values()) or 1)
 
 
-def _sudden_loss(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    days = pl.coalesce(NEEDS, evidence.spec.remove_after)
+def _sudden_loss(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    days = pl.coalesce(NEEDS, context.spec.remove_after)
     keys = absences.keys.filter(
         pl.col(STATUS) == MISSING, pl.col(DOUBT) == SUDDEN, pl.col(DAYS) <= days
     )

@@ -9,35 +9,35 @@ from typing import Any
 import polars as pl
 
 from pipeline_assets.archive.segments import read_body
-from pipeline_assets.extract.current_prices import Shown, how_shown
 from pipeline_assets.extract.document import BadPage
-from pipeline_assets.extract.selecting import Scope, compile_selectors, first_matches, match_text
-from pipeline_assets.extract.structured.availability import (
+from pipeline_assets.extract.prices.old_price_lookup import Shown, how_shown
+from pipeline_assets.extract.products.availability import (
     IN_STOCK,
     mentions_sold_out,
     stated_availability,
 )
+from pipeline_assets.extract.selectors import Scope, compile_selectors, first_matches, match_text
+from pipeline_assets.frontier.page_parser import PageParser, ParseJob, page_levels
 from pipeline_assets.parse.transforms import typed_value
-from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import old
-from pipeline_assets.walk.reading import Job, PageReader, page_levels
 
 _SAMPLE = 12
 
 
 def old_prices(
-    evidence: Evidence, name: str, moved: pl.DataFrame, are_most: bool
+    context: CheckContext, name: str, moved: pl.DataFrame, are_most: bool
 ) -> Counter[Shown]:
     """How today's pages show the last good prices."""
     return Counter(
         how_shown(scope, Decimal(row[old(name)]), Decimal(row[name]), matches, are_most)
-        for scope, matches, row in _looked_up(evidence, name, moved)
+        for scope, matches, row in _looked_up(context, name, moved)
     )
 
 
-def stock_wordings(evidence: Evidence, name: str, rows: pl.DataFrame) -> Counter[bool | None]:
+def stock_wordings(context: CheckContext, name: str, rows: pl.DataFrame) -> Counter[bool | None]:
     """Whether the text behind a `contains` says in stock, out of stock, or neither."""
-    phrase = (evidence.spec.all_fields[name].contains or "").casefold()
+    phrase = (context.spec.all_fields[name].contains or "").casefold()
 
     def says(scope: Scope, matches: list[Any]) -> bool | None:
         text = " ".join(map(match_text, matches or ([] if scope.is_json else [scope.element])))
@@ -45,28 +45,28 @@ def stock_wordings(evidence: Evidence, name: str, rows: pl.DataFrame) -> Counter
             return False
         return IN_STOCK.get(stated_availability(text) or "")
 
-    return Counter(says(scope, matches) for scope, matches, _ in _looked_up(evidence, name, rows))
+    return Counter(says(scope, matches) for scope, matches, _ in _looked_up(context, name, rows))
 
 
 def _looked_up(
-    evidence: Evidence, name: str, rows: pl.DataFrame
+    context: CheckContext, name: str, rows: pl.DataFrame
 ) -> Iterator[tuple[Scope, list[Any], dict[str, Any]]]:
     """For some of `rows`: the part of the page that gave the field, its matches, and the row."""
-    spec, columns = evidence.spec, evidence.summary.columns
+    spec, columns = context.spec, context.summary.columns
     depths = page_levels(spec)
     depth = next(d for d, levels in enumerate(depths) if any(name in own.fields for own in levels))
     beside = next(level.fields for level in depths[depth] if name in level.fields)
     names = [name, *(own for own in spec.key_columns if own in beside)]
     wanted: defaultdict[str, dict[tuple[object, ...], dict[str, Any]]] = defaultdict(dict)
     for row in rows.gather_every(max(len(rows) // _SAMPLE, 1)).head(_SAMPLE).iter_rows(named=True):
-        url = _page_above(evidence.all_pages, row["_url"], len(depths) - 1 - depth)
+        url = _page_above(context.all_pages, row["_url"], len(depths) - 1 - depth)
         wanted[url][tuple(row[own] for own in names)] = row
-    reader, finds = PageReader(spec, evidence.masks), compile_selectors(beside[name].selectors)
+    reader, finds = PageParser(spec, context.masks), compile_selectors(beside[name].selectors)
     for url, waiting in wanted.items():
-        for entry in (own for own in evidence.entries_by_url[url] if waiting):
+        for entry in (own for own in context.entries_by_url[url] if waiting):
             with suppress(BadPage):
-                body = read_body(evidence.crawl.archive, entry)
-                for scope, read in reader.scopes_with(name, Job(entry, depth), body):
+                body = read_body(context.crawl.archive, entry)
+                for scope, read in reader.scopes_with(name, ParseJob(entry, depth), body):
                     values = tuple(typed_value(read.get(own), columns[own]) for own in names)
                     if values in waiting:
                         yield scope, first_matches(finds, scope) or [], waiting.pop(values)

@@ -9,7 +9,7 @@ import polars as pl
 from pipeline_assets.extract.rows import EMPTY, UNPRICED
 from pipeline_assets.quality.absences import Absences
 from pipeline_assets.quality.baselines import BASELINE_DAYS, stretches
-from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import old
 from pipeline_assets.quality.measures import (
     FEW,
@@ -31,9 +31,9 @@ _ALL_BUT_ALWAYS = 1 - 1e-10
 _DEPENDABLE = 0.1
 
 
-def _empty_counts(evidence: Evidence) -> pl.DataFrame:
+def _empty_counts(context: CheckContext) -> pl.DataFrame:
     """By group: the extracted rows as `_rows`, and under each field's name those that lack it."""
-    spec = evidence.spec
+    spec = context.spec
     names = [*spec.all_fields, *({"_key"} & set(spec.key_columns))]
 
     def count(name: str) -> pl.Expr:
@@ -41,42 +41,42 @@ def _empty_counts(evidence: Evidence) -> pl.DataFrame:
         if name not in spec.all_fields or spec.all_fields[name].type != "price":
             return is_empty.sum()
         # Selling out is no excuse for a price that no row of the source has.
-        is_excused = pl.col(UNPRICED) & (~is_empty.all() | (pl.len() < FEW) | evidence.by_group)
+        is_excused = pl.col(UNPRICED) & (~is_empty.all() | (pl.len() < FEW) | context.by_group)
         return (is_empty & ~is_excused).sum()
 
-    counts = evidence.audit.group_by(GROUP).agg(_rows=pl.len(), **{n: count(n) for n in names})
+    counts = context.audit.group_by(GROUP).agg(_rows=pl.len(), **{n: count(n) for n in names})
     return counts.sort(GROUP).collect()
 
 
-def null_rates(evidence: Evidence) -> dict[str, float]:
-    counts = next(_empty_counts(evidence).iter_rows(named=True), {})
+def null_rates(context: CheckContext) -> dict[str, float]:
+    counts = next(_empty_counts(context).iter_rows(named=True), {})
     return {name: counts[name] / counts["_rows"] for name in list(counts)[2:]}
 
 
-def null_rate(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    counts = _empty_counts(evidence)
-    if counts.is_empty() and not evidence.by_group:
+def null_rate(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    counts = _empty_counts(context)
+    if counts.is_empty() and not context.by_group:
         yield Measure("", "There are no rows to measure.", 0)
     for name in counts.columns[2:]:
         lacking = counts.select(GROUP, name, "_rows").filter(
             (pl.col(name) > 0) | (pl.col(GROUP) == WHOLE)
         )
         if len(lacking):
-            yield from _Field(evidence, name).measures(lacking)
+            yield from _Field(context, name).measures(lacking)
 
 
 class _Field:
-    def __init__(self, evidence: Evidence, name: str) -> None:
-        spec = evidence.spec
-        self._evidence, self._name = evidence, name
+    def __init__(self, context: CheckContext, name: str) -> None:
+        spec = context.spec
+        self._context, self._name = context, name
         self._field = field = spec.all_fields.get(name)
         self._is_required = field is None or field.required or name in spec.key_columns
         self._chosen = (
             field.max_null if field and field.max_null is not None else spec.checks.null_rate.max
         )
-        self._history = evidence.baseline.null_rates(name)
+        self._history = context.baseline.null_rates(name)
         self._usual = median(self._history[:BASELINE_DAYS]) if self._history else None
-        self._suspects = evidence.audit.filter(pl.col(EMPTY).list.contains(name))
+        self._suspects = context.audit.filter(pl.col(EMPTY).list.contains(name))
         self._fix = f"Fix the selector of `{name}`, or give it a `max_null` if it is often empty."
 
     def measures(self, lacking: pl.DataFrame) -> Iterator[Measure]:
@@ -133,7 +133,7 @@ class _Field:
             yield self._measure(rate, emptied, total, group, blocks, "has become empty")
 
     def _known_rows_lost_it(self) -> bool:
-        comparison, field = self._evidence.comparison, self._field
+        comparison, field = self._context.comparison, self._field
         shared, before = (sum(own.values()) for own in (comparison.shared, comparison.before))
         is_hidden = field is None or field.default is not None or field.contains is not None
         return (
@@ -144,7 +144,7 @@ class _Field:
 
     def _emptied(self) -> dict[str, int]:
         """By group, the known keys that had a value and now have none."""
-        name, fields = self._name, self._evidence.spec.all_fields
+        name, fields = self._name, self._context.spec.all_fields
         now, was = pl.col(name), pl.col(old(name))
         if fields[name].many:
             lost = (now.list.len() == 0) & (was.list.len() > 0)
@@ -157,11 +157,11 @@ class _Field:
                 for n, own in fields.items()
                 if own.type == "price"
                 and n != name
-                and old(n) in self._evidence.comparison.changed.columns
+                and old(n) in self._context.comparison.changed.columns
             )
             moved = ((pl.col(n) == was) & (pl.col(old(n)) != was) for n in others)
             lost &= ~pl.any_horizontal(False, *moved).fill_null(False)
-        return dict(self._evidence.comparison.changed.filter(lost)[GROUP].value_counts().rows())
+        return dict(self._context.comparison.changed.filter(lost)[GROUP].value_counts().rows())
 
     def _measure(
         self,

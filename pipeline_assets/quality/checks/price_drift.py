@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import polars as pl
 
-from pipeline_assets.parse.parsing import scan
+from pipeline_assets.parse.crawl_parser import scan
 from pipeline_assets.quality.absences import Absences
-from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import old
 from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, event, share
 
@@ -16,8 +16,8 @@ _DEEPEST_SALE = 20
 _ROUNDING = 1e-9
 
 
-def price_drift(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    spec, comparison = evidence.spec, evidence.comparison
+def price_drift(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    spec, comparison = context.spec, context.comparison
     prices = [
         n for n, own in spec.all_fields.items() if own.type == "price" and n in comparison.columns
     ]
@@ -26,13 +26,13 @@ def price_drift(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
     jumps = comparison.changed.filter(pl.any_horizontal(False, *map(_has_jumped, prices)))
     what = f"keys of the last good day moved over {_FACTOR}x in price or changed currency"
     fix = "Check that the selector still finds the price, and the `locale` and `currency`."
-    if jumps.is_empty() and not evidence.by_group:
+    if jumps.is_empty() and not context.by_group:
         yield rate.measure("jump", 0, comparison.shared.get(WHOLE, 0), what, fix, None)
     for (group,), rows in jumps.group_by(GROUP, maintain_order=True):
         total, count = comparison.shared[group], len(rows)
         if chosen is None and count > rate.limit * total:
             rows = _without_sales(
-                evidence, rows, prices, may_begin=count <= total / 2 or count < FEW
+                context, rows, prices, may_begin=count <= total / 2 or count < FEW
             )
             if count - len(rows) >= min(FEW, total):
                 finding = (
@@ -58,7 +58,7 @@ def _other_currency(name: str) -> pl.Expr:
 
 
 def _without_sales(
-    evidence: Evidence, jumps: pl.DataFrame, prices: list[str], may_begin: bool
+    context: CheckContext, jumps: pl.DataFrame, prices: list[str], may_begin: bool
 ) -> pl.DataFrame:
     """Less the deep cuts on some items, and the prices that go back to what they have been."""
     tests = []
@@ -66,8 +66,8 @@ def _without_sales(
         now, was = _amounts(name)
         is_cut = (now < was) & ((was <= now * _DEEPEST_SALE) | (now == 0))
         jumps = jumps.join(
-            _highest_before(evidence, jumps, name),
-            on=evidence.spec.key_columns,
+            _highest_before(context, jumps, name),
+            on=context.spec.key_columns,
             how="left",
             maintain_order="left",
         )
@@ -77,12 +77,12 @@ def _without_sales(
     return jumps.filter(pl.any_horizontal(tests))
 
 
-def _highest_before(evidence: Evidence, jumps: pl.DataFrame, name: str) -> pl.DataFrame:
-    key = list(evidence.spec.key_columns)
+def _highest_before(context: CheckContext, jumps: pl.DataFrame, name: str) -> pl.DataFrame:
+    key = list(context.spec.key_columns)
     now, was = _amounts(name)
     risen = jumps.filter(now > was).select(*key, name)
     days = [risen.clear().lazy()]
-    for earlier in evidence.baseline.history if len(risen) else ():
+    for earlier in context.baseline.history if len(risen) else ():
         if earlier.parsed.rows.exists():
             rows = scan(earlier.parsed.rows)
             if risen.schema.items() <= rows.collect_schema().items():

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 import polars as pl
 
 from pipeline_assets.extract.rows import OUTLIERS
-from pipeline_assets.parse.finishing import REASON
-from pipeline_assets.parse.parsed import Parsed
-from pipeline_assets.parse.parsing import CONFLICT, scan
-from pipeline_assets.parse.staging import POSITION
+from pipeline_assets.parse.crawl_parser import CONFLICT, scan
+from pipeline_assets.parse.item_pipeline import REASON
+from pipeline_assets.parse.parsed_files import ParsedFiles
+from pipeline_assets.parse.row_writer import POSITION
 from pipeline_assets.quality.absences import Absences
+from pipeline_assets.quality.check_context import HELD_REASON, CheckContext
 from pipeline_assets.quality.checks.stuck import stuck
-from pipeline_assets.quality.evidence import HELD_REASON, Evidence
 from pipeline_assets.quality.measures import (
     GROUP,
     OFFENDS,
@@ -21,8 +21,8 @@ from pipeline_assets.quality.measures import (
     commonest_reasons,
     event,
 )
-from pipeline_assets.quality.validation import CHECK
-from pipeline_assets.sources.checks import RateCheck
+from pipeline_assets.quality.row_validation import CHECK
+from pipeline_assets.sources.check_spec import RateCheck
 
 # A shop gives some things away. More zeros than this are a selector's fault.
 _MOST_FREE = 0.25
@@ -32,19 +32,17 @@ _IS_FREE = (
 _IF_FREE = "If items can be free, give the price `min: 0`."
 
 
-def price_range(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    chosen = evidence.spec.checks.price_range.max
+def price_range(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    chosen = context.spec.checks.price_range.max
     is_outlier = pl.col(OUTLIERS).list.len() > 0
     fix = "Fix the price's selector or `locale`, or its `min` and `max`."
-    frame = evidence.audit.with_columns(
-        (is_outlier & ~(_IS_FREE & (chosen is None))).alias(OFFENDS)
-    )
+    frame = context.audit.with_columns((is_outlier & ~(_IS_FREE & (chosen is None))).alias(OFFENDS))
     what = "rows have a price out of range"
     yield from Rate.of(chosen, 0.01).measures(
         "range", frame, what, f"{fix} {_IF_FREE}" if chosen is not None else fix
     )
-    if chosen is None and evidence.summary.rejects:
-        free = evidence.audit.with_columns(_IS_FREE.alias(OFFENDS)).drop(REASON)
+    if chosen is None and context.summary.rejects:
+        free = context.audit.with_columns(_IS_FREE.alias(OFFENDS)).drop(REASON)
         what = "rows have a price of 0 or less, and are quarantined"
         for measure in Rate(_MOST_FREE).measures(
             "free", free, what, f"{_IF_FREE} Otherwise fix its selector."
@@ -56,35 +54,35 @@ def price_range(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
                     yield event("free", finding, _IF_FREE, measure.suspects, measure.group)
 
 
-def rejection_rate(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    chosen = evidence.spec.checks.rejection_rate.max
+def rejection_rate(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    chosen = context.spec.checks.rejection_rate.max
     is_rejected = pl.col(REASON).is_not_null() & ~(_IS_FREE & (chosen is None))
-    name = evidence.source.name
+    name = context.source.name
     fix = f"The reasons and raw values are in {name}.quarantine. Fix the source."
-    frame = evidence.audit.with_columns(is_rejected.alias(OFFENDS))
+    frame = context.audit.with_columns(is_rejected.alias(OFFENDS))
     yield from Rate.of(chosen, 0.05).measures("rejects", frame, "rows are quarantined", fix)
-    yield from _general_failure("rejection_rate", evidence)
+    yield from _general_failure("rejection_rate", context)
 
-    def rejects(parsed: Parsed) -> pl.LazyFrame | None:
-        if not (evidence.summary.rejects and parsed.quarantine.exists()):
+    def rejects(parsed: ParsedFiles) -> pl.LazyFrame | None:
+        if not (context.summary.rejects and parsed.quarantine.exists()):
             return None
         return scan(parsed.quarantine).filter(
             ~pl.col(REASON).str.starts_with(HELD_REASON), ~_IS_FREE
         )
 
-    yield from stuck(evidence, absences, "quarantined", rejects, evidence.spec.key_columns, fix)
+    yield from stuck(context, absences, "quarantined", rejects, context.spec.key_columns, fix)
 
 
-def duplicate_rate(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    conflicts = evidence.audit.filter(CONFLICT).select(GROUP, "_url", REASON)
+def duplicate_rate(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    conflicts = context.audit.filter(CONFLICT).select(GROUP, "_url", REASON)
     fix = "Choose a `key` that tells them apart, or a `duplicates` policy."
-    rate = Rate.of(evidence.spec.checks.duplicate_rate.max, 0.01)
-    yield from _beside_sound_rows(evidence, rate, conflicts, "keys have rows that disagree", fix)
+    rate = Rate.of(context.spec.checks.duplicate_rate.max, 0.01)
+    yield from _beside_sound_rows(context, rate, conflicts, "keys have rows that disagree", fix)
 
 
-def row_check(name: str, evidence: Evidence, absences: Absences) -> Iterator[Measure]:
+def row_check(name: str, context: CheckContext, absences: Absences) -> Iterator[Measure]:
     """For `one_of`, `pandera` and each of `rules`, whose offenders Pandera has found."""
-    spec, violations = evidence.spec, evidence.violations
+    spec, violations = context.spec, context.violations
     what, fix = {
         "one_of": (
             "rows have a value outside `one_of`",
@@ -94,29 +92,29 @@ def row_check(name: str, evidence: Evidence, absences: Absences) -> Iterator[Mea
     }.get(name, (f"rows break `{spec.rules.get(name)}`", "Fix the source, or the rule."))
     settings = spec.checks.named(name)
     assert isinstance(settings, RateCheck)
-    offenders = evidence.grouped(violations.rows.lazy()).filter(pl.col(CHECK) == name)
+    offenders = context.grouped(violations.rows.lazy()).filter(pl.col(CHECK) == name)
     offenders = offenders.unique(POSITION, keep="first", maintain_order=True)
-    fix += f" The rows are in {evidence.source.name}.quarantine."
+    fix += f" The rows are in {context.source.name}.quarantine."
     columns = [GROUP, "_url"] + [REASON] * (name not in spec.rules)
     yield from _beside_sound_rows(
-        evidence, Rate.of(settings.max, 0.01), offenders.select(columns), what, fix
+        context, Rate.of(settings.max, 0.01), offenders.select(columns), what, fix
     )
-    yield from _general_failure(name, evidence)
+    yield from _general_failure(name, context)
 
 
-def _general_failure(name: str, evidence: Evidence) -> Iterator[Measure]:
-    if name in evidence.violations.general and not evidence.by_group:
-        finding = f"It fails as a whole: {evidence.violations.general[name]}"
+def _general_failure(name: str, context: CheckContext) -> Iterator[Measure]:
+    if name in context.violations.general and not context.by_group:
+        finding = f"It fails as a whole: {context.violations.general[name]}"
         yield event("whole", finding, f"Correct `{name}` in the source file.", blocks=True)
 
 
 def _beside_sound_rows(
-    evidence: Evidence, rate: Rate, offenders: pl.LazyFrame, what: str, fix: str
+    context: CheckContext, rate: Rate, offenders: pl.LazyFrame, what: str, fix: str
 ) -> Iterator[Measure]:
     counts = dict(offenders.group_by(GROUP).len().sort(GROUP).collect().rows())
     reasons = commonest_reasons(offenders) if counts else {}
-    for group, count in counts.items() or [(WHOLE, 0)] * (not evidence.by_group):
-        total = count + evidence.row_counts.get(group, 0)
+    for group, count in counts.items() or [(WHOLE, 0)] * (not context.by_group):
+        total = count + context.row_counts.get(group, 0)
         yield rate.measure(
             "rows", count, total, what, fix, offenders, group, more=reasons.get(group, "")
         )

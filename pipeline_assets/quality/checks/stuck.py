@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 
 import polars as pl
 
-from pipeline_assets.parse.parsed import Parsed
-from pipeline_assets.project.display import counted
+from pipeline_assets.parse.parsed_files import ParsedFiles
+from pipeline_assets.project.formatting import counted
 from pipeline_assets.quality.absences import Absences
-from pipeline_assets.quality.evidence import Evidence
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import DAYS, STATUS
 from pipeline_assets.quality.measures import Measure, event
 
@@ -15,19 +15,19 @@ _STUCK_DAYS = 3
 
 
 def stuck(
-    evidence: Evidence,
+    context: CheckContext,
     absences: Absences,
     status: str,
-    troubled: Callable[[Parsed], pl.LazyFrame | None],
+    troubled: Callable[[ParsedFiles], pl.LazyFrame | None],
     identity: Sequence[str],
     fix: str,
 ) -> Iterator[Measure]:
     """`troubled` gives a day's offenders, among which are those that never loaded at all."""
-    history = evidence.baseline.history[: _STUCK_DAYS - 1]
-    if evidence.by_group or len(history) < _STUCK_DAYS - 1:
+    history = context.baseline.history[: _STUCK_DAYS - 1]
+    if context.by_group or len(history) < _STUCK_DAYS - 1:
         return
     frames = [absences.keys.filter(pl.col(STATUS) == status, pl.col(DAYS) >= _STUCK_DAYS).lazy()]
-    if (rows := troubled(evidence.parsed)) is not None:
+    if (rows := troubled(context.parsed)) is not None:
         types = [rows.collect_schema()[name] for name in identity]
         for earlier in (troubled(own.parsed) for own in history):
             # After a change of key, the earlier days' offenders are others.

@@ -6,12 +6,12 @@ from itertools import combinations
 
 import polars as pl
 
-from pipeline_assets.extract.current_prices import Shown
+from pipeline_assets.extract.prices.old_price_lookup import Shown
 from pipeline_assets.parse.stock import is_in_stock_flag
 from pipeline_assets.quality.absences import Absences
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.checks.lookups import old_prices, stock_wordings
 from pipeline_assets.quality.checks.mojibake import has_turned_garbled, looks_garbled
-from pipeline_assets.quality.evidence import Evidence
 from pipeline_assets.quality.field_changes import FieldChanges, compared_fields, shown
 from pipeline_assets.quality.known_keys import old
 from pipeline_assets.quality.measures import FEW, GROUP, Measure, event, share
@@ -30,19 +30,19 @@ _SAMPLE_ROWS = 5000
 _DATES = ("date", "datetime")
 
 
-def value_drift(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    comparison, fields = evidence.comparison, compared_fields(evidence)
-    if not evidence.by_group:
+def value_drift(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    comparison, fields = context.comparison, compared_fields(context)
+    if not context.by_group:
         changed, shared = len(comparison.changed), sum(comparison.shared.values())
         yield Measure(
             "", f"{share(changed, shared, 'known keys changed')}.", changed / (shared or 1)
         )
-        yield from filter(None, (_garbled_news(evidence, own) for own in fields if own.is_text))
+        yield from filter(None, (_garbled_news(context, own) for own in fields if own.is_text))
     by_group: dict[str, list[_Change]] = {}
     for field in fields:
         for (group,), rows in field.rows.group_by(GROUP, maintain_order=True):
             total = max(field.comparable(group), len(rows))
-            by_group.setdefault(group, []).append(_Change(evidence, field, group, rows, total))
+            by_group.setdefault(group, []).append(_Change(context, field, group, rows, total))
     for changes in by_group.values():
         explained = set()
         for one, other in combinations(changes, 2):
@@ -55,11 +55,11 @@ def value_drift(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
                 yield found
 
 
-def _garbled_news(evidence: Evidence, field: FieldChanges) -> Measure | None:
+def _garbled_news(context: CheckContext, field: FieldChanges) -> Measure | None:
     """New keys have no old text to be compared with."""
-    if not evidence.comparison.added_counts:
+    if not context.comparison.added_counts:
         return None
-    new = evidence.comparison.added.head(_SAMPLE_ROWS).filter(looks_garbled(field.now)).collect()
+    new = context.comparison.added.head(_SAMPLE_ROWS).filter(looks_garbled(field.now)).collect()
     if len(new) < FEW:
         return None
     example = _quoted(new[field.name][0])
@@ -71,7 +71,7 @@ def _garbled_news(evidence: Evidence, field: FieldChanges) -> Measure | None:
 class _Change:
     """The rows of one group in which a field changed, out of `total` in which it could have."""
 
-    evidence: Evidence
+    context: CheckContext
     field: FieldChanges
     group: str
     rows: pl.DataFrame
@@ -118,7 +118,7 @@ class _Change:
             return self._found("collapse", what, rows, True) if is_varied else None
         is_most = variety >= FEW and count > total / 2 and count >= min(_ENOUGH, total)
         if field.spec.type == "price" and (is_most or (is_varied and count >= _ENOUGH)):
-            prices = old_prices(self.evidence, field.name, rows, is_most)
+            prices = old_prices(self.context, field.name, rows, is_most)
             is_sale = prices[Shown.FORMER] > prices.total() / 2
             is_slip = is_most or prices[Shown.CURRENT] > prices.total() / 2
             return self._found("collapse", what, rows, is_slip and not is_sale)
@@ -138,7 +138,7 @@ class _Change:
         if not field.is_steady:
             return None
         if field.is_edited:
-            rebuild = f"pipeline rebuild {self.evidence.source.name}"
+            rebuild = f"pipeline rebuild {self.context.source.name}"
             fix = f"`{field.name}` was edited. To read earlier days alike, run `{rebuild}`."
             return self._found("change", what, self.rows, False, fix)
         fix = f"{self._look} If it is meant to change all the time, give it `track: false`."
@@ -151,14 +151,14 @@ class _Change:
             return None
         what = self._in("has moved", self.rows)
         is_all_along = is_most and not self._only_changes_are_listed
-        prices = old_prices(self.evidence, field.name, self.rows, is_all_along)
+        prices = old_prices(self.context, field.name, self.rows, is_all_along)
         if (standing := prices[Shown.CURRENT]) > prices.total() / 2:
             what += (
                 f", but the last good price still stands as the current one for {standing} of "
                 f"the {prices.total()} that were looked up"
             )
             return self._found("slip", what, self.rows, standing >= FEW and not field.is_edited)
-        topic = f"move on {self.evidence.crawl.day}"
+        topic = f"move on {self.context.crawl.day}"
         if prices[Shown.PLAIN] > prices.total() / 2:
             fix = f"The pages still show the old prices too, as in a sale. {self._look}"
             return self._found(topic, what, self.rows, False, fix)
@@ -170,14 +170,14 @@ class _Change:
     @property
     def _only_changes_are_listed(self) -> bool:
         """A record comes up under `{watermark}` because it has changed."""
-        return self.evidence.spec.incremental is not None
+        return self.context.spec.incremental is not None
 
     def _may_be_judged(self, value: object) -> bool:
         return not (self._only_changes_are_listed or self.field.was_once_everywhere(value))
 
     def _flags_off(self, rows: pl.DataFrame, what: str) -> Measure | None:
         field, count = self.field, len(rows)
-        still = self.evidence.rows.filter(pl.col(GROUP) == self.group, field.now)
+        still = self.context.rows.filter(pl.col(GROUP) == self.group, field.now)
         is_all = count >= _NEARLY_ALL * (count + still.select(pl.len()).collect().item())
         if not is_all and count <= _SOME_COLLAPSED * self.total:
             return None
@@ -185,7 +185,7 @@ class _Change:
         if field.spec.contains is None or not means_in_stock:
             blocks = count >= max(_ENOUGH, (0.5 if means_in_stock else _NEARLY_ALL) * self.total)
             return self._found("collapse", what, rows, blocks) if is_all else None
-        says = stock_wordings(self.evidence, field.name, rows)
+        says = stock_wordings(self.context, field.name, rows)
         if says[True] > says.total() / 2:
             return self._found("collapse", f"{what}, whose pages say in stock", rows, True)
         # A shop can sell out, but hardly of everything in a night unless it is tiny.
@@ -200,7 +200,7 @@ class _Change:
         if field.spec.type == "bool":
             # Stock comes and goes in bulk, but nearly all flags do not turn over both ways.
             return part > _NEARLY_ALL and self.rows[field.name].n_unique() == 2
-        if self.evidence.by_group:
+        if self.context.by_group:
             # The source's habits say little about one shop's stock notes or image addresses.
             return field.is_name and field.spec.type == "text"
         if field.column.storage != "text" and not field.spec.many:
@@ -226,7 +226,7 @@ class _Change:
 
     @property
     def _look(self) -> str:
-        command = f"pipeline try {self.evidence.source.name}"
+        command = f"pipeline try {self.context.source.name}"
         return f"See with `{command}` what the selector of `{self.field.name}` now reads."
 
     def _in(self, what: str, rows: pl.DataFrame) -> str:

@@ -7,11 +7,11 @@ from statistics import median
 
 import polars as pl
 
-from pipeline_assets.project.display import counted
+from pipeline_assets.project.formatting import counted
 from pipeline_assets.quality.absences import IS_DROPPED, MISSING, Absences
 from pipeline_assets.quality.baselines import BASELINE_DAYS, stretches
+from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.checks.key_churn import has_outgrown_baseline, keeps_known_keys
-from pipeline_assets.quality.evidence import Evidence
 from pipeline_assets.quality.known_keys import DAYS, HELD, SEEN, STATUS
 from pipeline_assets.quality.lists import EMPTIED, EMPTY, ENDS_EARLY
 from pipeline_assets.quality.measures import FEW, GROUP, Measure, event, percent
@@ -20,18 +20,18 @@ _LEAST_SHARE, _MOST_FACTOR = 0.75, 2
 _DECAYED_SHARE = 0.85
 
 
-def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    if evidence.by_group:
-        yield from _group_volumes(evidence, absences)
+def volume(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    if context.by_group:
+        yield from _group_volumes(context, absences)
         return
-    chosen, summary = evidence.spec.checks.volume, evidence.summary
-    rows, baseline = summary.rows + summary.held_keys, evidence.baseline
-    is_delta = evidence.manifest.kind == "delta"
-    usual = baseline.usual_rows if evidence.spec.mode != "append" and not is_delta else None
+    chosen, summary = context.spec.checks.volume, context.summary
+    rows, baseline = summary.rows + summary.held_keys, context.baseline
+    is_delta = context.manifest.kind == "delta"
+    usual = baseline.usual_rows if context.spec.mode != "append" and not is_delta else None
     lows = {chosen.min: "`min`"} if chosen.min is not None else {0 if is_delta else 1: ""}
     highs = {chosen.max: "`max`"} if chosen.max is not None else {}
     if usual is not None and baseline.fewest_usual_rows is not None:
-        if is_settled(evidence, absences):
+        if is_settled(context, absences):
             finding = (
                 f"There have been about {rows:,} rows for a week, in place of {usual:,.0f}. "
                 "That is the baseline from now on."
@@ -42,7 +42,7 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
             lows.setdefault(_fewest_passing(fewest), f"the usual {fewest:,.0f}")
         most = max(floor(usual * _MOST_FACTOR), ceil(usual + FEW) - 1)
         if rows <= most or not (
-            keeps_known_keys(evidence, absences) or has_outgrown_baseline(evidence, absences)
+            keeps_known_keys(context, absences) or has_outgrown_baseline(context, absences)
         ):
             highs.setdefault(most, f"the usual {usual:,.0f}")
         elif rows > _MOST_FACTOR * baseline.sizes[0]:
@@ -51,7 +51,7 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
                 "the known keys are still there."
             )
             yield event(
-                "growth", finding, "Check that the new rows belong.", evidence.comparison.added
+                "growth", finding, "Check that the new rows belong.", context.comparison.added
             )
     lowest, highest = max(lows), min(highs, default=None)
     if highest is not None and rows > highest:
@@ -67,8 +67,8 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
         rows,
         lowest=lowest,
         highest=highest,
-        fix=f"See with `pipeline try {evidence.source.name}` what the pages give, and fix it.",
-        suspects=evidence.pages.sort(pl.col("failure").is_null(), maintain_order=True),
+        fix=f"See with `pipeline try {context.source.name}` what the pages give, and fix it.",
+        suspects=context.pages.sort(pl.col("failure").is_null(), maintain_order=True),
     )
     is_explained = any(own.kind != EMPTIED for own in absences.doubts)
     if usual is not None and lowest <= rows < usual and not is_explained:
@@ -83,10 +83,10 @@ def volume(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
             )
 
 
-def is_settled(evidence: Evidence, absences: Absences) -> bool:
+def is_settled(context: CheckContext, absences: Absences) -> bool:
     """Whether a week of days were blocked for nothing but a smaller size that has stayed."""
-    week = [own.verdict for own in evidence.baseline.blocked[:BASELINE_DAYS]]
-    rows, usual = evidence.summary.rows, evidence.baseline.fewest_usual_rows
+    week = [own.verdict for own in context.baseline.blocked[:BASELINE_DAYS]]
+    rows, usual = context.summary.rows, context.baseline.fewest_usual_rows
     if len(week) < BASELINE_DAYS or usual is None or not 0 < rows < _fewest_passing(usual):
         return False
     is_only_volume = all([own.name for own in verdict.blockers] == ["volume"] for verdict in week)
@@ -100,21 +100,21 @@ def _fewest_passing(usual: float) -> int:
     return min(ceil(usual * _LEAST_SHARE), floor(usual - FEW) + 1)
 
 
-def _group_volumes(evidence: Evidence, absences: Absences) -> Iterator[Measure]:
-    if not evidence.spec.is_snapshot:
+def _group_volumes(context: CheckContext, absences: Absences) -> Iterator[Measure]:
+    if not context.spec.is_snapshot:
         return
-    known = evidence.grouped(evidence.all_known).filter((pl.col(STATUS) == SEEN) | pl.col(HELD))
+    known = context.grouped(context.all_known).filter((pl.col(STATUS) == SEEN) | pl.col(HELD))
     days_held = pl.col(DAYS).filter(HELD).min().fill_null(0)
     usuals = known.group_by(GROUP).agg(pl.len(), days_held).sort(GROUP).collect()
     dropped = absences.keys.filter(IS_DROPPED, pl.col(STATUS) == MISSING, pl.col(DAYS) == 1)
     taken_out = Counter(dict(dropped[GROUP].value_counts().rows()))
     # A key whose field now names another group has not been lost.
-    taken_out.update(evidence.comparison.moved_out)
-    fix = f"See with `pipeline try {evidence.source.name} URL` what its pages give."
-    is_by_field = bool(evidence.spec.checks.by)
+    taken_out.update(context.comparison.moved_out)
+    fix = f"See with `pipeline try {context.source.name} URL` what its pages give."
+    is_by_field = bool(context.spec.checks.by)
     for group, usual, days in usuals.iter_rows():
-        rows, usual = evidence.row_counts.get(group, 0), usual - taken_out.get(group, 0)
-        if rows < usual and (usual >= FEW if is_by_field else group in evidence.groups):
+        rows, usual = context.row_counts.get(group, 0), usual - taken_out.get(group, 0)
+        if rows < usual and (usual >= FEW if is_by_field else group in context.groups):
             lowest = max(_fewest_passing(usual), 1)
             finding = (
                 f"{counted(rows, 'row')}; the least that passes is {lowest:,}, "

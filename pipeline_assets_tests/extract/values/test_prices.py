@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pipeline_assets.extract.values.prices import Price, read_currency, read_price
+from pipeline_assets.extract.prices.price import Price, read_currency, read_price
 from pipeline_assets.extract.values.unreadable import Unreadable
 
 LABELLED = Path(__file__).resolve().parents[4] / "shared/data/prices/prices.jsonl"
@@ -178,7 +178,7 @@ def test_read_currency(text, locale, code):
 
 def test_an_ordinary_price_does_not_load_babel():
     program = (
-        "import sys; from pipeline_assets.extract.values.prices import read_price;"
+        "import sys; from pipeline_assets.extract.prices.price import read_price;"
         "read_price('£51.77'); sys.exit('babel' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program]).returncode == 0

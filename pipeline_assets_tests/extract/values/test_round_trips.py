@@ -16,9 +16,9 @@ from babel.numbers import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pipeline_assets.extract.prices.price import Price, read_price
 from pipeline_assets.extract.values.dates import read_date
 from pipeline_assets.extract.values.numbers import read_decimal, read_int
-from pipeline_assets.extract.values.prices import Price, read_price
 from pipeline_assets.extract.values.unreadable import Unreadable
 
 LOCALES = """

@@ -1,0 +1,93 @@
+"""Sending alerts through Apprise. What a channel does not take stays in the outbox."""
+
+import logging
+import re
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+
+from pipeline_assets.alerts.state import Alert, State, editing_state, state_path
+from pipeline_assets.project.errors import PipelineError, explained_os_errors
+from pipeline_assets.project.folder import Project
+from pipeline_assets.project.formatting import harmless
+from pipeline_assets.project.secrets import Secrets, names_in
+from pipeline_assets.sources.source import Source, digest_of
+
+Say = Callable[[str], None]
+_MOST_WAITING = 50
+_LATE = timedelta(minutes=5)
+# Chat services ring everyone for these, even in plain text.
+_MENTION = re.compile(r"(?<![\w/])@(?=\w)|<[@!]")
+
+
+@contextmanager
+def raising(source: Source) -> Iterator[State]:
+    """The source's state. Alerts that the block adds to the outbox lose their secrets."""
+    with editing_state(source.project, source.name) as state:
+        state.channels = list(source.spec.alerts)
+        waiting = len(state.outbox)
+        try:
+            yield state
+        finally:
+            for alert in state.outbox[waiting:]:
+                alert.body = concealed(source, alert.body)
+
+
+@contextmanager
+def never_failing(source: str, say: Say) -> Iterator[None]:
+    """Trouble with notifying fails no run, and with one source blinds no sensor to the others."""
+    try:
+        with explained_os_errors():
+            yield
+    except PipelineError as error:
+        say(f"{source}: {error}")
+    except Exception as error:
+        # Its message is not ours, and may quote a URL with a token in it.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        say(f"{source}: unexpected {type(error).__name__} at {place.filename}:{place.lineno}.")
+
+
+def concealed(source: Source, text: str) -> str:
+    environment = source.project.environment()
+    names = filter(environment.get, names_in(source.spec.model_dump_json()))
+    return Secrets(names, environment).conceal(text)
+
+
+def send_outbox(project: Project, source: str, say: Say, down: set[str] | None = None) -> None:
+    """`down` gathers the channels that failed, so that a caller need not wait for one twice."""
+    if not state_path(project, source).exists():
+        return
+    down = set() if down is None else down
+    with editing_state(project, source) as state:
+        for number, channel in enumerate(state.channels, start=1):
+            mark = digest_of(channel)
+            for alert in state.outbox:
+                if mark in alert.sent_to or channel in down:
+                    continue
+                try:
+                    send(project, channel, alert)
+                    alert.sent_to.append(mark)
+                except PipelineError as error:
+                    down.add(channel)
+                    say(f"{source}: alert channel {number}: {error} The alert is kept for later.")
+        everyone = set(map(digest_of, state.channels))
+        waiting = [alert for alert in state.outbox if not everyone.issubset(alert.sent_to)]
+        state.outbox = waiting[-_MOST_WAITING:]
+
+
+def send(project: Project, channel: str, alert: Alert) -> None:
+    import apprise
+
+    # Its log lines quote URLs and replies, which may hold tokens.
+    logging.getLogger("apprise").disabled = True
+    url = Secrets(names_in(channel), project.environment()).reveal_url(channel)
+    sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Pipeline Assets"))
+    if not sender.add(url):
+        raise PipelineError("Apprise does not know this URL. Check it against Apprise's docs.")
+    body = _MENTION.sub("\\g<0>\u200b", harmless(alert.body))
+    if datetime.now(UTC) - alert.raised_at > _LATE:
+        body += f"\n\nSent late: this was raised at {alert.raised_at:%Y-%m-%d %H:%M} UTC."
+    # Declared as text, it is escaped for the channels that take HTML or Markdown.
+    if not sender.notify(body, alert.title, alert.kind, body_format=apprise.NotifyFormat.TEXT):
+        raise PipelineError("It could not be reached, or refused the alert.")

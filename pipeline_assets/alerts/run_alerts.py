@@ -1,0 +1,125 @@
+"""Telling the owner how a run went, whoever started it. Nothing here can fail the run."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from pipeline_assets.alerts import incidents
+from pipeline_assets.alerts.channels import Say, concealed, never_failing, raising, send_outbox
+from pipeline_assets.alerts.state import Alert, Cause, State
+from pipeline_assets.alerts.warning_alerts import warning_digest
+from pipeline_assets.alerts.watches import watch_digest
+from pipeline_assets.project.errors import Blocked, PipelineError
+from pipeline_assets.quality.health import health_of
+from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.sources.source import Source
+from pipeline_assets.warehouse.load_gate import CheckedCrawl, DayStatus
+
+_DEFAULT_UI = "http://127.0.0.1:3000"
+
+
+@dataclass(frozen=True)
+class RunAlerts:
+    source: Source
+    # Empty if it failed before Dagster knew of it.
+    run_id: str
+    days: Sequence[date]
+    # When the run began, so that one which passes midnight is no backfill.
+    today: date
+    loads: bool
+    say: Say
+
+    def started(self) -> None:
+        self._ping("/start", "")
+
+    def stopped(self) -> None:
+        """Whoever stopped it knows, so only the monitor is told."""
+        self._ping("/fail", "The run was stopped.")
+
+    def ended(self, statuses: Sequence[DayStatus], error: Exception | None) -> None:
+        # After any error but a blocked day, the standings may be of days that were never loaded.
+        committed = self.loads and (error is None or isinstance(error, Blocked))
+        sound = (own for own in statuses if committed and not own.is_refused)
+        loaded = {own.day: own.loadable for own in sound if own.loadable}
+        if self.today in loaded:
+            self._ping("", _loaded(loaded[self.today]))
+        elif error:
+            self._ping("/fail", self._account(error))
+        if not incidents.is_heard(self.source) and not self.source.spec.watch:
+            return
+        with never_failing(self.source.name, self.say), raising(self.source) as state:
+            self._note_loads(state, loaded)
+            if digest := warning_digest(self.source.name, state, loaded):
+                digest.body = self._with_link(digest.body)
+                state.outbox.append(digest)
+            if isinstance(error, Blocked):
+                self._note_trouble(state, [s.day for s in statuses if s.is_refused], error)
+            elif error:
+                self._note_trouble(state, self.days, error)
+            if self.today in loaded and self.source.spec.watch:
+                self._note_watched(state, loaded[self.today])
+        with never_failing(self.source.name, self.say):
+            send_outbox(self.source.project, self.source.name, self.say)
+
+    def _note_loads(self, state: State, loaded: dict[date, CheckedCrawl]) -> None:
+        if not loaded:
+            return
+        name, newest = self.source.name, max(loaded)
+        over: list[Cause] = [cause for cause, day in state.incident.items() if day <= newest]
+        over.append("broken")
+        if "stale" in state.incident and health_of(self.source, 0).freshness != "stale":
+            over.append("stale")
+        incidents.end(state, name, over, self._with_link(_loaded(loaded[newest])))
+        left = [day for day in state.unloaded_days if day not in loaded]
+        if state.unloaded_days and not left:
+            body = self._with_link(_loaded(loaded[state.unloaded_days[-1]]))
+            title = f"{name}'s backfill has recovered"
+            state.outbox.append(Alert(kind="success", title=title, body=body))
+        state.unloaded_days = left
+
+    def _note_trouble(self, state: State, days: Sequence[date], error: Exception) -> None:
+        name, body = self.source.name, self._with_link(self._account(error))
+        is_blocked = isinstance(error, Blocked)
+        what = "is blocked" if is_blocked else "has failed"
+        if (last := max(days)) >= min([self.today, *state.incident.values()]):
+            cause: Cause = "blocked" if is_blocked else "failed"
+            incidents.begin(state, cause, last, f"{name} {what}", body)
+            return
+        # A day with nothing archived will never load, so it would keep the incident open.
+        ledger = Ledger.of(self.source)
+        days = [day for day in days if ledger.crawls(day)] or [last]
+        if set(days).difference(state.unloaded_days):
+            state.outbox.append(Alert(kind="failure", title=f"{name}'s backfill {what}", body=body))
+            state.unloaded_days = sorted({*state.unloaded_days, *days})
+
+    def _note_watched(self, state: State, judged: CheckedCrawl) -> None:
+        if digest := watch_digest(self.source, judged[0], state, self.say):
+            if not self.source.spec.alerts:
+                self.say(concealed(self.source, f"{digest.title}\n{digest.body}"))
+            digest.body = self._with_link(digest.body)
+            state.outbox.append(digest)
+
+    def _account(self, error: Exception) -> str:
+        if isinstance(error, Blocked):
+            return str(error)
+        cause = str(error) if isinstance(error, PipelineError) else repr(error)
+        name, first, last = self.source.name, self.days[0], self.days[-1]
+        days = f"--day {first}" if first == last else f"--from {first} --to {last}"
+        return f"{cause}\nTo try again: pipeline run {name} {days}"
+
+    def _with_link(self, text: str) -> str:
+        ui = self.source.project.environment().get("PIPELINE_UI_URL", _DEFAULT_UI)
+        return f"{text}\n\nRun: {ui.rstrip('/')}/runs/{self.run_id}" if self.run_id else text
+
+    def _ping(self, signal: Literal["/start", "", "/fail"], text: str) -> None:
+        if self.source.spec.heartbeat and self.loads and self.today in self.days:
+            from pipeline_assets.alerts.heartbeat import ping
+
+            with never_failing(self.source.name, self.say):
+                ping(self.source, signal, self.run_id, text, self.say)
+
+
+def _loaded(judged: CheckedCrawl) -> str:
+    crawl, verdict = judged
+    return f"{crawl.day}: {verdict.label} and loaded, {verdict.summary.rows:,} rows."

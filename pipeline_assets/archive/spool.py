@@ -1,0 +1,79 @@
+"""Pages on their way into the archive, which another process can take over through a file."""
+
+from dataclasses import dataclass, field
+from functools import cached_property, reduce
+from pathlib import Path
+from typing import Self
+
+import orjson
+from isal import isal_zlib
+
+from pipeline_assets.archive import warc
+from pipeline_assets.archive.crawls import Crawl, json_lines
+from pipeline_assets.archive.pages import Entry
+from pipeline_assets.storage.store import keep
+
+
+@dataclass
+class OpenSegment:
+    crawl: Crawl
+    name: str
+    entries: list[Entry] = field(default_factory=list)
+    # Plain WARC records, and for each that holds a body, the position of its entry.
+    records: list[bytes] = field(default_factory=list)
+    owners: list[int | None] = field(default_factory=list)
+
+    @property
+    def index_file(self) -> Path:
+        return self.crawl.folder / f"{self.name}.index.jsonl"
+
+    def close(self) -> None:
+        """Packs and stores the records, and tells each entry where its body is."""
+        members, file_name, offset = [*map(warc.packed, self.records)], f"{self.name}.warc.gz", 0
+        segment = f"{self.crawl.name}/{file_name}"
+        for owner, member in zip(self.owners, members, strict=True):
+            if owner is not None:
+                entry = self.entries[owner]
+                entry.segment, entry.offset, entry.length = segment, offset, len(member)
+            offset += len(member)
+        if members:
+            keep(self.crawl.folder / file_name, b"".join(members))
+        # The index goes last: a segment without one is not part of the crawl.
+        keep(self.index_file, json_lines(self.entries))
+
+    def body_of(self, entry: Entry) -> bytes | None:
+        """None for a page that is in an earlier segment."""
+        record = self._by_digest.get(entry.digest)
+        return record and warc.response_body(record)
+
+    @cached_property
+    def _by_digest(self) -> dict[str, bytes]:
+        return {
+            self.entries[owner].digest: record
+            for owner, record in zip(self.owners, self.records, strict=True)
+            if owner is not None
+        }
+
+    def spool(self, folder: Path) -> Path:
+        """Not synced, which is enough to outlive a kill. After a power cut, its checksum tells."""
+        lengths = [*map(len, self.records)]
+        head = orjson.dumps((self.entries, self.owners, lengths, self._checksum()))
+        path = folder / f"{self.crawl.id} {self.name}"
+        with path.open("wb") as file:
+            file.writelines((head, b"\n", *self.records))
+        return path
+
+    @classmethod
+    def unspool(cls, crawl: Crawl, path: Path) -> Self:
+        """Raises ValueError for a file that is damaged, or is another crawl's."""
+        crawl_id, name = path.name.split()
+        with path.open("rb") as file:
+            entries, owners, lengths, checksum = orjson.loads(file.readline())
+            records = [*map(file.read, lengths)]
+        segment = cls(crawl, name, [Entry(**entry) for entry in entries], records, owners)
+        if (crawl_id, checksum) != (crawl.id, segment._checksum()):
+            raise ValueError(f"{path} is not a whole segment of this crawl")
+        return segment
+
+    def _checksum(self) -> int:
+        return reduce(lambda so_far, record: isal_zlib.crc32(record, so_far), self.records, 0)

@@ -1,0 +1,104 @@
+"""The selectors for what a card's product costs now, whether or not it is on sale."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
+
+from pipeline_assets.authoring.new.draft import Written, values_of, with_price_limits, written_field
+from pipeline_assets.authoring.repair.selector_refs import Value
+from pipeline_assets.authoring.selector_candidates import Path, paths_to
+from pipeline_assets.extract.html.labels import is_former_price
+from pipeline_assets.extract.prices.element_text import amount_text, is_struck_out
+from pipeline_assets.extract.prices.vocabulary import (
+    MONEY,
+    NUMBER,
+    OTHER_CLASS,
+    PRICE_CLASS,
+    SALE_CLASS,
+)
+from pipeline_assets.extract.selectors import Element, Scope
+
+_LONGEST_PRICE = 40
+_CARDS_TRACED = 6
+_MOST_SELECTORS = 3
+_ITSELF = {"xpath": ".", "type": "price"}
+
+
+def price_field(cards: Sequence[Scope]) -> Written | None:
+    paid = list(map(_paid, cards))
+    wanted = [value for _, value in paid]
+    if sum(value is not None for value in wanted) < len(cards) / 2:
+        return None
+    # A card of each make, so that the few on sale are among them.
+    makes = {
+        (own.tag, own.get("class"), sum(1 for _ in card.node.iter())): own
+        for card, (own, _) in zip(cards, paid, strict=True)
+        if own is not None
+    }
+    kinds = {make[:2]: own for make, own in makes.items()}
+    traced = [*kinds.values(), *makes.values()][:_CARDS_TRACED]
+    boxes = [(box, depth) for own in traced for depth, box in enumerate(_price_boxes(own))]
+    paths = sorted(
+        {
+            replace(path, cost=path.cost + depth / 2)
+            for box, depth in boxes
+            for path in paths_to(box, {"price"})
+        }
+    )
+    gives = {path: values_of(written_field([path], type="price"), cards) for path in paths}
+    chosen: list[Path] = []
+    left = set(range(len(cards)))
+    while len(chosen) < _MOST_SELECTORS:
+        right = {
+            path: {n for n in left if values[n] is not None}
+            for path, values in gives.items()
+            if all(values[n] in (None, wanted[n]) for n in left)
+        }
+        best = max(right, key=lambda path: (not path.positional, len(right[path])), default=None)
+        if best and not right[best]:
+            best = max(right, key=lambda path: len(right[path]))
+        if not best or not right[best]:
+            break
+        chosen.append(best)
+        left -= right[best]
+    return with_price_limits(written_field(chosen, type="price"), cards) if chosen else None
+
+
+def _price_boxes(element: Element) -> list[Element]:
+    """The element, and those round it that hold nothing but prices."""
+    return [element, *takewhile(_has_no_words, element.iterancestors())][:4]
+
+
+def _has_no_words(element: Element) -> bool:
+    return not re.search(r"[^\W\d]", MONEY.sub("", amount_text(element)))
+
+
+def _paid(card: Scope) -> tuple[Element | None, Value]:
+    priced: dict[Element, Value] = {}
+    for element in card.node.iterdescendants("*"):
+        names = " ".join(own.get("class", "") for own in (element, element.getparent())).lower()
+        text = amount_text(element) if len(element) < 8 else ""
+        is_amount = MONEY.search(text) or (PRICE_CLASS.search(names) and NUMBER.fullmatch(text))
+        is_title = element.tag in ("h2", "h3") and not MONEY.fullmatch(text)
+        if (
+            is_amount
+            and len(text) <= _LONGEST_PRICE
+            and not (OTHER_CLASS.search(names) or is_title)
+        ):
+            [value] = values_of(_ITSELF, [Scope(card.document, {}, element)])
+            if value and not is_struck_out(element):
+                priced[element] = value
+    holders = {
+        box for own in priced if MONEY.search(amount_text(own)) for box in own.iterancestors()
+    }
+    priced = {own: v for own, v in priced.items() if own not in holders or _has_no_words(own)}
+    paid = {own: value for own, value in priced.items() if not is_former_price(own)}
+    # A "regular price" is the one paid, on a card that has no other.
+    priced = paid or (priced if len(set(priced.values())) == 1 else {})
+    # The innermost element that has the whole price, currency and cents included.
+    outer = [own for own in priced if priced.keys().isdisjoint(own.iterancestors())]
+    on_sale = (own for own in outer if SALE_CLASS.search(own.get("class", "").lower()))
+    if (box := next(on_sale, next(iter(outer), None))) is None:
+        return None, None
+    return [own for own in box.iter("*") if priced.get(own) == priced[box]][-1], priced[box]

@@ -1,0 +1,52 @@
+"""One selector for an element and its like in the other cards."""
+
+import re
+from collections.abc import Sequence
+
+from pipeline_assets.authoring.new.draft import values_of
+from pipeline_assets.authoring.repair.element_fingerprint import matches_of
+from pipeline_assets.authoring.selector_candidates import Path, paths_to
+from pipeline_assets.extract.selectors import Element, Scope
+
+CUT_SHORT = re.compile(r"\s*(?:\.\.\.|…)$")
+_PATHS_TRIED = 12
+_WHOLE_TEXTS = ("title", "aria-label", "data-title", "data-name", "alt")
+
+
+def path_across(
+    element: Element, card: Scope, cards: Sequence[Scope], needs: str = ""
+) -> Path | None:
+    """The most stable selector that finds this element, and its like in the other cards."""
+    found: list[tuple[float, Path]] = []
+    for path in paths_to(element):
+        selector = path.of_attribute(needs).selector
+        [own] = matches_of([selector], [card])
+        if own[:1] == [element] and len(found) < _PATHS_TRIED:
+            firsts = [matches[0] for matches in matches_of([selector], cards) if matches]
+            # In a card that lacks the element, a loose selector finds something else.
+            like = sum(_is_like(first, element) for first in firsts)
+            missed = len(cards) - like + 3 * (len(firsts) - like)
+            crowded = not all(_is_like(other, element) for other in own) or element.tag == "td"
+            found.append((path.cost + 40 * missed / len(cards) + 9 * crowded * len(own[1:]), path))
+    return min(found)[1] if found else None
+
+
+def uncut(path: Path, cards: Sequence[Scope]) -> Path:
+    """Where texts end in an ellipsis, an attribute often has them whole."""
+    texts = values_of(path.written, cards)
+    cut = (card for card, t in zip(cards, texts, strict=True) if t and CUT_SHORT.search(t))
+    if (card := next(cut, None)) is None:
+        return path
+    for name in _WHOLE_TEXTS:
+        for element in (own for own in card.node.iter("*") if own.get(name)):
+            if own := path_across(element, card, cards, name):
+                whole = values_of(own.of_attribute(name).written, cards)
+                pairs = [(t, w or "") for t, w in zip(texts, whole, strict=True) if t]
+                if whole != texts and all(w.startswith(CUT_SHORT.sub("", t)) for t, w in pairs):
+                    return own.of_attribute(name)
+    return path
+
+
+def _is_like(one: Element, other: Element) -> bool:
+    classes = [set(own.get("class", "").split()) for own in (one, other)]
+    return one.tag == other.tag and (classes[0] == classes[1] or bool(classes[0] & classes[1]))

@@ -1,0 +1,81 @@
+"""From a name and a URL to a valid source file that has given rows."""
+
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pipeline_assets.authoring.new.draft import source_text
+from pipeline_assets.authoring.new.examples import Example
+from pipeline_assets.authoring.new.page_fetcher import Visitor
+from pipeline_assets.authoring.new.page_kinds import draft_source
+from pipeline_assets.authoring.yaml_text import flow
+from pipeline_assets.crawl.page_client import NoPage, fetching
+from pipeline_assets.extract.urls import is_web
+from pipeline_assets.frontier.seeds import masks_of, request_of, resolve_seeds
+from pipeline_assets.project.errors import PipelineError, SourceError, UsageError
+from pipeline_assets.project.folder import Project
+from pipeline_assets.sources.loader import load_source, source_files
+from pipeline_assets.sources.source import Source
+
+
+@dataclass(frozen=True)
+class Created:
+    source: Source
+    text: str
+
+
+def create_source(project: Project, name: str, url: str, examples: Sequence[Example]) -> Created:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}", name):
+        raise UsageError(f"`{name}` cannot name a source. Use only a-z, digits, `_` and `-`.")
+    for path in source_files(project):
+        if path.stem.lower().replace("-", "_") == name.lower().replace("-", "_"):
+            raise _taken(path)
+    if not (is_web(url.lower()) or url.startswith("${")):
+        raise UsageError(f"`{url}` is not a web address. Begin it with https:// or http://.")
+    # The project's defaults say how to fetch, before there is a source to say so.
+    blank = _loaded(project, name, f"start: {flow(url)}\nfields: {{title: h1}}\n")
+    fetch = blank.spec.fetch.model_copy(update={"retries": min(blank.spec.fetch.retries, 1)})
+    blank = replace(blank, spec=blank.spec.model_copy(update={"fetch": fetch}))
+    masks = masks_of(blank)
+    first = request_of(resolve_seeds(blank, blank.today())[0], masks).url
+    with fetching(blank) as fetch_one:
+        try:
+            visitor = Visitor(fetch_one, masks, first)
+        except NoPage as error:
+            raise PipelineError(f"{error} Check the address; nothing was written.") from None
+        draft = draft_source(url, visitor, examples)
+    text = source_text(draft, scheduled=blank.spec.schedule is None)
+    source = _loaded(project, name, text)
+    path = project.sources / f"{name}.yaml"
+    project.sources.mkdir(parents=True, exist_ok=True)
+    try:
+        with path.open("x", encoding="utf-8") as file:
+            file.write(text)
+    except FileExistsError:
+        raise _taken(path) from None
+    return Created(source, text)
+
+
+def _taken(path: Path) -> UsageError:
+    return UsageError(f"sources/{path.name} exists. Choose another name, or remove that file.")
+
+
+def _loaded(project: Project, name: str, text: str) -> Source:
+    """Validated over the project's defaults, in a folder that is thrown away."""
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Project(Path(folder))
+        scratch.sources.mkdir()
+        for defaults in project.sources.glob("_defaults.y*ml"):
+            shutil.copy(defaults, scratch.sources)
+        # The defaults may name a transform.
+        for module in (*project.root.glob("*.py"), *project.sources.glob("*.py")):
+            (scratch.root / module.name).touch()
+        (scratch.sources / f"{name}.yaml").write_text(text, encoding="utf-8")
+        try:
+            return replace(load_source(scratch, name), project=project)
+        except SourceError as error:
+            message = re.sub(rf"^sources/{name}\.yaml(:\d+)?: ", "", str(error), flags=re.M)
+            raise UsageError(message.replace("Rename the file", "Choose another")) from None

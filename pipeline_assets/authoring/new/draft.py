@@ -1,0 +1,108 @@
+"""A source before it is a file, and its text."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from pipeline_assets.authoring.repair.selector_refs import Slot, Value
+from pipeline_assets.authoring.selector_candidates import Path
+from pipeline_assets.authoring.yaml_text import flow
+from pipeline_assets.extract.converters import Conventions
+from pipeline_assets.extract.selectors import Scope
+from pipeline_assets.sources.field_spec import FieldSpec, spelled_out_field
+
+# A field as it is written in the file: a selector, a list of them, or a mapping.
+Written = Any
+_HEADROOM = 100
+
+
+@dataclass
+class Level:
+    # The rows that were seen at this level.
+    rows: list[Scope]
+    # `link`, `next` and `each`.
+    selectors: dict[str, Written] = field(default_factory=dict)
+    fields: dict[str, Written] = field(default_factory=dict)
+
+
+@dataclass
+class Draft:
+    # What was recognised, to follow "Drafted from".
+    kind: str
+    start: Written
+    levels: list[Level]
+    key: str | list[str] = "_url"
+    currency: str | None = None
+    # By key or field name. These are the product's words, and never a page's.
+    comments: dict[str, str] = field(default_factory=dict)
+
+
+def written_field(paths: Sequence[Path], **options: Any) -> Written:
+    selectors = [path.written for path in paths]
+    if not options:
+        return selectors[0] if len(selectors) == 1 else selectors
+    if len(selectors) > 1:
+        return {"select": selectors} | options
+    return ({"select": selectors[0]} if isinstance(selectors[0], str) else selectors[0]) | options
+
+
+def slot_of(written: Written, name: str = "") -> Slot:
+    spec = FieldSpec.model_validate(spelled_out_field(written))
+    return Slot((name,), "field", spec.selectors, Conventions(None, None, "UTC"), spec)
+
+
+def values_of(written: Written, rows: Sequence[Scope]) -> list[Value]:
+    slot = slot_of(written)
+    return list(map(slot.reader(slot.selectors), rows))
+
+
+def with_price_limits(written: dict[str, Any], rows: Sequence[Scope]) -> dict[str, Any]:
+    """Wide enough for the rows that were not seen, and still a net for a misread number."""
+    amounts = [value[0] for value in values_of(written | {"min": 0}, rows) if value]
+    limits: dict[str, Any] = {"required": True} if len(amounts) == len(rows) else {}
+    limits |= {"min": 0} if 0 in amounts else {}
+    ceiling = 10 ** (Decimal(max([1, *amounts]) * _HEADROOM).adjusted() + 1)
+    return written | limits | {"max": ceiling}
+
+
+def source_text(draft: Draft, scheduled: bool) -> str:
+    comments = {
+        "key": "what tells one row from another, from day to day",
+        "checks": "raise this once you know the site's size",
+        "schedule": "or a cron line; `pipeline ui` runs it",
+    } | draft.comments
+    lines = [f"# Drafted by `pipeline new` from {draft.kind}."]
+    lines.append(_line("start", draft.start, 0, comments))
+    for depth, level in enumerate(draft.levels):
+        lines += _level_lines(level, depth, draft.comments)
+    lines.append(_line("key", draft.key, 0, comments))
+    lines += [_line("currency", draft.currency, 0, comments)] if draft.currency else []
+    if (least := max(len(level.rows) for level in draft.levels) // 2) > 1:
+        lines.append(_line("checks", {"volume": {"min": least}}, 0, comments))
+    lines += [_line("schedule", "daily", 0, comments)] if scheduled else []
+    return "\n".join(lines) + "\n"
+
+
+def _level_lines(level: Level, depth: int, comments: dict[str, str]) -> Iterator[str]:
+    if depth:
+        yield f"{'  ' * (depth - 1)}follow:"
+    for key, selector in level.selectors.items():
+        yield _line(key, selector, depth, comments)
+    if level.fields:
+        yield f"{'  ' * depth}fields:"
+    is_json = bool(level.rows) and level.rows[0].is_json
+    for name, written in level.fields.items():
+        if isinstance(written, dict) and isinstance(written.get("select"), str):
+            language = "jmespath" if is_json else "css"
+            written = {language if key == "select" else key: own for key, own in written.items()}
+        yield _line(name, written, depth + 1, comments)
+
+
+def _line(key: str, value: Written, depth: int, comments: dict[str, str]) -> str:
+    comment = f" # {comments[key]}" if key in comments else ""
+    is_plain_url = key == "start" and isinstance(value, str) and value.isprintable()
+    is_plain_url = (
+        is_plain_url and value.startswith("http") and " " not in value and value[-1] != ":"
+    )
+    return f"{'  ' * depth}{flow(key)}: {value if is_plain_url else flow(value)}{comment}"

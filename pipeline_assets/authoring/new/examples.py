@@ -1,0 +1,116 @@
+"""`--example`: the field whose value the user can see."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from pipeline_assets.authoring.new.column_names import type_options
+from pipeline_assets.authoring.new.common_selector import uncut
+from pipeline_assets.authoring.new.draft import (
+    Level,
+    Written,
+    slot_of,
+    values_of,
+    with_price_limits,
+    written_field,
+)
+from pipeline_assets.authoring.repair.element_fingerprint import matches_of
+from pipeline_assets.authoring.repair.value_locator import Finder
+from pipeline_assets.authoring.selector_candidates import Path
+from pipeline_assets.extract.html.labels import is_former_price
+from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.selectors import Element, Scope
+from pipeline_assets.project.errors import UsageError
+
+_PATHS_TRIED = 40
+_ROWS_SEARCHED = 300
+
+
+@dataclass(frozen=True)
+class Example:
+    name: str
+    text: str
+
+
+def parse_examples(typed: Sequence[str]) -> list[Example]:
+    examples: dict[str, Example] = {}
+    for own in typed:
+        name, _, text = (part.strip() for part in own.partition("="))
+        if not text or not name.isidentifier() or name.startswith("_"):
+            raise UsageError(
+                f'`{own}` is not an example. Write a column\'s name and a value: title="A Book".'
+            )
+        if name.lower() in examples:
+            raise UsageError(f"There are two examples for `{name}`. Keep one.")
+        examples[name.lower()] = Example(name, fold(text))
+    return list(examples.values())
+
+
+def add_example(example: Example, level: Level) -> bool:
+    """Whether one of the level's rows shows it. It replaces a field that reads the same thing."""
+    if not (written := _field(example, level)):
+        return False
+    values = values_of(written, level.rows)
+    same = [
+        name
+        for name, own in level.fields.items()
+        if name.lower() == example.name.lower()
+        or (len(set(values)) > 1 and values_of(own, level.rows) == values)
+    ]
+    level.fields = {example.name if n in same else n: own for n, own in level.fields.items()}
+    level.fields[example.name] = written
+    return True
+
+
+def _field(example: Example, level: Level) -> Written | None:
+    options = type_options([example.text])
+    if "price" in example.name.lower() and any(map(str.isdigit, example.text)):
+        options = {"type": "price"}
+    # A number may be part of a text, as in "22 available", or only look like one, as a code does.
+    for own in (options, {}) if options else ({},):
+        if written := _typed_field(example, level, own):
+            return written
+    return None
+
+
+def _typed_field(example: Example, level: Level, options: dict[str, str]) -> Written | None:
+    rows = level.rows[:_ROWS_SEARCHED]
+    [typed] = values_of(
+        {"jmespath": "v"} | options, [Scope(rows[0].document, {}, {"v": example.text})]
+    )
+    if typed is None:
+        return None
+    is_price = options.get("type") == "price"
+
+    def is_shown(value: object) -> bool:
+        # The user may leave the currency out.
+        return value == typed or bool(
+            is_price and isinstance(value, tuple) and value[0] == typed[0]
+        )
+
+    # A drafted field already allows for the other rows, such as cards on sale.
+    for own in level.fields.values():
+        spec = slot_of(own).spec
+        is_alike = spec.type == options.get("type", "text") and not spec.schema_name
+        if is_alike and any(map(is_shown, values_of(own, rows))):
+            return own
+    finder = Finder(slot_of({"xpath": "."} | options, example.name), is_shown)
+    for row in rows:
+        paths = sorted(set(finder.paths(row, typed, example.text)))
+        fitting = (p for p in paths if is_shown(values_of(written_field([p], **options), [row])[0]))
+        tried = [path for _, path in zip(range(_PATHS_TRIED), fitting, strict=False)]
+        if tried:
+            best = min(tried, key=lambda path: _cost(path, options, rows))
+            written = written_field(
+                [best if options or row.is_json else uncut(best, rows)], **options
+            )
+            return with_price_limits(written, rows) if is_price else written
+    return None
+
+
+def _cost(path: Path, options: dict[str, str], rows: Sequence[Scope]) -> float:
+    values = values_of(written_field([path], **options), rows)
+    matches = matches_of([path.selector], rows)
+    crowded = sum(len(own) > 1 for own in matches)
+    firsts = (own[0] for own in matches if own and options.get("type") == "price")
+    former = sum(isinstance(own, Element) and is_former_price(own) for own in firsts)
+    return path.cost + (20 * values.count(None) + 1.5 * crowded + 5 * former) / len(rows)

@@ -1,0 +1,90 @@
+"""Finding the link to a list's next page, and proving it on that page."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from pipeline_assets.authoring.css_steps import names_of
+from pipeline_assets.authoring.new.page_fetcher import Visitor
+from pipeline_assets.authoring.repair.selector_refs import Slot
+from pipeline_assets.authoring.selector_candidates import Path, paths_by_text, paths_to
+from pipeline_assets.extract.converters import Conventions
+from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.selectors import Element, Scope, compile_selectors, first_matches
+
+_NEXT_NAME = re.compile(r"(?<![a-z])next|(?-i:Next)", re.IGNORECASE)
+_NEXT_TEXT = re.compile(
+    r"\W*(?:next|older|(?:load |show )?more|weiter|nächste|suivante?|page suivante|siguiente"
+    r"|próxim[ao]|successiv[ao]|avanti|volgende|nästa|następna|další|далее|次へ|下一页|다음)"
+    r"(?: \w+)?\W*|[›»→>❯]",
+    re.IGNORECASE,
+)
+_LINKS_TRIED = 2
+_LINKS = Slot(("next",), "next", (), Conventions(None, None, "UTC"))
+
+
+class Paging(NamedTuple):
+    second_page: Scope
+    next: Path | None = None
+    # With `{page}`, for a list that only links to its pages by number.
+    start: str | None = None
+
+
+def find_paging(page: Scope, each: Path, cards: list[Element], visitor: Visitor) -> Paging | None:
+    inside = {link for card in cards for link in card.iter("a")}
+    links = [own for own in page.document.tree.iter("a", "link") if own not in inside]
+    by_url: dict[str, list[Element]] = {}
+    for link in sorted(filter(_nextness, links), key=lambda own: -_nextness(own)):
+        if (url := _target(link, page)) and url != page.document.url:
+            by_url.setdefault(url, []).append(link)
+    for url in list(by_url)[:_LINKS_TRIED]:
+        second = _further_page(url, each, cards, visitor)
+        if second and (paths := list(_onward_paths(by_url[url], url, page, second))):
+            return Paging(second, next=min(paths))
+    for url in [_target(link, page) for link in links if element_text(link) == "2"][:1]:
+        # The last 2 that stands alone, and is not part of the host.
+        number = re.fullmatch(r"(.*?://[^/]+/.*(?<![\d%]))2(?![\dA-F])(.*)", url or "")
+        if url and number and (second := _further_page(url, each, cards, visitor)):
+            first = visitor.page(f"{number[1]}1{number[2]}")
+            if first and _texts(each, first):
+                return Paging(second, start=f"{number[1]}{{page}}{number[2]}")
+    return None
+
+
+def _nextness(link: Element) -> int:
+    if "next" in link.get("rel", "").lower().split():
+        return 3
+    parent = link.getparent()
+    names = f"{names_of(link)} {link.get('title', '')}"
+    names += "" if parent is None or len(parent) > 1 else f" {names_of(parent)}"
+    text = element_text(link)
+    by_text = _NEXT_TEXT.fullmatch(text) and (1 if text == "»" or "more" in text.lower() else 2)
+    return 0 if link.tag != "a" else 2 if _NEXT_NAME.search(names) else by_text or 0
+
+
+def _target(link: Element, page: Scope) -> str | None:
+    href = link.get("href")
+    return page.document.masks.page(page.document.base_url, href) if href else None
+
+
+def _further_page(url: str, each: Path, cards: list[Element], visitor: Visitor) -> Scope | None:
+    page = visitor.page(url)
+    return page if page and _texts(each, page) - set(map(element_text, cards)) else None
+
+
+def _texts(each: Path, page: Scope) -> set[str]:
+    return set(map(element_text, first_matches(compile_selectors([each.selector]), page) or ()))
+
+
+def _onward_paths(links: list[Element], url: str, page: Scope, second: Scope) -> Iterator[Path]:
+    further = second.document.tree.iter("a", "link")
+    onward = {_target(link, second) for link in further if _nextness(link)}
+    for link in links:
+        for path in paths_to(link, {"next"}) + paths_by_text(link):
+            read = _LINKS.reader([path.selector])
+            # On a last page there is nothing to confirm it by, so it must find nothing.
+            then = read(second) or ()
+            is_named = "next" in path.text.lower() or path.language == "xpath"
+            is_sound = len(then) == 1 and then[0] in onward if then else is_named or not onward
+            if read(page) == (url,) and is_sound and not path.positional:
+                yield path

@@ -1,0 +1,129 @@
+"""Shopify and WooCommerce, whose public product feeds outlast any theme."""
+
+import re
+from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+from pipeline_assets.authoring.new.draft import Draft, Level, with_price_limits
+from pipeline_assets.authoring.new.page_fetcher import Visitor
+from pipeline_assets.extract.selectors import Scope, compile_each
+from pipeline_assets.sources.locale_names import is_currency
+from pipeline_assets.sources.selector_spec import Selector
+
+_SHOPIFY = re.compile(r"cdn\.shopify\.com|/cdn/shop/|\bShopify\.(?:shop|theme)\b")
+_SHOPIFY_CURRENCY = re.compile(r'Shopify\.currency\s*=\s*\{\s*"active"\s*:\s*"([A-Z]{3})"')
+_SHOPIFY_LIST = re.compile(r"((?:/[a-z]{2}(?:-[a-z]{2})?)?(?:/collections/[^/]+)?)/?", re.I)
+_WOO_CATEGORY = re.compile(r"/product-category/(?:[^/]+/)*?([^/]+)/(?:page/\d+/)?$")
+_OPTIONAL = {"max_null": 1}
+
+
+def from_feed(start: str, page: Scope, currency: str | None = None) -> Draft | None:
+    """`page` is the feed's own reply."""
+    data = page.document.json if page.is_json else None
+    if isinstance(data, dict) and _all_have(data.get("products"), "variants", "handle"):
+        return _shopify(start, page, currency)
+    if _all_have(data, "prices", "permalink"):
+        return _woocommerce(start, page)
+    return None
+
+
+def from_shop_page(page: Scope, visitor: Visitor) -> Draft | None:
+    """A shop's front page or one of its lists. A search or a filter has no feed to match it."""
+    text, address = page.document.text, urlsplit(page.document.url)
+    if any(name != "page" for name, _ in parse_qsl(address.query)):
+        return None
+    feed = currency = None
+    if _SHOPIFY.search(text) and (listing := _SHOPIFY_LIST.fullmatch(address.path)):
+        feed = visitor.address(f"{listing[1]}/products.json?limit=250")
+        stated = _SHOPIFY_CURRENCY.search(text)
+        currency = stated[1] if stated and is_currency(stated[1]) else None
+    elif "woocommerce" in text.lower():
+        feed = _woo_feed(page, visitor)
+    reply = feed and visitor.page(f"{feed}&page=1")
+    return from_feed(feed, reply, currency) if feed and reply else None
+
+
+def _woo_feed(page: Scope, visitor: Visitor) -> str | None:
+    tree, path = page.document.tree, urlsplit(page.document.url).path
+    classes = tree.xpath("string(//body/@class)").split()
+    category = _WOO_CATEGORY.search(path.rstrip("/") + "/")
+    is_whole_shop = path in ("/", "/shop", "/shop/") or {"home", "woocommerce-shop"} & set(classes)
+    if not (category or is_whole_shop):
+        return None
+    # WordPress names its API's root, which is `?rest_route=/` on a site with plain links.
+    root = visitor.address(
+        tree.xpath("string(//link[@rel='https://api.w.org/']/@href)") or "/wp-json/"
+    )
+    root = root if visitor.is_own(root) else visitor.address("/wp-json/")
+    feed = f"{root.rstrip('/')}/wc/store/v1/products{'&' if '?' in root else '?'}per_page=100"
+    return feed + (f"&category={category[1]}" if category else "")
+
+
+def _shopify(start: str, page: Scope, currency: str | None) -> Draft:
+    products = _rows("products", [page])
+    variants = _rows("variants", products)
+    product_fields = {
+        "product_id": {"select": "id", "type": "int"},
+        "title": "title",
+        "handle": "handle",
+        "vendor": {"select": "vendor"} | _OPTIONAL,
+        "product_type": {"select": "product_type"} | _OPTIONAL,
+    }
+    variant_fields = {
+        "variant_id": {"select": "id", "type": "int"},
+        "variant": "title",
+        "sku": {"select": "sku"} | _OPTIONAL,
+        "price": with_price_limits({"select": "price", "type": "price"}, variants),
+        "list_price": {"select": "compare_at_price", "type": "price"}
+        | {"map": {"0.00": None, "0": None}}
+        | _OPTIONAL,
+        "in_stock": {"select": "available", "type": "bool"},
+    }
+    levels = [
+        Level(products, {"each": "products"}, product_fields),
+        Level(variants, {"each": "variants"}, variant_fields),
+    ]
+    comments = {} if currency else {"price": "the feed names no currency: add `currency:` below"}
+    start = _paged(start, {"limit": "250"})
+    return Draft("a Shopify product feed", start, levels, "variant_id", currency, comments)
+
+
+def _woocommerce(start: str, page: Scope) -> Draft:
+    products = _rows("@", [page])
+    money = {
+        "type": "price",
+        "currency": "prices.currency_code",
+        "minor_units": "prices.currency_minor_unit",
+    }
+    fields = {
+        "id": {"select": "id", "type": "int"},
+        "title": {"jmespath": "name", "html": True},
+        "sku": {"select": "sku"} | _OPTIONAL,
+        "price": with_price_limits({"select": "prices.price"} | money, products),
+        "list_price": {"select": "prices.regular_price"} | money | {"map": {"0": None}} | _OPTIONAL,
+        "in_stock": {"select": "is_in_stock", "type": "bool"},
+        "categories": {"select": "categories[].name", "many": True} | _OPTIONAL,
+        "url": {"select": "permalink", "type": "url"},
+    }
+    comments = {"price": "of a product with variations, the lowest"}
+    # The default order is by date, in which products of one import swap places between pages.
+    start = _paged(start, {"per_page": "100", "orderby": "id", "order": "asc"})
+    levels = [Level(products, {"each": "@"}, fields)]
+    return Draft("a WooCommerce Store API reply", start, levels, "id", comments=comments)
+
+
+def _paged(url: str, settings: dict[str, str]) -> str:
+    base, _, query = url.partition("#")[0].partition("?")
+    given = [pair for pair in parse_qsl(query, keep_blank_values=True) if pair[0] != "page"]
+    given += [pair for pair in settings.items() if pair[0] not in dict(given)]
+    return f"{base}?{urlencode(given, safe='${}/,')}&page={{page}}"
+
+
+def _rows(query: str, scopes: list[Scope]) -> list[Scope]:
+    each = compile_each([Selector.model_validate({"query": query})], ())
+    return [row for scope in scopes for row in each(scope) or ()]
+
+
+def _all_have(items: Any, *keys: str) -> bool:
+    is_filled = isinstance(items, list) and bool(items)
+    return is_filled and all(isinstance(own, dict) and own.keys() >= set(keys) for own in items)

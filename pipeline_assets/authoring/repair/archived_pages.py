@@ -1,0 +1,121 @@
+"""A crawl's archived pages, by depth, read without touching any cache."""
+
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+import orjson
+
+from pipeline_assets.archive.crawls import Crawl
+from pipeline_assets.archive.pages import Entry, Response
+from pipeline_assets.archive.segments import read_body, timestamp
+from pipeline_assets.extract.document import Document
+from pipeline_assets.extract.selectors import Scope
+from pipeline_assets.extract.urls import Masks
+from pipeline_assets.frontier.frontier import Frontier
+from pipeline_assets.frontier.page_parser import SITEMAP, PageParser, ParsedPage, ParseJob
+from pipeline_assets.sources.spec import Spec
+
+_Item = TypeVar("_Item")
+# Pages are read until they have given this many rows.
+_ENOUGH_ROWS = 5000
+# However long they are, it takes a few pages to tell `next` from a link to page 2.
+_LEAST_PAGES_WALKED = 4
+
+
+@dataclass(frozen=True)
+class Page:
+    job: ParseJob
+    body: Callable[[], bytes]
+
+    @property
+    def key(self) -> str:
+        return self.job.entry.key
+
+    def scope(self, masks: Masks) -> Scope:
+        entry, rows = self.job.entry, self.job.watchlist_rows
+        fetched_at = datetime.fromisoformat(entry.fetched_at)
+        document = Document(
+            self.body(), entry.content_type, entry.url, fetched_at, None, masks, entry.headers
+        )
+        return Scope(document, rows[0] if rows else {})
+
+    def read(self, reader: PageParser) -> ParsedPage:
+        return reader.read(self.job, self.body())
+
+    def as_fetched(self, response: Response) -> "Page":
+        kind = response.header("content-type")
+        entry = Entry(self.key, "ok", timestamp(), response.url, content_type=kind)
+        return Page(replace(self.job, entry=entry), lambda: response.body)
+
+
+class Archived:
+    def __init__(self, crawl: Crawl, masks: Masks, most_entries: int | None = None) -> None:
+        self.crawl = crawl
+        self._masks = masks
+        self.entries = crawl.entries() if most_entries is None else _first(crawl, most_entries)
+
+    def counterpart(self, page: Page) -> Page | None:
+        """This crawl's answer to the same request."""
+        entry = self.entries.get(page.key)
+        return self._page(replace(page.job, entry=entry)) if _has_body(entry) and entry else None
+
+    def walk(self, spec: Spec, most: int) -> dict[int, list[Page]]:
+        """Up to `most` pages at each depth, in the order in which the source reaches them.
+
+        A depth whose pages must be read for their links ends sooner, once it has enough rows.
+        """
+        reader = PageParser(spec, self._masks)
+        route = Frontier(spec, self.crawl.seeds(), self._masks, spec.is_delta, most)
+        pages: dict[int, list[Page]] = defaultdict(list)
+        waiting = deque(route.starts())
+        rows: Counter[int] = Counter()
+        while waiting:
+            visit = waiting.popleft()
+            if rows[visit.depth] >= _ENOUGH_ROWS and len(pages[visit.depth]) >= _LEAST_PAGES_WALKED:
+                continue
+            if (entry := self.entries.get(visit.request.key)) and _has_body(entry):
+                page = self._page(route.job(visit, entry))
+                pages[visit.depth].append(page)
+                if route.gives_links(visit):
+                    parsed_page = page.read(reader)
+                    # A sitemap's rows are URLs, of which `match` may want none.
+                    rows[visit.depth] += 0 if visit.depth == SITEMAP else len(parsed_page.rows)
+                    if not route.failure(visit, entry, parsed_page):
+                        waiting += route.onward(visit, entry, parsed_page)
+        return pages
+
+    def _page(self, job: ParseJob) -> Page:
+        return Page(job, partial(read_body, self.crawl.archive, job.entry))
+
+
+def sampled(
+    pages: Iterable[Page], read: Callable[[Page], ParsedPage]
+) -> Iterator[tuple[Page, ParsedPage]]:
+    """The first pages and their readings, until there are enough rows."""
+    rows = 0
+    for page in pages:
+        yield page, (parsed_page := read(page))
+        if (rows := rows + len(parsed_page.rows)) >= _ENOUGH_ROWS:
+            return
+
+
+def spread(items: Sequence[_Item], most: int) -> list[_Item]:
+    """Evenly spaced, with the first and the last."""
+    if len(items) <= most:
+        return list(items)
+    return [items[n * (len(items) - 1) // max(most - 1, 1)] for n in range(most)]
+
+
+def _has_body(entry: Entry | None) -> bool:
+    return entry is not None and entry.outcome == "ok"
+
+
+def _first(crawl: Crawl, most: int) -> dict[str, Entry]:
+    lines = (line for path in crawl.index_files() for line in path.read_bytes().splitlines())
+    entries = (Entry(**orjson.loads(line)) for line in islice(lines, most))
+    return {entry.key: entry for entry in entries}

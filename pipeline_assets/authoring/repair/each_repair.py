@@ -1,0 +1,125 @@
+"""Mending `each`: the selector whose matches are the good day's rows, one each."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from pipeline_assets.authoring.repair.findings import Agreement, Finding, Sighting
+from pipeline_assets.authoring.repair.row_alignment import (
+    align,
+    marks_of,
+    own_marks,
+    owners,
+    root_of,
+)
+from pipeline_assets.authoring.repair.selector_refs import Slot
+from pipeline_assets.authoring.selector_candidates import Path, json_values, paths_to
+from pipeline_assets.extract.selectors import Element, Scope, compile_selectors, first_matches
+from pipeline_assets.sources.selector_spec import Selector
+
+_ROWS_TRACED = 3
+
+
+class _Fit(NamedTuple):
+    matched: int
+    # Matches that are none of the good day's rows: new products, or something else.
+    strays: int
+    # How much of the rows' content lies inside the matches.
+    content: int
+
+
+def mend_each(slot: Slot, old: Sequence[Scope], new: Sequence[Scope]) -> Finding | None:
+    old_matches = _matches(slot.selectors, old)
+    rows = [marks_of(match) for match in old_matches]
+    owner = owners(rows)
+    # A row that left the site says nothing about the selector.
+    still_there = {owner[m] for scope in new for m in marks_of(root_of(scope)) if m in owner}
+    current = _matches(slot.selectors, new)
+    before = _fit(rows, current)
+    if not rows or (current and before.matched >= 0.8 * len(still_there)):
+        return None
+    fits: dict[Path, _Fit] = {}
+    known: dict[tuple[int, ...], _Fit] = {}
+    kept = []
+    for path in sorted(set(_candidates(slot, new, owner))):
+        selectors = (path.selector, *slot.selectors)
+        matches = _matches(selectors, new)
+        kept.append(matches)  # An id is unique only while its object lives.
+        if (ids := tuple(map(id, matches))) not in known:
+            known[ids] = _Fit(0, 0, 0) if _nest(matches) else _fit(rows, matches)
+        fit = known[ids]
+        enough = max(0.6 * len(still_there), 1.2 * before.matched, min(2, len(rows)))
+        if fit.matched >= enough and _same_rows(_matches(selectors, old), rows):
+            fits[path] = fit
+    if not fits:
+        reason = "no repeated element holds the good day's rows"
+        return None if current else Finding(slot, "gone", reason)
+    best = min(fits, key=lambda p: (-fits[p].matched, fits[p].strays, -fits[p].content, p))
+    if fits[best].strays > fits[best].matched:
+        return Finding(slot, "unsure", "most matches of the best selector are not known rows", best)
+    missing = (Sighting("", "a row", None),) * (len(rows) - fits[best].matched)
+    return Finding(slot, "mended", path=best, agreement=Agreement(len(rows), missing))
+
+
+def _matches(selectors: Sequence[Selector], scopes: Sequence[Scope]) -> list[Any]:
+    finds = compile_selectors(selectors)
+    return [match for scope in scopes for match in first_matches(finds, scope) or ()]
+
+
+def _fit(rows: list[set[str]], matches: list[Any]) -> _Fit:
+    marks = [marks_of(match) for match in matches]
+    pairs = align(rows, marks)
+    owner = owners(rows)
+    # A match that spans several rows is their container.
+    single = [(a, b) for a, b in pairs if _is_one_row(marks[b], a, owner)]
+    content = sum(len(rows[a] & marks[b]) for a, b in single)
+    return _Fit(len(single), len(matches) - len(single), content)
+
+
+def _is_one_row(marks: set[str], row: int, owner: dict[Hashable, int]) -> bool:
+    weights: Counter[bool] = Counter()
+    for mark in marks & owner.keys():
+        weights[owner[mark] == row] += len(str(mark))
+    return weights[True] > 2 * weights[False]
+
+
+def _same_rows(matches: list[Any], rows: list[set[str]]) -> bool:
+    """Whether the good day keeps its rows, though a wrapper may stand in for each."""
+    return len(matches) == len(rows) and all(
+        marks_of(match) == row for match, row in zip(matches, rows, strict=True)
+    )
+
+
+def _nest(matches: list[Any]) -> bool:
+    elements = {match for match in matches if isinstance(match, Element)}
+    return any(not elements.isdisjoint(element.iterancestors()) for element in elements)
+
+
+def _candidates(slot: Slot, scopes: Sequence[Scope], owner: dict[Hashable, int]) -> Iterator[Path]:
+    for scope in scopes[:2]:
+        root = root_of(scope)
+        if not isinstance(root, Element):
+            lists = [at for at, value in json_values(root) if isinstance(value, list)]
+            for at in lists + ["@"] * isinstance(root, list):
+                yield Path(at.count("."), "query", f"{at}[]" if "[]" in at else at)
+            continue
+        holders: dict[int, list[Element]] = {}
+        for element in root.iter("*"):
+            for mark in own_marks(element):
+                if mark in owner:
+                    holders.setdefault(owner[mark], []).append(element)
+        rows_inside: dict[Element, set[int]] = {}
+        for row, elements in holders.items():
+            for element in elements:
+                for box in (element, *element.iterancestors()):
+                    rows_inside.setdefault(box, set()).add(row)
+        for row in sorted(holders, key=lambda own: -len(holders[own]))[:_ROWS_TRACED]:
+            boxes = [box for box, rows in rows_inside.items() if rows == {row}]
+            sizes = {box: len(marks_of(box)) for box in boxes}
+            for box in (own for own in boxes if sizes[own] == max(sizes.values())):
+                # The outermost box keeps whatever else the redesign put in the row.
+                is_inner = box.getparent() in sizes
+                for path in paths_to(box, slot.hints):
+                    if not path.positional:
+                        yield replace(path, cost=path.cost + 0.1 * is_inner)

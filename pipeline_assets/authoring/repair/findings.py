@@ -1,0 +1,62 @@
+"""What a repair has to say about one selector."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal, NamedTuple, Self
+
+from pipeline_assets.authoring.repair.selector_refs import Slot, Value
+from pipeline_assets.authoring.selector_candidates import Path
+from pipeline_assets.project.formatting import cell_text
+
+_LONGEST_VALUE = 60
+# Gone: nothing on the pages has the values. Changed: the selector works, and gives other values.
+Outcome = Literal["mended", "gone", "changed", "unsure"]
+
+
+class Sighting(NamedTuple):
+    url: str
+    old: Value
+    new: Value
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Today's values beside the good day's, over the rows that had one."""
+
+    compared: int
+    differing: tuple[Sighting, ...]
+
+    @classmethod
+    def of(cls, sightings: Iterable[Sighting]) -> Self:
+        known = [own for own in sightings if own.old is not None]
+        return cls(len(known), tuple(own for own in known if own.old != own.new))
+
+    @property
+    def agreeing(self) -> int:
+        return self.compared - len(self.differing)
+
+    @property
+    def lost(self) -> int:
+        return sum(own.new is None for own in self.differing)
+
+
+@dataclass(frozen=True)
+class Finding:
+    slot: Slot
+    outcome: Outcome
+    reason: str = ""
+    path: Path | None = None
+    agreement: Agreement | None = None
+
+
+def shown(value: Value) -> str:
+    if value is None:
+        return "nothing"
+    if isinstance(value, tuple):
+        separator = " " if isinstance(value[0], Decimal) else ", "
+        text = separator.join(cell_text(item) for item in value if item is not None)
+    else:
+        text = cell_text(value)
+    text = " ".join(text.split())
+    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"

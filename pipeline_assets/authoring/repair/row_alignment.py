@@ -1,0 +1,78 @@
+"""Telling which of today's rows is which of the good day's, without any selector.
+
+A redesign changes the markup round a row, and keeps the words and links that only that row has.
+"""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence, Set
+from typing import Any, NamedTuple
+
+from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.selectors import Element, Scope
+
+Marks = Set[Hashable]
+
+
+class Pair(NamedTuple):
+    """One row, or one page, on the good day and today."""
+
+    old: Scope
+    new: Scope
+
+
+def root_of(scope: Scope) -> Any:
+    """The element or JSON value that a selector starts from."""
+    if type(scope.node) is not object:
+        return scope.node
+    return scope.document.json if scope.is_json else scope.document.tree
+
+
+def marks_of(node: Any) -> set[str]:
+    if not isinstance(node, Element):
+        return set(_leaves(node))
+    return {mark for element in node.iter("*") for mark in own_marks(element)}
+
+
+def own_marks(element: Element) -> Iterator[str]:
+    texts = [element.text, *(child.tail for child in element)]
+    texts += map(element.get, ("href", "src", "title", "alt", "content"))
+    return filter(None, (fold(text) for text in texts if text))
+
+
+def owners(rows: Sequence[Marks]) -> dict[Hashable, int]:
+    """The marks that exactly one row has."""
+    counts = Counter(mark for row in rows for mark in row)
+    return {mark: n for n, row in enumerate(rows) for mark in row if counts[mark] == 1}
+
+
+def align(old: Sequence[Marks], new: Sequence[Marks]) -> list[tuple[int, int]]:
+    """Positions of the rows that are each other's best match, by the length of what they share."""
+    shared: Counter[tuple[int, int]] = Counter()
+    old_owners = owners(old)
+    for mark, position in owners(new).items():
+        if mark in old_owners:
+            shared[old_owners[mark], position] += len(str(mark))
+    own_weight: Counter[int] = Counter()
+    for mark, position in old_owners.items():
+        own_weight[position] += len(str(mark))
+    matches: dict[int, int] = {}
+    taken: set[int] = set()
+    for (before, now), weight in sorted(shared.items(), key=lambda item: (-item[1], item[0])):
+        # Two unrelated rows may share a price, but little else.
+        if before not in matches and now not in taken and weight >= min(own_weight[before] / 4, 12):
+            matches[before] = now
+            taken.add(now)
+    return sorted(matches.items())
+
+
+def paired(old: Sequence[Scope], new: Sequence[Scope]) -> list[Pair]:
+    old_marks, new_marks = ([marks_of(root_of(scope)) for scope in own] for own in (old, new))
+    return [Pair(old[before], new[now]) for before, now in align(old_marks, new_marks)]
+
+
+def _leaves(value: Any) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    else:
+        yield fold(str(value))

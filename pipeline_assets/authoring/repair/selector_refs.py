@@ -1,0 +1,142 @@
+"""The places in a source file that hold a selector, and what each one reads from a page."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from functools import cached_property
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel
+
+from pipeline_assets.authoring.css_steps import words_of
+from pipeline_assets.authoring.selector_candidates import Path
+from pipeline_assets.extract.converters import Conventions
+from pipeline_assets.extract.fields import FieldsReader
+from pipeline_assets.extract.rows import EMPTY, Row
+from pipeline_assets.extract.selectors import Scope, compile_selectors
+from pipeline_assets.extract.urls import host_matches
+from pipeline_assets.frontier.page_parser import links_in
+from pipeline_assets.sources.field_spec import FieldSpec
+from pipeline_assets.sources.selector_spec import Selector
+from pipeline_assets.sources.spec import Spec
+from pipeline_assets.sources.yaml_file import Location
+
+Kind = Literal["each", "next", "link", "expect", "field"]
+# What a slot gives for one row, in a form that compares by meaning. None is nothing usable.
+Value = Any
+Read = Callable[[Scope], Value]
+_Model = TypeVar("_Model", bound=BaseModel)
+_UNCONSTRAINED = {"default": None, "required": False}
+
+
+@dataclass(frozen=True)
+class Slot:
+    at: Location
+    kind: Kind
+    selectors: tuple[Selector, ...]
+    site: Conventions
+    spec: FieldSpec = field(default_factory=FieldSpec)
+
+    @property
+    def name(self) -> str:
+        return ".".join(map(str, self.at))
+
+    @property
+    def gives_links(self) -> bool:
+        return self.kind in ("next", "link")
+
+    @property
+    def is_mendable(self) -> bool:
+        """`schema` and `column` name a value, and say nothing about the page's layout."""
+        plain = (
+            s
+            for s in self.selectors
+            if not (s.schema_name or s.column or s.header or s.query == "csv")
+        )
+        return any(plain)
+
+    @cached_property
+    def hints(self) -> frozenset[str]:
+        return words_of(str(self.at[-1])).union(
+            *(words_of(" ".join([s.query or "", *s.css])) for s in self.selectors)
+        )
+
+    def reader(self, selectors: Sequence[Selector]) -> Read:
+        if self.gives_links:
+            finds = compile_selectors(selectors)
+            return lambda scope: tuple(sorted(links_in(finds, scope))) or None
+        spec = self.spec.model_copy(update=_UNCONSTRAINED | {"select": tuple(selectors)})
+        fields = FieldsReader({"value": spec}, self.site, explain=False)
+        return lambda scope: value_in(fields.read(scope), "value", spec)
+
+
+def value_in(row: Row, name: str, spec: FieldSpec) -> Value:
+    value = row.get(name)
+    if value is None or name in row.get(EMPTY, ()):
+        return None
+    if spec.type == "price":
+        return Decimal(value), row.get(f"{name}_currency")
+    if spec.many:
+        return tuple(sorted(value, key=str)) or None
+    return Decimal(value) if spec.type == "decimal" else value
+
+
+def site_of(spec: Spec, host: str) -> str | None:
+    return max((name for name in spec.sites if host_matches(host, name)), key=len, default=None)
+
+
+def field_slot(spec: Spec, level: int, name: str, site_name: str | None) -> Slot:
+    """The field as it is read on that site's pages."""
+    usual, at = spec.all_fields[name], (*["follow"] * level, "fields", name)
+    if site_name is None:
+        return Slot(at, "field", usual.selectors, _conventions(spec), usual)
+    site = spec.sites[site_name]
+    conventions = Conventions(
+        site.locale or spec.locale, site.currency or spec.currency, spec.timezone
+    )
+    own = site.fields.get(name, usual)
+    has_own_selector = list(map(_selecting, own.selectors)) != list(
+        map(_selecting, usual.selectors)
+    )
+    at = ("sites", site_name, "fields", name) if has_own_selector else at
+    return Slot(at, "field", own.selectors, conventions, own)
+
+
+def level_slot(spec: Spec, level: int, kind: Kind) -> Slot:
+    selectors = getattr(spec.levels[level], kind, ())
+    return Slot((*["follow"] * level, kind), kind, selectors, _conventions(spec))
+
+
+def with_path(spec: Spec, at: Location, path: Path) -> Spec:
+    """The source with `path` ahead of the selectors at that place."""
+    if at[-2:-1] == ("fields",) and at[0] != "sites":
+        for name, site in spec.sites.items():
+            own = ("sites", name, "fields", at[-1])
+            if at[-1] in site.fields and field_slot(spec, 0, str(at[-1]), name).at != own:
+                spec = _replaced(spec, own, path.selector)
+    return _replaced(spec, at, path.selector)  # type: ignore[no-any-return]
+
+
+def _replaced(node: Any, at: Location, selector: Selector) -> Any:
+    if isinstance(node, FieldSpec):
+        blank = {name: getattr(Selector(), name) for name in Selector.model_fields}
+        return _copy(node, blank | {"select": (selector, *node.selectors)})
+    if not at:
+        return (selector, *node)
+    if isinstance(node, dict):
+        return node | {at[0]: _replaced(node[at[0]], at[1:], selector)}
+    return _copy(node, {str(at[0]): _replaced(getattr(node, str(at[0])), at[1:], selector)})
+
+
+def _copy(model: _Model, changes: dict[str, Any]) -> _Model:
+    # Unlike `model_copy`, this leaves cached properties behind.
+    values = {name: getattr(model, name) for name in type(model).model_fields}
+    return type(model).model_construct(**(values | changes))
+
+
+def _selecting(selector: Selector) -> list[Any]:
+    return [getattr(selector, name) for name in Selector.model_fields]
+
+
+def _conventions(spec: Spec) -> Conventions:
+    return Conventions(spec.locale, spec.currency, spec.timezone)

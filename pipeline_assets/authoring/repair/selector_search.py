@@ -1,0 +1,143 @@
+"""The selectors that give the good day's values today, and leave the good day as it was."""
+
+import time
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from pipeline_assets.authoring.repair.archived_pages import spread
+from pipeline_assets.authoring.repair.element_fingerprint import Look, matches_of
+from pipeline_assets.authoring.repair.findings import Agreement, Sighting
+from pipeline_assets.authoring.repair.row_alignment import Pair, root_of
+from pipeline_assets.authoring.repair.selector_refs import Slot, Value
+from pipeline_assets.authoring.repair.value_locator import Finder
+from pipeline_assets.authoring.selector_candidates import Path
+from pipeline_assets.extract.selectors import Element, match_text
+
+_ROWS_SEARCHED = 4
+_PATHS_PER_PLACE = 3
+_TRIES_PER_PLACE = 25
+
+
+@dataclass(frozen=True)
+class Contender:
+    path: Path
+    values: list[Value]
+    # For each row, what the path matches today and on the good day.
+    matches: list[list[Any]]
+    old_matches: list[list[Any]]
+
+    @cached_property
+    def look(self) -> Look:
+        return Look.of([own[0] for own in self.matches if own])
+
+
+class Search:
+    def __init__(self, slot: Slot, pairs: Sequence[Pair], deadline: float) -> None:
+        self._deadline = deadline
+        self.slot = slot
+        self.pairs = pairs
+        self.finder = Finder(slot)
+        read = slot.reader(slot.selectors)
+        self.wanted = [read(pair.old) for pair in pairs]
+        self.current = [read(pair.new) for pair in pairs]
+        self.known = [n for n, value in enumerate(self.wanted) if value is not None]
+        self.wrong = [n for n in self.known if self.current[n] != self.wanted[n]]
+
+    @cached_property
+    def old_matches(self) -> list[list[Any]]:
+        return matches_of(self.slot.selectors, [pair.old for pair in self.pairs])
+
+    @cached_property
+    def old_look(self) -> Look:
+        return Look.of([own[0] for own in self.old_matches if own])
+
+    @cached_property
+    def least_agreement(self) -> float:
+        """Prices and stock really change. What names a row hardly ever does."""
+        values = [self.wanted[n] for n in self.known]
+        names_rows = len(set(values)) > len(values) / 2 and isinstance(values[0], str)
+        is_stable = names_rows and self.slot.spec.type not in ("date", "datetime")
+        return 0.9 if is_stable else 0.8 if self.slot.gives_links or self.slot.spec.many else 0.6
+
+    def agreement(self, values: Sequence[Value]) -> Agreement:
+        urls = (pair.new.document.url for pair in self.pairs)
+        return Agreement.of(map(Sighting, urls, self.wanted, values))
+
+    def is_telling(self, values: Sequence[Value]) -> bool:
+        """Whether the agreement is beyond what a constant, such as 0 or "In stock", would reach."""
+        usual = Counter(self.wanted[n] for n in self.known).most_common(1)[0][0]
+        unusual = [n for n in self.known if self.wanted[n] != usual]
+        agreeing = sum(values[n] == self.wanted[n] for n in unusual)
+        return agreeing >= max(3, len(unusual) / 2)
+
+    def old_text(self, row: int) -> str:
+        own = self.old_matches[row]
+        text = match_text(own[0]) if own else ""
+        value = self.wanted[row]
+        parts = value if self.slot.spec.many or self.slot.gives_links else [value]
+        longest = max((part for part in parts if isinstance(part, str)), key=len, default="")
+        return longest if len(longest) > len(text) and self.slot.spec.type == "text" else text
+
+    def contenders(self) -> Iterator[Contender]:
+        for paths in self._paths_by_place():
+            passing = filter(None, map(self._tried, paths[:_TRIES_PER_PLACE]))
+            yield from (own for _, own in zip(range(_PATHS_PER_PLACE), passing, strict=False))
+
+    def _paths_by_place(self) -> list[list[Path]]:
+        """Paths that behave alike on a few rows, the most stable first."""
+        rows = self._varied_rows()
+        cheapest: dict[tuple[str, str, str], Path] = {}
+        for n in rows:
+            self._mind_the_time()
+            for path in self.finder.paths(self.pairs[n].new, self.wanted[n], self.old_text(n)):
+                name = (path.text, path.regex, path.jmespath)
+                cheapest[name] = min(path, cheapest.get(name, path))
+        scopes = [self.pairs[n].new for n in rows]
+        places: dict[Any, list[Path]] = {}
+        for path in sorted(cheapest.values()):
+            self._mind_the_time()
+            selectors = [path.selector]
+            values = tuple(map(self.slot.reader(selectors), scopes))
+            agreeing = sum(value == self.wanted[n] for value, n in zip(values, rows, strict=True))
+            if agreeing > len(rows) / 4:
+                firsts = (own[:1] for own in matches_of(selectors, scopes))
+                place = tuple(m if isinstance(m, Element) else path for own in firsts for m in own)
+                places.setdefault((place, values), []).append(path)
+        return list(places.values())
+
+    def _varied_rows(self) -> list[int]:
+        """A row with more elements than most may be the one that shows a second price."""
+        roots = {n: root_of(self.pairs[n].new) for n in self.wrong}
+        sizes = {
+            sum(1 for _ in root.iter()): n for n, root in roots.items() if isinstance(root, Element)
+        }
+        extremes = spread([sizes[size] for size in sorted(sizes)], 2)
+        return sorted({*spread(self.wrong, _ROWS_SEARCHED), *extremes})
+
+    def _mind_the_time(self) -> None:
+        if time.monotonic() > self._deadline:
+            raise TimeoutError
+
+    def _tried(self, path: Path) -> Contender | None:
+        self._mind_the_time()
+        read = self.slot.reader([path.selector, *self.slot.selectors])
+        values: list[Value] = []
+        spare = max((1 - self.least_agreement) * len(self.known), len(self.known) >= 4)
+        for pair, wanted in zip(self.pairs, self.wanted, strict=True):
+            values.append(read(pair.new))
+            spare -= wanted is not None and values[-1] != wanted
+            if spare < -1e-9 or read(pair.old) != wanted:
+                return None
+        mended = sum(values[n] == self.wanted[n] for n in self.wrong)
+        empty = [value for value, old in zip(values, self.wanted, strict=True) if old is None]
+        invented = sum(value is not None for value in empty)
+        if mended < len(self.wrong) / 2 or invented > max(1, len(empty) / 2):
+            return None
+        new, old = (
+            matches_of([path.selector], scopes)
+            for scopes in ([pair.new for pair in self.pairs], [pair.old for pair in self.pairs])
+        )
+        return Contender(path, values, new, old)

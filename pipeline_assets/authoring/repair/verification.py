@@ -1,0 +1,142 @@
+"""Putting the mended source through the reader that parsing uses, on far more pages."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from pipeline_assets.authoring.repair.archived_pages import Page, sampled, spread
+from pipeline_assets.authoring.repair.findings import Agreement, Finding, Sighting
+from pipeline_assets.authoring.repair.level_repair import Mending
+from pipeline_assets.authoring.repair.row_alignment import align
+from pipeline_assets.authoring.repair.selector_refs import Slot, Value, value_in, with_path
+from pipeline_assets.extract.rows import LINKS, Row
+from pipeline_assets.frontier.page_parser import PageParser, ParsedPage, page_levels
+from pipeline_assets.sources.spec import Spec
+
+_PAGES_REREAD = 100
+_LEAST_AGREEMENT = 0.6
+_LEAST_AGREEMENT_OF_TEXT = 0.75
+_MOST_LOST = 0.1
+
+
+class _Seen(NamedTuple):
+    url: str
+    old: Row
+    new: Row
+
+
+def verified(mending: Mending, spec: Spec, earlier: Sequence[Page]) -> list[Finding]:
+    """`spec` is the source as it was. `earlier` are pages of other days that passed."""
+    findings = list(mending.findings)
+    depth_of = [depth for depth, levels in enumerate(page_levels(spec)) for _ in levels]
+    before, after = PageParser(spec, mending.masks), PageParser(mending.spec, mending.masks)
+    read_before, read_after = (partial(Page.read, reader=reader) for reader in (before, after))
+    for depth, new in mending.new_pages.items():
+        own = [
+            n
+            for n, finding in enumerate(findings)
+            if finding.outcome == "mended" and _depth(finding.slot, spec, depth_of) == depth
+        ]
+        if not own:
+            continue
+        keys = {page.key for page in new}
+        old = mending.old_pages[depth]
+        has_rows = any(level.each for level in page_levels(spec)[depth])
+        shared = [page for page in old if page.key in keys] or old
+        read_old = _remembering(read_before)
+        old_readings = {page.key: parsed_page for page, parsed_page in sampled(shared, read_old)}
+        new_readings = {page.key: parsed_page for page, parsed_page in sampled(new, read_after)}
+        rows = list(_same_rows(old_readings, new_readings, has_rows))
+        was = [
+            *sampled(spread(old, _PAGES_REREAD), read_old),
+            *sampled((page for page in earlier if page.job.depth == depth), read_before),
+        ]
+        is_kept = all(page.read(after) == parsed_page for page, parsed_page in was)
+        for n in own:
+            findings[n] = _measured(findings[n], rows)
+            every_old = (parsed_page for _, parsed_page in sampled(old, read_old))
+            if _may_slip(findings[n], rows, every_old):
+                reason = "it goes by position, and may read another where the field is missing"
+                findings[n] = replace(findings[n], outcome="unsure", reason=reason)
+            if not is_kept and (url := _misread(findings[n], spec, mending, was)):
+                reason = f"it would change what an earlier day's {url} gives"
+                findings[n] = replace(findings[n], outcome="unsure", reason=reason)
+    return findings
+
+
+def _remembering(read: Callable[[Page], ParsedPage]) -> Callable[[Page], ParsedPage]:
+    """For the pages of one crawl and depth: on another day, the same key is another page."""
+    known: dict[str, ParsedPage] = {}
+    return lambda page: known.get(page.key) or known.setdefault(page.key, read(page))
+
+
+def _depth(slot: Slot, spec: Spec, depth_of: list[int]) -> int:
+    if slot.kind == "field":
+        return next(depth_of[n] for n, own in enumerate(spec.levels) if slot.at[-1] in own.fields)
+    # A `link` is written one level below the page that it reads.
+    return depth_of[len(slot.at) - 1 - (slot.kind == "link")]
+
+
+def _same_rows(
+    old: dict[str, ParsedPage], new: dict[str, ParsedPage], has_rows: bool
+) -> Iterator[_Seen]:
+    if not has_rows and old.keys() & new.keys():
+        for url in (key for key in old if key in new):
+            for before, now in zip(old[url].rows, new[url].rows, strict=False):
+                yield _Seen(url, before, now)
+        return
+    olds, news = ([(url, row) for url in own for row in own[url].rows] for own in (old, new))
+    marks = ([_marks(row) for _, row in own] for own in (olds, news))
+    for a, b in align(*marks):
+        yield _Seen(news[b][0], olds[a][1], news[b][1])
+
+
+def _marks(row: Row) -> set[str]:
+    values = (value for name, value in row.items() if name[0] != "_" or name == LINKS)
+    return {str(value) for value in values if value}
+
+
+def _measured(finding: Finding, rows: list[_Seen]) -> Finding:
+    slot = finding.slot
+    if slot.kind == "each" and finding.agreement and len(rows) > finding.agreement.compared:
+        return replace(finding, agreement=Agreement(len(rows), ()))
+    if slot.kind not in ("field", "link") or slot.at[0] == "sites":
+        return finding
+    found = Agreement.of(Sighting(url, _value(slot, a), _value(slot, b)) for url, a, b in rows)
+    if finding.agreement and found.compared < finding.agreement.compared:
+        return finding
+    least = _LEAST_AGREEMENT_OF_TEXT if slot.spec.type in ("text", "url") else _LEAST_AGREEMENT
+    sampled = finding.agreement.agreeing / finding.agreement.compared if finding.agreement else 1
+    holds = found.agreeing >= min(least, sampled) * found.compared
+    if holds and found.lost <= max(1, _MOST_LOST * found.compared):
+        return replace(finding, agreement=found)
+    reason = "it fitted a sample, and too few of the other pages"
+    return replace(finding, outcome="unsure", reason=reason, agreement=found)
+
+
+def _may_slip(finding: Finding, rows: list[_Seen], old: Iterator[ParsedPage]) -> bool:
+    """A position must be seen to give nothing in the rows that lack the field."""
+    slot = finding.slot
+    if slot.kind != "field" or not (path := finding.path):
+        return False
+    if lacking := [row for row in rows if _value(slot, row.old) is None]:
+        invented = sum(_value(slot, row.new) is not None for row in lacking)
+        by_neighbour = "following-sibling" in path.text or " + " in path.text
+        return (path.positional or by_neighbour) and invented > len(lacking) / 2
+    values = (_value(slot, row) for parsed_page in old for row in parsed_page.rows)
+    return path.positional and None in values
+
+
+def _value(slot: Slot, row: Row) -> Value:
+    if slot.kind == "link":
+        return tuple(sorted(row.get(LINKS, ()))) or None
+    return value_in(row, str(slot.at[-1]), slot.spec)
+
+
+def _misread(
+    finding: Finding, spec: Spec, mending: Mending, was: list[tuple[Page, ParsedPage]]
+) -> str:
+    assert finding.path
+    reader = PageParser(with_path(spec, finding.slot.at, finding.path), mending.masks)
+    return next((page.key for page, parsed_page in was if page.read(reader) != parsed_page), "")

@@ -1,0 +1,120 @@
+"""Putting a selector ahead of the others in a source file's text, and touching nothing else."""
+
+import re
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
+
+from pipeline_assets.authoring.selector_candidates import Path
+from pipeline_assets.authoring.yaml_text import flow
+from pipeline_assets.sources.base_model import as_list
+from pipeline_assets.sources.field_spec import SELECTOR_KEYS
+from pipeline_assets.sources.yaml_file import Location
+
+# Replace the text from one position to another.
+_Edit = tuple[int, int, str]
+
+
+class NotEditable(Exception):
+    """The selector is not written out at its place: an alias or the defaults supply it."""
+
+
+def with_selector_ahead(text: str, at: Location, path: Path) -> str:
+    node = _yaml().compose(text)
+    values = _yaml().load(text)
+    holder = values
+    for step in at:
+        if (node := _child(node, step)) is None:
+            raise NotEditable
+    for step in at[:-1]:
+        holder = holder[step]
+    if "&" in text[node.start_mark.index :][:1]:
+        raise NotEditable
+    edits, expected = _edits(text, node, holder[at[-1]], path, is_field=at[-2:-1] == ("fields",))
+    for start, end, replacement in sorted(edits, reverse=True):
+        text = text[:start] + replacement + text[end:]
+    holder[at[-1]] = expected
+    try:
+        if _yaml().load(text) == values:
+            return text
+    except YAMLError:
+        pass
+    raise NotEditable
+
+
+def _yaml() -> YAML:
+    return YAML(typ="safe", pure=True)
+
+
+def _child(node: Node, key: str | int) -> Any:
+    pairs = node.value if isinstance(node, MappingNode) else []
+    return next((value for name, value in pairs if name.value == key), None)
+
+
+def _edits(text: str, node: Any, old: Any, path: Path, is_field: bool) -> tuple[list[_Edit], Any]:
+    """The edits, and the value that they should make."""
+    new = path.written
+    if not isinstance(old, dict):
+        return _prepended(text, node, old, new), [new, *as_list(old)]
+    if "select" in old and (listed := _child(node, "select")):
+        edits = _prepended(text, listed, old["select"], new)
+        return edits, old | {"select": [new, *as_list(old["select"])]}
+    key = "xpath" if path.language == "xpath" else "css"
+    refined_alike = (old.get("regex", ""), old.get("jmespath", "")) == (path.regex, path.jmespath)
+    if refined_alike and (listed := _child(node, key)):
+        edits = _prepended(text, listed, old[key], path.text)
+        return edits, old | {key: [path.text, *as_list(old[key])]}
+    own = {name: value for name, value in old.items() if name in SELECTOR_KEYS}
+    if node.flow_style and own == old:
+        return _prepended(text, node, old, new), [new, old]
+    pairs = [(name, value) for name, value in node.value if name.value in own]
+    if not pairs:
+        raise NotEditable
+    selectors = [new, own]
+    first = f"select: {flow(selectors)}" if is_field else flow(selectors)
+    if is_field and not node.flow_style:
+        indent = _newline(text) + " " * (node.start_mark.column + 2)
+        first = "select:" + "".join(f"{indent}- {flow(selector)}" for selector in selectors)
+    edits = [(pairs[0][0].start_mark.index, _end(text, pairs[0][1]), first)]
+    edits += [_removal(text, name, value, bool(node.flow_style)) for name, value in pairs[1:]]
+    options = {name: value for name, value in old.items() if name not in own}
+    return edits, options | {"select": selectors} if is_field else selectors
+
+
+def _prepended(text: str, node: Node, old: Any, new: Any) -> list[_Edit]:
+    start = node.start_mark.index
+    if isinstance(node, SequenceNode) and node.flow_style:
+        first = node.value[0].start_mark.index
+        return [(first, first, f"{flow(new)}, ")]
+    if isinstance(node, SequenceNode):
+        dash = text.rindex("-", 0, node.value[0].start_mark.index)
+        indent = " " * (dash - text.rfind("\n", 0, dash) - 1)
+        return [(dash, dash, f"- {flow(new)}{_newline(text)}{indent}")]
+    end = _end(text, node)
+    is_quoted = isinstance(node, ScalarNode) and node.style in ("'", '"')
+    keeps_spelling = is_quoted or (isinstance(node, MappingNode) and node.flow_style)
+    return [(start, end, f"[{flow(new)}, {text[start:end] if keeps_spelling else flow(old)}]")]
+
+
+def _removal(text: str, name: Node, value: Node, in_flow: bool) -> _Edit:
+    start, end = name.start_mark.index, _end(text, value)
+    if in_flow:
+        return text.rindex(",", 0, start), end, ""
+    # A comment after the value stays, on a line of its own.
+    rest = re.compile(r"[ \t]*(\r?\n|\Z)?").match(text, end)
+    assert rest
+    return (text.rfind("\n", 0, start) + 1 if rest[1] is not None else start), rest.end(), ""
+
+
+def _newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def _end(text: str, node: Node) -> int:
+    """Where the value's own text ends. A block's mark lies beyond what follows it."""
+    if isinstance(node, SequenceNode | MappingNode) and not node.flow_style:
+        last = node.value[-1]
+        return _end(text, last[1] if isinstance(node, MappingNode) else last)
+    return len(text[: node.end_mark.index].rstrip())

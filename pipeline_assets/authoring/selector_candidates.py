@@ -1,0 +1,140 @@
+"""Every reasonable selector for an element or a JSON value, the most stable first."""
+
+import json
+import re
+from collections.abc import Iterator, Set
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any, Literal
+
+from pipeline_assets.authoring.css_steps import Step, steps_to, tag_of
+from pipeline_assets.extract.html.labels import label_of
+from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.selectors import Element
+from pipeline_assets.sources.selector_spec import Selector
+
+_ANCESTORS = 6
+_BY_POSITION = 6
+_COMMON_TAGS = ("a", "b", "div", "em", "i", "li", "p", "section", "span", "strong", "td")
+
+
+@dataclass(frozen=True, order=True)
+class Path:
+    cost: float
+    # `query` is a bare string: CSS on a page, JMESPath on JSON.
+    language: Literal["query", "xpath"]
+    text: str
+    positional: bool = False
+    regex: str = ""
+    jmespath: str = ""
+
+    def of_attribute(self, name: str) -> "Path":
+        ending = f"::attr({name})" if self.language == "query" else f"/@{name}"
+        return replace(self, text=self.text + ending) if name else self
+
+    @property
+    def written(self) -> str | dict[str, str]:
+        """As it goes into a source file."""
+        refinements = {k: v for k, v in (("regex", self.regex), ("jmespath", self.jmespath)) if v}
+        if self.language == "query" and not refinements:
+            return self.text
+        start = "xpath" if self.language == "xpath" else "css"
+        return ({start: self.text} if self.text else {}) | refinements
+
+    @property
+    def selector(self) -> Selector:
+        written = self.written
+        return Selector.model_validate({"query": written} if isinstance(written, str) else written)
+
+
+def paths_to(element: Element, hints: Set[str] = frozenset()) -> list[Path]:
+    """Each one matches the element. Whether it matches others too is for the caller to test."""
+    own = steps_to(element, hints)
+    # Alone, a common tag matches whatever a page gains next.
+    paths = [Path(s.cost + 2 * (s.css in _COMMON_TAGS), "query", s.css) for s in own]
+    paths += _below_ancestors(element, own, hints)
+    paths += _by_label(element)
+    if (before := element.getprevious()) is not None and isinstance(before.tag, str):
+        for step in steps_to(before, hints)[:4]:
+            # An id names one element, so what follows it is as good as labelled.
+            is_named = step.css.startswith("#")
+            css = f"{step.css} + {tag_of(element)}"
+            paths.append(Path(step.cost + (2 if is_named else 5), "query", css, not is_named))
+    # A page's text must not become a reference to one of the user's secrets.
+    return sorted(path for path in set(paths) if "${" not in path.text)
+
+
+def paths_by_text(element: Element) -> list[Path]:
+    """For a link such as "Next", whose words are the same on every page."""
+    text = element_text(element)
+    if not (literal := _literal(text)) or len(text) > 30 or re.search(r"\d", text):
+        return []
+    return [Path(3, "xpath", f"//{tag_of(element)}[normalize-space()={literal}]")]
+
+
+def json_values(value: Any, at: str = "") -> Iterator[tuple[str, Any]]:
+    """Each value in JSON with its JMESPath. `[]` stands for all items, and `[0]` for the first."""
+    if at:
+        yield at, value
+    if isinstance(value, dict):
+        for key, item in value.items():
+            name = key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key)
+            yield from json_values(item, f"{at}.{name}" if at else name)
+    elif isinstance(value, list) and value:
+        yield from json_values(value[0], f"{at}[]")
+
+
+def _below_ancestors(element: Element, own: list[Step], hints: Set[str]) -> Iterator[Path]:
+    route = by_position = ""
+    child = element
+    for distance, ancestor in enumerate(islice(element.iterancestors(), _ANCESTORS)):
+        route = f" > {tag_of(child)}{route}"
+        inner = by_position
+        by_position = f" > {_nth(child)}{inner}"
+        for above in steps_to(ancestor, hints)[:3]:
+            cost = above.cost + 0.1 * distance
+            # A row's selectors see only that row, so naming it adds nothing.
+            # Nor does a common tag, and libxml2 takes quadratic time over nested ones.
+            narrows = ancestor.getparent() is not None and above.css not in _COMMON_TAGS
+            for step in own[:4] if narrows else ():
+                yield Path(cost + 0.5 + step.cost / 2, "query", f"{above.css} {step.css}")
+            yield Path(cost + 3 + distance, "query", above.css + route)
+            cost += _BY_POSITION + distance
+            yield Path(cost, "query", above.css + by_position, True)
+            if child.getnext() is None:
+                last = f"{above.css} > {tag_of(child)}:last-child{inner}"
+                yield Path(cost + 0.5, "query", last, True)
+            if distance:
+                yield Path(cost - 1, "query", f"{above.css} > {_nth(child)} {own[0].css}", True)
+        child = ancestor
+
+
+def _nth(element: Element) -> str:
+    tag = tag_of(element)
+    earlier = len(list(element.itersiblings(str(element.tag), preceding=True)))
+    is_alone = not earlier and next(element.itersiblings(str(element.tag)), None) is None
+    return tag if is_alone else f"{tag}:nth-of-type({earlier + 1})"
+
+
+def _by_label(element: Element) -> Iterator[Path]:
+    if (label := label_of(element)) and (literal := _literal(label.text)):
+        after = f"following-sibling::{tag_of(label.holder)}[1]"
+        inside = "" if label.holder is element else f"//{tag_of(element)}"
+        xpath = f"//{tag_of(label.element)}[normalize-space()={literal}]/{after}{inside}"
+        cost = (2.5 if label.is_plain else 6.5) + 0.3 * bool(inside)
+        yield Path(cost, "xpath", xpath)
+    # The label may be the start of the element's own text, as in "UPC: 123".
+    text = element_text(element)
+    first = element_text(element[0]) if len(element) and isinstance(element[0].tag, str) else ""
+    own = re.match(r"[^\W\d][^:\d]{1,30}:", text)
+    start = own[0] if own else first if text.startswith(first) and first != text else ""
+    if len(start) <= 40 and (literal := _literal(start)):
+        xpath = f"//{tag_of(element)}[starts-with(normalize-space(), {literal})]"
+        yield Path(2.6 if own else 4.5, "xpath", xpath)
+
+
+def _literal(text: str) -> str | None:
+    """XPath 1.0 has no escapes."""
+    if not text or not text.isprintable() or "${" in text:
+        return None
+    return next((f"{quote}{text}{quote}" for quote in "'\"" if quote not in text), None)

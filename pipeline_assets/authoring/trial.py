@@ -1,0 +1,147 @@
+"""Rows from a few pages, or from one, with nothing stored."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pipeline_assets.archive.compression import GZIP_MAGIC, MAX_BODY_BYTES, TOO_LARGE, inflate
+from pipeline_assets.archive.pages import Entry, paging_headers
+from pipeline_assets.archive.segments import timestamp
+from pipeline_assets.crawl.page_client import fetching
+from pipeline_assets.extract.columns import Column
+from pipeline_assets.extract.rows import EMPTY, Row
+from pipeline_assets.frontier.page_parser import PageParser, ParsedPage, ParseJob, page_levels
+from pipeline_assets.frontier.parse_pool import ParsePool
+from pipeline_assets.frontier.seeds import masks_of, resolve_seeds
+from pipeline_assets.page_identity.comparison import Values, item_fault
+from pipeline_assets.page_identity.signals import profile_of
+from pipeline_assets.parse.item_pipeline import REASON, ItemPipeline
+from pipeline_assets.parse.page_log import NEVER_ARCHIVED
+from pipeline_assets.parse.replay import Replay
+from pipeline_assets.parse.script_pages import crawl_advice, page_advice
+from pipeline_assets.parse.soft_errors import fail_stand_ins
+from pipeline_assets.project.errors import UsageError
+from pipeline_assets.project.progress import no_progress
+from pipeline_assets.sources.source import Source
+
+_PAGES_PER_DEPTH = 3
+
+
+@dataclass(frozen=True)
+class Trial:
+    columns: dict[str, Column]
+    rows: list[Row]
+    # By URL, why a page gave nothing.
+    failures: dict[str, str]
+    advice: str = ""
+
+
+def try_source(source: Source) -> Trial:
+    """The real crawl and the real parse, cut short, in a folder that is thrown away."""
+    # The network libraries load only when they are needed, so that trying a file is quick.
+    from pipeline_assets.crawl.session import crawl_day
+
+    with tempfile.TemporaryDirectory() as scratch:
+        source = _impatient(replace(source, project=replace(source.project, scratch=Path(scratch))))
+        with ParsePool(source, explain=True) as parse_pool:
+            crawl = crawl_day(source, source.today(), parse_pool, sample=_PAGES_PER_DEPTH)
+            replay, item_pipeline = (
+                Replay(source.spec, crawl, parse_pool, no_progress),
+                ItemPipeline(source),
+            )
+            rows = [item_pipeline.finish(row) for row in replay.rows()]
+            for page in fail_stand_ins(source.spec, crawl, parse_pool.masks, replay.log):
+                rows[page.first_row : page.first_row + page.rows] = [{}] * page.rows
+            rows = list(filter(None, rows))
+        advice = crawl_advice(source.spec, crawl) if _lack_values(rows) else ""
+        stopped = crawl.manifest().stopped_because
+    failures = {url: why for url, why in replay.log.failures() if why != NEVER_ARCHIVED}
+    advice = f"The crawl stopped: {stopped}." if stopped else advice
+    return Trial(item_pipeline.declared | item_pipeline.added, rows, failures, advice)
+
+
+def try_url(source: Source, url: str) -> Trial:
+    if not (address := masks_of(source).page(url, url)):
+        raise UsageError(f"`{url}` is not a web address.")
+    with fetching(_impatient(source)) as fetch:
+        response = fetch(address, _deepest(source))
+    entry = Entry(
+        url,
+        "ok",
+        timestamp(),
+        response.url,
+        content_type=response.header("content-type"),
+        headers=paging_headers(response, source.spec.header_names),
+    )
+    has_watchlist = any(start.file for start in source.spec.start)
+    seeds = resolve_seeds(source, source.today()) if has_watchlist else []
+    watchlist_rows = [row for seed in seeds if seed.url == url for row in seed.rows]
+    return _try_page(source, ParseJob(entry, _deepest(source), watchlist_rows), response.body)
+
+
+def try_file(source: Source, path: Path) -> Trial:
+    with path.open("rb") as file:
+        body = file.read(MAX_BODY_BYTES + 1)
+    try:
+        if len(body) > MAX_BODY_BYTES:
+            raise ValueError(TOO_LARGE)
+        body = inflate(body) if body.startswith(GZIP_MAGIC) else body
+    except ValueError as error:
+        raise UsageError(f"{path}: its {error}. Give a saved page.") from None
+    # A saved page has no address, so its links are resolved against the source's start.
+    start = source.spec.start[0]
+    written = start.url or start.sitemap or ""
+    base = masks_of(source).page(written, written) or "http://localhost/"
+    return _try_page(
+        source, ParseJob(Entry(str(path), "ok", timestamp(), base), _deepest(source)), body
+    )
+
+
+def _try_page(source: Source, job: ParseJob, body: bytes) -> Trial:
+    reader = PageParser(source.spec, masks_of(source), explain=True)
+    parsed_page = reader.read(job, body)
+    if (
+        parsed_page.wording
+        and not parsed_page.vouched
+        and len(parsed_page.rows) == 1
+        and not parsed_page.paging
+    ):
+        empty = parsed_page.rows[0].get(EMPTY, ())
+        values = Values(len(empty) / len(source.spec.all_fields), False, parsed_page.wording, None)
+        if why := item_fault(profile_of(reader.document(job, body)), values, None):
+            parsed_page = ParsedPage(failure=why)
+    above = {
+        name for levels in page_levels(source.spec)[:-1] for own in levels for name in own.fields
+    }
+    above |= (
+        set()
+        if job.watchlist_rows
+        else {
+            name
+            for name, own in source.spec.all_fields.items()
+            if any(s.column for s in own.selectors)
+        }
+    )
+    # One page cannot have the part of the key that comes from another.
+    has_key = above.isdisjoint(name for choice in source.spec.key_choices for name in choice)
+    item_pipeline = ItemPipeline(source, assign_keys=has_key)
+    stamp = {"_url": job.entry.key, "_fetched_at": job.entry.fetched_at}
+    rows = [item_pipeline.finish(row | stamp) for row in parsed_page.rows]
+    failures = {} if rows else {job.entry.key: parsed_page.failure or "gave no rows"}
+    is_direct = source.spec.renderings[job.depth].via == "direct"
+    advice = page_advice(job.entry, body) if is_direct and _lack_values(rows) else ""
+    return Trial(item_pipeline.declared | item_pipeline.added, rows, failures, advice)
+
+
+def _lack_values(rows: list[Row]) -> bool:
+    return all(REASON in row for row in rows)
+
+
+def _deepest(source: Source) -> int:
+    return len(page_levels(source.spec)) - 1
+
+
+def _impatient(source: Source) -> Source:
+    """Someone is waiting, so a failed request is tried only once more."""
+    fetch = source.spec.fetch.model_copy(update={"retries": min(source.spec.fetch.retries, 1)})
+    return replace(source, spec=source.spec.model_copy(update={"fetch": fetch}))

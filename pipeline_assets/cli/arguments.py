@@ -1,0 +1,62 @@
+"""From what was typed to sources and days."""
+
+from datetime import date, timedelta
+
+from pipeline_assets.project.errors import SourceError, UsageError
+from pipeline_assets.project.folder import Project
+from pipeline_assets.sources.loader import Catalogue, load_catalogue, load_source, no_sources
+from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.format import check_format
+
+# Thirty years.
+_MAX_DAYS = 11_000
+
+
+def current_project() -> Project:
+    project = Project.current()
+    check_format(project)
+    return project
+
+
+def choose_source(name: str) -> Source:
+    return load_source(current_project(), name)
+
+
+def choose_sources(names: list[str]) -> Catalogue:
+    """The named sources, or all of them."""
+    project = current_project()
+    catalogue = Catalogue([], {}) if names else load_catalogue(project)
+    for name in dict.fromkeys(names):
+        try:
+            catalogue.sources.append(load_source(project, name))
+        except SourceError as error:
+            catalogue.broken[name] = error
+    if not catalogue.sources and not catalogue.broken:
+        raise no_sources(project)
+    return catalogue
+
+
+def choose_days(source: Source, day: str | None, first: str | None, last: str | None) -> list[date]:
+    if day and (first or last):
+        raise UsageError("Give either --day, or --from and --to.")
+    if last and not first:
+        raise UsageError("--to needs a --from.")
+    begin = choose_day(source, day or first or "today")
+    end = choose_day(source, day or last or "today")
+    if begin > end:
+        raise UsageError(f"--from {begin} is after --to {end}. Swap them.")
+    if (source.today() - begin).days > _MAX_DAYS:
+        raise UsageError(f"{begin} is over {_MAX_DAYS:,} days ago. Check the year.")
+    return [begin + timedelta(days=offset) for offset in range((end - begin).days + 1)]
+
+
+def choose_day(source: Source, written: str) -> date:
+    today = source.today()
+    words = {"today": today, "yesterday": today - timedelta(days=1)}
+    try:
+        day = words.get(written.lower()) or date.fromisoformat(written.replace("/", "-"))
+    except ValueError:
+        raise UsageError(f"`{written}` is not a day. Write it as {today}.") from None
+    if day > today:
+        raise UsageError(f"{day} has not begun in {source.spec.timezone}, where it is {today}.")
+    return day

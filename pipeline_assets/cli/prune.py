@@ -1,0 +1,39 @@
+"""`pipeline prune`."""
+
+from rich.filesize import decimal
+
+from pipeline_assets.cli.arguments import choose_sources
+from pipeline_assets.cli.output import say, warn
+from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.storage.sync import open_source
+from pipeline_assets.warehouse.prune import Pruning, prune
+
+
+def prune_sources(names: list[str], keep_days: int, dry_run: bool) -> int:
+    """One source's trouble does not stop the others. Returns the gravest exit code."""
+    catalogue = choose_sources(names)
+    errors: list[PipelineError] = list(catalogue.broken.values())
+    for source in catalogue.sources:
+        try:
+            with open_source(source.project, source.name):
+                _describe(source.name, prune(source, keep_days, warn, dry_run), dry_run)
+        except PipelineError as error:
+            errors.append(error)
+    for each in errors:
+        warn(str(each))
+    return min((error.exit_code for error in errors), default=0)
+
+
+def _describe(name: str, pruning: Pruning, dry_run: bool) -> None:
+    days, size = pruning.days, decimal(pruning.freed_bytes)
+    if days or pruning.freed_bytes:
+        span = f", {days[0]} to {days[-1]}," if days else ""
+        did = "would prune" if dry_run else "pruned"
+        say(f"{name}: {did} {len(days):,} days{span} which frees {size}.")
+    else:
+        say(f"{name}: nothing to prune.")
+    if waiting := pruning.never_loaded:
+        say(
+            f"  Kept {len(waiting):,} older days that are not in the warehouse. To load them: "
+            f"pipeline run {name} --from {waiting[0]} --to {waiting[-1]}"
+        )

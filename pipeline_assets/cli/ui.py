@@ -1,0 +1,46 @@
+"""`pipeline ui`."""
+
+import os
+import signal
+import socket
+import sys
+
+from pipeline_assets.cli.arguments import current_project
+from pipeline_assets.cli.output import say
+from pipeline_assets.defs.home import dagster_environment
+from pipeline_assets.project.errors import UsageError
+from pipeline_assets.project.folder import Project
+from pipeline_assets.sources.loader import no_sources, source_files
+
+
+def open_ui(port: int) -> None:
+    project = current_project()
+    command, environment = ui_command(project, port)
+    os.chdir(project.root)
+    os.execve(command[0], command, environment)
+
+
+def ui_command(project: Project, port: int) -> tuple[list[str], dict[str, str]]:
+    if not source_files(project):
+        raise no_sources(project)
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        raise UsageError(f"Port {port} cannot be used: {error.strerror}. Choose another.") from None
+    # Started in a script's background, Dagster would inherit an ignored SIGINT and never stop.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    say(f"Starting Dagster at http://127.0.0.1:{port}. Ctrl-C stops it.")
+    command = [
+        sys.executable,
+        "-m",
+        "dagster",
+        "dev",
+        "--module-name",
+        "pipeline_assets.definitions",
+    ]
+    # The UI has no login, so it listens on loopback only.
+    command += ["--host", "127.0.0.1", "--port", str(port)]
+    # Alerts link to their runs here, unless the user has named another address.
+    name = "PIPELINE_UI_URL"
+    links = {name: project.environment().get(name, f"http://127.0.0.1:{port}")}
+    return command, links | dict(os.environ) | dagster_environment(project)

@@ -1,0 +1,70 @@
+"""Whether a run resumes a crawl or begins one, and what it may take from earlier crawls."""
+
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+from typing import Any
+
+from pipeline_assets.archive.crawls import Crawl, Manifest, Seed, crawls_backwards, crawls_on
+from pipeline_assets.frontier.seeds import resolve_seeds
+from pipeline_assets.frontier.watermarks import watermark_for
+from pipeline_assets.sources.source import Source, digest_of
+
+
+@dataclass(frozen=True)
+class Plan:
+    manifest: Manifest
+    seeds: list[Seed]
+    resumed: Crawl | None
+    # The last whole crawl, whose pages this one may refer to.
+    earlier: Crawl | None
+    # URLs whose copies there were judged not to be the page.
+    distrusted: frozenset[str] = frozenset()
+
+
+def can_fetch(source: Source, day: date) -> bool:
+    """A past day is fetched only where every start names the day."""
+    dated = all("date" in start.placeholders for start in source.spec.start)
+    return day == source.today() or (dated and day < source.today())
+
+
+def plan_crawl(source: Source, day: date, highest_loaded: Any, full: bool) -> Plan:
+    archive = source.project.archive(source.name)
+    last = next(reversed(crawls_on(archive, day)), None)
+    if last and (manifest := last.manifest()).state == "open" and manifest.full >= full:
+        fresh = _new(source, day, highest_loaded, manifest.full)
+        if fresh[0].starts == manifest.starts:
+            return Plan(manifest, fresh[1], last, _last_whole(source, day, last))
+    manifest, seeds = _new(source, day, highest_loaded, full or _refresh_is_due(source, day))
+    # Asked for by name, a full crawl stores every page anew, which also mends a damaged archive.
+    return Plan(manifest, seeds, None, None if full else _last_whole(source, day))
+
+
+def new_manifest(source: Source, started_at: datetime, seeds: list[Seed]) -> Manifest:
+    kind = "delta" if source.spec.is_delta else "snapshot"
+    return Manifest(started_at=started_at, kind=kind, starts=digest_of(repr(seeds)))
+
+
+def _new(source: Source, day: date, highest: Any, full: bool) -> tuple[Manifest, list[Seed]]:
+    watermark = watermark_for(source.spec, None if full else highest)
+    seeds = resolve_seeds(source, day, watermark)
+    details = {"full": full, "watermark": None if watermark is None else str(watermark)}
+    return new_manifest(source, datetime.now(UTC), seeds).model_copy(update=details), seeds
+
+
+def _refresh_is_due(source: Source, day: date) -> bool:
+    for crawl in crawls_backwards(source.project.archive(source.name), day):
+        if (day - crawl.day).days >= source.spec.fetch.full_refresh_days:
+            break
+        if (manifest := crawl.manifest()).full and _is_whole(manifest):
+            return False
+    return True
+
+
+def _last_whole(source: Source, day: date, but: Crawl | None = None) -> Crawl | None:
+    crawls = crawls_backwards(source.project.archive(source.name), day)
+    return next((own for own in crawls if own != but and _is_whole(own.manifest())), None)
+
+
+def _is_whole(manifest: Manifest) -> bool:
+    is_nearly = manifest.reached_its_end and manifest.failed < manifest.pages / 2
+    return manifest.state == "finished" or is_nearly

@@ -1,0 +1,1 @@
+"""HTML and XML: the parsers, CSS matching, and the text of elements."""

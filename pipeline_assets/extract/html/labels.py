@@ -1,0 +1,90 @@
+"""What a page says about a value: the label before it, and the signs of a former price."""
+
+import re
+from typing import NamedTuple
+
+from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.extract.prices.amount_labels import OLD_BEFORE
+from pipeline_assets.extract.prices.element_text import is_struck_out
+from pipeline_assets.extract.prices.vocabulary import FORMER_CLASS, STATE_CLASS
+from pipeline_assets.extract.selectors import Element
+
+_LONGEST_LABEL = 40
+_LABEL_TAGS = ("th", "dt", "label", "b", "strong", "td")
+_BEFORE_DIGITS = re.compile(r"\D*")
+_CURRENCY_AT_END = re.compile(r"(?:[^\w:]|\b[A-Z]{3}(?<!RRP|UVP|WAS|MRP)\b)*$")
+
+
+class Label(NamedTuple):
+    element: Element
+    # The labelled element, or the wrapper round it, that follows the label.
+    holder: Element
+    text: str
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether it is written as a label, and does not just happen to come first."""
+        parent = self.holder.getparent()
+        in_pair = parent is not None and len(parent) == 2
+        return self.element.tag in _LABEL_TAGS or self.text.endswith(":") or in_pair
+
+
+def label_of(element: Element) -> Label | None:
+    holder = element
+    while (before := _previous(holder)) is None:
+        parent = holder.getparent()
+        if parent is None or len(parent) > 1 or (parent.text or "").strip():
+            return None
+        holder = parent
+    text = element_text(before) if len(before) < 4 else ""
+    is_label = len(text) <= _LONGEST_LABEL and re.search(r"[^\W\d]{2}", text)
+    return Label(before, holder, text) if is_label else None
+
+
+def label_words(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def is_former_price(element: Element) -> bool:
+    """Struck out, or named or labelled as a regular price, a list price or an earlier one."""
+    if is_struck_out(element):
+        return True
+    digits = re.sub(r"\D", "", element_text(element))
+    for box in (element, *element.iterancestors()):
+        text = element_text(box)
+        if re.sub(r"\D", "", text) != digits or len(text) > 80:
+            break
+        said = " ".join(f"{name} {value}" for name, value in box.items() if name != "href")
+        if names_former_price(said) or _ends_with_former_label(text) or _is_all_struck(box):
+            return True
+    label = label_of(element)
+    before = _previous(element)
+    loose = "" if before is None else fold(before.tail or "")
+    if label and not re.search(r"\d", label.text) and _ends_with_former_label(label.text):
+        return True
+    return _ends_with_former_label(loose)
+
+
+def names_former_price(names: str) -> bool:
+    """Of classes, attributes or JSON keys."""
+    names = STATE_CLASS.sub("", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", names).lower())
+    return bool(FORMER_CLASS.search(names) or re.search(r"price[-_.]+list|regular", names))
+
+
+def _is_all_struck(element: Element) -> bool:
+    return any(
+        element_text(own) == element_text(element) for own in element.iter("del", "s", "strike")
+    )
+
+
+def _ends_with_former_label(text: str) -> bool:
+    words = _CURRENCY_AT_END.sub("", _BEFORE_DIGITS.findall(text)[0])
+    return OLD_BEFORE.search(words) is not None
+
+
+def _previous(element: Element) -> Element | None:
+    return next((own for own in element.itersiblings(preceding=True) if _is_tag(own)), None)
+
+
+def _is_tag(node: Element) -> bool:
+    return isinstance(node.tag, str)

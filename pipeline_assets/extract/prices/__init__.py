@@ -1,0 +1,1 @@
+"""Prices and currencies, in text and in markup."""

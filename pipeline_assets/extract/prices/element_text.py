@@ -1,0 +1,138 @@
+"""The text of a price element, with what its markup says put into the text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from lxml import etree
+
+from pipeline_assets.extract.html.text import AnyElement, fold, texts_inside
+from pipeline_assets.extract.prices.currencies import sign_named
+
+STRUCK_TAGS = ("del", "s", "strike")
+_SKIPPED_TAGS = frozenset({"script", "style", "template", *STRUCK_TAGS})
+_BLOCK_TAGS = frozenset("br dd div dt li p td th tr".split())
+_SKIPPED_STYLE = re.compile(r"line-through|display\s*:\s*none", re.IGNORECASE)
+_CLASS_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_OLD_PRICE_CLASS = re.compile(
+    r"(?<!has )(?<!with )(?<!no )"
+    r"\b(?:old|oldprice|was|strike\w*|struck|crossed|line through|compare at|rrp|msrp|uvp)\b"
+)
+_CENTS_CLASS = re.compile(
+    r"\b(?:cents?|centavos|decimals?|fraction\w*|pence|penny|sup|superscript)\b"
+)
+_SPOKEN_CLASS = re.compile(r"\b(?:sr only|screen ?reader|visually ?hidden|off ?screen)\b")
+_DIGIT = re.compile(r"\d")
+_TWO_DIGITS = re.compile(r"\d\d ?([^\d*/]{0,8}?) ?(?:[*/].*)?")
+_LAST_NUMERAL = re.compile(r"\d[\d.,]*$")
+_HAS_CENTS = re.compile(r"[.,]\d\d$")
+_SPLIT_NUMBER = re.compile(r"\d \d\d(?!\d)")
+_NUMERAL_REACH = 40
+
+
+class _Look(NamedTuple):
+    """How a stretch of text is shown. It holds for everything inside the element."""
+
+    small: bool = False
+    old: bool = False
+    spoken: bool = False
+
+
+def is_struck_out(match: object) -> bool:
+    return isinstance(match, etree._Element) and _is_in_struck_tag(match)
+
+
+def _is_in_struck_tag(element: AnyElement) -> bool:
+    return element.tag in STRUCK_TAGS or any(True for _ in element.iterancestors(*STRUCK_TAGS))
+
+
+def price_text(element: AnyElement) -> str:
+    """Like `amount_text`, and empty for an element that is itself struck out."""
+    return "" if _is_in_struck_tag(element) else amount_text(element)
+
+
+def amount_text(element: AnyElement) -> str:
+    """`$19<sup>99</sup>` as `$19.99`, without the old prices inside it."""
+    if len(element) == 0:
+        return fold(element.text or "")
+    pieces = list(_pieces(element))
+    # A class name is only a hint, so it never takes away the last price.
+    current = [(text, look) for text, look in pieces if not look.old]
+    if any(_DIGIT.search(text) for text, _ in current):
+        pieces = current
+    # A screen reader's copy of an amount is left out. Its labels, such as "Was", are kept.
+    shown = _joined([p for p in pieces if not (p[1].spoken and _DIGIT.search(p[0]))])
+    if _DIGIT.search(shown) and not _SPLIT_NUMBER.search(shown):
+        return shown
+    spoken = _joined([(text, look) for text, look in pieces if look.spoken])
+    return spoken if _DIGIT.search(spoken) else shown
+
+
+def _pieces(root: AnyElement) -> Iterator[tuple[str, _Look]]:
+    looks = [_Look()]
+    if root.text:
+        yield root.text, looks[-1]
+    for node, text, deeper in texts_inside(root, _is_skipped):
+        if node.tag in _BLOCK_TAGS:
+            yield " ", looks[-1]
+        if deeper < 0:
+            looks.pop()
+        elif deeper:
+            looks.append(_look(node, looks[-1]))
+            text = " " if text is None else text
+        if text:
+            yield text, looks[-1]
+
+
+def _is_skipped(node: AnyElement) -> bool:
+    return (
+        node.tag in _SKIPPED_TAGS
+        or node.get("hidden") is not None
+        or _SKIPPED_STYLE.search(node.get("style", "")) is not None
+    )
+
+
+def _look(node: AnyElement, outer: _Look) -> _Look:
+    words = " ".join(_CLASS_WORD.findall(node.get("class", ""))).lower()
+    return _Look(
+        small=outer.small or node.tag in ("sup", "small") or bool(_CENTS_CLASS.search(words)),
+        old=outer.old or bool(_OLD_PRICE_CLASS.search(words)),
+        spoken=outer.spoken or bool(_SPOKEN_CLASS.search(words)),
+    )
+
+
+def _joined(pieces: list[tuple[str, _Look]]) -> str:
+    parts: list[str] = []
+    # The end of the text so far, and the white space that is held back after it.
+    tail = gap = ""
+    for text, look in pieces:
+        words = fold(text)
+        if text[:1].isspace() or look.spoken:
+            gap = " "
+        if not words:
+            continue
+        numeral = _LAST_NUMERAL.search(tail)
+        part = _after_numeral(numeral[0], gap, words, look.small) if numeral else gap + words
+        parts.append(part)
+        tail = (tail + part)[-_NUMERAL_REACH:]
+        gap = " " if text[-1].isspace() or look.spoken else ""
+    return "".join(parts).strip()
+
+
+def _after_numeral(numeral: str, gap: str, words: str, is_small: bool) -> str:
+    """How the next piece joins a number: as its cents, or kept apart so that no digits run on."""
+    if _HAS_CENTS.search(numeral):
+        if is_small and words.isdecimal():
+            return ""  # a footnote mark
+    elif numeral[-1] in ".,":
+        return words if _is_cents(words) else gap + words
+    elif is_small and _is_cents(words):
+        return ("," if "." in numeral else ".") + words
+    elif words in (".", ",") or (words[0] in ".," and _is_cents(words[1:])):
+        return words
+    return f" {words}" if words[0].isdecimal() else gap + words
+
+
+def _is_cents(words: str) -> bool:
+    match = _TWO_DIGITS.fullmatch(words)
+    return match is not None and (not match[1] or sign_named(match[1], None) is not None)

@@ -1,0 +1,176 @@
+"""Whether a page or a row still shows an earlier price as the one that is paid now."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from decimal import Decimal
+from enum import Enum, auto
+from typing import Any
+
+from pipeline_assets.extract.html.labels import is_former_price, label_of, names_former_price
+from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.prices.amount_labels import NET_AFTER
+from pipeline_assets.extract.prices.element_text import amount_text
+from pipeline_assets.extract.prices.price import read_price
+from pipeline_assets.extract.prices.vocabulary import (
+    MONEY,
+    OTHER_AFTER,
+    OTHER_BEFORE,
+    OTHER_CLASS,
+    PRICE_CLASS,
+    SALE_CLASS,
+)
+from pipeline_assets.extract.selectors import Element, Scope
+from pipeline_assets.extract.values.unreadable import Unreadable
+
+_LONGEST_TEXT = 80
+_LONGEST_BOX, _MOST_AMOUNTS = 240, 3
+_UNSEEN = ("script", "style", "template", "option", "head", "noscript")
+_HIDDEN = re.compile(r"display\s*:\s*none|line-through", re.I)
+_ELSEWHERE = re.compile(r"related|recommend|similar|upsell|cross-?sell|recent|carousel", re.I)
+# Shops in the EU show the lowest price of the last 30 days beside a new one.
+_EARLIER = re.compile(
+    r"lowest|\b30\W?(?:d|t|j|g)|niedrigst|günstigst|najniższ|last[\s_]?price|history", re.I
+)
+_RESTRICTED = re.compile(r"member|club|subscri|trade|mitglied|month|/\s?mo", re.I)
+_REDUCTION = re.compile(
+    r"\d\s?%|\bsale\b|\bsave\b|\bnow\b|\bdeal\b|\boffer\b|rabatt|solde|oferta", re.I
+)
+
+
+class Shown(Enum):
+    """How a page shows a price that it used to ask."""
+
+    CURRENT = auto()
+    # Above the new price, with no sign either way. A style sheet may strike it out.
+    PLAIN = auto()
+    FORMER = auto()
+    ABSENT = auto()
+
+
+def how_shown(
+    scope: Scope, old: Decimal, new: Decimal, selected: list[Any], are_most: bool
+) -> Shown:
+    """`selected` is what the selector that now reads `new` matches.
+
+    Unless most of the source's prices moved, the old one is easily a neighbour's or a variant's.
+    """
+    if scope.is_json:
+        return _in_json(scope.json, old, new)
+    olds, news = _showing(scope, old), _showing(scope, new)
+    standing = [own for own in olds if not (is_former_price(own) or _is_other(own))]
+    if not standing:
+        return Shown.FORMER if any(map(is_former_price, olds)) else Shown.ABSENT
+    near = [(own, other) for own in news for other in standing if _box_text(own, other) is not None]
+    if not (near or are_most):
+        return Shown.ABSENT
+    if (
+        new > old
+        or (news and all(map(_is_other, news)))
+        or any(_is_paid(_names(own)) for own in standing)
+    ):
+        return Shown.CURRENT
+    if any(
+        SALE_CLASS.search(_names(own)) or _REDUCTION.search(_box_text(own, other) or "")
+        for own, other in near
+    ):
+        return Shown.FORMER
+    is_selected = any(own in selected or own.getparent() in selected for own in standing)
+    return Shown.CURRENT if is_selected and are_most else Shown.PLAIN
+
+
+def _in_json(data: Any, old: Decimal, new: Decimal) -> Shown:
+    prices = [(path, value) for path, value in _leaves(data) if PRICE_CLASS.search(path.lower())]
+    olds, news = ([path for path, value in prices if _is_amount(value, own)] for own in (old, new))
+    standing = [own for own in olds if not (names_former_price(own) or _EARLIER.search(own))]
+    if not standing:
+        return Shown.FORMER if olds else Shown.ABSENT
+    if new > old or any(map(_is_paid, standing)):
+        return Shown.CURRENT
+    return Shown.FORMER if any(map(_is_paid, news)) else Shown.PLAIN
+
+
+def _is_paid(names: str) -> bool:
+    return bool(SALE_CLASS.search(names.lower()) or re.search(r"\bpay", names))
+
+
+def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
+    """Lists are left out: their items are other variants or products."""
+    if isinstance(value, dict):
+        for name, item in value.items():
+            yield from _leaves(item, f"{path}.{name}")
+    else:
+        yield path, value
+
+
+def _is_amount(value: Any, amount: Decimal) -> bool:
+    with suppress(Unreadable):
+        if isinstance(value, str | int | Decimal) and not isinstance(value, bool):
+            return read_price(value, None, None, None).amount in (amount, amount * 100)
+    return False
+
+
+def _showing(scope: Scope, amount: Decimal) -> list[Element]:
+    """The innermost visible elements that hold that price and little else."""
+    root, whole = scope.element, str(int(amount))
+    is_page = root is scope.document.tree
+    found = []
+    for element in root.iter("*"):
+        if len(element) > 6 or element.tag in _UNSEEN or len(element_text(element)) > _LONGEST_TEXT:
+            continue
+        text = amount_text(element)
+        if whole not in re.sub(r"\D", "", text):
+            continue
+        if not (MONEY.search(text) or PRICE_CLASS.search(_names(element))):
+            continue
+        with suppress(Unreadable):
+            if read_price(text, scope.document.locale, None, None).amount == amount:
+                found.append(element)
+    outer = {above for element in found for above in element.iterancestors()}
+    return [own for own in found if own not in outer and not _is_aside(own, is_page)]
+
+
+def _is_aside(element: Element, is_page: bool) -> bool:
+    return any(
+        own.tag in _UNSEEN
+        or "hidden" in own.attrib
+        or _HIDDEN.search(own.get("style", ""))
+        or (is_page and (own.tag in ("a", "nav", "footer") or _ELSEWHERE.search(_names(own))))
+        for own in (element, *element.iterancestors())
+        if own.tag not in ("html", "body")
+    )
+
+
+def _is_other(element: Element) -> bool:
+    """An instalment, a saving, a price before tax or for members, or an earlier low."""
+    parent = element.getparent()
+    alone = parent is not None and len(MONEY.findall(element_text(parent))) == 1
+    box = (
+        parent
+        if parent is not None and alone and len(element_text(parent)) <= _LONGEST_TEXT
+        else element
+    )
+    label = label_of(element)
+    said = label.text if label and label.is_plain and not MONEY.search(label.text) else ""
+    text = f"{said} {element_text(box)}".lower()
+    money = MONEY.search(text)
+    before, after = (text[: money.start()], text[money.end() :]) if money else (text, "")
+    words = f"{text} {_names(element)} {_names(box)}"
+    is_worded = OTHER_BEFORE.search(before) or OTHER_AFTER.match(after) or NET_AFTER.match(after)
+    return bool(
+        is_worded
+        or OTHER_CLASS.search(_names(element))
+        or _EARLIER.search(words)
+        or _RESTRICTED.search(words)
+    )
+
+
+def _box_text(one: Element, other: Element) -> str | None:
+    """The text of the smallest element round both, or None if they are far apart."""
+    above = set(other.iterancestors())
+    text = element_text(next((own for own in one.iterancestors() if own in above), one))
+    return text if len(text) <= _LONGEST_BOX and len(MONEY.findall(text)) <= _MOST_AMOUNTS else None
+
+
+def _names(element: Element) -> str:
+    return " ".join(element.get(name, "") for name in ("class", "id", "itemprop")).lower()

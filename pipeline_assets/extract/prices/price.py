@@ -1,0 +1,142 @@
+"""The `price` type: an exact amount and its ISO 4217 currency."""
+
+import re
+from decimal import Decimal
+from typing import NamedTuple
+
+from pipeline_assets.extract.prices import amount_labels as labels
+from pipeline_assets.extract.prices.currencies import (
+    decimal_places,
+    has_thousandths,
+    home_decimal_mark,
+    read_currency,
+    settle,
+    sign_named,
+)
+from pipeline_assets.extract.prices.mentions import SEVERAL_PRICES, Mention, selling_prices
+from pipeline_assets.extract.values.locales import decimal_mark
+from pipeline_assets.extract.values.numerals import (
+    is_ambiguous,
+    numeral_value,
+    plain,
+    structured_value,
+)
+from pipeline_assets.extract.values.unreadable import Raw, Unreadable
+
+__all__ = ["Price", "read_currency", "read_price"]
+
+_LONGEST_TEXT = 500
+# Nearly every price: two decimals or none, which read the same in any locale, and perhaps a sign.
+_ORDINARY = re.compile(
+    r"(?:([^\d\s.,]{1,3})\s?)?"
+    r"([0-9]{1,12}|[1-9][0-9]{0,2}(?:([.,])[0-9]{3})(?:\3[0-9]{3}){0,3})"
+    r"(?:(?!\3)[.,]([0-9]{2}))?"
+    r"(?(1)|(?:\s?([^\d\s.,]{1,3}))?)"
+)
+_LOST_SEPARATOR = re.compile(r"\d{4,}[.,]\d{3}")
+
+
+class Price(NamedTuple):
+    amount: Decimal
+    currency: str | None
+
+
+def read_price(
+    raw: Raw,
+    locale: str | None = None,
+    currency: str | None = None,
+    minor_units: int | None = None,
+) -> Price:
+    """`currency`, a code or a symbol, applies where the text does not settle its own."""
+    if not isinstance(raw, str):
+        price = Price(structured_value(raw), settle(None, currency, locale))
+        if price.amount < 0:
+            raise Unreadable("is negative")
+    else:
+        price = _ordinary_price(raw, locale, currency) or _price_in_text(raw, locale, currency)
+    return _from_minor_units(price, minor_units, isinstance(raw, str)) if minor_units else price
+
+
+def _ordinary_price(text: str, locale: str | None, currency: str | None) -> Price | None:
+    match = _ORDINARY.fullmatch(text)
+    if match is None:
+        return None
+    prefix, whole, group, cents, suffix = match.groups()
+    if group and not cents:
+        return None
+    sign = None
+    if spelling := prefix or suffix:
+        sign = sign_named(spelling, locale)
+        if sign is None or sign.hundredths:
+            return None
+    digits = whole.replace(group, "") if group else whole
+    return Price(Decimal(f"{digits}.{cents or ''}"), settle(sign, currency, locale))
+
+
+def _price_in_text(raw: str, locale: str | None, currency: str | None) -> Price:
+    text = plain(raw)
+    if len(text) > _LONGEST_TEXT:
+        raise Unreadable("is too long to be a price: narrow the selector")
+    if labels.FREE.fullmatch(text):
+        return Price(Decimal(0), settle(None, currency, locale))
+    mentions, replaced = selling_prices(text, locale)
+    # Those with a sign come first, because they know their currency best.
+    mentions.sort(key=lambda mention: mention.sign is None)
+    prices = [_price(mention, locale, currency) for mention in mentions]
+    amount = prices[0].amount
+    codes = {price.currency for price, m in zip(prices, mentions, strict=True) if m.sign} - {None}
+    if len(codes) > 1 or any(price.amount != amount for price in prices):
+        raise Unreadable(SEVERAL_PRICES)
+    # In "$30 RRP $20" the label follows its amount, and the lower "old" price gives that away.
+    if any(0 < _price(old, locale, currency).amount < amount for old in replaced):
+        raise Unreadable(SEVERAL_PRICES)
+    return Price(amount, codes.pop() if codes else prices[0].currency)
+
+
+def _price(mention: Mention, locale: str | None, currency: str | None) -> Price:
+    sign = mention.sign
+    code = settle(sign, currency, locale)
+    mark = _decimal_mark(mention, code, locale) if is_ambiguous(mention.numeral) else None
+    amount = numeral_value(mention.numeral, mark)
+    if code and _LOST_SEPARATOR.fullmatch(mention.numeral) and not has_thousandths(code):
+        raise Unreadable("has three decimals, which its currency never has")
+    if sign and sign.hundredths:
+        # "1500p" may as well be roubles with a Latin "p", unless the source is known to be British.
+        if amount >= 1000 and settle(None, currency, locale) != "GBP" and locale != "en_GB":
+            raise Unreadable("may or may not be in cents or pence: set `currency`")
+        amount = amount.scaleb(-2)
+    return Price(amount, code)
+
+
+def _decimal_mark(mention: Mention, code: str | None, locale: str | None) -> str | None:
+    """For a numeral like `1.299`: the locale decides, or else how its currency is written."""
+    separator = mention.numeral[-4]
+    as_thousands = "," if separator == "." else "."
+    sign = mention.sign
+    likely = code or (sign.codes[0] if sign and sign.codes else None)
+    if likely is None and sign is None:
+        return decimal_mark(locale) if locale else None
+    whole_units_only = likely is None or not has_thousandths(likely)
+    if locale:
+        if whole_units_only and decimal_mark(locale) == separator:
+            raise Unreadable("has three decimals by `locale`, which its currency never has")
+        return decimal_mark(locale)
+    if likely is None or whole_units_only:
+        return as_thousands
+    if decimal_places(likely) == 3:
+        return "." if separator == "." and code else None
+    # "€1,299" is how English writes it, while "1,299 €" and "1,299 $" may be a price per litre.
+    if separator == "," and likely == "EUR" and mention.sign_leads and mention.sign_touches:
+        return as_thousands
+    if separator == "," and likely == "USD" and not code and not mention.sign_leads:
+        return None
+    return as_thousands if home_decimal_mark(likely) == as_thousands else None
+
+
+def _from_minor_units(price: Price, minor_units: int, was_text: bool) -> Price:
+    amount = price.amount
+    # "19.00" is already in major units; the JSON number 1900.0 is not.
+    has_decimals = amount != int(amount) or (was_text and "." in str(amount))
+    if has_decimals:
+        raise Unreadable("has decimals, though `minor_units` says that it is a count of cents")
+    return Price(Decimal(f"{int(amount)}E{-minor_units}"), price.currency)

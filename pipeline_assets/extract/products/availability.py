@@ -1,0 +1,53 @@
+"""Availability as a member of schema.org's ItemAvailability."""
+
+import re
+
+from pipeline_assets.extract.products.node import term
+
+# Whether each means that the product can be had now.
+IN_STOCK = {
+    "InStock": True,
+    "InStoreOnly": True,
+    "LimitedAvailability": True,
+    "OnlineOnly": True,
+    "BackOrder": False,
+    "Discontinued": False,
+    "MadeToOrder": False,
+    "OutOfStock": False,
+    "PreOrder": False,
+    "PreSale": False,
+    "Reserved": False,
+    "SoldOut": False,
+}
+_SPELLINGS = {name.lower(): name for name in IN_STOCK} | {
+    "oos": "OutOfStock",
+    "availablefororder": "BackOrder",
+}
+_SOLD_OUT = re.compile(
+    r"(?:currently |temporarily )?(?:out of stock|unavailable|not available)"
+    r"|sold out|no longer available|(?:derzeit )?nicht (?:verfügbar|lieferbar|auf lager)"
+    r"|ausverkauft|(?:actuellement )?indisponible|(?:en )?rupture de stock|épuisé|agotado"
+    r"|no disponible|(?:attualmente )?non disponibile|esaurito|esgotado|indisponível|uitverkocht"
+    r"|niet op voorraad|niedostępny|нет в наличии|在庫切れ"
+)
+_WORDING = re.compile(
+    rf"(?:(?:availability|stock|status)\s?:\s?)?(?:(?P<OutOfStock>{_SOLD_OUT.pattern})"
+    r"|(?P<InStock>(?:only )?(?:\d+ )?(?:left )?in stock|available|auf lager|sofort lieferbar"
+    r"|en stock|disponibilità immediata|disponibile|disponible|em stock|em estoque|op voorraad"
+    r"|dostępny|skladem|i lager|på lager|в наличии|在庫あり)"
+    r")\s?(?:$|[.!(]|[-–] )"
+)
+
+
+def mentions_sold_out(text: str) -> bool:
+    return _SOLD_OUT.search(text.lower()) is not None
+
+
+def stated_availability(text: str) -> str | None:
+    return _SPELLINGS.get(re.sub(r"[\s_-]", "", term(text).lower())) or worded_availability(text)
+
+
+def worded_availability(text: str) -> str | None:
+    """Only a line that says nothing else: "in stock soon" and "available colours" are unknown."""
+    match = _WORDING.match(text.lower())
+    return match.lastgroup if match else None

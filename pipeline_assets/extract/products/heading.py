@@ -1,0 +1,90 @@
+"""The heading that names what the page is about."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import islice
+
+from turbohtml.etree import ElementView
+
+from pipeline_assets.extract.html.browser_tree import has_more_than, select
+from pipeline_assets.extract.html.text import element_text
+
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_LONGEST_NAME = 400
+_MOST_HEADINGS = 40
+_LARGEST_HEADING = 49
+_TITLE_LIKE = '[class*="itle"], [class*="ame"]'
+_NOT_FOUND = re.compile(
+    r"^\W*(?:(?:error|erreur|fehler|erro|errore|oops)\W*)?40[34]\W*(?:$|error)|^\W*404\s[-|–]"
+    r"|not found|(?:page|product|item) (?:does not|doesn.t) exist"
+    r"|(?:can.?t|cannot|couldn.t|could not) (?:be found|find)|nicht gefunden|introuvable"
+    r"|non trouvée?|no encontrad[ao]|non trovat[ao]|não encontrad[ao]|niet gevonden"
+    r"|nie znaleziono|не найден|見つかりません",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Heading:
+    element: ElementView
+    text: str
+
+    @cached_property
+    def lineage(self) -> frozenset[ElementView]:
+        return frozenset([self.element, *self.element.iterancestors()])
+
+
+@lru_cache(maxsize=256)
+def words(text: str) -> frozenset[str]:
+    return frozenset(_WORD.findall(text[:_LONGEST_NAME].casefold()))
+
+
+def likeness(one: str, other: str) -> float:
+    """The Dice coefficient of two names' words, from 0 to 1."""
+    first, second = words(one), words(other)
+    return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0
+
+
+def main_heading(root: ElementView, titles: Sequence[str]) -> Heading | None:
+    """Pages spend `h1` on logos and dialogs too, so take the one most like the page's titles."""
+
+    def resemblance(heading: Heading) -> float:
+        return max((likeness(heading.text, title) for title in titles), default=0)
+
+    h1s = select(root, "h1")[:_MOST_HEADINGS]
+    first_level = _headings([h1 for h1 in h1s if not _is_logo(h1)])
+    best = max(first_level, key=resemblance, default=None)
+    if best and (resemblance(best) >= 0.6 or not titles or _leads_a_title(best, titles)):
+        return best
+    others = _headings([*islice(root.iter("h2", "h3"), _MOST_HEADINGS)])
+    if not best or resemblance(best) == 0:
+        title_like = (each for each in select(root, _TITLE_LIKE) if len(each) < 4)
+        others += _headings([*islice(title_like, 5 * _MOST_HEADINGS)])
+    other = max(others, key=resemblance, default=None)
+    return other if other and resemblance(other) >= (0.7 if best else 0.55) else best
+
+
+def _is_logo(h1: ElementView) -> bool:
+    return any(
+        "logo" in each.get("class", "") + each.get("id", "") or each.get("href") == "/"
+        for each in (h1, *h1.findall("a"))
+    )
+
+
+def _leads_a_title(heading: Heading, titles: Sequence[str]) -> bool:
+    return any(title.startswith(heading.text) for title in titles)
+
+
+def _headings(elements: list[ElementView]) -> list[Heading]:
+    small = (element for element in elements if not has_more_than(element, _LARGEST_HEADING))
+    return [
+        Heading(element, text)
+        for element in small
+        if 0 < len(text := element_text(element)) <= _LONGEST_NAME
+    ]
+
+
+def says_not_found(text: str) -> bool:
+    return bool(_NOT_FOUND.search(text[:_LONGEST_NAME]))

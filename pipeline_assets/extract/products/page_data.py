@@ -1,0 +1,115 @@
+"""Everything that a page says about its subject, each part read on first use."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from turbohtml.etree import ElementView
+
+from pipeline_assets.extract.html.browser_tree import select
+from pipeline_assets.extract.products import labelled_codes, markup, opengraph
+from pipeline_assets.extract.products.app_state import state_product
+from pipeline_assets.extract.products.heading import Heading, main_heading, says_not_found
+from pipeline_assets.extract.products.main_product import main_products
+from pipeline_assets.extract.products.node import Node, plain_text
+from pipeline_assets.extract.products.offers import offer_nodes, stated_currency
+from pipeline_assets.extract.products.price_box import Shown
+from pipeline_assets.extract.products.shown_prices import shown_prices
+from pipeline_assets.extract.products.storefronts import storefront_product
+from pipeline_assets.extract.products.surroundings import Line, is_shown, lines_around
+
+
+@dataclass(frozen=True, eq=False)
+class PageData:
+    root: ElementView
+    url: str
+    locale: str | None
+
+    @cached_property
+    def meta(self) -> dict[str, str]:
+        return opengraph.meta_tags(select(self.root, "meta"))
+
+    @cached_property
+    def title(self) -> str:
+        # A bare `title` further down may be an SVG's.
+        titles = (self.root.find(path) for path in ("head/title", "body/title"))
+        return plain_text(next((own.text for own in titles if own is not None and own.text), ""))
+
+    @cached_property
+    def titles(self) -> list[str]:
+        return list(filter(None, [self.title, plain_text(self.meta.get("og:title"))]))
+
+    @cached_property
+    def heading(self) -> Heading | None:
+        return main_heading(self.root, self.titles)
+
+    @cached_property
+    def not_found(self) -> bool:
+        h1s = (h1 for h1 in select(self.root, "h1")[:2] if is_shown(h1, None))
+        names = [self.title, self.heading.text if self.heading else "", *map(plain_text, h1s)]
+        if not any(map(says_not_found, names)):
+            return False
+        # A product may well be called "404 Not Found".
+        return not any(
+            says_not_found(product.string("name")) and product.values("offers")
+            for product in self.json_ld_products or self.microdata_products
+        )
+
+    @cached_property
+    def json_ld(self) -> list[Node]:
+        return markup.json_ld_nodes(self.root)
+
+    @cached_property
+    def microdata(self) -> list[Node]:
+        return markup.microdata_nodes(self.root)
+
+    @cached_property
+    def json_ld_products(self) -> list[Node]:
+        return main_products(self.json_ld, self.heading, self.titles, self.url)
+
+    @cached_property
+    def microdata_products(self) -> list[Node]:
+        return main_products(self.microdata, self.heading, self.titles, self.url)
+
+    @cached_property
+    def opengraph(self) -> Node:
+        return opengraph.opengraph_product(self.meta)
+
+    @cached_property
+    def currency(self) -> str | None:
+        """The currency that the markup names, whether or not it gives a price."""
+        products = self.json_ld_products or self.microdata_products
+        nodes = [node for product in products for node in offer_nodes(product)]
+        return next(filter(None, map(stated_currency, [*nodes, self.opengraph])), None)
+
+    @cached_property
+    def scripts(self) -> list[str]:
+        return [
+            text
+            for script in select(self.root, "script")
+            if "ld+json" not in script.get("type", "") and (text := script.text)
+        ]
+
+    @cached_property
+    def storefront(self) -> Node | None:
+        return storefront_product(self.root, self.scripts, self.heading, self.url)
+
+    @cached_property
+    def state(self) -> Node | None:
+        name = self.heading.text if self.heading else next(reversed(self.titles), "")
+        return state_product(self.scripts, name, self.lines) if name else None
+
+    @cached_property
+    def lines(self) -> list[Line]:
+        return list(lines_around(self.heading)) if self.heading else []
+
+    @cached_property
+    def shown(self) -> list[Shown]:
+        return shown_prices(self.heading, self.locale) if self.heading else []
+
+    @cached_property
+    def labelled_nearby(self) -> labelled_codes.Labelled:
+        return labelled_codes.labelled_nearby(self.lines, self.heading) if self.heading else {}
+
+    @cached_property
+    def labelled_anywhere(self) -> labelled_codes.Labelled:
+        return labelled_codes.labelled_anywhere(self.root, self.heading) if self.heading else {}

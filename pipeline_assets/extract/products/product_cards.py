@@ -1,0 +1,57 @@
+"""Recognises the box of another product by its shape, whatever its classes are called."""
+
+import re
+
+from turbohtml.etree import ElementView
+
+from pipeline_assets.extract.html.browser_tree import has_more_than
+
+SUBHEADINGS = ("h2", "h3", "h4", "h5")
+_LARGEST_CARD = 80
+_CARD_CLASS = re.compile("card|tile|product")
+
+
+def is_card(box: ElementView) -> bool:
+    """A picture and a title that link to one page, or one of a row of like boxes with links."""
+    links = _links(box)
+    if not links:
+        return False
+    pictured = {link.get("href") for link in links if _has_picture(link)}
+    if any(_is_title(link) and link.get("href") in pictured for link in links):
+        return True
+    kind = box.get("class", "").split()[:1]
+    return _leads_away(box, links) and any(
+        other is not None
+        and other.tag == box.tag
+        and other.get("class", "").split()[:1] == kind
+        and _leads_away(other, _links(other))
+        for other in (box.getprevious(), box.getnext())
+    )
+
+
+def _links(box: ElementView) -> list[ElementView]:
+    if has_more_than(box, _LARGEST_CARD):
+        return []
+    return [
+        link
+        for link in box.iter("a")
+        if not link.get("href", "#").startswith(("#", "javascript:", "tel:", "mailto:"))
+    ]
+
+
+def _leads_away(box: ElementView, links: list[ElementView]) -> bool:
+    is_item = box.tag in ("li", "article") or _CARD_CLASS.search(box.get("class", ""))
+    return any(
+        _has_picture(link) or _is_title(link) or (is_item and len(link.text or "") > 3)
+        for link in links
+    )
+
+
+def _has_picture(link: ElementView) -> bool:
+    return next(link.iter("img"), None) is not None
+
+
+def _is_title(link: ElementView) -> bool:
+    parent = link.getparent()
+    in_heading = parent is not None and parent.tag in SUBHEADINGS
+    return in_heading or next(link.iter(*SUBHEADINGS), None) is not None

@@ -1,0 +1,145 @@
+"""The text around the heading that is about the same thing: no menus, dialogs or other products."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import chain, islice, takewhile
+from typing import NamedTuple
+
+from turbohtml import Element, Node, Text
+from turbohtml.etree import ElementView
+
+from pipeline_assets.extract.html.browser_tree import has_more_than, holder_of
+from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.products.heading import Heading
+from pipeline_assets.extract.products.product_cards import SUBHEADINGS, is_card
+
+_SKIPPED_TAGS = frozenset(
+    "script style template noscript svg select textarea iframe dialog nav footer head".split()
+)
+_HIDDEN_CLASS = re.compile(r"(?:^|\s)(?:(?:is|u|js|aok)-)?(?:hidden|hide|d-none)(?:\s|$)")
+_SHOWN_WHEN_WIDE = re.compile(
+    r"\b(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|flex|inline|grid)"
+)
+_HIDDEN_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
+_ELSEWHERE = re.compile(
+    r"related|recommend|up-?_?sell|cross-?_?sell|similar|recently|also-?_?(?:bought|like|viewed)"
+    r"|sponsored|mini-?_?(?:cart|basket)|cart-?_?drawer|breadcrumb|newsletter|announcement"
+    r"|(?:^|\s)(?:modal|popup|footer)(?:\s|$)"
+)
+_OTHER_PRODUCTS = re.compile(
+    r"(?:related|similar|recommended) (?:products|items)|you (?:may|might) (?:also|like)"
+    r"|customers (?:who|also)|frequently bought|recently viewed|ähnliche (?:produkte|artikel)"
+    r"|produits similaires|vous aimerez|productos relacionados|prodotti correlati",
+    re.IGNORECASE,
+)
+_NAMING = ("class", "id")
+_ELEMENTS_AFTER = 2500
+_ELEMENTS_BEFORE = 30
+_CHARACTERS_AFTER = 1200
+_CHARACTERS_BEFORE = 150
+
+
+class Line(NamedTuple):
+    text: str
+    element: ElementView
+    # Visible characters between it and the heading; negative before the heading.
+    distance: int
+
+
+def lines_around(heading: Heading) -> Iterator[Line]:
+    yield from _lines_before(heading.element)
+    distance = 0
+    for text, element in _texts(_following(heading.element), _ELEMENTS_AFTER):
+        if distance > _CHARACTERS_AFTER:
+            return
+        if element.tag in SUBHEADINGS and _OTHER_PRODUCTS.match(text):
+            return
+        yield Line(text, element, distance)
+        # One long description must not hide the price under it.
+        distance += min(len(text), 200)
+
+
+def _lines_before(heading: ElementView) -> list[Line]:
+    """From the heading's own block only, since banners and baskets also come before it."""
+    lines: list[Line] = []
+    distance = 0
+    for level in [heading, *islice(heading.iterancestors(), 2)]:
+        parent = level.getparent()
+        if parent is None or parent.tag in ("body", "html"):
+            break
+        for sibling in islice(level.itersiblings(preceding=True), 5):
+            if has_more_than(sibling, _ELEMENTS_BEFORE - 1):
+                return lines[::-1]
+            for text, element in reversed(list(_texts([sibling.node], _ELEMENTS_BEFORE))):
+                distance -= len(text)
+                if distance < -_CHARACTERS_BEFORE:
+                    return lines[::-1]
+                lines.append(Line(text, element, distance))
+    return lines[::-1]
+
+
+def _following(heading: ElementView) -> Iterator[Node]:
+    yield heading.node
+    for level in (heading, *heading.iterancestors()):
+        if level.getparent() is not None:
+            yield from level.node.next_siblings
+
+
+def _texts(nodes: Iterable[Node], most_elements: int) -> Iterator[tuple[str, ElementView]]:
+    """Each text that is read, with the element that holds it."""
+    stack = [iter(nodes)]
+    visited = 0
+    while stack:
+        for node in stack[-1]:
+            if isinstance(node, Element):
+                if (visited := visited + 1) >= most_elements:
+                    return
+                if _is_read(node):
+                    stack.append(iter(node))
+                    break
+            elif isinstance(node, Text) and not (text := node.data).isspace():
+                yield fold(text), holder_of(node)
+        else:
+            stack.pop()
+
+
+def _is_read(element: Element) -> bool:
+    attribute = element.attr
+    return not (
+        element.tag in _SKIPPED_TAGS
+        or attribute("hidden") is not None
+        or ((style := attribute("style")) and _HIDDEN_STYLE.search(style))
+        or ((classes := attribute("class")) and (_hides(classes) or _names_elsewhere(classes)))
+        or ((identifier := attribute("id")) and _names_elsewhere(identifier))
+    )
+
+
+@lru_cache(maxsize=4096)
+def _hides(classes: str) -> bool:
+    return bool(_HIDDEN_CLASS.search(classes)) and not _SHOWN_WHEN_WIDE.search(classes)
+
+
+def _is_elsewhere(element: ElementView) -> bool:
+    return any(_names_elsewhere(element.get(name, "")) for name in _NAMING)
+
+
+@lru_cache(maxsize=4096)
+def _names_elsewhere(names: str) -> bool:
+    return bool(_ELSEWHERE.search(names.lower()))
+
+
+def apart_from(element: ElementView, heading: Heading | None) -> list[ElementView]:
+    """The element and those of its ancestors that do not hold the heading, innermost first."""
+    shared = heading.lineage if heading else frozenset()
+    lineage = chain([element], element.iterancestors())
+    return list(takewhile(lambda each: each not in shared and each.tag != "body", lineage))
+
+
+def is_shown(element: ElementView, heading: Heading | None) -> bool:
+    return all(_is_read(each.node) for each in apart_from(element, heading))
+
+
+def in_other_product(element: ElementView, heading: Heading | None) -> bool:
+    lineage = apart_from(element, heading)
+    return any(map(_is_elsewhere, lineage)) or any(map(is_card, lineage[:8]))

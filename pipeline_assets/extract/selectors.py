@@ -1,0 +1,325 @@
+"""Selectors, compiled once and applied to a page or to one of its rows."""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import jmespath
+import orjson
+from lxml import etree
+
+from pipeline_assets.extract.csv_tables import BadTable, column_id, csv_records
+from pipeline_assets.extract.document import BadPage, Document, parse_json
+from pipeline_assets.extract.html.css import compile_css
+from pipeline_assets.extract.html.scanner import Query
+from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.extract.products.found import Found
+from pipeline_assets.sources.selector_spec import (
+    XPATH_NAMESPACES,
+    Selector,
+    css_fault,
+    jmespath_fault,
+)
+
+if TYPE_CHECKING:
+    from pipeline_assets.extract.products.subject import Subject
+
+Element = etree._Element
+_PAGE: Any = object()
+_PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
+
+
+class JsonText(str):
+    """A string from JSON, where an amount in quotes follows no locale."""
+
+    __slots__ = ()
+
+
+# Not frozen, which would treble the cost of making one for each row.
+@dataclass(slots=True)
+class Scope:
+    """What a selector can see: the whole page, or one row's element or JSON value."""
+
+    document: Document
+    columns: Mapping[str, str]
+    node: Any = _PAGE
+    variant: "Subject | None" = None
+
+    @property
+    def is_json(self) -> bool:
+        if self.node is _PAGE:
+            return self.document.kind == "json"
+        return not isinstance(self.node, Element)
+
+    @property
+    def element(self) -> Element:
+        """Of a scope that is not JSON."""
+        return self.document.tree if self.node is _PAGE else self.node
+
+    @property
+    def json(self) -> Any:
+        return self.document.json if self.node is _PAGE else self.node
+
+    @property
+    def subject(self) -> "Subject":
+        return self.variant or self.document.subject
+
+
+# A match is an element, a string, a JSON value, or what a `schema` selector found.
+# None, unlike an empty list, says that not even an empty JSON array was there.
+Find = Callable[[Scope], list[Any] | None]
+
+
+def compile_selectors(selectors: Sequence[Selector]) -> list[Find]:
+    """One function per alternative, in the order in which they are tried."""
+    return [
+        _refined(find, selector) for selector in selectors for find in _starting_points(selector)
+    ]
+
+
+def compile_cell(selectors: Sequence[Selector], is_numeric: bool) -> Callable[[Scope], Any] | None:
+    """A short way to the first match, where the first selector names a column or a JSON key.
+
+    It gives None wherever the selectors have to be asked.
+    """
+    if not selectors or (first := selectors[0]).regex:
+        return None
+    if first.column and not first.jmespath:
+        column = column_id(first.column)
+        return lambda scope: scope.columns.get(column)
+    starts_elsewhere = first.column or first.header or first.css or first.xpath or first.schema_name
+    path = first.jmespath or first.query or ""
+    if starts_elsewhere or (first.jmespath and first.query) or not _PLAIN_PATH.fullmatch(path):
+        return None
+    key, *deeper = path.split(".")
+
+    def cell(scope: Scope) -> Any:
+        value = scope.node.get(key) if type(scope.node) is dict else None
+        if deeper:
+            value = _at_path(deeper, value)
+        if type(value) is str:
+            return JsonText(value) if is_numeric else value
+        return None if type(value) is list else value
+
+    return cell
+
+
+def match_text(match: Any) -> str:
+    if isinstance(match, str):
+        return fold(match)
+    if isinstance(match, Element):
+        return element_text(match)
+    if isinstance(match, bool | dict | list):
+        return orjson.dumps(match, default=str).decode()
+    return match_text(match.value) if isinstance(match, Found) else str(match)
+
+
+def first_matches(finds: Sequence[Find], scope: Scope) -> list[Any] | None:
+    nothing: list[Any] | None = None
+    for find in finds:
+        if matches := find(scope):
+            return matches
+        nothing = nothing if matches is None else matches
+    return nothing
+
+
+def compile_each(
+    selectors: Sequence[Selector], columns: Collection[str]
+) -> Callable[[Scope], Iterable[Scope] | None]:
+    """`each`: the rows of a scope. `columns` are those that a CSV response must have."""
+    if not selectors:
+        return lambda scope: [scope]
+    if selectors[0].query == "csv":
+        return lambda scope: _csv_rows(scope, columns)
+    if selectors[0].schema_name == "variants":
+        return lambda scope: [replace(scope, variant=v) for v in scope.subject.variants()] or None
+    finds = compile_selectors(selectors)
+
+    def rows(scope: Scope) -> Iterable[Scope] | None:
+        matches = first_matches(finds, scope)
+        if matches is None:
+            return None
+        return _Rows(scope, _unnested(matches)) if matches else []
+
+    return rows
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Made one at a time, since copies of all the rows would outweigh the page's tree."""
+
+    parent: Scope
+    matches: list[Any]
+
+    def __len__(self) -> int:
+        return len(self.matches)
+
+    def __iter__(self) -> Iterator[Scope]:
+        for match in self.matches:
+            yield Scope(self.parent.document, self.parent.columns, _isolated(match))
+
+
+def _unnested(matches: list[Any]) -> list[Any]:
+    """Takes out of each row the rows that unclosed tags nested in it."""
+    elements = {match for match in matches if isinstance(match, Element)}
+    nodes = []
+    for match in reversed(matches):
+        if isinstance(match, Element) and not elements.isdisjoint(match.iterancestors()):
+            nodes.append(_isolated(match))
+            match.clear(keep_tail=True)
+        else:
+            nodes.append(match)
+    return nodes[::-1]
+
+
+def _isolated(match: Any) -> Any:
+    """An element as a document of its own."""
+    if not isinstance(match, Element):
+        return match
+    own = copy(match)  # with its descendants, in lxml
+    own.tail = None
+    return own
+
+
+def _csv_rows(scope: Scope, wanted: Collection[str]) -> list[Scope]:
+    own = [name for name in wanted if column_id(name) not in scope.columns]
+    try:
+        rows = [record for _, record in csv_records(scope.document.text, own)]
+    except BadTable as error:
+        raise BadPage(str(error)) from None
+    return [Scope(scope.document, {**scope.columns, **record}, record) for record in rows]
+
+
+def _starting_points(selector: Selector) -> list[Find]:
+    if selector.query:
+        return [_query(selector.query)]
+    if selector.column:
+        column = column_id(selector.column)
+        return [lambda scope: [cell] if (cell := scope.columns.get(column)) else None]
+    if header := (selector.header or "").lower():
+        return [lambda scope: [said] if (said := scope.document.headers.get(header)) else None]
+    if name := selector.schema_name:
+        return [lambda scope: [found] if (found := scope.subject.find(name)) else None]
+    if selector.css or selector.xpath:
+        return [*map(_css, selector.css), *map(_xpath, selector.xpath)]
+    return [_source_text if selector.regex else _whole]
+
+
+def _query(query: str) -> Find:
+    on_markup = None if css_fault(query) else _css(query)
+    on_json = None if jmespath_fault(query) else _jmespath(_whole, query)
+
+    def find(scope: Scope) -> list[Any] | None:
+        chosen = on_json if scope.is_json else on_markup
+        return chosen(scope) if chosen else None
+
+    return find
+
+
+def _css(css: str) -> Find:
+    on_html, on_xml = (_on_tree(compile_css(css, own), Query("css", css)) for own in (False, True))
+    return lambda scope: (on_xml if scope.document.kind == "xml" else on_html)(scope)
+
+
+def _xpath(expression: str) -> Find:
+    # lxml registers namespaces and their functions anew for every evaluation.
+    used = {prefix: uri for prefix, uri in XPATH_NAMESPACES.items() if f"{prefix}:" in expression}
+    evaluate = etree.XPath(expression, namespaces=used, regexp="re" in used, smart_strings=False)
+    return _on_tree(evaluate, Query("xpath", expression))
+
+
+def _on_tree(evaluate: Callable[[Element], Any], written: Query) -> Find:
+    def find(scope: Scope) -> list[Any] | None:
+        if scope.node is _PAGE and written in scope.document.scanned:
+            return scope.document.scanned[written] or None
+        if scope.is_json:
+            return None
+        try:
+            result = evaluate(scope.element)
+        except etree.XPathError as error:
+            raise BadPage(f"cannot be searched with `{written.text}`: {error}") from None
+        if isinstance(result, list):
+            return result or None
+        if isinstance(result, float):
+            return parse_json(f"[{result:.15g}]") if abs(result) < float("inf") else None
+        return None if result == "" else [result]
+
+    return find
+
+
+def _whole(scope: Scope) -> list[Any]:
+    if scope.node is not _PAGE:
+        return [scope.node]
+    return [scope.document.json] if scope.is_json else []
+
+
+def _source_text(scope: Scope) -> list[Any]:
+    if scope.node is _PAGE:
+        return [scope.document.text]
+    if isinstance(scope.node, Element):
+        return [etree.tostring(scope.node, encoding="unicode", method="html")]
+    return [scope.node]
+
+
+def _refined(find: Find, selector: Selector) -> Find:
+    if selector.regex:
+        find = _regex(find, selector.regex)
+    if selector.jmespath:
+        find = _jmespath(find, selector.jmespath)
+    return find
+
+
+def _regex(find: Find, pattern: str) -> Find:
+    regex = re.compile(pattern, re.DOTALL)
+
+    def refined(scope: Scope) -> list[Any] | None:
+        texts = (m if isinstance(m, str) else match_text(m) for m in find(scope) or ())
+        return [
+            next(
+                (group for group in hit.groups() if group is not None),
+                "" if regex.groups else hit[0],
+            )
+            for text in texts
+            for hit in regex.finditer(text)
+        ] or None
+
+    return refined
+
+
+def _searcher(expression: str) -> Callable[[Any], Any]:
+    # Most fields are plain paths, and JMESPath would build an interpreter for each value.
+    if _PLAIN_PATH.fullmatch(expression):
+        return partial(_at_path, expression.split("."))
+    return jmespath.compile(expression).search
+
+
+def _at_path(names: list[str], value: Any) -> Any:
+    for name in names:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
+
+
+def _jmespath(find: Find, expression: str) -> Find:
+    search = _searcher(expression)
+
+    def refined(scope: Scope) -> list[Any] | None:
+        found: list[Any] | None = None
+        for match in find(scope) or ():
+            try:
+                is_text = find is not _whole and isinstance(match, str | Element)
+                if is_text or isinstance(match, Element):
+                    match = parse_json(match if isinstance(match, str) else element_text(match))
+                result = search(match)
+            except ValueError:
+                # Among several scripts, only some hold JSON, or JSON of the wanted shape.
+                continue
+            if result is not None:
+                items = result if isinstance(result, list) else [result]
+                found = found or []
+                found += (JsonText(i) if isinstance(i, str) else i for i in items if i is not None)
+        return found
+
+    return refined

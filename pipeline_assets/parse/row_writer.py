@@ -1,0 +1,100 @@
+"""Rows written to Parquet in batches, so that memory does not grow with the crawl."""
+
+import hashlib
+import io
+from collections.abc import Iterable
+from pathlib import Path
+
+import orjson
+import polars as pl
+
+from pipeline_assets.extract.columns import DIGITS, Column
+from pipeline_assets.extract.rows import EMPTY, OUTLIERS, RAW, UNPRICED, Row
+from pipeline_assets.parse.item_pipeline import REASON, ItemPipeline
+from pipeline_assets.parse.replay import PARENT
+
+POSITION = "_position"
+_BATCH_BYTES = 16 * 2**20
+_NOTES: dict[str, pl.DataType] = {
+    **dict.fromkeys(("_url", "_fetched_at", PARENT, REASON, RAW), pl.String()),
+    **dict.fromkeys((EMPTY, OUTLIERS), pl.List(pl.String)),
+    UNPRICED: pl.Boolean(),
+}
+
+
+def stage(
+    rows: Iterable[Row], item_pipeline: ItemPipeline, folder: Path
+) -> tuple[pl.LazyFrame, str]:
+    """Every row, finished and typed, and a digest of them all."""
+    digest = hashlib.sha256()
+    parts: list[pl.LazyFrame] = []
+    batch = bytearray()
+
+    def write_batch() -> None:
+        digest.update(batch)
+        schema = {name: _staged_type(own, True) for name, own in item_pipeline.declared.items()}
+        schema |= {
+            name: _staged_type(own, False) for name, own in item_pipeline.added.items()
+        } | _NOTES
+        frame = (
+            pl.read_ndjson(io.BytesIO(batch), schema=schema)
+            if batch
+            else pl.DataFrame(schema=schema)
+        )
+        path = folder / f"part-{len(parts):06}.parquet"
+        frame.write_parquet(path, compression="lz4", statistics=False)
+        parts.append(pl.scan_parquet(path, glob=False))
+        batch.clear()
+
+    for row in rows:
+        batch += orjson.dumps(item_pipeline.finish(row), option=orjson.OPT_APPEND_NEWLINE)
+        if len(batch) >= _BATCH_BYTES:
+            write_batch()
+    write_batch()
+    typed = pl.concat(parts, how="diagonal").with_columns(
+        *(
+            _typed(name, own)
+            for name, own in (item_pipeline.declared | item_pipeline.added).items()
+        ),
+        pl.col("_fetched_at").str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_unit="us"),
+    )
+    return typed.with_row_index(POSITION), digest.hexdigest()
+
+
+def dtype_of(column: Column) -> pl.DataType:
+    plain = {
+        "int": pl.Int64(),
+        "bool": pl.Boolean(),
+        "date": pl.Date(),
+        "datetime": pl.Datetime("us"),
+    }
+    digits = DIGITS.get(column.storage)
+    item = pl.Decimal(*digits) if digits else plain.get(column.storage, pl.String())
+    return pl.List(item) if column.many else item
+
+
+def _staged_type(column: Column, declared: bool) -> pl.DataType:
+    native: dict[str, pl.DataType] = {"int": pl.Int64(), "bool": pl.Boolean()} if declared else {}
+    item = native.get(column.storage, pl.String())
+    return pl.List(item) if column.many else item
+
+
+def _typed(name: str, column: Column) -> pl.Expr:
+    if column.many:
+        return pl.col(name).list.eval(_cast(pl.element(), column)).fill_null([])
+    return _cast(pl.col(name), column)
+
+
+def _cast(staged: pl.Expr, column: Column) -> pl.Expr:
+    match column.storage:
+        case "price" | "decimal":
+            return staged.cast(pl.Decimal(*DIGITS[column.storage]))
+        case "int":
+            return staged.cast(pl.Int64)
+        case "bool":
+            return staged.cast(pl.String) == "true"
+        case "date":
+            return staged.str.to_date("%Y-%m-%d")
+        case "datetime":
+            return staged.str.to_datetime("%Y-%m-%dT%H:%M:%S%.f", time_unit="us")
+    return staged

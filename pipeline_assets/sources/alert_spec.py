@@ -1,0 +1,39 @@
+"""Who hears about a source, and of what."""
+
+import re
+from typing import TYPE_CHECKING, Self, cast
+
+from pydantic import Field, model_validator
+
+from pipeline_assets.project.secrets import PLACEHOLDER
+from pipeline_assets.sources.base_model import Mistake, Model, Seconds, Texts
+from pipeline_assets.sources.conditions import check_conditions
+from pipeline_assets.sources.start_spec import Address
+
+if TYPE_CHECKING:
+    from pipeline_assets.sources.spec import Spec
+
+
+class Notifying(Model):
+    alerts: Texts = Field((), description="Apprise URLs that hear of incidents and recoveries.")
+    heartbeat: Address | None = Field(None, description="A URL that today's runs ping.")
+    watch: dict[str, str] = Field({}, description="Named SQL conditions on a row and `old`.")
+    splay: Seconds = Field(90, le=3600, description="The longest wait after a scheduled time.")
+
+    @model_validator(mode="after")
+    def _alerts_are_urls(self) -> Self:
+        for index, url in enumerate(self.alerts):
+            # The URL is not repeated, since it may hold a token.
+            if not re.match(r"[A-Za-z0-9]+://", url) and not PLACEHOLDER.match(url):
+                raise Mistake(
+                    "is not an Apprise URL. Write one such as ntfys://TOPIC or ${ALERT_URL}.",
+                    "alerts",
+                    index,
+                )
+        return self
+
+    @model_validator(mode="after")
+    def _conditions_are_sql(self) -> Self:
+        if self.watch:
+            check_conditions(cast("Spec", self), "watch", self.watch, also=["_status"])
+        return self

@@ -1,0 +1,57 @@
+"""A source's `schedule`, checked without importing Dagster."""
+
+import zlib
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from itertools import islice, pairwise
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from cronsim import CronSim, CronSimError
+from pydantic import AfterValidator
+
+from pipeline_assets.sources.base_model import Mistake
+
+
+def _schedule(written: str) -> str:
+    line = " ".join(written.lower().split()).removeprefix("@")
+    if line in ("daily", "hourly"):
+        return line
+    try:
+        if len(line.split()) == 5 and next(CronSim(line, datetime(2000, 1, 1)), None):
+            return line
+    except CronSimError:
+        pass
+    raise Mistake(
+        f"`{written}` is not a schedule. Write daily, hourly, or a cron line of minute, hour, "
+        'day, month and weekday, such as "17 6 * * *".'
+    )
+
+
+def cron_line(schedule: str | None, source_name: str) -> str:
+    """`daily` and `hourly` get a minute of the source's own, so that sources are spread out."""
+    hour, minute = divmod(zlib.crc32(source_name.encode()) % 120, 60)
+    # From 04:00 on, which no daylight-saving change skips or repeats.
+    lines = {"daily": f"{minute} {4 + hour} * * *", "hourly": f"{minute} * * * *"}
+    return lines.get(schedule or "daily", schedule or "")
+
+
+def next_tick(line: str, timezone: str, after: datetime) -> datetime:
+    tick = next(CronSim(line, after.astimezone(ZoneInfo(timezone))))
+    # Of a time that the clocks show twice, Dagster takes the second.
+    return tick.replace(fold=1).astimezone(UTC)
+
+
+def longest_gap(line: str) -> timedelta:
+    """Between two ticks, to within an hour."""
+    return _longest_gap_on_the_hour(f"0 {line.partition(' ')[2]}")
+
+
+@cache
+def _longest_gap_on_the_hour(line: str) -> timedelta:
+    # Enough ticks for a week of an hourly line, or a year of a daily one.
+    ticks = islice(CronSim(line, datetime(2000, 1, 1)), 400)
+    return max(later - earlier for earlier, later in pairwise(ticks))
+
+
+Schedule = Annotated[str, AfterValidator(_schedule)]

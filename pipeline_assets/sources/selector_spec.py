@@ -1,0 +1,135 @@
+"""A selector as written in a source file, checked for syntax."""
+
+import re
+from typing import Annotated, Any, Literal, Self
+
+import jmespath
+from cssselect import SelectorError
+from lxml import etree
+from parsel import css2xpath
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from pipeline_assets.sources.base_model import Mistake, Model, as_list
+
+SchemaName = Literal[
+    "name", "price", "list_price", "currency", "sku", "gtin", "mpn", "brand", "availability",
+    "in_stock", "description", "image", "url", "category", "rating", "review_count", "variant",
+    "color", "size", "phone", "email", "website", "address", "street", "city", "region",
+    "postal_code", "country", "variants",
+]  # fmt: skip
+XPATH_NAMESPACES = {"re": "http://exslt.org/regular-expressions", "set": "http://exslt.org/sets"}
+
+
+def css_fault(css: str) -> str | None:
+    try:
+        css2xpath(css)
+    except SelectorError as error:
+        return str(error)
+    return None
+
+
+def jmespath_fault(expression: str) -> str | None:
+    try:
+        jmespath.compile(expression)
+    except jmespath.exceptions.JMESPathError as error:
+        return str(error).splitlines()[0].rstrip(":")
+    return None
+
+
+def _looks_like_xpath(text: str) -> str:
+    return " For XPath, write {xpath: ...}." if text.lstrip("(.").startswith("/") else ""
+
+
+def _css(written: str) -> str:
+    # A pasted no-break space would become part of a class name.
+    css = re.sub(r"""("[^"]*"|'[^']*')|\xa0""", lambda match: match[1] or " ", written)
+    if fault := css_fault(css):
+        raise Mistake(f"`{css}` is not CSS: {fault}.{_looks_like_xpath(css)}")
+    return css
+
+
+def _xpath(xpath: str) -> str:
+    try:
+        etree.XPath(xpath, namespaces=XPATH_NAMESPACES)(etree.Element("html"))
+    except etree.XPathError as error:
+        hint = " Leave the namespace prefix out." if "namespace" in str(error) else ""
+        raise Mistake(f"`{xpath}` is not XPath 1.0: {error}.{hint}") from None
+    return xpath
+
+
+def _regex(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        raise Mistake(f"`{pattern}` is not a regular expression: {error}.") from None
+    return pattern
+
+
+def _jmespath(expression: str) -> str:
+    if fault := jmespath_fault(expression):
+        raise Mistake(f"`{expression}` is not JMESPath: {fault}.")
+    return expression
+
+
+def _css_or_jmespath(query: str) -> str:
+    return _css(query) if jmespath_fault(query) else query
+
+
+Regex = Annotated[str, AfterValidator(_regex)]
+_OneOrMore = BeforeValidator(as_list, json_schema_input_type=str | list[str])
+
+
+class Selector(Model):
+    query: Annotated[str, AfterValidator(_css_or_jmespath)] | None = Field(
+        None, description="CSS on a page, JMESPath on JSON. A bare string means this."
+    )
+    css: Annotated[tuple[Annotated[str, AfterValidator(_css)], ...], _OneOrMore] = Field(
+        (), description="CSS, with ::text and ::attr(name). A list is tried in order."
+    )
+    xpath: Annotated[tuple[Annotated[str, AfterValidator(_xpath)], ...], _OneOrMore] = Field(
+        (), description="XPath 1.0. A list is tried in order."
+    )
+    regex: Regex | None = Field(
+        None, description="Keeps the first group, or the whole match. Dot matches newline."
+    )
+    jmespath: Annotated[str, AfterValidator(_jmespath)] | None = Field(
+        None, description="Applied last, to JSON or to text that holds JSON."
+    )
+    column: str | None = Field(None, description="A column of the watchlist or of a CSV response.")
+    header: str | None = Field(None, description="A response header. `Link` gives its next page.")
+    schema_name: SchemaName | None = Field(
+        None, alias="schema", description="A property of the page's main product or organisation."
+    )
+
+    @property
+    def selects(self) -> bool:
+        return any(getattr(self, name) for name in Selector.model_fields)
+
+    @model_validator(mode="after")
+    def _one_starting_point(self) -> Self:
+        starts = ("query", "css", "xpath", "column", "header", "schema_name")
+        given = [name.removesuffix("_name") for name in starts if getattr(self, name)]
+        if len(given) > 1:
+            raise Mistake(
+                f"has both `{given[0]}` and `{given[1]}`. Keep one, or write a list of selectors.",
+                given[1],
+            )
+        return self
+
+
+def _spelled_out(value: Any) -> Any:
+    return [{"query": item} if isinstance(item, str) else item for item in as_list(value)]
+
+
+def _all_select(selectors: tuple[Selector, ...]) -> tuple[Selector, ...]:
+    if not selectors or not all(selector.selects for selector in selectors):
+        raise Mistake("selects nothing. Give it CSS, or a mapping with `css` or `xpath`.")
+    return selectors
+
+
+WrittenSelectors = str | Selector | list[str | Selector]
+Selectors = Annotated[
+    tuple[Selector, ...],
+    AfterValidator(_all_select),
+    BeforeValidator(_spelled_out, json_schema_input_type=WrittenSelectors),
+]

@@ -1,0 +1,68 @@
+"""What the stored verdicts allow for a day. Whoever loads has to go through here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from textwrap import indent
+
+from pipeline_assets.archive.crawls import Crawl
+from pipeline_assets.project.errors import Blocked
+from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.quality.verdicts import Verdict
+from pipeline_assets.sources.source import Source
+
+_DAYS_EXPLAINED = 3
+CheckedCrawl = tuple[Crawl, Verdict]
+
+
+@dataclass(frozen=True)
+class DayStatus:
+    day: date
+    # The day's latest crawl, and the latest that passed, if their verdicts hold.
+    latest: CheckedCrawl | None = None
+    loadable: CheckedCrawl | None = None
+    stale_reason: str = ""
+
+    @property
+    def is_refused(self) -> bool:
+        return bool(self.stale_reason) or (self.latest is not None and not self.latest[1].passed)
+
+
+def day_status(ledger: Ledger, day: date, *, if_pruned_too: bool = False) -> DayStatus:
+    latest = passed = None
+    for crawl in reversed(ledger.remembered_crawls(day) if if_pruned_too else ledger.crawls(day)):
+        verdict = ledger.verdict(crawl)
+        if (doubt := ledger.stale_reason(crawl, verdict)) or verdict is None:
+            return DayStatus(day, latest, passed, stale_reason="" if latest else doubt)
+        latest = latest or (crawl, verdict)
+        if verdict.passed and (not passed or verdict.summary.rows > passed[1].summary.rows):
+            passed = (crawl, verdict)
+            if not _may_have_expired(crawl, verdict):
+                break
+    return DayStatus(day, latest, passed)
+
+
+def _may_have_expired(crawl: Crawl, verdict: Verdict) -> bool:
+    """A delta removes nothing, not even what an earlier crawl of its own day found."""
+    manifest = crawl.manifest()
+    return manifest.kind == "delta" and (verdict.summary.rows == 0 or manifest.absent > 0)
+
+
+def raise_if_blocked(source: Source, statuses: Sequence[DayStatus]) -> None:
+    refused = [status for status in statuses if status.is_refused]
+    lines = [_explanation(source, status) for status in refused[:_DAYS_EXPLAINED]]
+    if others := refused[_DAYS_EXPLAINED:]:
+        lines.append(f"Also blocked: {', '.join(str(status.day) for status in others)}")
+    if lines:
+        raise Blocked("\n".join(lines))
+
+
+def _explanation(source: Source, status: DayStatus) -> str:
+    if status.latest is None:
+        return (
+            f"{source.name} {status.day} was not loaded: {status.stale_reason}. "
+            "Materialize parsed_records for that day first."
+        )
+    return f"{source.name} {status.day} is blocked, and the table keeps what it had.\n" + indent(
+        status.latest[1].explanation(), "  "
+    )
