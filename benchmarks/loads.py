@@ -11,7 +11,7 @@ import httpx
 from feeds import FEED_SOURCE, days_ago, import_days
 from harness import NO_TELEMETRY, Bench, Project, Timing, agree, free_port, report, wait_for_port
 
-from pipeline_assets.defs.resources import connector, warehouse_resource
+from pipeline_assets.defs.warehouse import connector, warehouse_resource
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.parse.crawl_parser import scan
 from pipeline_assets.project import folder

@@ -23,13 +23,13 @@ def end(state: State, source: str, causes: Iterable[Cause], body: str) -> None:
         state.outbox.append(Alert(kind="success", title=f"{source} has recovered", body=body))
 
 
-def is_heard(source: Source) -> bool:
-    """Whether anyone listens, or did until lately."""
+def has_channels(source: Source) -> bool:
+    """Whether the source has `alerts`, or had until lately."""
     return bool(source.spec.alerts) or state_path(source.project, source.name).exists()
 
 
-def look_at_health(source: Source) -> None:
-    if not is_heard(source):
+def alert_if_stale(source: Source) -> None:
+    if not has_channels(source):
         return
     with raising(source) as state:
         health = health_of(source, 0)
@@ -51,7 +51,7 @@ def note_broken(project: Project, source: str, error: SourceError) -> None:
     """For the channels that the file named when it could last be read."""
     if state_path(project, source).exists():
         with editing_state(project, source) as state:
-            body = f"{error}\nIt cannot run until the file is mended. To test it: pipeline check"
+            body = f"{error}\nIt cannot run until the file is fixed. To test it: pipeline check"
             today = datetime.now(UTC).date()
             begin(state, "broken", today, f"{source} has a broken source file", body)
 
@@ -65,7 +65,7 @@ def alert_broken(project: Project, errors: dict[str, SourceError], say: Say) -> 
 
 def alert_delivery(source: Source, target: str, error: Exception | None, say: Say) -> None:
     """After a delivery's last attempt, with its error if it failed."""
-    if not is_heard(source):
+    if not has_channels(source):
         return
     subject = f"{source.name}'s delivery to {target}"
     with never_failing(source.name, say):

@@ -1,4 +1,4 @@
-"""Telling the owner how a run went, whoever started it. Nothing here can fail the run."""
+"""The alerts and heartbeats of one run, whoever started it. Nothing here can fail the run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,8 +16,6 @@ from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.load_gate import CheckedCrawl, DayStatus
 
-_DEFAULT_UI = "http://127.0.0.1:3000"
-
 
 @dataclass(frozen=True)
 class RunAlerts:
@@ -29,6 +27,8 @@ class RunAlerts:
     today: date
     loads: bool
     say: Say
+    # Dagster's id, if the run is part of a backfill.
+    backfill: str = ""
 
     def started(self) -> None:
         self._ping("/start", "")
@@ -38,15 +38,15 @@ class RunAlerts:
         self._ping("/fail", "The run was stopped.")
 
     def ended(self, statuses: Sequence[DayStatus], error: Exception | None) -> None:
-        # After any error but a blocked day, the standings may be of days that were never loaded.
+        # After any error but a blocked day, the statuses may be of days that were never loaded.
         committed = self.loads and (error is None or isinstance(error, Blocked))
-        sound = (own for own in statuses if committed and not own.is_refused)
-        loaded = {own.day: own.loadable for own in sound if own.loadable}
+        sound = (status for status in statuses if committed and not status.is_refused)
+        loaded = {status.day: status.loadable for status in sound if status.loadable}
         if self.today in loaded:
             self._ping("", _loaded(loaded[self.today]))
         elif error:
             self._ping("/fail", self._account(error))
-        if not incidents.is_heard(self.source) and not self.source.spec.watch:
+        if not incidents.has_channels(self.source) and not self.source.spec.watch:
             return
         with never_failing(self.source.name, self.say), raising(self.source) as state:
             self._note_loads(state, loaded)
@@ -90,11 +90,15 @@ class RunAlerts:
         ledger = Ledger.of(self.source)
         days = [day for day in days if ledger.crawls(day)] or [last]
         if set(days).difference(state.unloaded_days):
-            state.outbox.append(Alert(kind="failure", title=f"{name}'s backfill {what}", body=body))
+            # A backfill may have a run for each day, and gets one alert.
+            if not self.backfill or self.backfill != state.failed_backfill:
+                title = f"{name}'s backfill {what}"
+                state.outbox.append(Alert(kind="failure", title=title, body=body))
             state.unloaded_days = sorted({*state.unloaded_days, *days})
+            state.failed_backfill = self.backfill
 
-    def _note_watched(self, state: State, judged: CheckedCrawl) -> None:
-        if digest := watch_digest(self.source, judged[0], state, self.say):
+    def _note_watched(self, state: State, checked: CheckedCrawl) -> None:
+        if digest := watch_digest(self.source, checked[0], state, self.say):
             if not self.source.spec.alerts:
                 self.say(concealed(self.source, f"{digest.title}\n{digest.body}"))
             digest.body = self._with_link(digest.body)
@@ -109,8 +113,8 @@ class RunAlerts:
         return f"{cause}\nTo try again: pipeline run {name} {days}"
 
     def _with_link(self, text: str) -> str:
-        ui = self.source.project.environment().get("PIPELINE_UI_URL", _DEFAULT_UI)
-        return f"{text}\n\nRun: {ui.rstrip('/')}/runs/{self.run_id}" if self.run_id else text
+        link = f"{self.source.project.ui_url}/runs/{self.run_id}"
+        return f"{text}\n\nRun: {link}" if self.run_id else text
 
     def _ping(self, signal: Literal["/start", "", "/fail"], text: str) -> None:
         if self.source.spec.heartbeat and self.loads and self.today in self.days:
@@ -120,6 +124,6 @@ class RunAlerts:
                 ping(self.source, signal, self.run_id, text, self.say)
 
 
-def _loaded(judged: CheckedCrawl) -> str:
-    crawl, verdict = judged
+def _loaded(checked: CheckedCrawl) -> str:
+    crawl, verdict = checked
     return f"{crawl.day}: {verdict.label} and loaded, {verdict.summary.rows:,} rows."

@@ -46,6 +46,7 @@ class State(_Part):
     incident: dict[Cause, date] = {}
     # Earlier days that a backfill could not load. They are an incident of their own.
     unloaded_days: list[date] = []
+    failed_backfill: str = ""
     # The `deliver` targets whose last delivery failed. Each is an incident of its own too.
     failed_targets: list[str] = []
     # What the checks have warned of, each with the last day on which they did.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pipeline_assets.cli.output import say, warn
 from pipeline_assets.cli.query import print_result
-from pipeline_assets.cli.run import run_source
+from pipeline_assets.cli.run import launching
 from pipeline_assets.cli.ui import ui_command
 from pipeline_assets.demo.project import prepare_demo
 from pipeline_assets.demo.server import open_shop
@@ -25,7 +25,7 @@ _QUERIES = {
         "(SELECT sku, title FROM shop.latest) USING (sku) "
         "WHERE _day > (SELECT min(_day) FROM shop.changes) ORDER BY ALL"
     ),
-    "Today's five dearest products": (
+    "Today's five most expensive products": (
         "SELECT sku, title, price, price_currency, in_stock FROM shop.latest "
         "WHERE NOT _removed ORDER BY price DESC LIMIT 5"
     ),
@@ -41,8 +41,8 @@ def run_demo(folder: Path, ui_port: int | None) -> None:
         source, days = prepare_demo(project, shop_url)
         say(f"The shop is open at {shop_url}. Its last {len(days) - 1} days are imported.\n")
         try:
-            with open_source(project, source.name):
-                run_source(source, days)
+            with open_source(project, source.name), launching(source) as launcher:
+                launcher.run(days, full=False)
         except Blocked as blocked:
             say(f"\nThe shop had two bad days, on purpose:\n{blocked}")
         with read_only(project, warn) as connection:

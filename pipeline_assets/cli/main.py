@@ -123,7 +123,7 @@ def rebuild(
     ] = False,
 ) -> None:
     """Parse, check and load every archived day aside, then swap in one transaction."""
-    from pipeline_assets.cli.rebuild import rebuild_source
+    from pipeline_assets.cli.run import rebuild_source
 
     rebuild_source(source, drop_blocked)
 

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
@@ -9,7 +10,12 @@ from pipeline_assets.frontier.parse_workers import exit_with_parent
 from pipeline_assets.sources.source import Source
 
 
-def side_by_side(
+def can_fork() -> bool:
+    """It is safe on Linux, before Dagster has begun its threads."""
+    return sys.platform == "linux" and "dagster" not in sys.modules
+
+
+def run_in_parallel(
     sources: Sequence[Source], run: Callable[[Source], int], at_once: int
 ) -> list[int]:
     """Each source's exit code. A process takes one source after another, to start Dagster once."""

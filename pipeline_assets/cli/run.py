@@ -1,7 +1,7 @@
-"""`pipeline run` and `pipeline accept`."""
+"""`pipeline run`, `pipeline accept` and `pipeline rebuild`: the commands that are Dagster runs."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from datetime import date
 from textwrap import indent
 from typing import TYPE_CHECKING
@@ -13,13 +13,11 @@ from pipeline_assets.cli.arguments import (
     choose_sources,
     current_project,
 )
-from pipeline_assets.cli.head_start import can_fork, head_start
 from pipeline_assets.cli.output import progress_bar, say, warn
-from pipeline_assets.cli.parallel import side_by_side
+from pipeline_assets.cli.parallel import can_fork, run_in_parallel
 from pipeline_assets.project.errors import (
     AlreadyRunning,
     PipelineError,
-    UsageError,
     explained_os_errors,
 )
 from pipeline_assets.project.formatting import counted
@@ -28,7 +26,7 @@ from pipeline_assets.storage.sync import open_source
 from pipeline_assets.warehouse.load_gate import DayStatus
 
 if TYPE_CHECKING:
-    from pipeline_assets.defs.resources import Observer
+    from pipeline_assets.defs.launch import Launcher
 
 
 def run_sources(
@@ -53,19 +51,18 @@ def run_sources(
         try:
             days = choose_days(source, day, first, last)
             with (
-                _alerting_without_a_step(source, days),
+                _open_or_alert(source, days),
                 explained_os_errors(source.project.data),
-                open_source(source.project, source.name),
+                launching(source) as launcher,
             ):
-                observer = _materialize(source, days, fetch=True, full=full)
-            _report(source, observer)
+                launcher.run(days, full)
         except PipelineError as error:
             warn(str(error))
             return error.exit_code
         return 0
 
     if min(len(sources), at_once) > 1 and can_fork():
-        codes = side_by_side(sources, run, at_once)
+        codes = run_in_parallel(sources, run, at_once)
     else:
         codes = [*map(run, sources)]
     codes += [error.exit_code for error in catalogue.broken.values()]
@@ -75,58 +72,52 @@ def run_sources(
 def accept_day(
     name: str, written_day: str, reason: str, new_baseline: bool, groups: list[str]
 ) -> None:
-    from pipeline_assets.quality.acceptance import accept
-
     source = choose_source(name)
     day = choose_day(source, written_day)
-    if not reason.strip(" ."):
-        raise UsageError("--reason must say why the rows are right.")
-    with open_source(source.project, source.name):
-        accept(source, day, reason, new_baseline, groups)
-        run_source(source, [day], fetch=False)
+    with open_source(source.project, source.name), launching(source) as launcher:
+        launcher.accept(day, reason=reason, new_baseline=new_baseline, groups=groups)
 
 
-def run_source(source: Source, days: list[date], *, fetch: bool = True) -> None:
-    """The caller holds the source's lock."""
-    _report(source, _materialize(source, days, fetch=fetch, full=False))
+def rebuild_source(name: str, drop_blocked: bool) -> None:
+    source = choose_source(name)
+    with open_source(source.project, source.name), launching(source) as launcher:
+        launcher.rebuild(drop_blocked)
 
 
 @contextmanager
-def _alerting_without_a_step(source: Source, days: list[date]) -> Iterator[None]:
-    """A step sends its own alert, but a server that is down can keep it from running at all."""
-    try:
+def launching(source: Source) -> Iterator["Launcher"]:
+    """Shows a run's progress, and then its outcome. The caller holds the source's lock."""
+    from pipeline_assets.defs.launch import Launcher
+    from pipeline_assets.defs.scope import Terminal
+
+    with progress_bar(source.name) as progress:
+        yield Launcher(source, terminal := Terminal(warn, progress))
+    for status in terminal.statuses:
+        _print_day(source, status)
+    if terminal.summary:
+        say(terminal.summary)
+    if terminal.error:
+        raise terminal.error
+
+
+@contextmanager
+def _open_or_alert(source: Source, days: list[date]) -> Iterator[None]:
+    """A step sends its own alert, but a server that is down keeps it from running at all."""
+    with ExitStack() as stack:
+        try:
+            with explained_os_errors(source.project.data):
+                stack.enter_context(open_source(source.project, source.name))
+        except AlreadyRunning:
+            raise
+        except PipelineError as error:
+            from pipeline_assets.alerts.run_alerts import RunAlerts
+
+            RunAlerts(source, "", days, source.today(), True, warn).ended([], error)
+            raise
         yield
-    except AlreadyRunning:
-        raise
-    except PipelineError as error:
-        from pipeline_assets.alerts.run_alerts import RunAlerts
-
-        RunAlerts(source, "", days, source.today(), True, warn).ended([], error)
-        raise
 
 
-def _materialize(source: Source, days: list[date], *, fetch: bool, full: bool) -> "Observer":
-    is_fetched_here = fetch and not source.project.servers.redis
-    with (
-        head_start(source, days if is_fetched_here else [], full) as early,
-        progress_bar(source.name) as progress,
-    ):
-        from pipeline_assets.defs.launching import materialize
-        from pipeline_assets.defs.resources import Observer
-
-        observer = Observer(warn, progress, holds_lock=True, head_start=early)
-        materialize(source, days, observer, fetch=fetch, full=full)
-    return observer
-
-
-def _report(source: Source, observer: "Observer") -> None:
-    for status in observer.statuses:
-        report_day(source, status)
-    if observer.error:
-        raise observer.error
-
-
-def report_day(source: Source, status: DayStatus) -> None:
+def _print_day(source: Source, status: DayStatus) -> None:
     if status.latest is None:
         return
     verdict = status.latest[1]

@@ -1,9 +1,11 @@
-"""`pipeline ui`."""
+"""`pipeline ui` and `pipeline exec`, which hand over to Dagster's own programs."""
 
 import os
+import shutil
 import signal
 import socket
 import sys
+from pathlib import Path
 
 from pipeline_assets.cli.arguments import current_project
 from pipeline_assets.cli.output import say
@@ -18,6 +20,20 @@ def open_ui(port: int) -> None:
     command, environment = ui_command(project, port)
     os.chdir(project.root)
     os.execve(command[0], command, environment)
+
+
+def exec_in_project(command: list[str]) -> None:
+    project = current_project()
+    # Beside this Python first, since a service's PATH knows no virtual environment.
+    path = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+    if not (program := shutil.which(command[0], path=path)):
+        raise UsageError(
+            f"There is no program `{command[0]}`. Try dagster-webserver or dagster-daemon."
+        )
+    program = str(Path(program).absolute())
+    environment = dict(os.environ) | dagster_environment(project)
+    os.chdir(project.root)
+    os.execve(program, command, environment)
 
 
 def ui_command(project: Project, port: int) -> tuple[list[str], dict[str, str]]:

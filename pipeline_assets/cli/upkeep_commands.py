@@ -41,16 +41,24 @@ def prune(
 @app.command()
 def worker(
     warehouse: Annotated[
-        bool, Option("--warehouse", help="Be the one that plans and loads, beside the UI.")
+        bool, Option("--warehouse", help="Only parse, and fetch nothing: for the home machine.")
     ] = False,
     steps: Annotated[
-        int | None, Option(min=1, max=256, help="How many to take at once; 4 if left out.")
+        int | None, Option(min=1, max=256, help="Tasks at once: 4, or 1 with --warehouse.")
     ] = None,
 ) -> None:
-    """Take steps from the queue, in a project that spans several machines."""
+    """Fetch and parse for runs, in a project that spans several machines."""
     from pipeline_assets.cli.worker import run_worker
 
     run_worker(warehouse, steps)
+
+
+@app.command("exec", context_settings={"allow_interspersed_args": False})
+def exec_(command: Annotated[list[str], Argument(metavar="COMMAND...")]) -> None:
+    """Run a Dagster program, such as dagster-daemon, on the project's history and settings."""
+    from pipeline_assets.cli.ui import exec_in_project
+
+    exec_in_project(command)
 
 
 @app.command("test-alerts")

@@ -12,12 +12,10 @@ def run_worker(warehouse: bool, steps: int | None) -> None:
             "A worker needs PIPELINE_REDIS, PIPELINE_POSTGRES and PIPELINE_STORE. "
             "Set them in .env or the environment."
         )
-    if warehouse and steps:
-        raise UsageError("The warehouse has one writer, so --warehouse takes no --steps.")
     with required_extra("cluster", "PIPELINE_REDIS"):
-        from pipeline_assets.defs.resources import WAREHOUSE_QUEUE, WORK_QUEUE
-        from pipeline_assets.defs.workers.worker import serve_queue
+        from pipeline_assets.cluster.tasks import FETCH, PARSE
+        from pipeline_assets.cluster.worker import serve
 
-    work = "planning and loading" if warehouse else "fetching and reading"
-    say(f"Taking {work} steps. Ctrl-C stops it.")
-    serve_queue(project, *((WAREHOUSE_QUEUE, 1) if warehouse else (WORK_QUEUE, steps or 4)))
+    queues = [PARSE] if warehouse else [FETCH, PARSE]
+    say(f"Taking {' and '.join(queues)} tasks. Ctrl-C stops it.")
+    serve(project, queues, steps or (1 if warehouse else 4))

@@ -1,1 +1,1 @@
-"""The work that one source spreads over several machines."""
+"""All that knows of Celery, Redis and PostgreSQL's locks. One machine never imports it."""

@@ -59,9 +59,22 @@ class ServerLocks:
             return int(self._connection.execute(query, [number]).fetchall()[0][0])
 
 
-def steps_of(source: str) -> str:
-    """The lock that each step of the source shares while it is at work."""
-    return f"steps of {source}"
+def tasks_lock(source: str) -> str:
+    """Shared by the source's tasks while they are at work."""
+    return f"tasks of {source}"
+
+
+def queue_lock(queue: str) -> str:
+    """Shared by the queue's workers."""
+    return f"queue {queue}"
+
+
+def sender_lock(sender: str) -> str:
+    return f"sender {sender}"
+
+
+def task_lock(task: str) -> str:
+    return f"task {task}"
 
 
 @contextmanager
@@ -73,9 +86,9 @@ def shared_source_lock(
         closing(ServerLocks(project.servers.postgres)) as locks,
     ):
         locks.take(f"source {source}", lambda: on_busy("on another machine"))
-        # The steps of a run that was killed stop by themselves, but not at once.
-        locks.take(steps_of(source))
-        locks.release(steps_of(source))
+        # The tasks of a run that was killed stop by themselves, but not at once.
+        locks.take(tasks_lock(source))
+        locks.release(tasks_lock(source))
         yield
 
 

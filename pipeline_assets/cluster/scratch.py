@@ -1,4 +1,4 @@
-"""A step's own data folder, so that a worker keeps nothing and shares nothing but the store."""
+"""A task's own data folder, so that a worker keeps nothing and shares nothing but the store."""
 
 import os
 import shutil
@@ -18,7 +18,7 @@ from pipeline_assets.storage.sync import attach
 def on_scratch(source: Source) -> Iterator[Source]:
     folder = source.project.data / "scratch" / uuid.uuid4().hex
     for other in folder.parent.glob("*/"):
-        # A lock that is free was a killed step's.
+        # A lock that is free was a killed task's.
         if (descriptor := try_lock(other.with_suffix(".lock"))) is not None:
             _remove(other)
             os.close(descriptor)

@@ -1,79 +1,105 @@
-"""A source's assets and checks, and the job that materializes them."""
+"""A source's three assets, each a step over `stages.py`."""
 
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, nullcontext
 from datetime import date
+from functools import partial
+from typing import Any
 
 import dagster as dg
-from dagster_duckdb import DuckDBResource
 
-from pipeline_assets.defs.attending import attended, is_fetched_already, wait_for_splay
-from pipeline_assets.defs.events import Events
-from pipeline_assets.defs.flow import run_days
-from pipeline_assets.defs.resources import Observer, connector, log_observer
-from pipeline_assets.defs.schedules import freshness_policy
-from pipeline_assets.defs.specs import RECORDS, asset_key, asset_specs, check_specs, partitions
-from pipeline_assets.project.errors import explained_os_errors
-from pipeline_assets.sources.loader import identifier
+from pipeline_assets import stages
+from pipeline_assets.defs import compat
+from pipeline_assets.defs.config import FetchConfig, ParseConfig
+from pipeline_assets.defs.events import Event
+from pipeline_assets.defs.outline import Outline
+from pipeline_assets.defs.scope import PARSED_RECORDS, RAW_PAGES, RECORDS, Scope
+from pipeline_assets.defs.specs import asset_specs, check_specs, partitions
+from pipeline_assets.defs.step import Step, run_step
+from pipeline_assets.defs.ticks import is_fetched_already, wait_for_splay
+from pipeline_assets.defs.user_checks import vetoes
+from pipeline_assets.defs.warehouse import connector
+from pipeline_assets.project.errors import SourceError, TransientError, UsageError
+from pipeline_assets.quality.acceptance import accept
 from pipeline_assets.sources.source import Source
-from pipeline_assets.storage.sync import open_source
-
-
-class CrawlConfig(dg.Config):
-    full: bool = False
-    """Fetch every page anew, trusting nothing from earlier crawls."""
-    fetch: bool = True
-    """False adopts what the archive has for today too, and sends no request."""
-
-
-def _own_turn(events: Events, observer: Observer) -> AbstractContextManager[None]:
-    source = events.source
-    if observer.holds_lock:
-        return nullcontext()
-    return open_source(source.project, source.name, observer.say)
+from pipeline_assets.warehouse.load_gate import DayStatus
 
 
 def source_assets(
-    source: Source,
-    days: Iterable[date] = (),
-    observer: Observer | None = None,
-    turn: Callable[[Events, Observer], AbstractContextManager[None]] = _own_turn,
-) -> dg.AssetsDefinition:
-    """One step for all three, so that one lock covers a run and one run covers a backfill."""
-    day_partitions = partitions(source, days)
-    specs = [
-        spec.replace_attributes(freshness_policy=freshness_policy(source))
-        if spec.key == asset_key(source, RECORDS)
-        else spec
-        for spec in asset_specs(source, day_partitions)
-    ]
+    scope: Scope, outline: Outline, source: Source | SourceError, also: Iterable[date] = ()
+) -> list[dg.AssetsDefinition]:
+    """`source` is the file's mistake, if it has one. `also` are days to make partitions for."""
+    days = partitions(scope, outline, also)
+    specs = {spec.key.path[-1]: spec for spec in asset_specs(scope, outline, days)}
 
-    @dg.multi_asset(
-        name=step_name(source),
-        specs=specs,
-        check_specs=check_specs(source, day_partitions),
-        can_subset=True,
-        backfill_policy=dg.BackfillPolicy.single_run(),
-    )
-    def pipeline(
-        context: dg.AssetExecutionContext,
-        config: CrawlConfig,
-        duckdb: DuckDBResource,
-        run_lock: dg.ResourceParam[object],
-    ) -> Iterator[object]:
-        heard = observer or log_observer(context.log)
-        events = Events(context, source)
-        wait_for_splay(source, context.run, context.log.info)
-        with attended(events, heard), explained_os_errors(source.project.data), turn(events, heard):
-            fetch = config.fetch and not is_fetched_already(events)
-            yield from run_days(events, heard, connector(duckdb), fetch=fetch, full=config.full)
+    def asset(name: str, **more: Any) -> Callable[[Callable[..., Any]], dg.AssetsDefinition]:
+        return dg.multi_asset(
+            name=scope.step_name(outline.name, name),
+            specs=[specs[name]],
+            required_resource_keys=scope.resource_keys,
+            # A user's own assets and checks mostly expect one day a run.
+            backfill_policy=None if scope.is_merged else dg.BackfillPolicy.single_run(),
+            **more,
+        )
 
-    return pipeline
+    @asset(RAW_PAGES)
+    def raw_pages(context: dg.AssetExecutionContext, config: FetchConfig) -> Iterator[Event]:
+        if isinstance(source, Source):
+            wait_for_splay(source, context)
+        yield from run_step(context, scope, source, RAW_PAGES, partial(_fetch, config))
+
+    @asset(PARSED_RECORDS, check_specs=check_specs(scope, outline, days), can_subset=True)
+    def parsed_records(context: dg.AssetExecutionContext, config: ParseConfig) -> Iterator[Event]:
+        yield from run_step(context, scope, source, PARSED_RECORDS, partial(_parse, config))
+
+    @asset(RECORDS)
+    def records(context: dg.AssetExecutionContext) -> Iterator[Event]:
+        yield from run_step(context, scope, source, RECORDS, _load)
+
+    return [raw_pages, parsed_records, records]
 
 
-def step_name(source: Source) -> str:
-    return f"{identifier(source.name)}_pipeline"
+def _fetch(config: FetchConfig, step: Step) -> Iterator[Event]:
+    if config.fetch and not is_fetched_already(step.source, step.days, step.context):
+        stages.fetch(step.source, step.days, config.full, step.progress)
+    for crawl in stages.archived(step.source, step.days):
+        yield step.materialized(crawl)
 
 
-def job_name(source: Source) -> str:
-    return f"{identifier(source.name)}_job"
+def _parse(config: ParseConfig, step: Step) -> Iterator[Event]:
+    if not config.accept:
+        stages.parse(step.source, step.days, step.progress)
+    elif len(step.days) > 1:
+        raise UsageError("A run can accept one day. Choose a single partition.")
+    elif not step.context.retry_number:
+        accept(step.source, step.days[0], **config.accept.model_dump())
+    for status in stages.check(step.source, step.days, step.progress):
+        assert status.latest
+        step.statuses.append(status)
+        if status.is_refused:
+            yield from step.events.blocked(*status.latest)
+        elif step.context.selected_asset_keys:
+            yield step.materialized(*status.latest)
+        yield from step.events.checks(*status.latest, step.check_names, len(step.days) == 1)
+    yield from compat.check_outputs(step.context)
+    if step.statuses and all(status.is_refused for status in step.statuses) and step.loads:
+        # The load step will not run, and `crawls` and `quarantine` should show these days.
+        _load_allowed(step)
+
+
+def _load(step: Step) -> Iterator[Event]:
+    _load_allowed(step)
+    for status in step.statuses:
+        if status.loadable and not status.is_refused:
+            yield step.materialized(*status.loadable)
+
+
+def _load_allowed(step: Step) -> None:
+    vetoed = vetoes(step)
+    allowed = [day for day in step.days if day not in vetoed]
+    statuses = stages.load(step.source, allowed, connector(step.duckdb), step.say)
+    if PARSED_RECORDS in step.assets and (stale := [s for s in statuses if s.stale_reason]):
+        raise TransientError(
+            f"Another run has changed {stale[0].day}: {stale[0].stale_reason}. Run it again."
+        )
+    statuses += (DayStatus(day, stale_reason=reason) for day, reason in vetoed.items())
+    step.statuses[:] = sorted(statuses, key=lambda status: status.day)

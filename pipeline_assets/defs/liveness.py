@@ -3,38 +3,28 @@
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
 
+from pipeline_assets.defs.compat import fail_run
+from pipeline_assets.defs.scope import SOURCE_TAG
 from pipeline_assets.project.folder import Project
 from pipeline_assets.storage.locks import locked, try_lock
 
-SOURCE_TAG = "pipeline/source"
 _SECONDS_TO_TAKE_LOCK = 300
 
 
 def run_lock_resource(project: Project) -> dg.ResourceDefinition:
     @dg.resource(description="A file lock that shows that the run's process is alive.")
     def run_lock(context: dg.InitResourceContext) -> Iterator[None]:
-        with showing_life(project, str(context.run and context.run.run_id)):
-            yield
+        with locked(path := _lock_of(project, str(context.run and context.run.run_id))):
+            try:
+                yield
+            finally:
+                path.unlink(missing_ok=True)
 
     return run_lock
-
-
-@contextmanager
-def showing_life(project: Project, run_id: str) -> Iterator[None]:
-    with locked(path := _lock_of(project, run_id)):
-        try:
-            yield
-        finally:
-            path.unlink(missing_ok=True)
-
-
-def is_running_here(project: Project, run_id: str) -> bool:
-    return _lock_of(project, run_id).exists()
 
 
 def end_dead_runs(project: Project, instance: dg.DagsterInstance) -> None:
@@ -45,7 +35,7 @@ def end_dead_runs(project: Project, instance: dg.DagsterInstance) -> None:
         else:
             is_dead = SOURCE_TAG in run.tags and _is_silent(instance, run)
         if is_dead:
-            instance.report_run_failed(run, "The run's process was killed, or its machine stopped.")
+            fail_run(instance, run, "The run's process was killed, or its machine stopped.")
     pattern = _lock_of(project, "*")
     for path in pattern.parent.glob(pattern.name):
         run_id = path.stem.removeprefix("run-")

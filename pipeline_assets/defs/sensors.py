@@ -1,84 +1,108 @@
 """Four sensors for the whole project, however many sources it has."""
 
 import time
-from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime
 
 import dagster as dg
-from dagster._core.definitions.run_request import InstigatorType
-from dagster._core.scheduler.instigation import InstigatorStatus
-from dagster._core.storage.dagster_run import NOT_FINISHED_STATUSES
 
 from pipeline_assets.alerts.channels import never_failing, send_outbox
-from pipeline_assets.alerts.incidents import look_at_health, note_broken
-from pipeline_assets.alerts.run_alerts import RunAlerts
-from pipeline_assets.defs.assets import step_name
-from pipeline_assets.defs.attending import run_days_of
-from pipeline_assets.defs.catching_up import catch_up_request, load_requests
-from pipeline_assets.defs.liveness import SOURCE_TAG, end_dead_runs
-from pipeline_assets.defs.schedules import is_scheduled, schedule_name
-from pipeline_assets.defs.specs import PARSED_RECORDS, RAW_PAGES, RECORDS, asset_key, partitions
+from pipeline_assets.alerts.incidents import alert_if_stale, note_broken
+from pipeline_assets.defs import compat
+from pipeline_assets.defs.catch_up import catch_up_request, load_requests
+from pipeline_assets.defs.liveness import end_dead_runs
+from pipeline_assets.defs.scope import ASSETS, Scope
+from pipeline_assets.defs.ticks import days_of, run_alerts
 from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.project.folder import Project
 from pipeline_assets.sources.loader import load_catalogue
 from pipeline_assets.sources.source import Source
 
 _RUNNING = dg.DefaultSensorStatus.RUNNING
-_SECONDS = 60
+_STATUS = dg.DagsterRunStatus
+_UNFINISHED = [*set(_STATUS) - {_STATUS.SUCCESS, _STATUS.FAILURE, _STATUS.CANCELED}]
 # Dagster gives a sensor 60 s.
 _SECONDS_FOR_SENDING = 20
 
 
 def project_sensors(
-    project: Project, sources: Sequence[Source], jobs: Sequence[Any]
+    scope: Scope, first_days: Mapping[str, date], jobs: Sequence[compat.AssetJob]
 ) -> list[dg.SensorDefinition]:
-    first_days = {source.name: partitions(source).start.date() for source in sources}
+    """`first_days` has each source that has a job, with its first partition."""
 
     def current() -> list[Source]:
-        """The sources that have jobs here, as their files are now."""
-        return [own for own in load_catalogue(project).sources if own.name in first_days]
+        """Those sources as their files are now."""
+        return [s for s in load_catalogue(scope.project).sources if s.name in first_days]
 
-    @dg.sensor(jobs=jobs, minimum_interval_seconds=_SECONDS, default_status=_RUNNING)
-    def catch_up(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
-        """Launches today's run if its tick was missed or its crawl is unfinished."""
-        end_dead_runs(project, context.instance)
-        states = context.instance.all_instigator_state(instigator_type=InstigatorType.SCHEDULE)
-        off = {own.instigator_name for own in states if own.status == InstigatorStatus.STOPPED}
-        for source in filter(is_scheduled, current()):
-            with never_failing(source.name, context.log.warning):
-                if schedule_name(source) not in off and (
-                    request := catch_up_request(source, context.instance, datetime.now(UTC))
-                ):
-                    yield request
-
-    @dg.sensor(jobs=jobs, minimum_interval_seconds=5 * _SECONDS, default_status=_RUNNING)
-    def load_passed_days(context: dg.SensorEvaluationContext) -> Iterator[dg.RunRequest]:
-        """Loads the days that passed their checks but are not in the warehouse."""
-        runs = context.instance.get_runs(dg.RunsFilter(statuses=NOT_FINISHED_STATUSES))
+    def requests(
+        context: dg.SensorEvaluationContext,
+        find: Callable[[Source], Iterable[dg.RunRequest | None]],
+        otherwise: str,
+    ) -> list[dg.RunRequest] | dg.SkipReason:
+        found: list[dg.RunRequest] = []
         for source in current():
             with never_failing(source.name, context.log.warning):
-                if source.spec.enabled and not any(_is_of(source, run) for run in runs):
-                    yield from load_requests(source, first_days[source.name])
+                found += filter(None, find(source))
+        return found or dg.SkipReason(otherwise)
 
-    @dg.run_failure_sensor(monitor_all_code_locations=True, default_status=_RUNNING)
+    @dg.sensor(
+        name=scope.name("catch_up"),
+        description="Launches today's run if its tick was missed or its crawl is unfinished.",
+        jobs=jobs,
+        minimum_interval_seconds=60,
+        default_status=_RUNNING,
+    )
+    def catch_up(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        if not scope.is_merged:
+            end_dead_runs(scope.project, context.instance)
+        stopped = compat.stopped_schedules(context.instance)
+
+        def find(source: Source) -> Iterator[dg.RunRequest | None]:
+            if source.is_scheduled and scope.name(source.name, "schedule") not in stopped:
+                yield catch_up_request(scope, source, context.instance, datetime.now(UTC))
+
+        return requests(context, find, "No scheduled source is due for a catch-up run.")
+
+    @dg.sensor(
+        name=scope.name("load_passed_days"),
+        description="Loads the days that passed their checks but are not in the warehouse.",
+        jobs=jobs,
+        minimum_interval_seconds=300,
+        default_status=_RUNNING,
+    )
+    def load_passed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
+        runs = context.instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
+
+        def find(source: Source) -> Iterator[dg.RunRequest]:
+            if source.spec.enabled and not any(_is_of(scope, source.name, run) for run in runs):
+                yield from load_requests(scope, source, first_days[source.name])
+
+        return requests(context, find, "No day that passed is waiting to be loaded.")
+
+    @dg.run_failure_sensor(
+        name=scope.name("alert_on_failure"),
+        description="Alerts on a run that died, never began, or was stopped by a step of your own. "
+        "Every other run sends its own alert.",
+        monitor_all_code_locations=True,
+        default_status=_RUNNING,
+    )
     def alert_on_failure(context: dg.RunFailureSensorContext) -> None:
-        """Alerts on a run that died or never began. Every other run sends its own alert."""
-        run, failures = context.dagster_run, context.get_step_failure_events()
-        told = {str(failure.step_key).partition(".")[0] for failure in failures}
-        if not any(_is_of(own, run) and step_name(own) not in told for own in sources):
-            return
-        for source in current():
-            if _is_of(source, run) and step_name(source) not in told:
-                _tell_of_death(source, context)
+        if silent := [name for name in first_days if _ended_silently(scope, name, context)]:
+            for source in (source for source in current() if source.name in silent):
+                _alert_on_death(scope, source, context)
 
-    @dg.sensor(minimum_interval_seconds=_SECONDS, default_status=_RUNNING)
-    def alert_on_health(context: dg.SensorEvaluationContext) -> None:
-        """Alerts on stale data and broken source files, and sends the alerts that are waiting."""
-        catalogue, say = load_catalogue(project), context.log.warning
+    @dg.sensor(
+        name=scope.name("alert_on_health"),
+        description="Alerts on stale data and broken source files, and sends waiting alerts.",
+        minimum_interval_seconds=60,
+        default_status=_RUNNING,
+        required_resource_keys={scope.duckdb_key},
+    )
+    def alert_on_health(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        project, say = scope.project_in(context), context.log.warning
+        catalogue = load_catalogue(project)
         for source in catalogue.sources:
             with never_failing(source.name, say):
-                look_at_health(source)
+                alert_if_stale(source)
         for name, error in catalogue.broken.items():
             with never_failing(name, say):
                 note_broken(project, name, error)
@@ -88,26 +112,43 @@ def project_sensors(
             if time.monotonic() < deadline:
                 with never_failing(name, say):
                     send_outbox(project, name, say, down)
+        broken = f" Broken: {', '.join(catalogue.broken)}." * bool(catalogue.broken)
+        return dg.SkipReason(f"Looked at every source. This sensor launches no runs.{broken}")
 
-    return [*([catch_up, load_passed_days] if jobs else []), alert_on_failure, alert_on_health]
+    return [*([catch_up, load_passed] if jobs else []), alert_on_failure, alert_on_health]
 
 
-def _is_of(source: Source, run: dg.DagsterRun) -> bool:
+def _is_of(scope: Scope, name: str, run: dg.DagsterRun) -> bool:
     """A run from the asset graph has no tag of ours, but names its assets."""
-    keys = {asset_key(source, own) for own in (RAW_PAGES, PARSED_RECORDS, RECORDS)}
-    return run.tags.get(SOURCE_TAG) == source.name or not keys.isdisjoint(run.asset_selection or ())
+    keys = {scope.key(name, asset) for asset in ASSETS}
+    is_tagged = scope.run_tags(name).items() <= run.tags.items()
+    return is_tagged or not keys.isdisjoint(run.asset_selection or ())
 
 
-def _tell_of_death(source: Source, context: dg.RunFailureSensorContext) -> None:
+def _ended_silently(scope: Scope, name: str, context: dg.RunFailureSensorContext) -> bool:
+    """Whether the source's steps had no chance to alert: none failed, and the last did not end."""
     run = context.dagster_run
-    mine = dg.RunsFilter(tags={SOURCE_TAG: source.name}, statuses=[dg.DagsterRunStatus.SUCCESS])
-    record = context.instance.get_run_record_by_id(run.run_id)
-    good = context.instance.get_run_records(mine, limit=1)
+    if not _is_of(scope, name, run) or run.job_name == scope.name(name, "rebuild"):
+        return False
+    steps = [scope.step_name(name, asset) for asset in ASSETS]
+    for failure in context.get_step_failure_events():
+        error = failure.step_failure_data.error
+        if failure.step_key in steps and not (error and "Crash" in str(error.cls_name)):
+            return False
+    planned = compat.planned_steps(context.instance, run)
+    last = [step for step in steps if step in planned][-1:]
+    ended = context.instance.all_logs(run.run_id, dg.DagsterEventType.STEP_SUCCESS)
+    return not any(entry.step_key in last for entry in ended)
+
+
+def _alert_on_death(scope: Scope, source: Source, context: dg.RunFailureSensorContext) -> None:
+    instance, run = context.instance, context.dagster_run
+    succeeded = dg.RunsFilter(tags=scope.run_tags(source.name), statuses=[_STATUS.SUCCESS])
+    record, good = instance.get_run_record_by_id(run.run_id), instance.get_run_records(succeeded, 1)
     # A later run may have finished its work before anyone noticed.
     if record and good and good[0].storage_id > record.storage_id:
         return
-    days = run_days_of(source, run)
-    # A run that was today's when it began is no backfill, however late its death is seen.
-    began = source.day_of(record.create_timestamp.replace(tzinfo=UTC)) if record else source.today()
-    error = PipelineError(f"The run died or never began. {context.failure_event.message}")
-    RunAlerts(source, run.run_id, days, began, True, context.log.warning).ended([], error)
+    what = "stopped before its load" if context.get_step_failure_events() else "died or never began"
+    error = PipelineError(f"The run {what}. {context.failure_event.message}")
+    alerts = run_alerts(source, instance, run, days_of(source, run), True, context.log.warning)
+    alerts.ended([], error)

@@ -2,79 +2,86 @@
 
 import warnings
 from collections.abc import Iterable, Mapping
-from datetime import date
+from datetime import date, datetime, timedelta
+from zoneinfo import ZoneInfo
 
 import dagster as dg
 
 from pipeline_assets.archive.crawls import day_folders
-from pipeline_assets.extract.columns import Column, field_columns
-from pipeline_assets.sources.loader import identifier
-from pipeline_assets.sources.source import Source
+from pipeline_assets.defs.outline import Outline
+from pipeline_assets.defs.scope import PARSED_RECORDS, RAW_PAGES, RECORDS, Scope
+from pipeline_assets.quality.health import GRACE
+from pipeline_assets.sources.cron import longest_gap
 
-RAW_PAGES, PARSED_RECORDS, RECORDS = "raw_pages", "parsed_records", "records"
-
-
-def asset_key(source: Source, asset: str) -> dg.AssetKey:
-    return dg.AssetKey([source.name, asset])
+_CLOCK_CHANGE = timedelta(hours=1)
 
 
-def partitions(source: Source, also: Iterable[date] = ()) -> dg.DailyPartitionsDefinition:
-    stored = day_folders(source.project.archive(source.name))[:1]
-    first = min(source.today(), source.spec.since or date.max, *stored, *also)
+def partitions(
+    scope: Scope, outline: Outline, also: Iterable[date] = ()
+) -> dg.DailyPartitionsDefinition:
+    stored = day_folders(scope.project.archive(outline.name))[:1]
+    today = datetime.now(ZoneInfo(outline.timezone)).date()
+    first = min(today, outline.since or date.max, *stored, *also)
     # Without the offset, a day would appear only once it is over.
     return dg.DailyPartitionsDefinition(
-        start_date=first.isoformat(), timezone=source.spec.timezone, end_offset=1
+        start_date=first.isoformat(), timezone=outline.timezone, end_offset=1
     )
 
 
-def asset_specs(source: Source, days: dg.DailyPartitionsDefinition) -> list[dg.AssetSpec]:
-    key = ", ".join(source.spec.key_columns)
-    table = {"dagster/column_schema": table_schema(field_columns(source.spec))}
+def asset_specs(
+    scope: Scope, outline: Outline, days: dg.DailyPartitionsDefinition
+) -> list[dg.AssetSpec]:
+    name, key = outline.name, ", ".join(outline.key_columns)
+    table = {"dagster/column_schema": table_schema(outline.column_types)}
     specs = [
         dg.AssetSpec(
-            asset_key(source, RAW_PAGES),
+            scope.key(name, RAW_PAGES),
             description="The site's pages as WARC. Only today is fetched.",
             kinds={"httpx", "warc"},
-            code_version=source.crawl_digest,
         ),
         dg.AssetSpec(
-            asset_key(source, PARSED_RECORDS),
+            scope.key(name, PARSED_RECORDS),
             description="Typed rows and quarantine, parsed from the archive and checked.",
-            deps=[asset_key(source, RAW_PAGES)],
+            deps=[scope.key(name, RAW_PAGES)],
             kinds={"parquet", "pandera"},
-            code_version=source.config_digest,
             metadata=table,
         ),
         dg.AssetSpec(
-            asset_key(source, RECORDS),
+            scope.key(name, RECORDS),
             description=f"One row per {key} per day, from days that passed.",
-            deps=[asset_key(source, PARSED_RECORDS)],
+            deps=[scope.key(name, PARSED_RECORDS)],
             kinds={"duckdb"},
-            code_version=source.parse_digest,
-            metadata=table | {"dagster/table_name": f"{source.name}.records"},
+            metadata=table | {"dagster/table_name": f"{name}.records"},
+            freshness_policy=_freshness_policy(outline),
         ),
     ]
-    group = identifier(source.name)
     return [
-        spec.replace_attributes(group_name=group, partitions_def=days, skippable=True)
-        for spec in specs
+        spec.replace_attributes(
+            group_name=scope.name(name), partitions_def=days, skippable=True, code_version=version
+        )
+        for spec, version in zip(specs, outline.code_versions, strict=True)
     ]
 
 
-def check_specs(source: Source, days: dg.DailyPartitionsDefinition) -> list[dg.AssetCheckSpec]:
+def check_specs(
+    scope: Scope, outline: Outline, days: dg.DailyPartitionsDefinition
+) -> list[dg.AssetCheckSpec]:
+    asset = scope.key(outline.name, PARSED_RECORDS)
     with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
         return [
             dg.AssetCheckSpec(
-                name,
-                asset=asset_key(source, PARSED_RECORDS),
-                description=description,
-                blocking=source.spec.checks.named(name).action == "block",
-                partitions_def=days,
+                name, asset=asset, description=description, blocking=blocks, partitions_def=days
             )
-            for name, description in source.spec.check_descriptions.items()
+            for name, (description, blocks) in outline.checks.items()
         ]
 
 
-def table_schema(columns: Mapping[str, Column]) -> dg.TableSchema:
+def table_schema(columns: Mapping[str, object]) -> dg.TableSchema:
     stamps = {"_day": "date", "_url": "text", "_fetched_at": "datetime", "_final_url": "text"}
-    return dg.TableSchema([dg.TableColumn(n, str(own)) for n, own in {**columns, **stamps}.items()])
+    return dg.TableSchema([dg.TableColumn(n, str(t)) for n, t in {**columns, **stamps}.items()])
+
+
+def _freshness_policy(outline: Outline) -> dg.FreshnessPolicy | None:
+    if not outline.is_scheduled:
+        return None
+    return dg.FreshnessPolicy.time_window(longest_gap(outline.cron) + GRACE + _CLOCK_CHANGE)

@@ -1,1 +1,1 @@
-"""The project folder: paths, locks, secrets and errors."""
+"""The project folder: paths, settings, secrets and errors."""

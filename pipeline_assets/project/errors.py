@@ -30,6 +30,10 @@ class Blocked(PipelineError):
     exit_code = 3
 
 
+class NothingArchived(PipelineError):
+    """A past day that was never fetched. No alert is sent, since nothing can be done."""
+
+
 class AlreadyRunning(PipelineError):
     exit_code = 4
 

@@ -56,6 +56,10 @@ class Project:
     def backends(self) -> Backends:
         return Backends(self.servers)
 
+    @property
+    def ui_url(self) -> str:
+        return self.environment().get("PIPELINE_UI_URL", "http://127.0.0.1:3000").rstrip("/")
+
     def archive(self, source: str) -> Path:
         return self.data / "archive" / source
 

@@ -12,13 +12,21 @@ def no_progress(label: str, done: int, total: int) -> None:
     pass
 
 
+def throttled(progress: Progress, seconds: float) -> Progress:
+    """Passes a report on only after that long."""
+    last_at = time.monotonic()
+
+    def report(label: str, done: int, total: int) -> None:
+        nonlocal last_at
+        if time.monotonic() - last_at >= seconds:
+            last_at = time.monotonic()
+            progress(label, done, total)
+
+    return report
+
+
 def logged_progress(say: Callable[[str], None]) -> Progress:
-    last_line_at = time.monotonic()
+    def write_line(label: str, done: int, total: int) -> None:
+        say(f"{label.capitalize()}: {done:,} of {total:,} pages")
 
-    def progress(label: str, done: int, total: int) -> None:
-        nonlocal last_line_at
-        if time.monotonic() - last_line_at >= _SECONDS_BETWEEN_LINES:
-            last_line_at = time.monotonic()
-            say(f"{label.capitalize()}: {done:,} of {total:,} pages")
-
-    return progress
+    return throttled(write_line, _SECONDS_BETWEEN_LINES)

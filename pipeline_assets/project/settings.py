@@ -19,7 +19,7 @@ REDIS_UNUSABLE = "The server that PIPELINE_REDIS names cannot be used. Check it,
 class Servers:
     store: str
     postgres: str = field(repr=False)
-    # With it, steps run on workers.
+    # With it, pages are fetched and parsed on workers.
     redis: str = field(repr=False)
 
     @classmethod
@@ -30,7 +30,7 @@ class Servers:
                 raise UsageError(f"{name} must begin with {schemes[0]}. Correct it.")
             if urls["PIPELINE_REDIS"] and not urls[name]:
                 raise UsageError(
-                    f"PIPELINE_REDIS puts steps on workers, which also need {name}. "
+                    f"PIPELINE_REDIS puts work on workers, which also need {name}. "
                     "Set it in .env or the environment."
                 )
         store, postgres, redis = urls.values()

@@ -18,6 +18,8 @@ def accept(
     source: Source, day: date, reason: str, new_baseline: bool, groups: Sequence[str] = ()
 ) -> None:
     """Without `groups`, every held group is accepted too."""
+    if not reason.strip(" ."):
+        raise UsageError("The reason must say why the rows are right. Give one, and run again.")
     ledger = Ledger.of(source)
     if not (crawls := ledger.crawls(day)):
         raise UsageError(

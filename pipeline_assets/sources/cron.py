@@ -1,6 +1,7 @@
 """A source's `schedule`, checked without importing Dagster."""
 
 import zlib
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from itertools import islice, pairwise
@@ -11,6 +12,8 @@ from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator
 
 from pipeline_assets.sources.base_model import Mistake
+
+_CLOCK_CHANGE = timedelta(hours=2)
 
 
 def _schedule(written: str) -> str:
@@ -37,9 +40,22 @@ def cron_line(schedule: str | None, source_name: str) -> str:
 
 
 def next_tick(line: str, timezone: str, after: datetime) -> datetime:
-    tick = next(CronSim(line, after.astimezone(ZoneInfo(timezone))))
-    # Of a time that the clocks show twice, Dagster takes the second.
-    return tick.replace(fold=1).astimezone(UTC)
+    return next(tick for tick in _ticks(line, timezone, after - _CLOCK_CHANGE) if tick > after)
+
+
+def previous_tick(line: str, timezone: str, now: datetime) -> datetime:
+    """The latest one at or before `now`."""
+    ticks = _ticks(line, timezone, now + _CLOCK_CHANGE, reverse=True)
+    return next(tick for tick in ticks if tick <= now)
+
+
+def _ticks(line: str, timezone: str, start: datetime, reverse: bool = False) -> Iterator[datetime]:
+    """In UTC, as Dagster's scheduler fires them."""
+    minute, hour, *_ = line.split()
+    is_fixed_time = not (minute.startswith("*") or hour.startswith("*"))
+    for tick in CronSim(line, start.astimezone(ZoneInfo(timezone)), reverse):
+        # Of a fixed time that the clocks show twice, Dagster takes the second.
+        yield (tick.replace(fold=1) if is_fixed_time else tick).astimezone(UTC)
 
 
 def longest_gap(line: str) -> timedelta:

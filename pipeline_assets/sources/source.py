@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from pipeline_assets.project.folder import Project
 from pipeline_assets.sources.spec import Level, Spec
 
-_READING_KEYS = {*Level.model_fields, "locale", "currency", "timezone", "sites"}
+_EXTRACTION_KEYS = {*Level.model_fields, "locale", "currency", "timezone", "sites"}
 
 
 def digest_of(*parts: object) -> str:
@@ -30,6 +30,10 @@ class Source:
 
     def today(self) -> date:
         return self.day_of(datetime.now(UTC))
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.spec.enabled and self.spec.schedule is not None
 
     def find_file(self, name: str) -> Path | None:
         """A file that the source names, beside it or in the project folder."""
@@ -53,7 +57,7 @@ class Source:
     @cached_property
     def extraction_digest(self) -> str:
         """Changes with whatever decides what one page gives."""
-        return digest_of(self._dump(_READING_KEYS), list(self.spec.all_fields))
+        return digest_of(self._dump(_EXTRACTION_KEYS), list(self.spec.all_fields))
 
     @cached_property
     def field_digests(self) -> dict[str, str]:
@@ -63,7 +67,7 @@ class Source:
         return {
             name: digest_of(
                 shared,
-                [own[name].model_dump(exclude_defaults=True) for own in variants if name in own],
+                [v[name].model_dump(exclude_defaults=True) for v in variants if name in v],
             )[:8]
             for name in self.spec.all_fields
         }

@@ -8,6 +8,7 @@ from datetime import date
 from pipeline_assets.archive.pruned_crawls import PrunedCrawl
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.project.errors import Blocked, PipelineError
+from pipeline_assets.project.formatting import counted
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.validation import DayValidator
@@ -31,6 +32,18 @@ class Rebuilt:
     # Those among them that the warehouse had lost, and that came back from their parsed rows.
     restored: list[DayStatus]
 
+    def summary(self, source: str) -> str:
+        lines = []
+        if kept := self.kept:
+            lines.append(
+                "Kept as they were, since they need pages that the archive lacks: "
+                f"{counted(len(kept), 'day')}, from {kept[0]} to {kept[-1]}."
+            )
+        if self.dropped:
+            lines.append(f"Dropped from the table: {', '.join(map(str, self.dropped))}")
+        loaded = sum(status.loadable is not None for status in self.statuses) + len(kept)
+        return "\n".join([*lines, f"Rebuilt {source}: the table has {counted(loaded, 'day')}."])
+
 
 def rebuild(
     source: Source,
@@ -48,10 +61,10 @@ def rebuild(
     shutil.rmtree(aside.folder, ignore_errors=True)
     try:
         with ParsePool(source, afresh=True) as parse_pool:
-            judge = DayValidator(aside, parse_pool)
+            validator = DayValidator(aside, parse_pool)
             for done, day in enumerate(days):
                 progress("rebuilding", done, len(days))
-                judge.validate_day(day)
+                validator.validate_day(day)
         statuses = [day_status(aside, day) for day in days]
         with transaction(source.project, connect, on_wait) as connection:
             schema = tables.open_schema(connection, source.name)

@@ -11,10 +11,9 @@ from collections import Counter
 from contextlib import closing
 from datetime import UTC
 
-import dagster as dg
 import pytest
 
-from pipeline_assets.defs.catalogue import project_definitions
+from pipeline_assets.defs.build import project_definitions
 from pipeline_assets.defs.home import dagster_environment
 from pipeline_assets_tests.alerts.receivers import Receiver
 from pipeline_assets_tests.support import faults
@@ -27,6 +26,8 @@ from pipeline_assets_tests.support.waiting import wait_until
 
 # What differs between any two crawls of the same pages.
 _OF_THE_MOMENT = "_fetched_at", "crawl", "_crawl", "seconds"
+MATERIALIZE = [sys.executable, "-m", "dagster", "asset", "materialize"]
+MATERIALIZE += ["-m", "pipeline_assets.definitions", "--select"]
 
 
 @pytest.fixture
@@ -54,16 +55,6 @@ def during(run, condition):
     assert run.poll() is None, finish(run)
 
 
-def workers_by_step(cluster):
-    """Of the latest run: for each kind of step, the process of the worker that took each one."""
-    instance, taken = instance_of(cluster.home), {}
-    for entry in instance.all_logs(instance.get_runs()[0].run_id, dg.DagsterEventType.ENGINE_EVENT):
-        if worker := entry.dagster_event.event_specific_data.metadata.get("Celery worker"):
-            kind = re.search(r"\.(\w+)", entry.step_key)[1]
-            taken.setdefault(kind, []).append(int(re.search(r"-(\d+)@", worker.value)[1]))
-    return taken
-
-
 def test_two_workers_give_one_machines_tables_though_one_is_killed(cluster, new_site, tmp_path):
     east, west = new_site(), new_site()
     east.pages = catalogue(stock(280) | {"p7": "9999"}, per_page=100)
@@ -83,9 +74,7 @@ def test_two_workers_give_one_machines_tables_though_one_is_killed(cluster, new_
     during(run, lambda: "/p/p279" in east.targets and "/p/w139" in west.targets)
     assert "running on another machine" in cluster.machine("other").cli("run", expect=4).err
 
-    fetchers = workers_by_step(cluster)["fetch"]
-    assert set(fetchers) == {cluster.processes[name].pid for name in ("one", "two")}
-    wait_until(lambda: cluster.holders("steps of shop") == 1)
+    wait_until(lambda: cluster.holders("tasks of shop") == 1)
     (at_work,) = (n for n in ("one", "two") if any(tmp_path.glob(f"{n}/data/scratch/*/")))
     cluster.pull_plug(at_work)
     code, output = finish(run)
@@ -102,12 +91,32 @@ def test_two_workers_give_one_machines_tables_though_one_is_killed(cluster, new_
     asked_again = Counter(Counter(east.targets).values())
     assert 0 < asked_again[2] <= 128 < asked_again[1]
     assert len(west.targets) == len(west.pages)
-    steps = workers_by_step(cluster)
-    assert set(steps["plan"] + steps["gather"] + steps["load"]) == {cluster.processes["home"].pid}
-    assert len(steps["read"]) > 1
+    assert {
+        name.removesuffix(".warc.gz")[-2:] for name in cluster.bucket.names() if ".warc" in name
+    } == {"-1", "-2"}
     assert all(path.is_relative_to(alone.root) for path in tmp_path.glob("*/data/**/*.warc.gz"))
     assert not list(tmp_path.glob("*/data/scratch/*"))
     assert not [name for name in cluster.bucket.names() if "/readings/" in name]
+
+    # After an edit, the archived pages are parsed again on the workers.
+    for machine in (alone, home):
+        machine.add_source(source.replace("    title:", "    copy: .title\n    title:"))
+    for name in ("one", "two"):
+        cluster.machine(name)
+    home.set_variables(cluster.variables | {"PIPELINE_PAGES_PER_STEP": "100"})
+    with pytest.importorskip("redis").Redis("127.0.0.1", port=cluster.redis.port) as client:
+        client.config_resetstat()
+        variables = home.environment | dagster_environment(home.project)
+        command = [
+            *MATERIALIZE,
+            "shop/parsed_records,shop/records",
+            "--partition",
+            str(days_ago(0)),
+        ]
+        launched = subprocess.run(command, env=variables, capture_output=True, text=True)
+        assert launched.returncode == 0, launched.stderr
+        assert client.info("commandstats")["cmdstat_lpush"]["calls"] > 1
+    assert home.value("SELECT count(copy) FROM shop.records") == 419
 
 
 def test_the_gate_deliveries_and_stopping_hold_on_workers(cluster, site):
@@ -125,15 +134,13 @@ def test_the_gate_deliveries_and_stopping_hold_on_workers(cluster, site):
 
     # As the UI launches it: from the definitions, with a selection.
     (home.root / "out.db").unlink()
-    command = [sys.executable, "-m", "dagster", "asset", "materialize"]
-    command += ["-m", "pipeline_assets.definitions", "--select"]
     variables = home.environment | dagster_environment(home.project)
     for selection, is_allowed in (
         (["shop/records", "--partition", str(days_ago(1))], False),
         (["shop/to_sqlite"], True),
     ):
         launched = subprocess.run(
-            command + selection, env=variables, capture_output=True, text=True
+            MATERIALIZE + selection, env=variables, capture_output=True, text=True
         )
         assert (launched.returncode == 0, "is blocked" in launched.stderr) == (
             is_allowed,
@@ -148,7 +155,7 @@ def test_the_gate_deliveries_and_stopping_hold_on_workers(cluster, site):
     during(run, lambda: site.targets)
     run.send_signal(signal.SIGINT)
     assert finish(run)[0] == 130
-    wait_until(lambda: cluster.holders("steps of shop") == 0)
+    wait_until(lambda: cluster.holders("tasks of shop") == 0)
 
 
 def test_a_login_a_watchlist_and_a_transform_work_and_leave_no_secret(cluster, site):
@@ -173,7 +180,7 @@ def test_a_login_a_watchlist_and_a_transform_work_and_leave_no_secret(cluster, s
         key: _url
     """)
     home.set_variables(cluster.variables | {"WORD": password})
-    cluster.start("home", "one")
+    cluster.start("one")
     code, output = finish(home.start("run"))
     assert code == 0, output
     assert home.sql("SELECT title, cost, price FROM shop.latest") == [("${WORD}", 4, 8)]
@@ -192,9 +199,13 @@ def test_a_login_a_watchlist_and_a_transform_work_and_leave_no_secret(cluster, s
     assert not re.search("a-long-|s3same|fake-secret", str(kept))
 
 
-def test_the_ui_may_execute_checks_by_themselves(folder):
-    pytest.importorskip("dagster_celery", reason="the `cluster` extra is not installed")
+def test_workers_leave_the_graph_as_it_is_on_one_machine(folder):
+    def steps():
+        job = project_definitions(folder.project).resolve_job_def("shop_job")
+        return {node.name: [*node.output_dict] for node in job.nodes}
+
     folder.add_source(SOURCE.format(url="http://127.0.0.1:9"))
+    alone = steps()
     folder.set_variables(
         {
             "PIPELINE_STORE": "s3://unused",
@@ -202,11 +213,10 @@ def test_the_ui_may_execute_checks_by_themselves(folder):
             "PIPELINE_REDIS": "redis://127.0.0.1:9",
         }
     )
-    graph = project_definitions(folder.project).get_repository_def().asset_graph
-    assert {*map(graph.get_execution_set_identifier, graph.asset_check_keys)} == {None}
+    assert steps() == alone and len(alone) == 3
 
 
-def test_no_run_waits_for_a_step_that_is_lost(cluster, new_site):
+def test_no_run_waits_for_a_task_that_is_lost(cluster, new_site):
     home, busy, queued = cluster.home, new_site(), new_site()
     busy.pages, queued.pages = {"/": faults.hang}, listing(stock(3))
     home.add_source(SOURCE.format(url=busy.url) + "fetch: {timeout: 600}", "busy")
@@ -216,13 +226,13 @@ def test_no_run_waits_for_a_step_that_is_lost(cluster, new_site):
     during(first, lambda: busy.targets)
     second = home.start("run", "shop")
     with pytest.importorskip("redis").Redis("127.0.0.1", port=cluster.redis.port) as client:
-        wait_until(lambda: client.keys("dagster*") and len(client.keys("pipeline:sent:*")) == 2)
+        wait_until(lambda: client.keys("fetch*") and len(client.keys("pipeline:sent:*")) == 2)
 
     cluster.redis.stop()
     assert "PIPELINE_REDIS" in finish(cluster.machine("other").start("worker"))[1]
     cluster.redis.start()
     code, output = finish(second)
-    assert (code, "lost the step" in output) == (1, True), output
+    assert (code, "lost the task" in output) == (1, True), output
 
     # As Ctrl-C in its terminal does.
     os.killpg(cluster.processes["one"].pid, signal.SIGINT)

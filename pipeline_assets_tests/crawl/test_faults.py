@@ -11,7 +11,7 @@ import pytest
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets_tests.support import faults
 from pipeline_assets_tests.support.folder import Folder, days_ago
-from pipeline_assets_tests.support.instances import instance_of, wait_for_step
+from pipeline_assets_tests.support.instances import instance_of
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, card, catalogue, stock
 from pipeline_assets_tests.support.site import Reply
 from pipeline_assets_tests.support.waiting import wait_until
@@ -153,7 +153,6 @@ def test_a_stopped_run_keeps_its_pages_and_is_no_success(folder, site, stop):
     folder.add_source(DEEP_SOURCE.format(url=site.url) + "fetch: {timeout: 600, concurrency: 1}")
     with folder.start("run") as run:
         wait_until(lambda: "/p/p19" in site.targets)
-        wait_for_step(folder)
         assert str(run.pid) in folder.cli("run", expect=4).err
         run.send_signal(stop)
         output = run.communicate(timeout=120)[0]

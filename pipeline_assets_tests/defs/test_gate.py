@@ -7,9 +7,9 @@ import dagster as dg
 import polars as pl
 import pytest
 
-from pipeline_assets.defs.catalogue import project_definitions
+from pipeline_assets.defs.build import project_definitions
 from pipeline_assets.defs.home import dagster_environment
-from pipeline_assets.defs.launching import day_tags
+from pipeline_assets.defs.ticks import day_tags
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.shop import SOURCE, listing, stock

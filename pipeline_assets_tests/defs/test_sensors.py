@@ -7,14 +7,14 @@ import dagster as dg
 import pytest
 import time_machine
 
-from pipeline_assets.defs import flow
-from pipeline_assets.defs.catalogue import project_definitions
+from pipeline_assets import stages
+from pipeline_assets.defs.build import project_definitions
 from pipeline_assets.project.errors import TransientError
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets_tests.alerts.receivers import Receiver
 from pipeline_assets_tests.defs.test_gate import PARSED, materialize
 from pipeline_assets_tests.support.folder import days_ago
-from pipeline_assets_tests.support.instances import instance_of, wait_for_step
+from pipeline_assets_tests.support.instances import instance_of
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock
 from pipeline_assets_tests.support.site import Reply
 from pipeline_assets_tests.support.waiting import wait_until
@@ -93,14 +93,14 @@ def test_an_unfinished_crawl_is_taken_up_three_times_a_day(folder, site, receive
 
 
 def test_a_passing_fault_is_retried_without_a_second_crawl(folder, site, receiver, monkeypatch):
-    load_days, faults = flow.load_days, [TransientError("busy"), RuntimeError("odd")]
+    load_days, faults = stages.load_days, [TransientError("busy"), RuntimeError("odd")]
 
     def flaky(*arguments):
         if faults:
             raise faults.pop()
         return load_days(*arguments)
 
-    monkeypatch.setattr(flow, "load_days", flaky)
+    monkeypatch.setattr(stages, "load_days", flaky)
     result = launch(folder)
     assert (result.success, retries(result), site.targets) == (True, 2, ["/"])
     assert (receiver.pings, receiver.alerts) == (["start", "success"], [])
@@ -161,7 +161,6 @@ def test_a_killed_run_is_ended_told_and_resumed(folder, site, new_site):
     with folder.start("run") as process:
         try:
             wait_until(lambda: "/p/p3" in site.targets)
-            wait_for_step(folder)
             assert tick(folder, "catch_up") == []
             (run,) = instance_of(folder).get_runs()
             assert run.status == dg.DagsterRunStatus.STARTED

@@ -1,18 +1,20 @@
 """Midnight and both daylight-saving changes."""
 
 from datetime import UTC, date, datetime, timedelta
-from itertools import islice
+from itertools import islice, pairwise
 
 import dagster as dg
 import pytest
 import time_machine
 from dagster._utils.schedules import schedule_execution_time_iterator
 
-from pipeline_assets.defs.catalogue import project_definitions
-from pipeline_assets.defs.catching_up import catch_up_request
+from pipeline_assets.defs.build import project_definitions
+from pipeline_assets.defs.catch_up import catch_up_request
 from pipeline_assets.defs.schedules import tick_request
+from pipeline_assets.defs.scope import Scope
 from pipeline_assets.defs.ticks import last_tick, splayed
 from pipeline_assets.quality.health import health_of
+from pipeline_assets.sources.cron import next_tick, previous_tick
 from pipeline_assets_tests.alerts.receivers import Receiver
 from pipeline_assets_tests.support.shop import SOURCE, listing, stock
 
@@ -44,12 +46,43 @@ def ticks(folder, day, count):
 def test_each_local_day_gets_one_run_across_a_clock_change(folder, site, schedule, change):
     source = in_berlin(folder, site, schedule)
     due = ticks(folder, change - timedelta(days=2), 5)
-    days = [date.fromisoformat(tick_request(source, "job", tick).partition_key) for tick in due]
+    days = [
+        date.fromisoformat(tick_request(Scope(folder.project), source, tick).partition_key)
+        for tick in due
+    ]
     assert days == [days[0] + timedelta(days=n) for n in range(5)] and change in days
     for tick, day in zip(due, days, strict=True):
         assert last_tick(source, tick) == last_tick(source, tick + timedelta(hours=3)) == tick
         assert tick <= splayed(source, tick) <= tick + timedelta(seconds=90)
         assert source.day_of(splayed(source, tick)) == day
+
+
+@pytest.mark.parametrize(
+    "zone", ["Europe/Berlin", "America/Santiago", "Australia/Lord_Howe", "UTC"]
+)
+@pytest.mark.parametrize(
+    "line",
+    [
+        "30 2 * * *",
+        "0 0 * * *",
+        "17 * * * *",
+        "*/20 * * * *",
+        "30 2,14 * * *",
+        "5 2 * * 0",
+        "0 */6 * * *",
+        "45 1-3 * * *",
+    ],
+)
+def test_our_ticks_are_dagsters_around_each_clock_change(line, zone):
+    for change in ("03-28", "04-04", "09-05", "10-03", "10-24"):
+        times = schedule_execution_time_iterator(
+            utc(f"2026-{change}T00:00").timestamp(), line, zone
+        )
+        count = 150 if line.startswith("*") else 50
+        for tick, following in pairwise(t.astimezone(UTC) for t in islice(times, count)):
+            between = tick + (following - tick) / 2
+            assert previous_tick(line, zone, tick) == previous_tick(line, zone, between) == tick
+            assert next_tick(line, zone, tick) == next_tick(line, zone, between) == following
 
 
 @pytest.mark.parametrize(("change", "hours"), [(SPRING, 23), (AUTUMN, 25)])
@@ -71,7 +104,7 @@ def test_a_skipped_or_repeated_hour_is_neither_missed_nor_stale(folder, site, ch
         (70, True, "stale"),
     ]:
         with time_machine.travel(now := tick + timedelta(minutes=minutes)):
-            assert bool(catch_up_request(source, instance, now)) == is_owed
+            assert bool(catch_up_request(Scope(folder.project), source, instance, now)) == is_owed
             assert health_of(source, 0).freshness == freshness
 
 
@@ -88,7 +121,12 @@ def test_a_run_that_passes_midnight_stays_in_its_day(folder, site, new_site):
         folder.cli("run")
         assert source.today() == date(2026, 6, 2)
         clock.shift(timedelta(minutes=30))
-        assert catch_up_request(source, dg.DagsterInstance.ephemeral(), datetime.now(UTC)) is None
+        assert (
+            catch_up_request(
+                Scope(folder.project), source, dg.DagsterInstance.ephemeral(), datetime.now(UTC)
+            )
+            is None
+        )
     assert folder.sql("SELECT DISTINCT _day FROM shop.records") == [(date(2026, 6, 1),)]
     assert receiver.pings == ["start", "success"]
 

@@ -8,8 +8,8 @@ import dagster as dg
 import pytest
 import time_machine
 
-from pipeline_assets.defs import delivery_assets
-from pipeline_assets.defs.catalogue import project_definitions
+from pipeline_assets.defs import deliveries
+from pipeline_assets.defs.build import project_definitions
 from pipeline_assets.defs.home import dagster_environment
 from pipeline_assets.delivery.targets import targets_of
 from pipeline_assets.project.progress import no_progress
@@ -25,7 +25,7 @@ from pipeline_assets_tests.support.shop import listing, stock
 
 @pytest.fixture(autouse=True)
 def no_pause_between_retries(monkeypatch):
-    monkeypatch.setattr(delivery_assets, "_SECONDS_BETWEEN_TRIES", 0)
+    monkeypatch.setattr(deliveries, "_SECONDS_BETWEEN_TRIES", 0)
 
 
 @only("sqlite")

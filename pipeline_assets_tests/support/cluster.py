@@ -44,7 +44,7 @@ class Cluster:
                     start_new_session=True,
                     preexec_fn=hear_interrupts,
                 )
-        wanted = {"warehouse": 1, "dagster": len(self.processes) - 1}
+        wanted = {"parse": len(self.processes), "fetch": len(self.processes.keys() - {"home"})}
         wait_until(lambda: all(self.holders(f"queue {q}") == n for q, n in wanted.items()))
 
     def holders(self, lock):
@@ -62,7 +62,7 @@ class Cluster:
 
 @contextmanager
 def cluster_around(folder):
-    pytest.importorskip("dagster_celery", reason="the `cluster` extra is not installed")
+    pytest.importorskip("celery", reason="the `cluster` extra is not installed")
     with (
         servers.postgres_server("fsync=off", "timezone=Asia/Tokyo") as postgres,
         servers.redis_server() as redis,

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
-from itertools import groupby
 
 import dagster as dg
 
 from pipeline_assets.archive.crawls import day_folders
-from pipeline_assets.defs.assets import job_name
-from pipeline_assets.defs.attending import NEEDS_OWNER_TAG
-from pipeline_assets.defs.liveness import SOURCE_TAG
+from pipeline_assets.defs.failures import NEEDS_OWNER_TAG
 from pipeline_assets.defs.schedules import tick_request
-from pipeline_assets.defs.specs import RECORDS, asset_key
-from pipeline_assets.defs.ticks import has_crawled_since, last_tick
+from pipeline_assets.defs.scope import RECORDS, SOURCE_TAG, Scope
+from pipeline_assets.defs.ticks import day_tags, has_crawled_since, last_tick
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source, digest_of
 from pipeline_assets.warehouse.load_gate import day_status
@@ -23,27 +20,27 @@ _PAUSES = [timedelta(minutes=minutes) for minutes in (2, 15, 60)]
 
 
 def catch_up_request(
-    source: Source, instance: dg.DagsterInstance, now: datetime
+    scope: Scope, source: Source, instance: dg.DagsterInstance, now: datetime
 ) -> dg.RunRequest | None:
     tick, today = last_tick(source, now), source.day_of(now)
     if not _owes_run(source, tick, today):
         return None
-    runs = instance.get_run_records(dg.RunsFilter(tags={SOURCE_TAG: source.name}), limit=20)
+    runs = instance.get_run_records(dg.RunsFilter(tags=scope.run_tags(source.name)), limit=20)
     if any(not record.dagster_run.is_finished for record in runs):
         return None
     last = runs[0] if runs and runs[0].update_timestamp.replace(tzinfo=UTC) >= tick else None
-    # A person stopped it, or it failed in a way that trying again cannot mend.
+    # A person stopped it, or it failed in a way that trying again cannot fix.
     if last and (
         last.dagster_run.status == dg.DagsterRunStatus.CANCELED
         or NEEDS_OWNER_TAG in last.dagster_run.tags
     ):
         return None
-    mark = {_CATCH_UP_TAG: f"{source.name} {today}"}
+    mark = {_CATCH_UP_TAG: f"{scope.run_tags(source.name)[SOURCE_TAG]} {today}"}
     tried = instance.get_runs_count(dg.RunsFilter(tags=mark))
     since = last.update_timestamp.replace(tzinfo=UTC) if last else tick
     if tried >= len(_PAUSES) or now < since + _PAUSES[tried]:
         return None
-    request = tick_request(source, job_name(source), now)
+    request = tick_request(scope, source, now)
     return request.with_replaced_attrs(
         run_key=f"{source.name} {today} {tried + 1}", tags={**request.tags, **mark}
     )
@@ -64,22 +61,24 @@ def _owes_run(source: Source, tick: datetime, today: date) -> bool:
     return bool(earlier) and earlier[-1].manifest().started_at < tick
 
 
-def load_requests(source: Source, first_day: date) -> Iterator[dg.RunRequest]:
+def load_requests(scope: Scope, source: Source, first_day: date) -> Iterator[dg.RunRequest]:
     """A run for each stretch of days that passed but are not loaded. It is tried once a day."""
     ledger = Ledger.of(source)
     days = [day for day in day_folders(ledger.folder) if day >= first_day]
     waiting = {day: rows for day in days if (rows := _unloaded_rows(ledger, day))}
-    for _, numbered in groupby(enumerate(waiting), lambda pair: pair[1].toordinal() - pair[0]):
-        stretch = [day for _, day in numbered]
+    stretches: list[list[date]] = []
+    for day in waiting:
+        if stretches and (day - stretches[-1][-1]).days == 1 and not scope.is_merged:
+            stretches[-1].append(day)
+        else:
+            stretches.append([day])
+    for stretch in stretches:
         yield dg.RunRequest(
             run_key=digest_of(source.name, source.today(), [(d, waiting[d]) for d in stretch]),
-            job_name=job_name(source),
-            asset_selection=[asset_key(source, RECORDS)],
+            job_name=scope.job_name(source.name),
+            asset_selection=[scope.key(source.name, RECORDS)],
             asset_check_keys=[],
-            tags={
-                "dagster/asset_partition_range_start": str(stretch[0]),
-                "dagster/asset_partition_range_end": str(stretch[-1]),
-            },
+            tags=day_tags(stretch),
         )
 
 
@@ -88,7 +87,7 @@ def _unloaded_rows(ledger: Ledger, day: date) -> tuple[str, str] | None:
     # Verifying a verdict reads all its rows, which is too much for every day of every source.
     if path.exists():
         loaded_at = path.stat().st_mtime
-        if all(own.stat().st_mtime <= loaded_at for own in path.parent.glob("*/verdict.json")):
+        if all(file.stat().st_mtime <= loaded_at for file in path.parent.glob("*/verdict.json")):
             return None
     verdicts = [ledger.verdict(crawl) for crawl in ledger.crawls(day)]
     if not any(verdict and verdict.passed for verdict in verdicts):

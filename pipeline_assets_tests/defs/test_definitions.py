@@ -5,7 +5,7 @@ import pytest
 from dagster._core.definitions.data_version import CachingStaleStatusResolver, StaleStatus
 from dagster._core.loader import LoadingContextForTest
 
-from pipeline_assets.defs.catalogue import project_definitions
+from pipeline_assets.defs.build import project_definitions
 from pipeline_assets.project.folder import Project
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.instances import instance_of

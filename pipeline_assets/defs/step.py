@@ -1,0 +1,154 @@
+"""What surrounds every step: the source's lock, retries, alerts, and how the run ends."""
+
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import cached_property
+
+import dagster as dg
+from dagster_duckdb import DuckDBResource
+
+from pipeline_assets.alerts.run_alerts import RunAlerts
+from pipeline_assets.archive.crawls import Crawl
+from pipeline_assets.defs import compat
+from pipeline_assets.defs.events import Event, Events
+from pipeline_assets.defs.failures import as_failure, broken_file, retry_if_transient
+from pipeline_assets.defs.scope import ASSETS, RAW_PAGES, RECORDS, Scope
+from pipeline_assets.defs.ticks import run_alerts
+from pipeline_assets.project.errors import (
+    NothingArchived,
+    PipelineError,
+    SourceError,
+    explained_os_errors,
+)
+from pipeline_assets.project.progress import Progress, logged_progress
+from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.quality.verdicts import Verdict
+from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.sync import open_source
+from pipeline_assets.warehouse.load_gate import DayStatus, day_status, raise_if_blocked
+
+
+@dataclass
+class Step:
+    context: dg.AssetExecutionContext
+    scope: Scope
+    source: Source
+    asset: str
+    say: Callable[[str], None]
+    progress: Progress
+    statuses: list[DayStatus] = field(default_factory=list)
+    has_materialized: bool = False
+
+    @cached_property
+    def assets(self) -> list[str]:
+        """Those of the source's assets that have a step in this run, in order."""
+        steps = compat.steps_in_run(self.context)
+        return [asset for asset in ASSETS if self.scope.step_name(self.source.name, asset) in steps]
+
+    @cached_property
+    def days(self) -> list[date]:
+        if self.context.has_partition_key or self.context.has_partition_key_range:
+            return [date.fromisoformat(key) for key in self.context.partition_keys]
+        # The UI's "Execute all" button names no day for the checks.
+        archived = [] if RAW_PAGES in self.assets else Ledger.of(self.source).archived_days()
+        return archived[-1:] or [self.source.today()]
+
+    @property
+    def loads(self) -> bool:
+        return RECORDS in self.assets
+
+    @property
+    def check_names(self) -> set[str]:
+        return {check.name for check in self.context.selected_asset_check_keys}
+
+    @property
+    def duckdb(self) -> DuckDBResource:
+        return self.scope.duckdb(self.context)
+
+    @cached_property
+    def events(self) -> Events:
+        return Events(self.context.instance, self.scope, self.source)
+
+    def materialized(self, crawl: Crawl, verdict: Verdict | None = None) -> Event:
+        self.has_materialized = True
+        report = self.events.result if self.context.has_partition_key else self.events.materialized
+        return report(self.asset, crawl, verdict)
+
+
+def run_step(
+    context: dg.AssetExecutionContext,
+    scope: Scope,
+    source: Source | SourceError,
+    asset: str,
+    work: Callable[[Step], Iterator[Event]],
+) -> Iterator[Event]:
+    if isinstance(source, SourceError):
+        raise broken_file(context, source)
+    terminal = scope.terminal
+    say = terminal.say if terminal else context.log.warning
+    progress = terminal.progress if terminal else logged_progress(context.log.info)
+    step = Step(context, scope, source, asset, say, progress)
+
+    def alerts() -> RunAlerts:
+        return run_alerts(step.source, context.instance, context.run, step.days, step.loads, say)
+
+    try:
+        if asset == step.assets[0] and not context.retry_number:
+            alerts().started()
+        step.source = replace(source, project=scope.project_in(context))
+        lock = nullcontext() if terminal else open_source(source.project, source.name, say)
+        with explained_os_errors(source.project.data), lock:
+            yield from work(step)
+            yield from _pruned_days(step)
+            if is_last := _is_last(step):
+                _raise_if_incomplete(step)
+    except Exception as error:
+        if not terminal:
+            retry_if_transient(context, source, error)
+        alerts().ended(step.statuses, None if isinstance(error, NothingArchived) else error)
+        if not isinstance(error, PipelineError):
+            raise
+        raise as_failure(context, scope, error) from None
+    except BaseException:
+        alerts().stopped()
+        raise
+    finally:
+        if terminal and step.statuses:
+            terminal.statuses = step.statuses
+    if is_last:
+        alerts().ended(step.statuses, None)
+    if step.has_materialized and not context.has_partition_key:
+        yield compat.silent_output(context.assets_def, scope.key(source.name, asset))
+
+
+def _pruned_days(step: Step) -> Iterator[Event]:
+    """Loaded days whose pages were pruned are reported as they are, so that they stay green."""
+    ledger = Ledger.of(step.source)
+    for day in step.days if step.context.selected_asset_keys else ():
+        is_pruned = not ledger.crawls(day) and ledger.receipt(day)
+        if is_pruned and (loaded := day_status(ledger, day, if_pruned_too=True).loadable):
+            yield step.materialized(*loaded)
+
+
+def _is_last(step: Step) -> bool:
+    """Whether no step of the source will follow, also because this one leaves it nothing."""
+    has_passed = any(not status.is_refused for status in step.statuses)
+    return step.asset == step.assets[-1] or not (step.has_materialized or has_passed)
+
+
+def _raise_if_incomplete(step: Step) -> None:
+    ledger, name = Ledger.of(step.source), step.source.name
+    empty = [day for day in step.days if not ledger.crawls(day)]
+    if empty:
+        which = empty[0] if len(empty) == 1 else f"{len(empty)} days from {empty[0]} to {empty[-1]}"
+        message = (
+            f"{name} has no archive for {which} (never fetched, or pruned), so nothing was stored. "
+            "Only today can be fetched; `pipeline import` files a WARC under an earlier day."
+        )
+        step.say(message)
+    raise_if_blocked(step.source, step.statuses)
+    # Dagster fails a backfill that leaves a day out, and its run should say the same.
+    if not step.scope.terminal and not all(map(ledger.receipt, empty)):
+        raise NothingArchived(message)
