@@ -13,7 +13,12 @@ from pipeline_assets.sources.json_schema import json_schema
 @pytest.fixture(scope="module")
 def pages(checkout):
     return {
-        path: path.read_text() for path in (checkout / "README.md", *checkout.glob("docs/*.md"))
+        path: path.read_text()
+        for path in (
+            checkout / "README.md",
+            checkout / "CONTRIBUTING.md",
+            *checkout.glob("docs/*.md"),
+        )
     }
 
 
@@ -21,7 +26,9 @@ def test_every_command_and_option_is_documented(pages):
     manual = "\n".join(pages.values())
     for name, command in typer.main.get_command(app).commands.items():
         assert f"pipeline {name}" in manual
-        options = [option for own in command.params for option in own.opts if option[:2] == "--"]
+        options = [
+            option for param in command.params for option in param.opts if option[:2] == "--"
+        ]
         assert [option for option in options if option not in manual] == []
 
 

@@ -22,7 +22,7 @@ def test_the_systemd_units_are_valid(checkout, tmp_path):
     units = sorted(tmp_path.iterdir())
     code, text = complaints("systemd-analyze", "verify", *units)
     # It also comments on the machine's own units.
-    assert (len(units), code, "pipeline-" in text) == (4, 0, False), text
+    assert (len(units), code, "pipeline-" in text) == (5, 0, False), text
 
 
 def test_the_workflow_is_valid(checkout):

@@ -16,12 +16,11 @@ from pipeline_assets.defs.scope import PARSED_RECORDS, RAW_PAGES, RECORDS, Scope
 from pipeline_assets.defs.specs import asset_specs, check_specs, partitions
 from pipeline_assets.defs.step import Step, run_step
 from pipeline_assets.defs.ticks import is_fetched_already, wait_for_splay
-from pipeline_assets.defs.user_checks import vetoes
+from pipeline_assets.defs.user_checks import vetoed_days
 from pipeline_assets.defs.warehouse import connector
 from pipeline_assets.project.errors import SourceError, TransientError, UsageError
 from pipeline_assets.quality.acceptance import accept
 from pipeline_assets.sources.source import Source
-from pipeline_assets.warehouse.load_gate import DayStatus
 
 
 def source_assets(
@@ -75,31 +74,27 @@ def _parse(config: ParseConfig, step: Step) -> Iterator[Event]:
     for status in stages.check(step.source, step.days, step.progress):
         assert status.latest
         step.statuses.append(status)
-        if status.is_refused:
-            yield from step.events.blocked(*status.latest)
-        elif step.context.selected_asset_keys:
+        # A blocked day was parsed too, and only a materialization gets a point in the plots.
+        if step.context.selected_asset_keys:
             yield step.materialized(*status.latest)
         yield from step.events.checks(*status.latest, step.check_names, len(step.days) == 1)
     yield from compat.check_outputs(step.context)
     if step.statuses and all(status.is_refused for status in step.statuses) and step.loads:
-        # The load step will not run, and `crawls` and `quarantine` should show these days.
-        _load_allowed(step)
+        # The load step will not run, and these days belong in `crawls` and `quarantine`.
+        yield from _load(step)
 
 
 def _load(step: Step) -> Iterator[Event]:
-    _load_allowed(step)
-    for status in step.statuses:
-        if status.loadable and not status.is_refused:
-            yield step.materialized(*status.loadable)
-
-
-def _load_allowed(step: Step) -> None:
-    vetoed = vetoes(step)
-    allowed = [day for day in step.days if day not in vetoed]
+    vetoed = vetoed_days(step)
+    allowed = [day for day in step.days if all(day != status.day for status in vetoed)]
     statuses = stages.load(step.source, allowed, connector(step.duckdb), step.say)
     if PARSED_RECORDS in step.assets and (stale := [s for s in statuses if s.stale_reason]):
         raise TransientError(
             f"Another run has changed {stale[0].day}: {stale[0].stale_reason}. Run it again."
         )
-    statuses += (DayStatus(day, stale_reason=reason) for day, reason in vetoed.items())
-    step.statuses[:] = sorted(statuses, key=lambda status: status.day)
+    step.statuses[:] = sorted(statuses + vetoed, key=lambda status: status.day)
+    for status in step.statuses:
+        if status.loadable and not status.is_refused:
+            yield step.materialized(*status.loadable)
+        elif status.latest and not status.latest[1].passed:
+            yield step.events.blocked(step.context.run, status.day, status.latest[1])

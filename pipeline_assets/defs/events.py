@@ -45,14 +45,13 @@ class Events:
             self._key(asset), partition=str(crawl.day), metadata=entries, tags=tags
         )
 
-    def blocked(self, crawl: Crawl, verdict: Verdict) -> Iterator[Event]:
-        """A blocked day's figures go into the plots, and its findings onto its red partition."""
-        key, day = self._key(PARSED_RECORDS), str(crawl.day)
-        findings = metadata.findings(self.scope, self.source, crawl.day, verdict)
-        rows = metadata.rows(Ledger.of(self.source).parsed(crawl), verdict)
-        description = f"Blocked by {', '.join(result.name for result in verdict.blockers)}."
-        yield dg.AssetObservation(key, description, findings | rows, day)
-        yield dg.AssetObservation(self._key(RECORDS), description, findings, day)
+    def blocked(self, run: dg.DagsterRun, day: date, verdict: Verdict) -> Event:
+        """Puts the findings behind both buttons of the red day on `records`: logs and events."""
+        findings = metadata.findings(self.scope, self.source, day, verdict)
+        message = f"{day} is blocked by {', '.join(result.name for result in verdict.blockers)}."
+        load_step = self.scope.step_name(self.source.name, RECORDS)
+        compat.log_for_step(self.instance, run, load_step, message, findings)
+        return dg.AssetObservation(self._key(RECORDS), message, findings, str(day))
 
     def checks(
         self, crawl: Crawl, verdict: Verdict, names: Collection[str], may_block: bool
@@ -85,8 +84,10 @@ class Events:
         if asset == RAW_PAGES:
             return crawl.fingerprint(), metadata.crawl(crawl)
         assert verdict
-        parsed = Ledger.of(self.source).parsed(crawl)
-        return verdict.summary.rows_digest, metadata.rows(parsed, verdict)
+        entries = metadata.rows(Ledger.of(self.source).parsed(crawl), verdict)
+        if not verdict.passed:
+            entries = metadata.findings(self.scope, self.source, crawl.day, verdict) | entries
+        return verdict.summary.rows_digest, entries
 
     def _key(self, asset: str) -> dg.AssetKey:
         return self.scope.key(self.source.name, asset)

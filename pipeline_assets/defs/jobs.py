@@ -84,10 +84,7 @@ def _rebuild(
         events = Events(context.instance, scope, source)
         for status in rebuilt.statuses:
             assert status.latest
-            if status.is_refused:
-                yield from events.blocked(*status.latest)
-            else:
-                yield events.materialized(PARSED_RECORDS, *status.latest)
+            yield events.materialized(PARSED_RECORDS, *status.latest)
             yield from events.checks(*status.latest, source.spec.check_descriptions, False)
             if status.loadable:
                 yield events.materialized(RECORDS, *status.loadable)

@@ -10,10 +10,10 @@ from pipeline_assets.alerts.channels import never_failing, send_outbox
 from pipeline_assets.alerts.incidents import alert_if_stale, note_broken
 from pipeline_assets.defs import compat
 from pipeline_assets.defs.catch_up import catch_up_request, load_requests
+from pipeline_assets.defs.failed_runs import alert_if_silent, new_failures, sources_in
 from pipeline_assets.defs.liveness import end_dead_runs
-from pipeline_assets.defs.scope import ASSETS, Scope
-from pipeline_assets.defs.ticks import days_of, run_alerts
-from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.defs.scope import Scope
+from pipeline_assets.project.formatting import counted
 from pipeline_assets.sources.loader import load_catalogue
 from pipeline_assets.sources.source import Source
 
@@ -71,24 +71,28 @@ def project_sensors(
     )
     def load_passed(context: dg.SensorEvaluationContext) -> list[dg.RunRequest] | dg.SkipReason:
         runs = context.instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
+        busy = {n for run in runs for n in sources_in(scope, first_days, context.instance, run)}
 
         def find(source: Source) -> Iterator[dg.RunRequest]:
-            if source.spec.enabled and not any(_is_of(scope, source.name, run) for run in runs):
+            if source.spec.enabled and source.name not in busy:
                 yield from load_requests(scope, source, first_days[source.name])
 
         return requests(context, find, "No day that passed is waiting to be loaded.")
 
-    @dg.run_failure_sensor(
+    # Not a run_failure_sensor, whose ticks cannot say why they were skipped.
+    @dg.sensor(
         name=scope.name("alert_on_failure"),
         description="Alerts on a run that died, never began, or was stopped by a step of your own. "
         "Every other run sends its own alert.",
-        monitor_all_code_locations=True,
         default_status=_RUNNING,
     )
-    def alert_on_failure(context: dg.RunFailureSensorContext) -> None:
-        if silent := [name for name in first_days if _ended_silently(scope, name, context)]:
-            for source in (source for source in current() if source.name in silent):
-                _alert_on_death(scope, source, context)
+    def alert_on_failure(context: dg.SensorEvaluationContext) -> dg.SkipReason:
+        failures = new_failures(context)
+        for failure in failures:
+            with never_failing(failure.run_id, context.log.warning):
+                alert_if_silent(scope, first_days, failure, context)
+        runs = counted(len(failures), "newly failed run")
+        return dg.SkipReason(f"Looked at {runs}. This sensor launches no runs.")
 
     @dg.sensor(
         name=scope.name("alert_on_health"),
@@ -98,7 +102,8 @@ def project_sensors(
         required_resource_keys={scope.duckdb_key},
     )
     def alert_on_health(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        project, say = scope.project_in(context), context.log.warning
+        project = scope.project_in(context) if context.resource_defs else scope.project
+        say = context.log.warning
         catalogue = load_catalogue(project)
         for source in catalogue.sources:
             with never_failing(source.name, say):
@@ -116,39 +121,3 @@ def project_sensors(
         return dg.SkipReason(f"Looked at every source. This sensor launches no runs.{broken}")
 
     return [*([catch_up, load_passed] if jobs else []), alert_on_failure, alert_on_health]
-
-
-def _is_of(scope: Scope, name: str, run: dg.DagsterRun) -> bool:
-    """A run from the asset graph has no tag of ours, but names its assets."""
-    keys = {scope.key(name, asset) for asset in ASSETS}
-    is_tagged = scope.run_tags(name).items() <= run.tags.items()
-    return is_tagged or not keys.isdisjoint(run.asset_selection or ())
-
-
-def _ended_silently(scope: Scope, name: str, context: dg.RunFailureSensorContext) -> bool:
-    """Whether the source's steps had no chance to alert: none failed, and the last did not end."""
-    run = context.dagster_run
-    if not _is_of(scope, name, run) or run.job_name == scope.name(name, "rebuild"):
-        return False
-    steps = [scope.step_name(name, asset) for asset in ASSETS]
-    for failure in context.get_step_failure_events():
-        error = failure.step_failure_data.error
-        if failure.step_key in steps and not (error and "Crash" in str(error.cls_name)):
-            return False
-    planned = compat.planned_steps(context.instance, run)
-    last = [step for step in steps if step in planned][-1:]
-    ended = context.instance.all_logs(run.run_id, dg.DagsterEventType.STEP_SUCCESS)
-    return not any(entry.step_key in last for entry in ended)
-
-
-def _alert_on_death(scope: Scope, source: Source, context: dg.RunFailureSensorContext) -> None:
-    instance, run = context.instance, context.dagster_run
-    succeeded = dg.RunsFilter(tags=scope.run_tags(source.name), statuses=[_STATUS.SUCCESS])
-    record, good = instance.get_run_record_by_id(run.run_id), instance.get_run_records(succeeded, 1)
-    # A later run may have finished its work before anyone noticed.
-    if record and good and good[0].storage_id > record.storage_id:
-        return
-    what = "stopped before its load" if context.get_step_failure_events() else "died or never began"
-    error = PipelineError(f"The run {what}. {context.failure_event.message}")
-    alerts = run_alerts(source, instance, run, days_of(source, run), True, context.log.warning)
-    alerts.ended([], error)

@@ -41,7 +41,7 @@ def asset_specs(
         ),
         dg.AssetSpec(
             scope.key(name, PARSED_RECORDS),
-            description="Typed rows and quarantine, parsed from the archive and checked.",
+            description="Typed rows and quarantine, from the archive. Its checks gate the load.",
             deps=[scope.key(name, RAW_PAGES)],
             kinds={"parquet", "pandera"},
             metadata=table,

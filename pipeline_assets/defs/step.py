@@ -39,7 +39,8 @@ class Step:
     say: Callable[[str], None]
     progress: Progress
     statuses: list[DayStatus] = field(default_factory=list)
-    has_materialized: bool = False
+    # Whether some day can go on to the next step.
+    has_output: bool = False
 
     @cached_property
     def assets(self) -> list[str]:
@@ -72,7 +73,7 @@ class Step:
         return Events(self.context.instance, self.scope, self.source)
 
     def materialized(self, crawl: Crawl, verdict: Verdict | None = None) -> Event:
-        self.has_materialized = True
+        self.has_output |= verdict is None or verdict.passed
         report = self.events.result if self.context.has_partition_key else self.events.materialized
         return report(self.asset, crawl, verdict)
 
@@ -119,7 +120,7 @@ def run_step(
             terminal.statuses = step.statuses
     if is_last:
         alerts().ended(step.statuses, None)
-    if step.has_materialized and not context.has_partition_key:
+    if step.has_output and not context.has_partition_key:
         yield compat.silent_output(context.assets_def, scope.key(source.name, asset))
 
 
@@ -128,14 +129,14 @@ def _pruned_days(step: Step) -> Iterator[Event]:
     ledger = Ledger.of(step.source)
     for day in step.days if step.context.selected_asset_keys else ():
         is_pruned = not ledger.crawls(day) and ledger.receipt(day)
-        if is_pruned and (loaded := day_status(ledger, day, if_pruned_too=True).loadable):
+        if is_pruned and (loaded := day_status(ledger, day, include_pruned=True).loadable):
             yield step.materialized(*loaded)
 
 
 def _is_last(step: Step) -> bool:
     """Whether no step of the source will follow, also because this one leaves it nothing."""
     has_passed = any(not status.is_refused for status in step.statuses)
-    return step.asset == step.assets[-1] or not (step.has_materialized or has_passed)
+    return step.asset == step.assets[-1] or not (step.has_output or has_passed)
 
 
 def _raise_if_incomplete(step: Step) -> None:

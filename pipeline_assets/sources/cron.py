@@ -51,11 +51,17 @@ def previous_tick(line: str, timezone: str, now: datetime) -> datetime:
 
 def _ticks(line: str, timezone: str, start: datetime, reverse: bool = False) -> Iterator[datetime]:
     """In UTC, as Dagster's scheduler fires them."""
-    minute, hour, *_ = line.split()
-    is_fixed_time = not (minute.startswith("*") or hour.startswith("*"))
-    for tick in CronSim(line, start.astimezone(ZoneInfo(timezone)), reverse):
-        # Of a fixed time that the clocks show twice, Dagster takes the second.
-        yield (tick.replace(fold=1) if is_fixed_time else tick).astimezone(UTC)
+    zone = ZoneInfo(timezone)
+    if line.split()[1] == "*":
+        yield from (tick.astimezone(UTC) for tick in CronSim(line, start.astimezone(zone), reverse))
+        return
+    for time in CronSim(line, start.astimezone(zone).replace(tzinfo=None), reverse):
+        # A time that the clocks skip runs after the gap, and one that they repeat the second time.
+        while (tick := time.replace(tzinfo=zone, fold=1).astimezone(UTC)).astimezone(
+            zone
+        ).hour != time.hour:
+            time += timedelta(minutes=1)
+        yield tick
 
 
 def longest_gap(line: str) -> timedelta:

@@ -28,12 +28,12 @@ class DayStatus:
         return bool(self.stale_reason) or (self.latest is not None and not self.latest[1].passed)
 
 
-def day_status(ledger: Ledger, day: date, *, if_pruned_too: bool = False) -> DayStatus:
+def day_status(ledger: Ledger, day: date, *, include_pruned: bool = False) -> DayStatus:
     latest = passed = None
-    for crawl in reversed(ledger.remembered_crawls(day) if if_pruned_too else ledger.crawls(day)):
+    for crawl in reversed(ledger.remembered_crawls(day) if include_pruned else ledger.crawls(day)):
         verdict = ledger.verdict(crawl)
-        if (doubt := ledger.stale_reason(crawl, verdict)) or verdict is None:
-            return DayStatus(day, latest, passed, stale_reason="" if latest else doubt)
+        if (reason := ledger.stale_reason(crawl, verdict)) or verdict is None:
+            return DayStatus(day, latest, passed, stale_reason="" if latest else reason)
         latest = latest or (crawl, verdict)
         if verdict.passed and (not passed or verdict.summary.rows > passed[1].summary.rows):
             passed = (crawl, verdict)
@@ -58,7 +58,7 @@ def raise_if_blocked(source: Source, statuses: Sequence[DayStatus]) -> None:
 
 
 def _explanation(source: Source, status: DayStatus) -> str:
-    if status.latest is None:
+    if status.latest is None or status.latest[1].passed:
         return (
             f"{source.name} {status.day} was not loaded: {status.stale_reason}. "
             "Materialize parsed_records for that day first."

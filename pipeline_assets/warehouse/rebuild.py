@@ -89,7 +89,7 @@ def _swap_tables(
     lost = [d for d in tables.loaded_days(schema) if d not in by_day or not by_day[d].loadable]
     kept = [day for day in lost if day not in by_day or _cannot_be_replayed(by_day[day])]
     missing = set(aside.archived_days()).difference(by_day, lost)
-    remembered = (day_status(aside, day, if_pruned_too=True) for day in sorted(missing))
+    remembered = (day_status(aside, day, include_pruned=True) for day in sorted(missing))
     pruned = [own for own in remembered if own.loadable]
     restored = [own for own in pruned if _fits(own, wanted_layout(aside, statuses))]
     wanted = wanted_layout(aside, statuses + restored)

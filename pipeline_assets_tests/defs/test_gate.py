@@ -67,7 +67,9 @@ def test_a_bad_day_is_blocked_on_every_way_in(loaded, site, check):
 
     unchecked = materialize(loaded, dg.AssetSelection.all().without_checks(), today)
     assert not unchecked.success
-    assert materialized(unchecked) == {("raw_pages", str(days_ago(0)))}
+    assert materialized(unchecked) == {
+        (a, str(days_ago(0))) for a in ("raw_pages", "parsed_records")
+    }
 
     switched_off = loaded.start(
         "run", PANDERA_VALIDATION_ENABLED="False", PANDERA_VALIDATION_DEPTH="SCHEMA_ONLY"
@@ -89,7 +91,7 @@ def test_in_a_backfill_a_bad_day_blocks_only_itself(loaded, site, check):
     assert not result.success
     assert site.seen == []
     assert rows_by_day(loaded) == {days_ago(3): 20, days_ago(1): 21}
-    assert {day for asset, day in materialized(result) if asset != "raw_pages"} == {
+    assert {day for asset, day in materialized(result) if asset == "records"} == {
         str(days_ago(3)),
         str(days_ago(1)),
     }

@@ -36,9 +36,9 @@ def receiver(folder, site, new_site):
     return receiver
 
 
-def tick(folder, name, definitions=None):
+def tick(folder, name, definitions=None, cursor=None):
     definitions = definitions or project_definitions(folder.project)
-    context = dg.build_sensor_context(instance_of(folder), definitions=definitions)
+    context = dg.build_sensor_context(instance_of(folder), cursor, definitions=definitions)
     return definitions.resolve_sensor_def(name).evaluate_tick(context).run_requests
 
 
@@ -173,10 +173,7 @@ def test_a_killed_run_is_ended_told_and_resumed(folder, site, new_site):
     assert run.status == dg.DagsterRunStatus.FAILURE
     assert list(folder.project.data.glob("locks/run-*")) == []
 
-    (failure,) = instance.all_logs(run.run_id, dg.DagsterEventType.RUN_FAILURE)
-    context = dg.build_run_status_sensor_context("s", failure.dagster_event, instance, run)
-    sensor = project_definitions(folder.project).resolve_sensor_def("alert_on_failure")
-    sensor(context.for_run_failure())
+    tick(folder, "alert_on_failure", cursor="0")
     assert "was killed" in receiver.last and receiver.pings == ["start", "fail"]
 
     site.pages = catalogue(stock(5))

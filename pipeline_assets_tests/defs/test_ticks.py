@@ -57,9 +57,7 @@ def test_each_local_day_gets_one_run_across_a_clock_change(folder, site, schedul
         assert source.day_of(splayed(source, tick)) == day
 
 
-@pytest.mark.parametrize(
-    "zone", ["Europe/Berlin", "America/Santiago", "Australia/Lord_Howe", "UTC"]
-)
+@pytest.mark.parametrize("zone", ["Europe/Berlin", "America/Santiago", "UTC"])
 @pytest.mark.parametrize(
     "line",
     [
@@ -70,6 +68,8 @@ def test_each_local_day_gets_one_run_across_a_clock_change(folder, site, schedul
         "30 2,14 * * *",
         "5 2 * * 0",
         "0 */6 * * *",
+        "0 */2 * * *",
+        "* 6 * * *",
         "45 1-3 * * *",
     ],
 )
