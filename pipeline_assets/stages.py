@@ -54,6 +54,17 @@ def load(
     return load_days(Ledger.of(source), days, connect, on_wait)
 
 
+def no_archive_notice(source: Source, days: Sequence[date]) -> str:
+    """Says which of the days have no archive; "" if all have one."""
+    if not (empty := [day for day in days if not Ledger.of(source).crawls(day)]):
+        return ""
+    which = empty[0] if len(empty) == 1 else f"{len(empty)} days from {empty[0]} to {empty[-1]}"
+    return (
+        f"{source.name} has no archive for {which} (never fetched, or pruned), so nothing was "
+        "stored. Only today can be fetched; `pipeline import` files a WARC under an earlier day."
+    )
+
+
 def plan_day(source: Source, day: date, full: bool) -> Plan:
     """A crawl's plan, given the loaded watermark and the pages that the checks found wrong."""
     ledger = Ledger.of(source)

@@ -44,15 +44,17 @@ def source_assets(
     def raw_pages(context: dg.AssetExecutionContext, config: FetchConfig) -> Iterator[Event]:
         if isinstance(source, Source):
             wait_for_splay(source, context)
-        yield from run_step(context, scope, source, RAW_PAGES, partial(_fetch, config))
+        yield from run_step(context, scope, outline, source, RAW_PAGES, partial(_fetch, config))
 
     @asset(PARSED_RECORDS, check_specs=check_specs(scope, outline, days), can_subset=True)
     def parsed_records(context: dg.AssetExecutionContext, config: ParseConfig) -> Iterator[Event]:
-        yield from run_step(context, scope, source, PARSED_RECORDS, partial(_parse, config))
+        yield from run_step(
+            context, scope, outline, source, PARSED_RECORDS, partial(_parse, config)
+        )
 
     @asset(RECORDS)
     def records(context: dg.AssetExecutionContext) -> Iterator[Event]:
-        yield from run_step(context, scope, source, RECORDS, _load)
+        yield from run_step(context, scope, outline, source, RECORDS, _load)
 
     return [raw_pages, parsed_records, records]
 
@@ -77,7 +79,9 @@ def _parse(config: ParseConfig, step: Step) -> Iterator[Event]:
         # A blocked day was parsed too, and only a materialization gets a point in the plots.
         if step.context.selected_asset_keys:
             yield step.materialized(*status.latest)
-        yield from step.events.checks(*status.latest, step.check_names, len(step.days) == 1)
+        yield from step.events.checks(
+            status.day, status.latest[1], step.check_names, len(step.days) == 1
+        )
     yield from compat.check_outputs(step.context)
     if step.statuses and all(status.is_refused for status in step.statuses) and step.loads:
         # The load step will not run, and these days belong in `crawls` and `quarantine`.
@@ -97,4 +101,4 @@ def _load(step: Step) -> Iterator[Event]:
         if status.loadable and not status.is_refused:
             yield step.materialized(*status.loadable)
         elif status.latest and not status.latest[1].passed:
-            yield step.events.blocked(step.context.run, status.day, status.latest[1])
+            yield step.events.blocked(status.day, status.latest[1])

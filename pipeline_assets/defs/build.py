@@ -83,7 +83,7 @@ def _source_definitions(
     return dg.Definitions.merge(
         dg.Definitions(
             assets=source_assets(scope, outline, source),
-            jobs=[accept_job(scope, outline.name), rebuild_job(scope, outline.name, source)],
+            jobs=[accept_job(scope, outline.name), rebuild_job(scope, outline, source)],
             schedules=[source_schedule(scope, outline)],
         ),
         *(delivery_definitions(scope, outline, source, target) for target in outline.targets),

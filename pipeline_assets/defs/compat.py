@@ -13,7 +13,6 @@ from dagster._core.definitions.asset_checks.asset_check_evaluation import (
 )
 from dagster._core.definitions.source_asset import SYSTEM_METADATA_KEY_SOURCE_ASSET_OBSERVATION
 from dagster._core.definitions.unresolved_asset_job_definition import UnresolvedAssetJobDefinition
-from dagster._core.events import EngineEventData
 from dagster._core.instance.ref import InstanceRef
 from dagster._core.storage.noop_compute_log_manager import NoOpComputeLogManager
 
@@ -112,17 +111,6 @@ def stopped_schedules(instance: dg.DagsterInstance) -> set[str]:
 def cancel_run(instance: dg.DagsterInstance, run: dg.DagsterRun, message: str) -> None:
     """The run will end as canceled, which unlike a failure leaves its days' statuses alone."""
     instance.report_run_canceling(run, message)
-
-
-def log_for_step(
-    instance: dg.DagsterInstance,
-    run: dg.DagsterRun,
-    step: str,
-    message: str,
-    metadata: Mapping[str, Any],
-) -> None:
-    """Adds to the log of another step, which need not ever start."""
-    instance.report_engine_event(message, run, EngineEventData(metadata), step_key=step)
 
 
 def fail_run(instance: dg.DagsterInstance, run: dg.DagsterRun, message: str) -> None:

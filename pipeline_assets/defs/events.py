@@ -8,11 +8,10 @@ import dagster as dg
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.defs import compat, metadata
-from pipeline_assets.defs.outline import code_versions
+from pipeline_assets.defs.outline import Outline
 from pipeline_assets.defs.scope import ASSETS, PARSED_RECORDS, RAW_PAGES, RECORDS, Scope
-from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.quality.ledger import last_verdict, parsed_files
 from pipeline_assets.quality.verdicts import Verdict
-from pipeline_assets.sources.source import Source
 
 Event = (
     dg.MaterializeResult[object]
@@ -27,7 +26,7 @@ Event = (
 class Events:
     instance: dg.DagsterInstance
     scope: Scope
-    source: Source
+    outline: Outline
 
     def result(self, asset: str, crawl: Crawl, verdict: Verdict | None) -> Event:
         """For a run of one day. In a longer run, it would count for the blocked days too."""
@@ -40,24 +39,22 @@ class Events:
         version, entries = self._describe(asset, crawl, verdict)
         position = ASSETS.index(asset)
         parents = {self._key(a): self.latest(a, crawl.day) for a in ASSETS[:position][-1:]}
-        tags = compat.provenance_tags(version, code_versions(self.source)[position], parents)
+        tags = compat.provenance_tags(version, self.outline.code_versions[position], parents)
         return dg.AssetMaterialization(
             self._key(asset), partition=str(crawl.day), metadata=entries, tags=tags
         )
 
-    def blocked(self, run: dg.DagsterRun, day: date, verdict: Verdict) -> Event:
-        """Puts the findings behind both buttons of the red day on `records`: logs and events."""
-        findings = metadata.findings(self.scope, self.source, day, verdict)
+    def blocked(self, day: date, verdict: Verdict) -> Event:
+        """The findings, for the red day on `records`."""
+        findings = metadata.findings(self.scope, self.outline.name, day, verdict)
         message = f"{day} is blocked by {', '.join(result.name for result in verdict.blockers)}."
-        load_step = self.scope.step_name(self.source.name, RECORDS)
-        compat.log_for_step(self.instance, run, load_step, message, findings)
         return dg.AssetObservation(self._key(RECORDS), message, findings, str(day))
 
     def checks(
-        self, crawl: Crawl, verdict: Verdict, names: Collection[str], may_block: bool
+        self, day: date, verdict: Verdict, names: Collection[str], may_block: bool
     ) -> Iterator[Event]:
         """A result that blocks fails its whole step, so only a run of one day has them."""
-        latest = self.latest(PARSED_RECORDS, crawl.day)
+        latest = self.latest(PARSED_RECORDS, day)
         for result in (result for result in verdict.results if result.name in names):
             blocks = result in verdict.blockers
             warns = not result.passed and not blocks
@@ -68,9 +65,26 @@ class Events:
                 metadata=metadata.check(result, verdict),
                 target_materialization_data=latest and compat.check_target(latest),
                 severity=dg.AssetCheckSeverity.WARN if warns else dg.AssetCheckSeverity.ERROR,
-                description=f"{crawl.day}: {result.finding}",
+                description=f"{day}: {result.finding}",
                 blocking=blocks and may_block,
-                partition=str(crawl.day),
+                partition=str(day),
+            )
+
+    def unchanged_checks(self, day: date) -> Iterator[Event]:
+        """For a day that the run cannot check: its stored results, or that there is nothing.
+
+        One day without a result would make the UI show every check as failed, for good.
+        """
+        if verdict := last_verdict(self.scope.project, self.outline.name, day):
+            yield from self.checks(day, verdict, self.outline.checks, False)
+            return
+        for name in self.outline.checks:
+            yield dg.AssetCheckEvaluation(
+                self._key(PARSED_RECORDS),
+                name,
+                True,
+                description=f"{day}: there are no rows to check.",
+                partition=str(day),
             )
 
     def latest(self, asset: str, day: date) -> dg.EventLogRecord | None:
@@ -84,10 +98,11 @@ class Events:
         if asset == RAW_PAGES:
             return crawl.fingerprint(), metadata.crawl(crawl)
         assert verdict
-        entries = metadata.rows(Ledger.of(self.source).parsed(crawl), verdict)
+        parsed = parsed_files(self.scope.project.parsed(self.outline.name), crawl)
+        entries = metadata.rows(parsed, verdict)
         if not verdict.passed:
-            entries = metadata.findings(self.scope, self.source, crawl.day, verdict) | entries
+            entries = metadata.findings(self.scope, self.outline.name, crawl.day, verdict) | entries
         return verdict.summary.rows_digest, entries
 
     def _key(self, asset: str) -> dg.AssetKey:
-        return self.scope.key(self.source.name, asset)
+        return self.scope.key(self.outline.name, asset)

@@ -10,6 +10,7 @@ from pipeline_assets.defs import compat
 from pipeline_assets.defs.config import RebuildConfig
 from pipeline_assets.defs.events import Event, Events
 from pipeline_assets.defs.failures import as_failure, broken_file
+from pipeline_assets.defs.outline import Outline
 from pipeline_assets.defs.scope import ASSETS, PARSED_RECORDS, RECORDS, Scope
 from pipeline_assets.defs.warehouse import connector
 from pipeline_assets.project.errors import PipelineError, SourceError, explained_os_errors
@@ -40,8 +41,8 @@ def accept_job(scope: Scope, name: str) -> compat.AssetJob:
     )
 
 
-def rebuild_job(scope: Scope, name: str, source: Source | SourceError) -> dg.JobDefinition:
-    job_name = scope.name(name, "rebuild")
+def rebuild_job(scope: Scope, outline: Outline, source: Source | SourceError) -> dg.JobDefinition:
+    name = outline.name
     description = (
         f"Parses, checks and loads every archived day of {name} again, and swaps the tables in "
         "at once. It sends no request."
@@ -62,7 +63,9 @@ def rebuild_job(scope: Scope, name: str, source: Source | SourceError) -> dg.Job
         except PipelineError as error:
             raise as_failure(context, scope, error) from None
 
-    @dg.job(name=job_name, description=description, run_tags=scope.run_tags(name))
+    @dg.job(
+        name=scope.name(name, "rebuild"), description=description, run_tags=scope.run_tags(name)
+    )
     def job() -> None:
         rebuild()
 
@@ -81,11 +84,11 @@ def _rebuild(
     lock = nullcontext() if terminal else open_source(source.project, source.name, say)
     with explained_os_errors(source.project.data), lock:
         rebuilt = rebuild(source, connector(scope.duckdb(context)), say, progress, drop_blocked)
-        events = Events(context.instance, scope, source)
+        events = Events(context.instance, scope, Outline.of(source))
         for status in rebuilt.statuses:
             assert status.latest
             yield events.materialized(PARSED_RECORDS, *status.latest)
-            yield from events.checks(*status.latest, source.spec.check_descriptions, False)
+            yield from events.checks(status.day, status.latest[1], events.outline.checks, False)
             if status.loadable:
                 yield events.materialized(RECORDS, *status.loadable)
     context.log.info(summary := rebuilt.summary(source.name))

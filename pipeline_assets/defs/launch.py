@@ -9,6 +9,7 @@ from datetime import date
 
 import dagster as dg
 
+from pipeline_assets.crawl.plan import can_fetch
 from pipeline_assets.defs import compat
 from pipeline_assets.defs.assets import source_assets
 from pipeline_assets.defs.build import runtime
@@ -20,7 +21,9 @@ from pipeline_assets.defs.scope import PARSED_RECORDS, RAW_PAGES, Scope, Termina
 from pipeline_assets.defs.ticks import day_tags
 from pipeline_assets.delivery.deliver import loads_version
 from pipeline_assets.delivery.targets import targets_of
+from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source
+from pipeline_assets.stages import no_archive_notice
 from pipeline_assets.storage.locks import locked
 
 
@@ -32,15 +35,19 @@ class Launcher:
         self._outline = Outline.of(source)
 
     def run(self, days: Sequence[date], full: bool) -> None:
-        job = daily_job(self._scope, self._source.name)
-        self._launch(job, days, RAW_PAGES, {"full": full})
+        source, ledger = self._source, Ledger.of(self._source)
+        # Days before the first and after the last with any work would only fill the history.
+        if useful := [day for day in days if can_fetch(source, day) or ledger.crawls(day)]:
+            self._launch(daily_job(self._scope, source.name), useful, RAW_PAGES, {"full": full})
+        if notice := no_archive_notice(source, [d for d in days if not can_fetch(source, d)]):
+            self._terminal.say(notice)
 
     def accept(self, day: date, **acceptance: object) -> None:
         job = accept_job(self._scope, self._source.name)
         self._launch(job, [day], PARSED_RECORDS, {"accept": acceptance})
 
     def rebuild(self, drop_blocked: bool) -> None:
-        job = rebuild_job(self._scope, self._source.name, self._source)
+        job = rebuild_job(self._scope, self._outline, self._source)
         self._launch(job, [], "rebuild", {"drop_blocked": drop_blocked})
 
     def _launch(

@@ -14,7 +14,6 @@ from pipeline_assets.defs.specs import table_schema
 from pipeline_assets.parse.parsed_files import ParsedFiles
 from pipeline_assets.project.formatting import cell_text
 from pipeline_assets.quality.verdicts import CheckResult, Verdict
-from pipeline_assets.sources.source import Source
 
 Metadata = dict[str, Any]
 _SAMPLE_ROWS = 5
@@ -67,17 +66,17 @@ def check(result: CheckResult, verdict: Verdict) -> Metadata:
     return metadata
 
 
-def findings(scope: Scope, source: Source, day: date, verdict: Verdict) -> Metadata:
+def findings(scope: Scope, source: str, day: date, verdict: Verdict) -> Metadata:
     """Why a day is blocked, with links to its checks and to sample pages."""
-    ui = source.project.ui_url
-    asset = "/".join(scope.key(source.name, PARSED_RECORDS).path)
+    ui = scope.project.ui_url
+    asset = "/".join(scope.key(source, PARSED_RECORDS).path)
     metadata: Metadata = {}
     for result in verdict.blockers:
         metadata[result.name] = f"{result.finding} {result.fix}".strip()
         check_page = f"{ui}/assets/{asset}?view=checks&checkDetail={result.name}"
         metadata[f"{result.name}: check"] = dg.MetadataValue.url(check_page)
         metadata |= {f"{result.name}: {n}": url for n, url in _sample_pages(result).items()}
-    accept = f"Open the launchpad of the job {scope.name(source.name, 'accept')}, and choose {day}."
+    accept = f"Open the launchpad of the job {scope.name(source, 'accept')}, and choose {day}."
     return metadata | _next_steps(verdict) | {"to accept it here": accept}
 
 

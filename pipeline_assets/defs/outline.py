@@ -44,7 +44,7 @@ class Outline(BaseModel, frozen=True):
             is_scheduled=source.is_scheduled,
             key_columns=spec.key_columns,
             column_types={name: str(column) for name, column in field_columns(spec).items()},
-            code_versions=code_versions(source),
+            code_versions=(source.crawl_digest, source.config_digest, source.parse_digest),
             checks={
                 name: (description, spec.checks.named(name).action == "block")
                 for name, description in spec.check_descriptions.items()
@@ -63,10 +63,6 @@ class Outline(BaseModel, frozen=True):
         with suppress(OSError):
             if self != self.last_valid(project, self.name):
                 write_atomically(_path(project, self.name), self.model_dump_json().encode())
-
-
-def code_versions(source: Source) -> tuple[str, str, str]:
-    return source.crawl_digest, source.config_digest, source.parse_digest
 
 
 def _path(project: Project, name: str) -> Path:

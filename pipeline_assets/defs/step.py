@@ -14,7 +14,8 @@ from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.defs import compat
 from pipeline_assets.defs.events import Event, Events
 from pipeline_assets.defs.failures import as_failure, broken_file, retry_if_transient
-from pipeline_assets.defs.scope import ASSETS, RAW_PAGES, RECORDS, Scope
+from pipeline_assets.defs.outline import Outline
+from pipeline_assets.defs.scope import ASSETS, PARSED_RECORDS, RAW_PAGES, RECORDS, Scope
 from pipeline_assets.defs.ticks import run_alerts
 from pipeline_assets.project.errors import (
     NothingArchived,
@@ -26,6 +27,7 @@ from pipeline_assets.project.progress import Progress, logged_progress
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Verdict
 from pipeline_assets.sources.source import Source
+from pipeline_assets.stages import no_archive_notice
 from pipeline_assets.storage.sync import open_source
 from pipeline_assets.warehouse.load_gate import DayStatus, day_status, raise_if_blocked
 
@@ -35,6 +37,7 @@ class Step:
     context: dg.AssetExecutionContext
     scope: Scope
     source: Source
+    events: Events
     asset: str
     say: Callable[[str], None]
     progress: Progress
@@ -68,10 +71,6 @@ class Step:
     def duckdb(self) -> DuckDBResource:
         return self.scope.duckdb(self.context)
 
-    @cached_property
-    def events(self) -> Events:
-        return Events(self.context.instance, self.scope, self.source)
-
     def materialized(self, crawl: Crawl, verdict: Verdict | None = None) -> Event:
         self.has_output |= verdict is None or verdict.passed
         report = self.events.result if self.context.has_partition_key else self.events.materialized
@@ -81,16 +80,21 @@ class Step:
 def run_step(
     context: dg.AssetExecutionContext,
     scope: Scope,
+    outline: Outline,
     source: Source | SourceError,
     asset: str,
     work: Callable[[Step], Iterator[Event]],
 ) -> Iterator[Event]:
+    events = Events(context.instance, scope, outline)
     if isinstance(source, SourceError):
+        has_days = context.has_partition_key or context.has_partition_key_range
+        for key in context.partition_keys if has_days else ():
+            yield from events.unchanged_checks(date.fromisoformat(key))
         raise broken_file(context, source)
     terminal = scope.terminal
     say = terminal.say if terminal else context.log.warning
     progress = terminal.progress if terminal else logged_progress(context.log.info)
-    step = Step(context, scope, source, asset, say, progress)
+    step = Step(context, scope, source, events, asset, say, progress)
 
     def alerts() -> RunAlerts:
         return run_alerts(step.source, context.instance, context.run, step.days, step.loads, say)
@@ -104,7 +108,7 @@ def run_step(
             yield from work(step)
             yield from _pruned_days(step)
             if is_last := _is_last(step):
-                _raise_if_incomplete(step)
+                yield from _conclude(step)
     except Exception as error:
         if not terminal:
             retry_if_transient(context, source, error)
@@ -139,17 +143,17 @@ def _is_last(step: Step) -> bool:
     return step.asset == step.assets[-1] or not (step.has_output or has_passed)
 
 
-def _raise_if_incomplete(step: Step) -> None:
-    ledger, name = Ledger.of(step.source), step.source.name
+def _conclude(step: Step) -> Iterator[Event]:
+    """Accounts for the days without an archive, and fails the run if a day was left out."""
+    ledger = Ledger.of(step.source)
     empty = [day for day in step.days if not ledger.crawls(day)]
-    if empty:
-        which = empty[0] if len(empty) == 1 else f"{len(empty)} days from {empty[0]} to {empty[-1]}"
-        message = (
-            f"{name} has no archive for {which} (never fetched, or pruned), so nothing was stored. "
-            "Only today can be fetched; `pipeline import` files a WARC under an earlier day."
-        )
-        step.say(message)
+    for day in empty if PARSED_RECORDS in step.assets else ():
+        yield from step.events.unchanged_checks(day)
+    # The command line says so itself, and exits with 0.
+    never_loaded = [] if step.scope.terminal else [day for day in empty if not ledger.receipt(day)]
+    if notice := no_archive_notice(step.source, never_loaded):
+        step.say(notice)
     raise_if_blocked(step.source, step.statuses)
     # Dagster fails a backfill that leaves a day out, and its run should say the same.
-    if not step.scope.terminal and not all(map(ledger.receipt, empty)):
-        raise NothingArchived(message)
+    if notice:
+        raise NothingArchived(notice)

@@ -12,10 +12,13 @@ from pipeline_assets.archive.crawls import Crawl, crawls_on, day_folders
 from pipeline_assets.archive.pruned_crawls import PrunedCrawl, pruned_crawls_on
 from pipeline_assets.parse.parsed_files import ParsedFiles
 from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.project.folder import Project
 from pipeline_assets.quality.verdicts import Fingerprint, Receipt, Verdict, Waiver, Waivers
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES
 from pipeline_assets.sources.source import Source
 from pipeline_assets.storage.store import discard, share
+
+_VERDICT = "verdict.json"
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Ledger:
     def parsed(self, crawl: Crawl) -> ParsedFiles:
         # A rebuild works aside, where a pruned day's rows cannot be made again.
         ledger = Ledger.of(self.source) if isinstance(crawl, PrunedCrawl) else self
-        return ParsedFiles(ledger.folder / crawl.day.isoformat() / crawl.id)
+        return parsed_files(ledger.folder, crawl)
 
     def verdict(self, crawl: Crawl) -> Verdict | None:
         return Verdict.read(self._verdict_path(crawl))
@@ -72,14 +75,14 @@ class Ledger:
         share(self.parsed(crawl).folder.glob("*.parquet"))
         verdict.write(self._verdict_path(crawl))
 
-    def waiver(self, crawl: Crawl, judged: Fingerprint) -> Waiver | None:
-        return next((own for own in reversed(self.waivers(crawl)) if own.covers(judged)), None)
+    def waiver(self, crawl: Crawl, checked: Fingerprint) -> Waiver | None:
+        return next((w for w in reversed(self.waivers(crawl)) if w.covers(checked)), None)
 
     def waivers(self, crawl: Crawl) -> tuple[Waiver, ...]:
         return (Waivers.read(crawl.folder / "accepted.json") or Waivers()).waivers
 
     def stand_ins(self, crawl: Crawl) -> tuple[str, ...]:
-        """The URLs whose copies in that crawl were judged not to be their pages."""
+        """The URLs whose copies in that crawl were found not to be their pages."""
         # An earlier day's damage is no reason not to fetch today.
         with suppress(PipelineError):
             if verdict := self.verdict(crawl):
@@ -100,13 +103,23 @@ class Ledger:
         if not (incremental := self.source.spec.incremental):
             return None
         receipts = (self.receipt(day) for day in day_folders(self.folder) if day < before)
-        marks = ((own.highest.get(incremental.field), own) for own in receipts if own)
-        values = [value for value, own in marks if value and not _lies_ahead(value, own)]
+        marks = ((r.highest.get(incremental.field), r) for r in receipts if r)
+        values = [value for value, receipt in marks if value and not _lies_ahead(value, receipt)]
         is_number = self.source.spec.all_fields[incremental.field].type in NUMERIC_TYPES
         return max(values, key=Decimal if is_number else str, default=None)
 
     def _verdict_path(self, crawl: Crawl) -> Path:
-        return self.parsed(crawl).folder / "verdict.json"
+        return self.parsed(crawl).folder / _VERDICT
+
+
+def parsed_files(folder: Path, crawl: Crawl) -> ParsedFiles:
+    return ParsedFiles(folder / crawl.day.isoformat() / crawl.id)
+
+
+def last_verdict(project: Project, source: str, day: date) -> Verdict | None:
+    """As stored and unverified, for showing only. It needs no valid source file."""
+    paths = sorted((project.parsed(source) / day.isoformat()).glob(f"*/{_VERDICT}"))
+    return Verdict.read(paths[-1]) if paths else None
 
 
 def _terms(waiver: Waiver | None) -> object:

@@ -67,9 +67,6 @@ def test_a_blocked_day_fails_at_its_checks_and_shows_its_findings(week):
         dg.AssetRecordsFilter(RECORDS, asset_partitions=[day]), 1
     )
     records = observed.records[0].asset_observation.metadata
-    log = instance.all_logs(instance.get_runs()[0].run_id, dg.DagsterEventType.ENGINE_EVENT)
-    (logged,) = (entry for entry in log if entry.step_key == "shop__records")
-    assert logged.dagster_event.event_specific_data.metadata == records
     assert records.items() <= parsed.items()
     assert statuses(week) == {2: "FAILED"}
     assert parsed["null rate: price"].value == 0.5
@@ -82,7 +79,11 @@ def test_a_range_fails_only_its_blocked_and_never_fetched_days(week):
     assert statuses(week) == dict.fromkeys([4, 3, 1], "MATERIALIZED") | {2: "FAILED"}
     result = launch(week, "shop_job", 6, 3)
     assert "no archive for 2 days" in failure(result)[1]
-    assert len(result.get_asset_check_evaluations()) == 2 * 10
+    checked = {
+        (c.partition, "no rows to check" in c.description)
+        for c in result.get_asset_check_evaluations()
+    }
+    assert checked == {(str(days_ago(ago)), ago > 4) for ago in (6, 5, 4, 3)}
     assert not any(event.is_step_up_for_retry for event in result.all_events)
     assert [statuses(week)[ago] for ago in (5, 4)] == ["FAILED", "MATERIALIZED"]
 
@@ -110,6 +111,7 @@ def test_a_typo_cancels_the_run_and_leaves_the_day_green(week, site):
     assert "sources/shop.yaml:" in failure(result)[1] and "`fields`" in failure(result)[1]
     assert instance_of(week).get_run_by_id(result.run_id).status == dg.DagsterRunStatus.CANCELED
     assert statuses(week) == {4: "MATERIALIZED"}
+    assert [check.passed for check in result.get_asset_check_evaluations()] == [True] * 10
 
     definitions = project_definitions(week.project)
     context = dg.build_sensor_context(instance_of(week), definitions=definitions)
