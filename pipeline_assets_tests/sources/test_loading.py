@@ -90,7 +90,7 @@ def test_words_that_old_yaml_takes_for_booleans_stay_words(folder):
 def test_a_file_from_windows_reads_the_same(folder, encoding):
     folder.add_source(GOOD)
     folder.write("sources/other.yml", GOOD.replace("\n", "\r\n").encode(encoding))
-    assert folder.source("other").rules == folder.source().rules
+    assert folder.source("other").config_digest == folder.source().config_digest
 
 
 @pytest.mark.parametrize("name", ["my shop", "main", "Shop"])
