@@ -8,8 +8,8 @@ from itertools import islice
 from typing import Any, Literal
 
 from pipeline_assets.authoring.css_steps import Step, steps_to, tag_of
-from pipeline_assets.extract.html.labels import label_of
 from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.labels import label_of
 from pipeline_assets.extract.selectors import Element
 from pipeline_assets.sources.selector_spec import Selector
 

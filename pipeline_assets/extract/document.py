@@ -9,12 +9,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from lxml import etree
-from parsel.selector import create_root_node
 from w3lib.encoding import html_to_unicode
 
 from pipeline_assets.extract.html.scanner import BASE, Query
-from pipeline_assets.extract.html.xml_tree import xml_tree
+from pipeline_assets.extract.html.tree import Element, parse_html
+from pipeline_assets.extract.html.xml_tree import parse_xml
 from pipeline_assets.extract.urls import Masks
 
 if TYPE_CHECKING:
@@ -89,14 +88,14 @@ class Document:
             raise BadPage(f"is not valid JSON: {error}") from None
 
     @cached_property
-    def tree(self) -> etree._Element:
+    def tree(self) -> Element:
         if self.kind == "xml":
             try:
-                root = xml_tree(self.text)
+                root = parse_xml(self.text)
             except ValueError as error:
                 raise BadPage(f"is XML that is cut short or damaged: {error}") from None
         else:
-            root = _html_tree(self.utf8)
+            root = parse_html(self.utf8)
         depth, last = 0, root
         while (child := next(reversed(last), None)) is not None:
             depth, last = depth + 1, child
@@ -121,14 +120,3 @@ class Document:
         from pipeline_assets.extract.products.subject import read_subject
 
         return read_subject(self.text, self.url, self.locale)
-
-
-def _html_tree(utf8: bytes) -> etree._Element:
-    root = create_root_node("", etree.HTMLParser, body=utf8)
-    # libxml2 puts what follows </body> or </html> outside the body; a browser puts it inside.
-    body = root.find("body")
-    if body is not None:
-        body.extend(list(body.itersiblings()))
-    for stray in list(root.itersiblings("html")):
-        (root if body is None else body).extend(list(stray))
-    return root

@@ -5,14 +5,12 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Any
 
-from lxml import etree
-from parsel.selector import create_root_node
-
 from pipeline_assets.extract.columns import stored_decimal
 from pipeline_assets.extract.converters import Conventions, converter
 from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.element_values import element_reader
 from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.html.tree import Element, parse_fragment
 from pipeline_assets.extract.prices.element_text import is_struck_out
 from pipeline_assets.extract.prices.price import read_currency, read_price
 from pipeline_assets.extract.products.availability import mentions_sold_out
@@ -28,7 +26,6 @@ from pipeline_assets.extract.rows import (
     note,
 )
 from pipeline_assets.extract.selectors import (
-    Element,
     Find,
     JsonText,
     Scope,
@@ -174,8 +171,7 @@ class _Field:
     def _raw(self, match: Any) -> Raw:
         if isinstance(match, str):
             if self._is_html:
-                markup = match.encode(errors="replace")
-                return self._element_text(create_root_node("", etree.HTMLParser, body=markup))
+                return self._element_text(parse_fragment(match))
             if self._numeric and isinstance(match, JsonText) and _is_plain_number(match):
                 return Decimal(match)
             return fold(match)

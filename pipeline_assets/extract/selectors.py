@@ -2,32 +2,27 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import jmespath
 import orjson
-from lxml import etree
 
 from pipeline_assets.extract.csv_tables import BadTable, column_id, csv_records
 from pipeline_assets.extract.document import BadPage, Document, parse_json
-from pipeline_assets.extract.html.css import compile_css
+from pipeline_assets.extract.html.css import compile_css, css_fault
 from pipeline_assets.extract.html.scanner import Query
 from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.extract.html.tree import Element as Element
+from pipeline_assets.extract.html.tree import detached_copy, outer_html
+from pipeline_assets.extract.html.xpath import XPathError, compile_xpath
 from pipeline_assets.extract.products.found import Found
-from pipeline_assets.sources.selector_spec import (
-    XPATH_NAMESPACES,
-    Selector,
-    css_fault,
-    jmespath_fault,
-)
+from pipeline_assets.sources.selector_spec import Selector, jmespath_fault
 
 if TYPE_CHECKING:
     from pipeline_assets.extract.products.subject import Subject
 
-Element = etree._Element
 _PAGE: Any = object()
 _PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
@@ -176,12 +171,8 @@ def _unnested(matches: list[Any]) -> list[Any]:
 
 
 def _isolated(match: Any) -> Any:
-    """An element as a document of its own."""
-    if not isinstance(match, Element):
-        return match
-    own = copy(match)  # with its descendants, in lxml
-    own.tail = None
-    return own
+    """An element as a document of its own, so that `//` stays inside the row."""
+    return detached_copy(match) if isinstance(match, Element) else match
 
 
 def _csv_rows(scope: Scope, wanted: Collection[str]) -> list[Scope]:
@@ -225,10 +216,7 @@ def _css(css: str) -> Find:
 
 
 def _xpath(expression: str) -> Find:
-    # lxml registers namespaces and their functions anew for every evaluation.
-    used = {prefix: uri for prefix, uri in XPATH_NAMESPACES.items() if f"{prefix}:" in expression}
-    evaluate = etree.XPath(expression, namespaces=used, regexp="re" in used, smart_strings=False)
-    return _on_tree(evaluate, Query("xpath", expression))
+    return _on_tree(compile_xpath(expression), Query("xpath", expression))
 
 
 def _on_tree(evaluate: Callable[[Element], Any], written: Query) -> Find:
@@ -239,7 +227,7 @@ def _on_tree(evaluate: Callable[[Element], Any], written: Query) -> Find:
             return None
         try:
             result = evaluate(scope.element)
-        except etree.XPathError as error:
+        except XPathError as error:
             raise BadPage(f"cannot be searched with `{written.text}`: {error}") from None
         if isinstance(result, list):
             return result or None
@@ -260,7 +248,7 @@ def _source_text(scope: Scope) -> list[Any]:
     if scope.node is _PAGE:
         return [scope.document.text]
     if isinstance(scope.node, Element):
-        return [etree.tostring(scope.node, encoding="unicode", method="html")]
+        return [outer_html(scope.node)]
     return [scope.node]
 
 

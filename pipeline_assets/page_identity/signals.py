@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from html import unescape
 from typing import Any
 
-from lxml import etree
-
 from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.html.xpath import compile_xpath
 from pipeline_assets.extract.prices.vocabulary import MONEY
 from pipeline_assets.extract.products.availability import mentions_sold_out
 from pipeline_assets.page_identity.wall_phrases import MAINTENANCE, Wording, wall_wording
@@ -32,7 +32,7 @@ _BUY = re.compile(
     r"|ajouter au panier|añadir a|aggiungi al carrello|in winkelwagen|do koszyka|в корзину",
     re.I,
 )
-_PASSWORDS = etree.XPath("//input[translate(@type, 'PASWORD', 'pasword') = 'password']")
+_PASSWORDS = compile_xpath("//input[translate(@type, 'PASWORD', 'pasword') = 'password']")
 _FURNITURE = re.compile(
     r"modal|pop-?(?:up|over)|drop-?down|dialog|drawer|overlay|head|side|nav|menu|top|foot|widget"
     r"|hidden|display:\s*none",
@@ -118,7 +118,7 @@ def profile_of(page: Document) -> Profile:
     except BadPage:
         return Profile(page.kind)
     template = set()
-    for element in tree.iter(etree.Element):
+    for element in tree.iter("*"):
         if (tag := str(element.tag)) not in _FRAME:
             names = f"{element.get('class', '')} {element.get('id', '')}".split()
             template.update([f"{tag}.{name}" for name in names] or [tag])
@@ -140,7 +140,7 @@ def profile_of(page: Document) -> Profile:
     )
 
 
-def _is_furniture(element: etree._Element) -> bool:
+def _is_furniture(element: Element) -> bool:
     boxes = (own for own in element.iterancestors() if own.tag not in ("html", "body"))
     said = (f"{own.tag!s} {own.get('class')} {own.get('id')} {own.get('style')}" for own in boxes)
     return any(map(_FURNITURE.search, said))

@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pipeline_assets.sources.base_model import Mistake, Model, Seconds, Texts, as_list
-from pipeline_assets.sources.selector_spec import Selectors, css_fault
+from pipeline_assets.sources.selector_spec import BrowserCss, Selectors
 from pipeline_assets.sources.start_spec import Address
 
 Via = Literal["direct", "browser", "scrapeless", "sparkproxy"]
@@ -15,21 +15,10 @@ API_KEY_NAMES = {"scrapeless": "SCRAPELESS_API_KEY", "sparkproxy": "SPARKPROXY_A
 HARMLESS_HEADERS = ("user-agent", "accept", "accept-language")
 
 
-def _browser_css(css: str) -> str:
-    if fault := css_fault(css):
-        raise Mistake(f"`{css}` is not CSS: {fault}.")
-    if own := re.search(r"::text|::attr|:contains", css):
-        raise Mistake(f"is read by a browser, which has no `{own[0]}`. Select an element.")
-    return css
-
-
 def _country(code: str) -> str:
     if not re.fullmatch("[A-Za-z]{2}", code):
         raise Mistake(f"`{code}` is not a country code. Write two letters, such as US or DE.")
     return code.upper()
-
-
-_BrowserCss = Annotated[str, AfterValidator(_browser_css)]
 
 
 class Rendering(Model):
@@ -37,9 +26,9 @@ class Rendering(Model):
 
     via: Via = Field("direct", description="Plain HTTP, a local browser, or a scraping API.")
     render: bool = Field(True, description="Whether a scraping API runs the page's scripts.")
-    wait_for: _BrowserCss | None = Field(None, description="CSS that a rendered page must show.")
+    wait_for: BrowserCss | None = Field(None, description="CSS that a rendered page must show.")
     scroll: bool = Field(False, description="Scroll in the browser until nothing new appears.")
-    load_more: _BrowserCss | None = Field(
+    load_more: BrowserCss | None = Field(
         None, description="CSS of a button to click in the browser until nothing new appears."
     )
 

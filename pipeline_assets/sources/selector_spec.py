@@ -4,11 +4,10 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 import jmespath
-from cssselect import SelectorError
-from lxml import etree
-from parsel import css2xpath
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from pipeline_assets.extract.html.css import css_fault
+from pipeline_assets.extract.html.xpath import xpath_fault
 from pipeline_assets.sources.base_model import Mistake, Model, as_list
 
 SchemaName = Literal[
@@ -17,15 +16,6 @@ SchemaName = Literal[
     "color", "size", "phone", "email", "website", "address", "street", "city", "region",
     "postal_code", "country", "variants",
 ]  # fmt: skip
-XPATH_NAMESPACES = {"re": "http://exslt.org/regular-expressions", "set": "http://exslt.org/sets"}
-
-
-def css_fault(css: str) -> str | None:
-    try:
-        css2xpath(css)
-    except SelectorError as error:
-        return str(error)
-    return None
 
 
 def jmespath_fault(expression: str) -> str | None:
@@ -48,12 +38,18 @@ def _css(written: str) -> str:
     return css
 
 
+def _browser_css(css: str) -> str:
+    if fault := css_fault(css):
+        raise Mistake(f"`{css}` is not CSS: {fault}.")
+    if extension := re.search(r"::text|::attr|:contains", css):
+        raise Mistake(f"is read by a browser, which has no `{extension[0]}`. Select an element.")
+    return css
+
+
 def _xpath(xpath: str) -> str:
-    try:
-        etree.XPath(xpath, namespaces=XPATH_NAMESPACES)(etree.Element("html"))
-    except etree.XPathError as error:
-        hint = " Leave the namespace prefix out." if "namespace" in str(error) else ""
-        raise Mistake(f"`{xpath}` is not XPath 1.0: {error}.{hint}") from None
+    if fault := xpath_fault(xpath):
+        hint = " Leave the namespace prefix out." if "namespace" in fault else ""
+        raise Mistake(f"`{xpath}` is not XPath 1.0: {fault}.{hint}")
     return xpath
 
 
@@ -75,6 +71,7 @@ def _css_or_jmespath(query: str) -> str:
     return _css(query) if jmespath_fault(query) else query
 
 
+BrowserCss = Annotated[str, AfterValidator(_browser_css)]
 Regex = Annotated[str, AfterValidator(_regex)]
 _OneOrMore = BeforeValidator(as_list, json_schema_input_type=str | list[str])
 

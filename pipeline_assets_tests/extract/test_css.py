@@ -6,7 +6,7 @@ import parsel
 import pytest
 
 from pipeline_assets.extract.html import css
-from pipeline_assets.sources.selector_spec import css_fault
+from pipeline_assets.extract.html.css import css_fault
 
 TEXTS = ["", "", "t", "u", " ", "<!--c-->v"]
 ATTRIBUTES = ["", "", ' class="a"', ' id="1" class="b a"', ' class="b" id=""']

@@ -12,8 +12,8 @@ from pipeline_assets.authoring.new.common_selector import CUT_SHORT, path_across
 from pipeline_assets.authoring.new.draft import Written, slot_of, values_of, written_field
 from pipeline_assets.authoring.repair.element_fingerprint import matches_of
 from pipeline_assets.authoring.selector_candidates import Path
-from pipeline_assets.extract.html.labels import label_of
 from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.labels import label_of
 from pipeline_assets.extract.prices.vocabulary import MONEY
 from pipeline_assets.extract.selectors import Element, Scope
 

@@ -8,7 +8,7 @@ from itertools import takewhile
 from pipeline_assets.authoring.new.draft import Written, values_of, with_price_limits, written_field
 from pipeline_assets.authoring.repair.selector_refs import Value
 from pipeline_assets.authoring.selector_candidates import Path, paths_to
-from pipeline_assets.extract.html.labels import is_former_price
+from pipeline_assets.extract.labels import is_former_price
 from pipeline_assets.extract.prices.element_text import amount_text, is_struck_out
 from pipeline_assets.extract.prices.vocabulary import (
     MONEY,

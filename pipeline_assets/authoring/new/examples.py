@@ -16,8 +16,8 @@ from pipeline_assets.authoring.new.draft import (
 from pipeline_assets.authoring.repair.element_fingerprint import matches_of
 from pipeline_assets.authoring.repair.value_locator import Finder
 from pipeline_assets.authoring.selector_candidates import Path
-from pipeline_assets.extract.html.labels import is_former_price
 from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.labels import is_former_price
 from pipeline_assets.extract.selectors import Element, Scope
 from pipeline_assets.project.errors import UsageError
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 
 from pipeline_assets.authoring.css_steps import is_meaningful, names_of, words_of
 from pipeline_assets.authoring.repair.row_alignment import marks_of
-from pipeline_assets.extract.html.labels import label_of, label_words
+from pipeline_assets.extract.labels import label_of, label_words
 from pipeline_assets.extract.prices.element_text import is_struck_out
 from pipeline_assets.extract.selectors import (
     Element,

@@ -7,7 +7,7 @@ from pipeline_assets.authoring.repair.element_fingerprint import (
     surroundings,
 )
 from pipeline_assets.authoring.repair.selector_search import Contender, Search
-from pipeline_assets.extract.html.labels import is_former_price, names_former_price
+from pipeline_assets.extract.labels import is_former_price, names_former_price
 from pipeline_assets.extract.prices.vocabulary import MONEY
 from pipeline_assets.extract.selectors import Element, match_text
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES

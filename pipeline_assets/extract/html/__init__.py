@@ -1,1 +1,12 @@
-"""HTML and XML: the parsers, CSS matching, and the text of elements."""
+"""The interface to the HTML engines. No other package imports one.
+
+tree          `Element`, the tree that selectors search: parse, copy, serialise (lxml, parsel)
+xml_tree      `parse_xml`, the same tree from XML (lxml)
+css, xpath    `compile_css`, `compile_xpath` and their syntax checks (cssselect, parsel, lxml)
+scanner       `scanner_for`, which matches simple selectors without a tree (frostwork)
+browser_tree  `BrowserElement`, the tree that `schema` fields read (turbohtml)
+text          `element_text`, for both kinds of element
+
+Elements are the engines' own objects, with lxml's ElementTree API: a wrapper would slow every page.
+Nothing is re-exported here, so that turbohtml loads only for sources with a `schema` field.
+"""

@@ -7,9 +7,10 @@ from typing import Any
 import cssselect
 from cssselect.xpath import XPathExpr
 from lxml import etree
-from parsel.csstranslator import GenericTranslator, HTMLTranslator
+from parsel.csstranslator import GenericTranslator, HTMLTranslator, css2xpath
 
 from pipeline_assets.extract.html.css_sets import is_one_scan, match_by_sets
+from pipeline_assets.extract.html.tree import Element
 
 # Up to this many elements, one XPath is the quicker way, though its time grows with their square.
 _FEW_ELEMENTS = 5000
@@ -57,7 +58,16 @@ class _XmlTranslator(_Neighbours, GenericTranslator):
 _HTML, _XML = _HtmlTranslator(), _XmlTranslator()
 
 
-def compile_css(css: str, is_xml: bool) -> Callable[[etree._Element], Any]:
+def css_fault(css: str) -> str | None:
+    """The syntax error, if there is one."""
+    try:
+        css2xpath(css)
+    except cssselect.SelectorError as error:
+        return str(error)
+    return None
+
+
+def compile_css(css: str, is_xml: bool) -> Callable[[Element], Any]:
     """A search from the root of a tree, for a list of elements and strings in document order."""
     translator = _XML if is_xml else _HTML
     compiled = partial(etree.XPath, regexp=False, smart_strings=False)

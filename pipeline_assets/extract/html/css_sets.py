@@ -11,11 +11,10 @@ from itertools import chain, islice
 from typing import Any
 
 from cssselect import GenericTranslator, parser
-from lxml import etree
 
 from pipeline_assets.extract.html.text import texts_inside
+from pipeline_assets.extract.html.tree import Element
 
-Element = etree._Element
 Elements = set[Element]
 
 # Where the left side of each combinator may stand, nearest first.

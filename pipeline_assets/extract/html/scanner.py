@@ -12,10 +12,12 @@ import frostwork
 from lxml import etree
 
 from pipeline_assets.extract.element_values import ElementReader, element_reader
+from pipeline_assets.extract.html.css import css_fault
 from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.element_text import STRUCK_TAGS, amount_text
 from pipeline_assets.sources.field_spec import FieldSpec
-from pipeline_assets.sources.selector_spec import Selector, css_fault
+from pipeline_assets.sources.selector_spec import Selector
 
 
 class Query(NamedTuple):
@@ -158,7 +160,7 @@ def _is_plain(query: Query) -> bool:
     return is_one_path and not _FRAME.search(query.text.replace("*=", "="))
 
 
-def _telling_match(source: str, column: _Column) -> str | etree._Element | None:
+def _telling_match(source: str, column: _Column) -> str | Element | None:
     """None for a match that its fields would pass over."""
     if column.gives_strings:
         return source if source.strip() else None
@@ -170,7 +172,7 @@ def _telling_match(source: str, column: _Column) -> str | etree._Element | None:
     return element if all(read(element) for read in column.readers) else None
 
 
-def _element(source: str) -> etree._Element | None:
+def _element(source: str) -> Element | None:
     """None for a match whose reading might depend on what is around it."""
     tag = _TAG.match(source)
     if not tag or "{" in tag[1] or _FRAME_TAG.search(source):

@@ -16,7 +16,7 @@ _TO_MEND = re.compile(
 )
 
 
-def xml_tree(text: str) -> etree._Element:
+def parse_xml(text: str) -> etree._Element:
     """Raises ValueError for any other fault: past one, libxml2 drops characters and elements."""
     parser = etree.XMLParser(recover=True, resolve_entities=False, huge_tree=True, encoding="utf-8")
     mended = _TO_MEND.sub(_mended, _DECLARATION.sub("", text, count=1))

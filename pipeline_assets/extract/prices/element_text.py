@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from lxml import etree
-
 from pipeline_assets.extract.html.text import AnyElement, fold, texts_inside
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.currencies import sign_named
 
 STRUCK_TAGS = ("del", "s", "strike")
@@ -39,7 +38,7 @@ class _Look(NamedTuple):
 
 
 def is_struck_out(match: object) -> bool:
-    return isinstance(match, etree._Element) and _is_in_struck_tag(match)
+    return isinstance(match, Element) and _is_in_struck_tag(match)
 
 
 def _is_in_struck_tag(element: AnyElement) -> bool:

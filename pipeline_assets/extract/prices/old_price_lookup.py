@@ -7,8 +7,8 @@ from decimal import Decimal
 from enum import Enum, auto
 from typing import Any
 
-from pipeline_assets.extract.html.labels import is_former_price, label_of, names_former_price
 from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.labels import is_former_price, label_of, names_former_price
 from pipeline_assets.extract.prices.amount_labels import NET_AFTER
 from pipeline_assets.extract.prices.element_text import amount_text
 from pipeline_assets.extract.prices.price import read_price

@@ -6,9 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import has_more_than, select
+from pipeline_assets.extract.html.browser_tree import BrowserElement, has_more_than, select
 from pipeline_assets.extract.html.text import element_text
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
@@ -28,11 +26,11 @@ _NOT_FOUND = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Heading:
-    element: ElementView
+    element: BrowserElement
     text: str
 
     @cached_property
-    def lineage(self) -> frozenset[ElementView]:
+    def lineage(self) -> frozenset[BrowserElement]:
         return frozenset([self.element, *self.element.iterancestors()])
 
 
@@ -47,7 +45,7 @@ def likeness(one: str, other: str) -> float:
     return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0
 
 
-def main_heading(root: ElementView, titles: Sequence[str]) -> Heading | None:
+def main_heading(root: BrowserElement, titles: Sequence[str]) -> Heading | None:
     """Pages spend `h1` on logos and dialogs too, so take the one most like the page's titles."""
 
     def resemblance(heading: Heading) -> float:
@@ -66,7 +64,7 @@ def main_heading(root: ElementView, titles: Sequence[str]) -> Heading | None:
     return other if other and resemblance(other) >= (0.7 if best else 0.55) else best
 
 
-def _is_logo(h1: ElementView) -> bool:
+def _is_logo(h1: BrowserElement) -> bool:
     return any(
         "logo" in each.get("class", "") + each.get("id", "") or each.get("href") == "/"
         for each in (h1, *h1.findall("a"))
@@ -77,7 +75,7 @@ def _leads_a_title(heading: Heading, titles: Sequence[str]) -> bool:
     return any(title.startswith(heading.text) for title in titles)
 
 
-def _headings(elements: list[ElementView]) -> list[Heading]:
+def _headings(elements: list[BrowserElement]) -> list[Heading]:
     small = (element for element in elements if not has_more_than(element, _LARGEST_HEADING))
     return [
         Heading(element, text)

@@ -4,10 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from turbohtml import Element, Node, NodeFilter, NodeIterator
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import holder_of
+from pipeline_assets.extract.html.browser_tree import BrowserElement, all_texts
 from pipeline_assets.extract.html.text import fold
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.gtin import valid_gtin
@@ -50,21 +47,12 @@ def labelled_nearby(lines: Sequence[Line], heading: Heading) -> Labelled:
     return _labelled([line.text for line in lines], lambda index: lines[index].element, heading)
 
 
-def labelled_anywhere(root: ElementView, heading: Heading) -> Labelled:
-    nodes = [
-        node for node in NodeIterator(root.node, NodeFilter.SHOW_TEXT) if node.text.strip(" \t\r\n")
-    ]
-    return _labelled([node.text for node in nodes], lambda index: _beside(nodes[index]), heading)
-
-
-def _beside(text: Node) -> ElementView:
-    """The element that the text follows, or else begins."""
-    previous = text.previous_sibling
-    return ElementView(previous) if isinstance(previous, Element) else holder_of(text)
+def labelled_anywhere(root: BrowserElement, heading: Heading) -> Labelled:
+    return _labelled(*all_texts(root), heading)
 
 
 def _labelled(
-    texts: Sequence[str], element_at: Callable[[int], ElementView], heading: Heading
+    texts: Sequence[str], element_at: Callable[[int], BrowserElement], heading: Heading
 ) -> Labelled:
     found: Labelled = {}
     for index, name, label, value in islice(_pairs(texts, element_at), _MOST_LABELS):
@@ -74,7 +62,7 @@ def _labelled(
 
 
 def _pairs(
-    texts: Sequence[str], element_at: Callable[[int], ElementView]
+    texts: Sequence[str], element_at: Callable[[int], BrowserElement]
 ) -> Iterator[tuple[int, str, str, str]]:
     for index, raw in enumerate(texts):
         line = raw.strip()
@@ -99,7 +87,7 @@ def _pairs(
             yield index, name, match[name], value
 
 
-def _in_table(element: ElementView) -> bool:
+def _in_table(element: BrowserElement) -> bool:
     return any(
         each.tag in ("th", "td", "dt") for each in (element, *islice(element.iterancestors(), 1))
     )

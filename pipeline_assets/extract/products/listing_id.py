@@ -3,9 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import select
+from pipeline_assets.extract.html.browser_tree import BrowserElement, select
 from pipeline_assets.extract.products import page_urls
 from pipeline_assets.extract.products.found import Found
 
@@ -17,7 +15,7 @@ _ID_NAME = re.compile(
 _MOST_MENTIONS = 40
 
 
-def listing_id(root: ElementView, scripts: Sequence[str], url: str) -> Found | None:
+def listing_id(root: BrowserElement, scripts: Sequence[str], url: str) -> Found | None:
     """A code in the URL that a form or a script of the page also calls the product's id."""
     parts = page_urls.resolved("", url)
     tokens = _TOKEN.findall(f"{parts.path}?{parts.query}"[:500]) if parts else []

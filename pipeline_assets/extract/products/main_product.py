@@ -3,8 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from turbohtml.etree import ElementView
-
+from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.products import page_urls
 from pipeline_assets.extract.products.heading import Heading, likeness, words
 from pipeline_assets.extract.products.node import Node
@@ -92,7 +91,7 @@ def _links_elsewhere(product: Node, url: str) -> bool:
 
 def _in_other_product(product: Node, heading: Heading | None) -> bool:
     element = product.item.get("@element")
-    return isinstance(element, ElementView) and in_other_product(element, heading)
+    return isinstance(element, BrowserElement) and in_other_product(element, heading)
 
 
 def _family(products: Sequence[Node], member: Node | None = None) -> list[Node]:

@@ -5,9 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import select
+from pipeline_assets.extract.html.browser_tree import BrowserElement, select
 from pipeline_assets.extract.products.node import (
     Item,
     Node,
@@ -30,7 +28,7 @@ _VALUE_ATTRIBUTES = {"link": "href", "img": "src", "source": "src", "data": "val
 _LINKED_PROPERTIES = frozenset({"url", "image", "availability", "sameAs", "itemCondition"})
 
 
-def json_ld_nodes(root: ElementView) -> list[Node]:
+def json_ld_nodes(root: BrowserElement) -> list[Node]:
     blocks = [
         value
         for script in select(root, 'script[type*="ld+json" i]')
@@ -67,9 +65,9 @@ def _json_values(text: str) -> list[Any]:
     return values
 
 
-def microdata_nodes(root: ElementView) -> list[Node]:
+def microdata_nodes(root: BrowserElement) -> list[Node]:
     top: list[Item] = []
-    scopes: dict[ElementView, Item | None] = {}
+    scopes: dict[BrowserElement, Item | None] = {}
     for element in _marked_elements(root):
         owner = _scope_around(element, scopes)
         names = element.get("itemprop", "").split()
@@ -88,8 +86,8 @@ def microdata_nodes(root: ElementView) -> list[Node]:
     return _leading_nodes(top, "microdata", {})
 
 
-def _marked_elements(root: ElementView) -> Iterator[ElementView]:
-    seen: set[ElementView] = set()
+def _marked_elements(root: BrowserElement) -> Iterator[BrowserElement]:
+    seen: set[BrowserElement] = set()
     for scope in [root] if "itemtype" in root.attrib else select(root, "[itemtype]"):
         if scope not in seen:
             inside = [scope, *select(scope, "[itemprop], [itemtype]")]
@@ -97,7 +95,9 @@ def _marked_elements(root: ElementView) -> Iterator[ElementView]:
             yield from inside
 
 
-def _scope_around(element: ElementView, scopes: dict[ElementView, Item | None]) -> Item | None:
+def _scope_around(
+    element: BrowserElement, scopes: dict[BrowserElement, Item | None]
+) -> Item | None:
     passed, scope = [], None
     for ancestor in element.iterancestors():
         if ancestor in scopes:
@@ -108,7 +108,7 @@ def _scope_around(element: ElementView, scopes: dict[ElementView, Item | None]) 
     return scope
 
 
-def _property_value(element: ElementView, name: str) -> str | ElementView:
+def _property_value(element: BrowserElement, name: str) -> str | BrowserElement:
     content = element.get("content", "")
     if not content.strip():
         attribute = "href" if name in _LINKED_PROPERTIES else ""

@@ -7,8 +7,7 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from turbohtml.etree import ElementView
-
+from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.products.found import Found
 
@@ -100,7 +99,7 @@ def types_of(item: Item) -> frozenset[str]:
 
 
 def plain_text(value: object) -> str:
-    if isinstance(value, ElementView):
+    if isinstance(value, BrowserElement):
         text = element_text(value)
     elif isinstance(value, str):
         text = _TAG.sub(" ", _ENTITY.sub(lambda entity: html.unescape(entity[0]), value))

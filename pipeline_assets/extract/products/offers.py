@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from turbohtml.etree import ElementView
-
+from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.prices.currencies import decimal_places
 from pipeline_assets.extract.prices.element_text import price_text
 from pipeline_assets.extract.prices.price import read_price
@@ -86,7 +85,7 @@ def _prices(
     node: Node, key: str, currency: str | None, locale: str | None
 ) -> Iterator[tuple[Decimal, Found]]:
     for value in node.values(key)[:4]:
-        if isinstance(value, ElementView):
+        if isinstance(value, BrowserElement):
             text, reader_locale = price_text(value), locale
         else:
             text, reader_locale = plain_text(value), None
@@ -95,7 +94,7 @@ def _prices(
             text = holder.string("@value", "value", "sales", inner=("value",))
         if not text or len(text) > _LONGEST_PRICE:
             continue
-        if _PLAIN_NUMBER.fullmatch(text) and not isinstance(value, ElementView):
+        if _PLAIN_NUMBER.fullmatch(text) and not isinstance(value, BrowserElement):
             amount, code = _plain_amount(text, currency), None
         elif isinstance(value, int | Decimal):
             continue

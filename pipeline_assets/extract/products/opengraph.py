@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from turbohtml.etree import ElementView
-
+from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.products.node import Item, Node
 
 _PRODUCT = {
@@ -36,7 +35,7 @@ _BUSINESS = {
 }
 
 
-def meta_tags(elements: Iterable[ElementView]) -> dict[str, str]:
+def meta_tags(elements: Iterable[BrowserElement]) -> dict[str, str]:
     tags: dict[str, str] = {}
     for meta in elements:
         name = meta.get("property") or meta.get("name")

@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import select
+from pipeline_assets.extract.html.browser_tree import BrowserElement, select
 from pipeline_assets.extract.products import labelled_codes, markup, opengraph
 from pipeline_assets.extract.products.app_state import state_product
 from pipeline_assets.extract.products.heading import Heading, main_heading, says_not_found
@@ -20,7 +18,7 @@ from pipeline_assets.extract.products.surroundings import Line, is_shown, lines_
 
 @dataclass(frozen=True, eq=False)
 class PageData:
-    root: ElementView
+    root: BrowserElement
     url: str
     locale: str | None
 

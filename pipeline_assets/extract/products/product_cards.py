@@ -2,16 +2,14 @@
 
 import re
 
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import has_more_than
+from pipeline_assets.extract.html.browser_tree import BrowserElement, has_more_than
 
 SUBHEADINGS = ("h2", "h3", "h4", "h5")
 _LARGEST_CARD = 80
 _CARD_CLASS = re.compile("card|tile|product")
 
 
-def is_card(box: ElementView) -> bool:
+def is_card(box: BrowserElement) -> bool:
     """A picture and a title that link to one page, or one of a row of like boxes with links."""
     links = _links(box)
     if not links:
@@ -29,7 +27,7 @@ def is_card(box: ElementView) -> bool:
     )
 
 
-def _links(box: ElementView) -> list[ElementView]:
+def _links(box: BrowserElement) -> list[BrowserElement]:
     if has_more_than(box, _LARGEST_CARD):
         return []
     return [
@@ -39,7 +37,7 @@ def _links(box: ElementView) -> list[ElementView]:
     ]
 
 
-def _leads_away(box: ElementView, links: list[ElementView]) -> bool:
+def _leads_away(box: BrowserElement, links: list[BrowserElement]) -> bool:
     is_item = box.tag in ("li", "article") or _CARD_CLASS.search(box.get("class", ""))
     return any(
         _has_picture(link) or _is_title(link) or (is_item and len(link.text or "") > 3)
@@ -47,11 +45,11 @@ def _leads_away(box: ElementView, links: list[ElementView]) -> bool:
     )
 
 
-def _has_picture(link: ElementView) -> bool:
+def _has_picture(link: BrowserElement) -> bool:
     return next(link.iter("img"), None) is not None
 
 
-def _is_title(link: ElementView) -> bool:
+def _is_title(link: BrowserElement) -> bool:
     parent = link.getparent()
     in_heading = parent is not None and parent.tag in SUBHEADINGS
     return in_heading or next(link.iter(*SUBHEADINGS), None) is not None

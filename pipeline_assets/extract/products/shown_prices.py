@@ -7,9 +7,7 @@ from decimal import Decimal
 from itertools import islice
 from typing import NamedTuple
 
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import has_more_than
+from pipeline_assets.extract.html.browser_tree import BrowserElement, has_more_than
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.prices import vocabulary as wording
 from pipeline_assets.extract.prices.element_text import STRUCK_TAGS, price_text
@@ -48,7 +46,7 @@ class _Passage(NamedTuple):
 
 def shown_prices(heading: Heading, locale: str | None) -> list[Shown]:
     prices: list[Shown] = []
-    read: set[ElementView] = set()
+    read: set[BrowserElement] = set()
     limit = float("inf")
     for behind, line, ahead in _in_context(lines_around(heading)):
         if line.distance > limit or len(prices) >= _MOST_PRICES:
@@ -87,11 +85,11 @@ def _label(behind: deque[str]) -> str:
     return "" if len(text) > 30 or _DIGIT.search(text) else text
 
 
-def _lineage(element: ElementView) -> list[ElementView]:
+def _lineage(element: BrowserElement) -> list[BrowserElement]:
     return [element, *islice(element.iterancestors(), 3)]
 
 
-def _box_of_parts(previous: str, line: Line, ahead: Sequence[Line]) -> ElementView | None:
+def _box_of_parts(previous: str, line: Line, ahead: Sequence[Line]) -> BrowserElement | None:
     """The box of a price whose symbol or cents sit in elements of their own."""
     has_cents = bool(ahead and _CENTS.fullmatch(ahead[0].text))
     if not has_cents and not wording.NUMBER.fullmatch(line.text):
@@ -159,12 +157,12 @@ def _prices_in(passage: _Passage, heading: Heading, locale: str | None) -> Itera
             )
 
 
-def _names(element: ElementView) -> str:
+def _names(element: BrowserElement) -> str:
     names = " ".join(value[:200] for name, value in element.items() if name in _NAMING)
     return wording.STATE_CLASS.sub("", _CAMEL_HUMP.sub("-", names).lower())
 
 
-def _is_struck(element: ElementView) -> bool:
+def _is_struck(element: BrowserElement) -> bool:
     return element.tag in STRUCK_TAGS or "line-through" in element.get("style", "")
 
 

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import select
+from pipeline_assets.extract.html.browser_tree import BrowserElement, select
 from pipeline_assets.extract.products import page_urls
 from pipeline_assets.extract.products.heading import Heading, likeness
 from pipeline_assets.extract.products.node import Item, Node, listed, plain_text
@@ -18,12 +16,12 @@ _OPTION_PROPERTIES = {"color": "color", "colour": "color", "size": "size"}
 
 
 def storefront_product(
-    root: ElementView, scripts: Sequence[str], heading: Heading | None, url: str
+    root: BrowserElement, scripts: Sequence[str], heading: Heading | None, url: str
 ) -> Node | None:
     return _woocommerce(root, heading) or _shopify(scripts, heading.text if heading else "", url)
 
 
-def _woocommerce(root: ElementView, heading: Heading | None) -> Node | None:
+def _woocommerce(root: BrowserElement, heading: Heading | None) -> Node | None:
     for form in select(root, "form"):
         text = form.get("data-product_variations")
         if text and not in_other_product(form, heading):

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from pipeline_assets.extract.html.browser_tree import browser_tree
+from pipeline_assets.extract.html.browser_tree import parse_as_browser
 from pipeline_assets.extract.products import organisation
 from pipeline_assets.extract.products.availability import IN_STOCK
 from pipeline_assets.extract.products.found import Found
@@ -53,5 +53,5 @@ class Subject:
 
 
 def read_subject(html: str, url: str, locale: str | None) -> Subject:
-    page = PageData(browser_tree(html), url, locale)
+    page = PageData(parse_as_browser(html), url, locale)
     return Subject(Product(page), Organisation(page))

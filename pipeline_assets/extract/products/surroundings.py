@@ -1,16 +1,18 @@
 """The text around the heading that is about the same thing: no menus, dialogs or other products."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
-from turbohtml import Element, Node, Text
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import has_more_than, holder_of
-from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.html.browser_tree import (
+    BrowserElement,
+    RawElement,
+    has_more_than,
+    texts_from,
+    texts_in,
+)
 from pipeline_assets.extract.products.heading import Heading
 from pipeline_assets.extract.products.product_cards import SUBHEADINGS, is_card
 
@@ -42,7 +44,7 @@ _CHARACTERS_BEFORE = 150
 
 class Line(NamedTuple):
     text: str
-    element: ElementView
+    element: BrowserElement
     # Visible characters between it and the heading; negative before the heading.
     distance: int
 
@@ -50,7 +52,7 @@ class Line(NamedTuple):
 def lines_around(heading: Heading) -> Iterator[Line]:
     yield from _lines_before(heading.element)
     distance = 0
-    for text, element in _texts(_following(heading.element), _ELEMENTS_AFTER):
+    for text, element in texts_from(heading.element, _is_read, _ELEMENTS_AFTER):
         if distance > _CHARACTERS_AFTER:
             return
         if element.tag in SUBHEADINGS and _OTHER_PRODUCTS.match(text):
@@ -60,7 +62,7 @@ def lines_around(heading: Heading) -> Iterator[Line]:
         distance += min(len(text), 200)
 
 
-def _lines_before(heading: ElementView) -> list[Line]:
+def _lines_before(heading: BrowserElement) -> list[Line]:
     """From the heading's own block only, since banners and baskets also come before it."""
     lines: list[Line] = []
     distance = 0
@@ -71,7 +73,7 @@ def _lines_before(heading: ElementView) -> list[Line]:
         for sibling in islice(level.itersiblings(preceding=True), 5):
             if has_more_than(sibling, _ELEMENTS_BEFORE - 1):
                 return lines[::-1]
-            for text, element in reversed(list(_texts([sibling.node], _ELEMENTS_BEFORE))):
+            for text, element in reversed(list(texts_in(sibling, _is_read, _ELEMENTS_BEFORE))):
                 distance -= len(text)
                 if distance < -_CHARACTERS_BEFORE:
                     return lines[::-1]
@@ -79,32 +81,7 @@ def _lines_before(heading: ElementView) -> list[Line]:
     return lines[::-1]
 
 
-def _following(heading: ElementView) -> Iterator[Node]:
-    yield heading.node
-    for level in (heading, *heading.iterancestors()):
-        if level.getparent() is not None:
-            yield from level.node.next_siblings
-
-
-def _texts(nodes: Iterable[Node], most_elements: int) -> Iterator[tuple[str, ElementView]]:
-    """Each text that is read, with the element that holds it."""
-    stack = [iter(nodes)]
-    visited = 0
-    while stack:
-        for node in stack[-1]:
-            if isinstance(node, Element):
-                if (visited := visited + 1) >= most_elements:
-                    return
-                if _is_read(node):
-                    stack.append(iter(node))
-                    break
-            elif isinstance(node, Text) and not (text := node.data).isspace():
-                yield fold(text), holder_of(node)
-        else:
-            stack.pop()
-
-
-def _is_read(element: Element) -> bool:
+def _is_read(element: RawElement) -> bool:
     attribute = element.attr
     return not (
         element.tag in _SKIPPED_TAGS
@@ -120,7 +97,7 @@ def _hides(classes: str) -> bool:
     return bool(_HIDDEN_CLASS.search(classes)) and not _SHOWN_WHEN_WIDE.search(classes)
 
 
-def _is_elsewhere(element: ElementView) -> bool:
+def _is_elsewhere(element: BrowserElement) -> bool:
     return any(_names_elsewhere(element.get(name, "")) for name in _NAMING)
 
 
@@ -129,17 +106,17 @@ def _names_elsewhere(names: str) -> bool:
     return bool(_ELSEWHERE.search(names.lower()))
 
 
-def apart_from(element: ElementView, heading: Heading | None) -> list[ElementView]:
+def apart_from(element: BrowserElement, heading: Heading | None) -> list[BrowserElement]:
     """The element and those of its ancestors that do not hold the heading, innermost first."""
     shared = heading.lineage if heading else frozenset()
     lineage = chain([element], element.iterancestors())
     return list(takewhile(lambda each: each not in shared and each.tag != "body", lineage))
 
 
-def is_shown(element: ElementView, heading: Heading | None) -> bool:
+def is_shown(element: BrowserElement, heading: Heading | None) -> bool:
     return all(_is_read(each.node) for each in apart_from(element, heading))
 
 
-def in_other_product(element: ElementView, heading: Heading | None) -> bool:
+def in_other_product(element: BrowserElement, heading: Heading | None) -> bool:
     lineage = apart_from(element, heading)
     return any(map(_is_elsewhere, lineage)) or any(map(is_card, lineage[:8]))

@@ -4,10 +4,10 @@ import re
 from typing import NamedTuple
 
 from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.amount_labels import OLD_BEFORE
 from pipeline_assets.extract.prices.element_text import is_struck_out
 from pipeline_assets.extract.prices.vocabulary import FORMER_CLASS, STATE_CLASS
-from pipeline_assets.extract.selectors import Element
 
 _LONGEST_LABEL = 40
 _LABEL_TAGS = ("th", "dt", "label", "b", "strong", "td")
