@@ -1,11 +1,10 @@
 """The `state` type: a state or province as its ISO 3166-2 code, without the country: `CA`."""
 
-import gettext
+import json
 import re
 import unicodedata
 from functools import cache
-
-import pycountry
+from pathlib import Path
 
 from pipeline_assets.extract.values.locales import cldr, countries
 from pipeline_assets.extract.values.unreadable import Raw, Unreadable
@@ -22,23 +21,29 @@ _OTHER_SPELLINGS = {
 }
 # ISO gives second names in brackets: "Catalunya [Cataluña]".
 _BRACKETS = re.compile(r"[\[\]]")
+# By country: [code, whether it lies in another subdivision, ISO name, other names by language].
+_SUBDIVISIONS = Path(__file__).with_name("subdivisions.json")
 
 
 def read_state(raw: Raw, locale: str | None) -> str:
     key = _key(str(raw))
-    local = countries(locale) if locale else ()
     language = cldr(locale).language if locale else "en"
-    searches = [local]
-    if not local or set(local) & set(_USUAL_COUNTRIES):
-        # English alone is official in too many countries to say which is meant.
-        searches = [local if len(local) == 1 else (), _USUAL_COUNTRIES, local]
-    for group in searches:
+    for group in country_groups(locale):
         codes = {code for country in group for code in _codes(country, language).get(key, ())}
         if len(codes) == 1:
             return codes.pop()
         if codes:
             raise Unreadable("names several states or provinces: use `map` to say which")
     raise Unreadable("is not a known state or province: check `locale`, or use `map`")
+
+
+def country_groups(locale: str | None) -> list[tuple[str, ...]]:
+    """The countries to search, in order of preference."""
+    local = countries(locale) if locale else ()
+    if local and set(local).isdisjoint(_USUAL_COUNTRIES):
+        return [local]
+    # English alone is official in too many countries to say which is meant.
+    return [local if len(local) == 1 else (), _USUAL_COUNTRIES, local]
 
 
 def _key(name: str) -> str:
@@ -49,21 +54,19 @@ def _key(name: str) -> str:
 
 
 @cache
+def _subdivisions() -> dict[str, list[tuple[str, bool, str, dict[str, str]]]]:
+    return dict(json.loads(_SUBDIVISIONS.read_bytes()))
+
+
+@cache
 def _codes(country: str, language: str) -> dict[str, set[str]]:
-    translators = [
-        gettext.translation("iso3166-2", pycountry.LOCALES_DIR, [name], fallback=True).gettext
-        for name in (language, "en")
-    ]
     states: dict[str, set[str]] = {}
     districts: dict[str, set[str]] = {}
-    for place in pycountry.subdivisions:
-        if place.country_code != country:
-            continue
-        code = place.code.partition("-")[2]
-        names = [place.name, *(translate(place.name) for translate in translators)]
-        spellings = [code, place.code, *(part for name in names for part in _BRACKETS.split(name))]
-        for key in filter(None, map(_key, spellings)):
-            (districts if place.parent_code else states).setdefault(key, set()).add(code)
+    for code, has_parent, iso_name, translations in _subdivisions().get(country, ()):
+        names = [iso_name, translations.get(language, ""), translations.get("en", "")]
+        parts = (part for name in names for part in _BRACKETS.split(name))
+        for key in filter(None, map(_key, [code, f"{country}-{code}", *parts])):
+            (districts if has_parent else states).setdefault(key, set()).add(code)
     for entry in filter(None, _OTHER_SPELLINGS.get(country, "").split(", ")):
         code, spelling = entry.split()
         states[spelling] = {code}
