@@ -63,8 +63,8 @@ def steps_to(element: Element, hints: Set[str] = frozenset()) -> list[Step]:
             written = value if _IDENTIFIER.fullmatch(value) else f'"{value}"'
             cost = 2.0 if name in ("itemtype", "aria-label", "role") else 0.9
             add(cost, value, f"{tag}[{name}={written}]")
-    if _IDENTIFIER.fullmatch(own_id := element.get("id", "")):
-        add(1.1 if is_meaningful(own_id) else 7, own_id, f"#{own_id}")
+    if _IDENTIFIER.fullmatch(element_id := element.get("id", "")):
+        add(1.1 if is_meaningful(element_id) else 7, element_id, f"#{element_id}")
     classes = [name for name in element.get("class", "").split() if _IDENTIFIER.fullmatch(name)]
     for name in classes[:8]:
         if (module := _MODULE.fullmatch(name)) and not re.match("css-|jsx-", name):

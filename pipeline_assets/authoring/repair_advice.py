@@ -24,10 +24,10 @@ def repair_suggestion(ledger: Ledger, day: date) -> str:
         # The verdict is what matters, and a hint must never stand in its way.
         logging.getLogger(__name__).debug("No repair suggestion", exc_info=True)
         return ""
-    if not (mended := [finding for finding in findings if finding.outcome == "mended"]):
+    if not (fixed := [finding for finding in findings if finding.outcome == "mended"]):
         return ""
     gone = [finding for finding in findings if finding.outcome == "gone"]
-    lines = [f"  {headline(finding)}" for finding in (mended + gone)[:_MOST_LINES]]
+    lines = [f"  {headline(finding)}" for finding in (fixed + gone)[:_MOST_LINES]]
     command = f"pipeline repair {ledger.source.name} --write" + f" --day {day}" * (not is_latest)
     intro = "The pages seem to have been redesigned. On a sample, against the last good day:"
     return harmless("\n".join([intro, *lines, f"To verify and apply this: {command}"]))

@@ -49,10 +49,10 @@ class Path:
 
 def paths_to(element: Element, hints: Set[str] = frozenset()) -> list[Path]:
     """Each one matches the element. Whether it matches others too is for the caller to test."""
-    own = steps_to(element, hints)
+    steps = steps_to(element, hints)
     # Alone, a common tag matches whatever a page gains next.
-    paths = [Path(s.cost + 2 * (s.css in _COMMON_TAGS), "query", s.css) for s in own]
-    paths += _below_ancestors(element, own, hints)
+    paths = [Path(s.cost + 2 * (s.css in _COMMON_TAGS), "query", s.css) for s in steps]
+    paths += _below_ancestors(element, steps, hints)
     paths += _by_label(element)
     if (before := element.getprevious()) is not None and isinstance(before.tag, str):
         for step in steps_to(before, hints)[:4]:
@@ -84,7 +84,7 @@ def json_values(value: Any, at: str = "") -> Iterator[tuple[str, Any]]:
         yield from json_values(value[0], f"{at}[]")
 
 
-def _below_ancestors(element: Element, own: list[Step], hints: Set[str]) -> Iterator[Path]:
+def _below_ancestors(element: Element, steps: list[Step], hints: Set[str]) -> Iterator[Path]:
     route = by_position = ""
     child = element
     for distance, ancestor in enumerate(islice(element.iterancestors(), _ANCESTORS)):
@@ -96,7 +96,7 @@ def _below_ancestors(element: Element, own: list[Step], hints: Set[str]) -> Iter
             # A row's selectors see only that row, so naming it adds nothing.
             # Nor does a common tag, and libxml2 takes quadratic time over nested ones.
             narrows = ancestor.getparent() is not None and above.css not in _COMMON_TAGS
-            for step in own[:4] if narrows else ():
+            for step in steps[:4] if narrows else ():
                 yield Path(cost + 0.5 + step.cost / 2, "query", f"{above.css} {step.css}")
             yield Path(cost + 3 + distance, "query", above.css + route)
             cost += _BY_POSITION + distance
@@ -105,7 +105,7 @@ def _below_ancestors(element: Element, own: list[Step], hints: Set[str]) -> Iter
                 last = f"{above.css} > {tag_of(child)}:last-child{inner}"
                 yield Path(cost + 0.5, "query", last, True)
             if distance:
-                yield Path(cost - 1, "query", f"{above.css} > {_nth(child)} {own[0].css}", True)
+                yield Path(cost - 1, "query", f"{above.css} > {_nth(child)} {steps[0].css}", True)
         child = ancestor
 
 
@@ -126,11 +126,11 @@ def _by_label(element: Element) -> Iterator[Path]:
     # The label may be the start of the element's own text, as in "UPC: 123".
     text = element_text(element)
     first = element_text(element[0]) if len(element) and isinstance(element[0].tag, str) else ""
-    own = re.match(r"[^\W\d][^:\d]{1,30}:", text)
-    start = own[0] if own else first if text.startswith(first) and first != text else ""
+    prefix = re.match(r"[^\W\d][^:\d]{1,30}:", text)
+    start = prefix[0] if prefix else first if text.startswith(first) and first != text else ""
     if len(start) <= 40 and (literal := _literal(start)):
         xpath = f"//{tag_of(element)}[starts-with(normalize-space(), {literal})]"
-        yield Path(2.6 if own else 4.5, "xpath", xpath)
+        yield Path(2.6 if prefix else 4.5, "xpath", xpath)
 
 
 def _literal(text: str) -> str | None:

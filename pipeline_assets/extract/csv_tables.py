@@ -60,12 +60,12 @@ def _refuse_open_quote(strict_rows: Iterator[list[str]]) -> None:
 def records(rows: Iterable[Sequence[str]], wanted: Collection[str]) -> Iterator[tuple[int, Record]]:
     numbered = enumerate(rows, start=1)
     top = list(islice(numbered, _HEADER_WITHIN_ROWS))
-    header_number, written = max(top, key=lambda row: _named(row[1], wanted), default=(0, []))
-    header = [column_id(cell) for cell in written]
+    header_number, header_row = max(top, key=lambda row: _named(row[1], wanted), default=(0, []))
+    header = [column_id(cell) for cell in header_row]
     for name in wanted:
         if column_id(name) not in header:
             fullest = max((row for _, row in top), key=lambda r: sum(map(bool, r)), default=[])
-            seen = ", ".join(filter(None, written if _named(written, wanted) else fullest))
+            seen = ", ".join(filter(None, header_row if _named(header_row, wanted) else fullest))
             raise NoHeader(f"has no `{name}` column; it has: {fold(seen)[:200] or 'nothing'}")
         if header.count(column_id(name)) > 1:
             raise BadTable(f"has two `{name}` columns")
@@ -77,7 +77,7 @@ def records(rows: Iterable[Sequence[str]], wanted: Collection[str]) -> Iterator[
                     f"has more cells in row {number} than in its header; "
                     "put quotes round a value that holds the separator"
                 )
-            if any(cells) and list(row) != list(written):
+            if any(cells) and list(row) != list(header_row):
                 yield number, dict(zip(header, cells, strict=False))
 
 

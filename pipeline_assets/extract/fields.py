@@ -86,7 +86,7 @@ class FieldsReader:
 
 
 def faults_of_defaults(spec: Spec) -> list[str]:
-    defaults = {name: own for name, own in spec.all_fields.items() if own.default is not None}
+    defaults = {name: field for name, field in spec.all_fields.items() if field.default is not None}
     reader = FieldsReader(defaults, Conventions(spec.locale, spec.currency, spec.timezone), False)
     empty_page = Document(b"", "", "http://localhost/", datetime.now(UTC))
     return list(reader.read(Scope(empty_page, {})).get(FAULTS, ()))
@@ -131,8 +131,8 @@ class _Field:
 
     def _read_matches(self, scope: Scope, row: Row) -> Any:
         spec = self._spec
-        said, match = self._select(scope)
-        raws = self._mapped(said) if spec.map else said
+        extracted, match = self._select(scope)
+        raws = self._mapped(extracted) if spec.map else extracted
         row[self.name] = [] if spec.many else None
         if not raws and self._finds:
             note(row, EMPTY, self.name)
@@ -149,7 +149,7 @@ class _Field:
                 raise Unreadable("is required but empty")
         except Unreadable as reason:
             note_fault(row, self.name, spec.type, reason)
-        return said if spec.many else next(iter(said), None)
+        return extracted if spec.many else next(iter(extracted), None)
 
     def _select(self, scope: Scope) -> tuple[list[Raw], Any]:
         """The non-empty values of the first selector that has any, and its first match."""

@@ -30,15 +30,15 @@ class Label(NamedTuple):
 
 
 def label_of(element: Element) -> Label | None:
-    holder = element
-    while (before := _previous(holder)) is None:
-        parent = holder.getparent()
+    value_box = element
+    while (before := _previous(value_box)) is None:
+        parent = value_box.getparent()
         if parent is None or len(parent) > 1 or (parent.text or "").strip():
             return None
-        holder = parent
+        value_box = parent
     text = element_text(before) if len(before) < 4 else ""
     is_label = len(text) <= _LONGEST_LABEL and re.search(r"[^\W\d]{2}", text)
-    return Label(before, holder, text) if is_label else None
+    return Label(before, value_box, text) if is_label else None
 
 
 def label_words(text: str) -> str:
@@ -54,8 +54,8 @@ def is_former_price(element: Element) -> bool:
         text = element_text(box)
         if re.sub(r"\D", "", text) != digits or len(text) > 80:
             break
-        said = " ".join(f"{name} {value}" for name, value in box.items() if name != "href")
-        if names_former_price(said) or _ends_with_former_label(text) or _is_all_struck(box):
+        attributes = " ".join(f"{name} {value}" for name, value in box.items() if name != "href")
+        if names_former_price(attributes) or _ends_with_former_label(text) or _is_all_struck(box):
             return True
     label = label_of(element)
     before = _previous(element)
@@ -73,7 +73,8 @@ def names_former_price(names: str) -> bool:
 
 def _is_all_struck(element: Element) -> bool:
     return any(
-        element_text(own) == element_text(element) for own in element.iter("del", "s", "strike")
+        element_text(struck) == element_text(element)
+        for struck in element.iter("del", "s", "strike")
     )
 
 
@@ -83,7 +84,9 @@ def _ends_with_former_label(text: str) -> bool:
 
 
 def _previous(element: Element) -> Element | None:
-    return next((own for own in element.itersiblings(preceding=True) if _is_tag(own)), None)
+    return next(
+        (sibling for sibling in element.itersiblings(preceding=True) if _is_tag(sibling)), None
+    )
 
 
 def _is_tag(node: Element) -> bool:

@@ -176,9 +176,9 @@ def _isolated(match: Any) -> Any:
 
 
 def _csv_rows(scope: Scope, wanted: Collection[str]) -> list[Scope]:
-    own = [name for name in wanted if column_id(name) not in scope.columns]
+    missing = [name for name in wanted if column_id(name) not in scope.columns]
     try:
-        rows = [record for _, record in csv_records(scope.document.text, own)]
+        rows = [record for _, record in csv_records(scope.document.text, missing)]
     except BadTable as error:
         raise BadPage(str(error)) from None
     return [Scope(scope.document, {**scope.columns, **record}, record) for record in rows]
@@ -191,7 +191,7 @@ def _starting_points(selector: Selector) -> list[Find]:
         column = column_id(selector.column)
         return [lambda scope: [cell] if (cell := scope.columns.get(column)) else None]
     if header := (selector.header or "").lower():
-        return [lambda scope: [said] if (said := scope.document.headers.get(header)) else None]
+        return [lambda scope: [value] if (value := scope.document.headers.get(header)) else None]
     if name := selector.schema_name:
         return [lambda scope: [found] if (found := scope.subject.find(name)) else None]
     if selector.css or selector.xpath:
@@ -211,7 +211,9 @@ def _query(query: str) -> Find:
 
 
 def _css(css: str) -> Find:
-    on_html, on_xml = (_on_tree(compile_css(css, own), Query("css", css)) for own in (False, True))
+    on_html, on_xml = (
+        _on_tree(compile_css(css, is_xml), Query("css", css)) for is_xml in (False, True)
+    )
     return lambda scope: (on_xml if scope.document.kind == "xml" else on_html)(scope)
 
 
@@ -219,16 +221,16 @@ def _xpath(expression: str) -> Find:
     return _on_tree(compile_xpath(expression), Query("xpath", expression))
 
 
-def _on_tree(evaluate: Callable[[Element], Any], written: Query) -> Find:
+def _on_tree(evaluate: Callable[[Element], Any], query: Query) -> Find:
     def find(scope: Scope) -> list[Any] | None:
-        if scope.node is _PAGE and written in scope.document.scanned:
-            return scope.document.scanned[written] or None
+        if scope.node is _PAGE and query in scope.document.scanned:
+            return scope.document.scanned[query] or None
         if scope.is_json:
             return None
         try:
             result = evaluate(scope.element)
         except XPathError as error:
-            raise BadPage(f"cannot be searched with `{written.text}`: {error}") from None
+            raise BadPage(f"cannot be searched with `{query.text}`: {error}") from None
         if isinstance(result, list):
             return result or None
         if isinstance(result, float):

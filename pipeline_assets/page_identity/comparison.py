@@ -94,10 +94,10 @@ def item_fault(page: Profile, values: Values, usual: Usual | None) -> str:
     return _described(page, wording, usual) if is_wall else ""
 
 
-def lasting_fault(page: Profile, values: Values, stand_in: Usual) -> str:
+def lasting_fault(page: Profile, values: Values, soft_error: Usual) -> str:
     """For a page that has no sound copy to be compared with, only what last stood in for it."""
     is_other = values.is_same_item is False or (values.is_same_item is None and values.lacks)
-    is_alike = stand_in.likeness(page) >= _SAME_TEMPLATE
+    is_alike = soft_error.likeness(page) >= _SAME_TEMPLATE
     return _described(page, page.wording, None) if is_other and is_alike else ""
 
 

@@ -141,6 +141,6 @@ def profile_of(page: Document) -> Profile:
 
 
 def _is_furniture(element: Element) -> bool:
-    boxes = (own for own in element.iterancestors() if own.tag not in ("html", "body"))
-    said = (f"{own.tag!s} {own.get('class')} {own.get('id')} {own.get('style')}" for own in boxes)
-    return any(map(_FURNITURE.search, said))
+    boxes = (box for box in element.iterancestors() if box.tag not in ("html", "body"))
+    names = (f"{box.tag!s} {box.get('class')} {box.get('id')} {box.get('style')}" for box in boxes)
+    return any(map(_FURNITURE.search, names))

@@ -56,7 +56,7 @@ def redirect_fault(redirect: Redirect) -> str:
     """Why the page at the end of a redirect is not the item that was asked for, or ""."""
     if redirect.is_same_item:
         return ""
-    asked, final = (plain_address(own) for own in (redirect.requested, redirect.final))
+    asked, final = (plain_address(url) for url in (redirect.requested, redirect.final))
     is_above = asked.startswith(f"{final.removesuffix('?')}/") and not redirect.was_so_before
     if redirect.ends_at_list or (is_above and not _is_index_file(asked)):
         return "redirects to a list"
@@ -103,18 +103,18 @@ def earlier_addresses(
 
     Links that carry a daily token never repeat. None means that any of them could be it.
     """
-    holders: defaultdict[str, list[str]] = defaultdict(list)
+    by_word: defaultdict[str, list[str]] = defaultdict(list)
     for old in vanished:
         for word in words_of(old):
-            holders[word].append(old)
+            by_word[word].append(old)
     found: dict[str, Sequence[str] | None] = {}
     for url in urls:
         words = words_of(url)
-        rarest = min((holders[w] for w in words if w in holders), key=len, default=None)
+        rarest = min((by_word[w] for w in words if w in by_word), key=len, default=None)
         if rarest is None or len(rarest) > _MOST_CANDIDATES:
             found[url] = None
             continue
-        close = {old for w in words if len(holders.get(w, ())) == len(rarest) for old in holders[w]}
+        close = {old for w in words if len(by_word.get(w, ())) == len(rarest) for old in by_word[w]}
         shared = {old: len(words & words_of(old)) for old in close}
         found[url] = [old for old, count in shared.items() if count == max(shared.values())]
     return found

@@ -77,20 +77,24 @@ class Wording(NamedTuple):
 
 def wall_wording(headings: Iterable[str]) -> Wording | None:
     """The plainest that any of them has."""
-    headings = [own[:_LONGEST_HEADING].lower() for own in headings]
+    headings = [heading[:_LONGEST_HEADING].lower() for heading in headings]
     # This runs for every page, and most have none of the words.
     text = " ".join(headings)
     if text.isascii() and _BY_FIRST_WORD.keys().isdisjoint(text.translate(_SPACED).split()):
         return None
-    found = (wording for own in headings for wording in _wordings(own))
+    found = (wording for heading in headings for wording in _wordings(heading))
     # "Error 404" is a not-found page.
-    return max(found, key=lambda own: (own.is_plain, own.kind == NOT_FOUND), default=None)
+    return max(
+        found, key=lambda wording: (wording.is_plain, wording.kind == NOT_FOUND), default=None
+    )
 
 
 def _wordings(heading: str) -> Iterator[Wording]:
     if _UNSPACED.search(heading):
         phrases = _UNSPACED_PHRASES.items()
-        yield from (Wording(len(heading) < 40, kind) for said, kind in phrases if said in heading)
+        yield from (
+            Wording(len(heading) < 40, kind) for phrase, kind in phrases if phrase in heading
+        )
     for words in map(_WORD.findall, _SEPARATOR.split(heading)):
         for start, word in enumerate(words):
             for phrase, kind in _BY_FIRST_WORD.get(word, ()):

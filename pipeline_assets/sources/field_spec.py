@@ -70,7 +70,7 @@ class FieldSpec(Selector):
 
     def on_csv(self) -> Self:
         """In a CSV response, a bare string can only mean a column."""
-        as_columns = (Selector(column=own.query) if own.query else own for own in self.select)
+        as_columns = (Selector(column=item.query) if item.query else item for item in self.select)
         return self.model_copy(update={"select": tuple(as_columns)})
 
     def column_names(self, name: str) -> tuple[str, ...]:

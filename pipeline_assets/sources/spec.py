@@ -118,7 +118,7 @@ class Spec(Notifying, Delivering, Level):
         everywhere = self.fetch.model_dump(include={"via", "render"})
         # These describe one kind of page: the first that is not fetched directly.
         first_only = self.fetch.model_dump(include={"wait_for", "scroll", "load_more"})
-        linked = (own for own in self.levels if isinstance(own, Follow) and own.link)
+        linked = (level for level in self.levels if isinstance(level, Follow) and level.link)
         renderings = []
         for written in ({}, *(level.own_rendering for level in linked)):
             if (everywhere | written)["via"] != "direct":
@@ -129,7 +129,9 @@ class Spec(Notifying, Delivering, Level):
     @cached_property
     def api(self) -> Via | None:
         """The scraping API that some level uses."""
-        return next((own.via for own in self.renderings if own.via in API_KEY_NAMES), None)
+        return next(
+            (rendering.via for rendering in self.renderings if rendering.via in API_KEY_NAMES), None
+        )
 
     @cached_property
     def all_fields(self) -> dict[str, FieldSpec]:
@@ -168,7 +170,9 @@ class Spec(Notifying, Delivering, Level):
         fields = [*self.all_fields.values()]
         fields += (field for site in self.sites.values() for field in site.fields.values())
         selectors = [s for f in fields for s in (*f.selectors, *f.currency_from)]
-        selectors += (s for own in self.levels for s in (*own.next, *own.total, *own.expect))
+        selectors += (
+            s for level in self.levels for s in (*level.next, *level.total, *level.expect)
+        )
         return frozenset(selector.header.lower() for selector in selectors if selector.header)
 
     @cached_property
@@ -176,7 +180,7 @@ class Spec(Notifying, Delivering, Level):
         """Every check that this source has, by name."""
         unused = {"by", "rules"}
         unused |= set() if self.pandera else {"pandera"}
-        unused |= set() if any(own.one_of for own in self.all_fields.values()) else {"one_of"}
+        unused |= set() if any(field.one_of for field in self.all_fields.values()) else {"one_of"}
         built_in = {n: f.description or "" for n, f in Checks.model_fields.items()}
         rules = {name: f"Rows meet the rule: {sql}" for name, sql in self.rules.items()}
         return {name: text for name, text in built_in.items() if name not in unused} | rules
@@ -237,7 +241,7 @@ class Spec(Notifying, Delivering, Level):
     def _key_names_fields(self) -> Self:
         if self.key is None and self._gives_several_rows_a_page():
             raise Mistake("needs a `key`: the field or fields that tell one row from another.")
-        known = [c for name, own in self.all_fields.items() for c in own.column_names(name)]
+        known = [c for name, field in self.all_fields.items() for c in field.column_names(name)]
         known.append("_url")
         for choice in self.key_choices:
             if len(set(choice)) < len(choice):
@@ -268,8 +272,8 @@ class Spec(Notifying, Delivering, Level):
     def _totals_count_lists(self) -> Self:
         for depth, level in enumerate(self.levels):
             if level.total and not any(
-                own.each or (getattr(own, "link", ()) and own is not level)
-                for own in self.levels[depth:]
+                below.each or (getattr(below, "link", ()) and below is not level)
+                for below in self.levels[depth:]
             ):
                 at = (*["follow"] * depth, "total")
                 raise Mistake("counts a list, so it needs `each` or a `follow` beside it.", *at)
@@ -299,8 +303,10 @@ class Spec(Notifying, Delivering, Level):
 
     @model_validator(mode="after")
     def _ways_can_do_it(self) -> Self:
-        vias = {own.via for own in self.renderings}
-        misplaced = any(own.extends and own.via != "browser" for own in self.renderings)
+        vias = {rendering.via for rendering in self.renderings}
+        misplaced = any(
+            rendering.extends and rendering.via != "browser" for rendering in self.renderings
+        )
         if misplaced or (self.fetch.extends and "browser" not in vias):
             raise Mistake("has `scroll` or `load_more`, which need `via: browser` on their level.")
         if len(vias & API_KEY_NAMES.keys()) > 1:
@@ -343,10 +349,10 @@ def _completed(overrides: dict[str, Any], written: dict[str, Any], host: str) ->
         if name not in written:
             hint = suggestion(name, written)
             raise Mistake(f"is not a field of the source. {hint}", "sites", host, "fields", name)
-        usual, own = spelled_out_field(written[name]), spelled_out_field(override)
-        replaced = set(SELECTOR_KEYS) if own.keys() & SELECTOR_KEYS else set()
+        usual, changes = spelled_out_field(written[name]), spelled_out_field(override)
+        replaced = set(SELECTOR_KEYS) if changes.keys() & SELECTOR_KEYS else set()
         for option in ("currency", "minor_units"):
-            if own.keys() & {option, f"{option}_from"}:
+            if changes.keys() & {option, f"{option}_from"}:
                 replaced |= {option, f"{option}_from"}
-        completed[name] = {key: usual[key] for key in usual.keys() - replaced} | own
+        completed[name] = {key: usual[key] for key in usual.keys() - replaced} | changes
     return completed

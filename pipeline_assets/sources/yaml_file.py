@@ -96,17 +96,17 @@ def _plain(node: Node, at: Location, file: YamlFile, yaml: YAML) -> Any:
 
 def _mapping(node: MappingNode, at: Location, file: YamlFile, yaml: YAML) -> dict[str, Any]:
     merged: dict[str, Any] = {}
-    own: dict[str, Any] = {}
+    explicit: dict[str, Any] = {}
     for key, value in node.value:
         line = key.start_mark.line + 1
         if not isinstance(key.value, str):
             raise file.mistake(line, "has a list or mapping as a key. Put the value in quotes.")
-        if key.value in own:
+        if key.value in explicit:
             first = file.lines[*at, key.value]
             raise file.mistake(line, f"`{key.value}` is already on line {first}. Keep one.")
         if key.value == "<<" and isinstance(value, MappingNode):
             merged |= _plain(value, (*at, "<<"), file, yaml)
             continue
         file.lines[*at, key.value] = line
-        own[key.value] = _plain(value, (*at, key.value), file, yaml)
-    return merged | own
+        explicit[key.value] = _plain(value, (*at, key.value), file, yaml)
+    return merged | explicit

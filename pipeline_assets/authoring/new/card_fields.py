@@ -52,9 +52,13 @@ def link_path(cards: Sequence[Scope], card: Scope) -> Path | None:
     for link in sorted(links, key=lambda a: (a not in near_title, -counts[a.get("href")]))[:4]:
         if path := path_across(link, card, cards, "href"):
             urls = values_of(written_field([path], type="url"), cards)
-            different = len({element_text(own.node) for own in cards})
-            is_own = link in near_title or len(set(urls)) >= different
-            if is_own and urls.count(None) <= len(urls) / 20 and len(set(urls)) > different / 2:
+            different = len({element_text(other.node) for other in cards})
+            is_card_link = link in near_title or len(set(urls)) >= different
+            if (
+                is_card_link
+                and urls.count(None) <= len(urls) / 20
+                and len(set(urls)) > different / 2
+            ):
                 return path
     return None
 
@@ -76,7 +80,9 @@ def _texts(card: Element, headers: Sequence[str]) -> Iterator[tuple[Element, str
     for element in card.iterdescendants("*"):
         loose = "".join([element.text or "", *(child.tail or "" for child in element)]).strip()
         # Round other values, a short text such as "by" or "Tags:" is their label.
-        is_label = len(loose) < 15 and any(element_text(own) for own in element.iterchildren("*"))
+        is_label = len(loose) < 15 and any(
+            element_text(child) for child in element.iterchildren("*")
+        )
         is_content = next(element.iterancestors(*_NOT_CONTENT), None) is None
         if loose and not is_label and is_content and element.tag not in _NOT_CONTENT:
             yield element, _name(element)
@@ -94,7 +100,7 @@ def _name(element: Element) -> str:
 def _is_read(element: Element, card: Scope, fields: dict[str, Written]) -> bool:
     for slot in map(slot_of, fields.values()):
         [matches] = matches_of(slot.selectors, [card])
-        if any(own is element or own in element.iterancestors() for own in matches):
+        if any(match is element or match in element.iterancestors() for match in matches):
             return True
     return False
 
@@ -114,7 +120,7 @@ def _column(
     if not texts or not varies or is_repeat or (is_sparse and not name):
         return {}
     options = type_options(texts)
-    several = sum(len(own) > 1 for own in matches_of([path.selector], cards))
+    several = sum(len(matches) > 1 for matches in matches_of([path.selector], cards))
     if several > len(cards) / 5 and options.get("type") != "price":
         options["many"] = True
         name += "s" * (bool(name) and not name.endswith("s"))
@@ -124,4 +130,4 @@ def _column(
 
 def _repeats(values: list[Any], known: list[Any]) -> bool:
     both = zip(values, known, strict=True)
-    return all(own in (None, other) or CUT_SHORT.search(own) for own, other in both)
+    return all(value in (None, other) or CUT_SHORT.search(value) for value, other in both)

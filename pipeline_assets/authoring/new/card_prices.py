@@ -31,14 +31,14 @@ def price_field(cards: Sequence[Scope]) -> Written | None:
     if sum(value is not None for value in wanted) < len(cards) / 2:
         return None
     # A card of each make, so that the few on sale are among them.
-    makes = {
-        (own.tag, own.get("class"), sum(1 for _ in card.node.iter())): own
-        for card, (own, _) in zip(cards, paid, strict=True)
-        if own is not None
+    layouts = {
+        (element.tag, element.get("class"), sum(1 for _ in card.node.iter())): element
+        for card, (element, _) in zip(cards, paid, strict=True)
+        if element is not None
     }
-    kinds = {make[:2]: own for make, own in makes.items()}
-    traced = [*kinds.values(), *makes.values()][:_CARDS_TRACED]
-    boxes = [(box, depth) for own in traced for depth, box in enumerate(_price_boxes(own))]
+    kinds = {layout[:2]: element for layout, element in layouts.items()}
+    traced = [*kinds.values(), *layouts.values()][:_CARDS_TRACED]
+    boxes = [(box, depth) for element in traced for depth, box in enumerate(_price_boxes(element))]
     paths = sorted(
         {
             replace(path, cost=path.cost + depth / 2)
@@ -46,13 +46,13 @@ def price_field(cards: Sequence[Scope]) -> Written | None:
             for path in paths_to(box, {"price"})
         }
     )
-    gives = {path: values_of(written_field([path], type="price"), cards) for path in paths}
+    values_by_path = {path: values_of(written_field([path], type="price"), cards) for path in paths}
     chosen: list[Path] = []
     left = set(range(len(cards)))
     while len(chosen) < _MOST_SELECTORS:
         right = {
             path: {n for n in left if values[n] is not None}
-            for path, values in gives.items()
+            for path, values in values_by_path.items()
             if all(values[n] in (None, wanted[n]) for n in left)
         }
         best = max(right, key=lambda path: (not path.positional, len(right[path])), default=None)
@@ -77,7 +77,7 @@ def _has_no_words(element: Element) -> bool:
 def _paid(card: Scope) -> tuple[Element | None, Value]:
     priced: dict[Element, Value] = {}
     for element in card.node.iterdescendants("*"):
-        names = " ".join(own.get("class", "") for own in (element, element.getparent())).lower()
+        names = " ".join(box.get("class", "") for box in (element, element.getparent())).lower()
         text = amount_text(element) if len(element) < 8 else ""
         is_amount = MONEY.search(text) or (PRICE_CLASS.search(names) and NUMBER.fullmatch(text))
         is_title = element.tag in ("h2", "h3") and not MONEY.fullmatch(text)
@@ -89,16 +89,16 @@ def _paid(card: Scope) -> tuple[Element | None, Value]:
             [value] = values_of(_ITSELF, [Scope(card.document, {}, element)])
             if value and not is_struck_out(element):
                 priced[element] = value
-    holders = {
-        box for own in priced if MONEY.search(amount_text(own)) for box in own.iterancestors()
+    wrappers = {
+        box for node in priced if MONEY.search(amount_text(node)) for box in node.iterancestors()
     }
-    priced = {own: v for own, v in priced.items() if own not in holders or _has_no_words(own)}
-    paid = {own: value for own, value in priced.items() if not is_former_price(own)}
+    priced = {node: v for node, v in priced.items() if node not in wrappers or _has_no_words(node)}
+    paid = {node: value for node, value in priced.items() if not is_former_price(node)}
     # A "regular price" is the one paid, on a card that has no other.
     priced = paid or (priced if len(set(priced.values())) == 1 else {})
     # The innermost element that has the whole price, currency and cents included.
-    outer = [own for own in priced if priced.keys().isdisjoint(own.iterancestors())]
-    on_sale = (own for own in outer if SALE_CLASS.search(own.get("class", "").lower()))
+    outer = [node for node in priced if priced.keys().isdisjoint(node.iterancestors())]
+    on_sale = (node for node in outer if SALE_CLASS.search(node.get("class", "").lower()))
     if (box := next(on_sale, next(iter(outer), None))) is None:
         return None, None
-    return [own for own in box.iter("*") if priced.get(own) == priced[box]][-1], priced[box]
+    return [node for node in box.iter("*") if priced.get(node) == priced[box]][-1], priced[box]

@@ -31,7 +31,9 @@ class Cards(NamedTuple):
 def find_cards(page: Scope, examples: Sequence[str]) -> Cards | None:
     """Boxes that hold one of the examples come first."""
     groups = [(_score(group, examples), group) for group in _sibling_groups(page.document.tree)]
-    best = sorted((own for own in groups if own[0]), key=lambda own: -own[0])[:_GROUPS_TRIED]
+    best = sorted((scored for scored in groups if scored[0]), key=lambda scored: -scored[0])[
+        :_GROUPS_TRIED
+    ]
     found = (_selected(group, page, examples) for _, group in best)
     return max(filter(None, found), key=lambda cards: cards.score, default=None)
 
@@ -47,7 +49,7 @@ def _sibling_groups(root: Element) -> Iterator[list[Element]]:
             is_heading_row = child.tag == "tr" and child.find("td") is None
             if child.tag not in _NO_CARDS and not is_heading_row:
                 by_tag[child.tag].append(child)
-        for children in (own for own in by_tag.values() if len(own) > 1):
+        for children in (same_tag for same_tag in by_tag.values() if len(same_tag) > 1):
             shapes = list(map(_shape, children))
             usual = _usual_shape(shapes)
             alike = [c for c, s in zip(children, shapes, strict=True) if _is_like(s, usual)]
@@ -57,7 +59,7 @@ def _sibling_groups(root: Element) -> Iterator[list[Element]]:
 
 def _shape(element: Element) -> set[tuple[object, str]]:
     below = element.iterdescendants("*")
-    return {(own.tag, next(iter(own.get("class", "").split()), "")) for own in below}
+    return {(node.tag, next(iter(node.get("class", "").split()), "")) for node in below}
 
 
 def _usual_shape(shapes: list[set[tuple[object, str]]]) -> set[tuple[object, str]]:
@@ -71,17 +73,19 @@ def _is_like(shape: set[tuple[object, str]], usual: set[tuple[object, str]]) -> 
 
 def _score(group: list[Element], examples: Sequence[str]) -> float:
     sample = group[:_CARDS_SCORED]
-    texts = [set(filterfalse(_NO_VALUE.fullmatch, map(fold, own.itertext()))) for own in sample]
-    counts = Counter(text for own in texts for text in own)
-    varying = sorted(sum(counts[text] < len(sample) for text in own) for own in texts)
+    texts = [set(filterfalse(_NO_VALUE.fullmatch, map(fold, card.itertext()))) for card in sample]
+    counts = Counter(text for card_texts in texts for text in card_texts)
+    varying = sorted(sum(counts[text] < len(sample) for text in card_texts) for card_texts in texts)
     parts = varying[len(varying) // 2]
 
     def mostly(has: Iterator[object]) -> bool:
         return sum(map(bool, has)) > len(sample) / 2
 
-    is_priced = mostly(MONEY.search(element_text(own)) for own in sample)
-    is_titled = mostly(next(own.iter("h2", "h3", "h4", "img"), None) is not None for own in sample)
-    is_menu = mostly(_is_all_links(own) for own in sample) and not (is_priced or is_titled)
+    is_priced = mostly(MONEY.search(element_text(card)) for card in sample)
+    is_titled = mostly(
+        next(card.iter("h2", "h3", "h4", "img"), None) is not None for card in sample
+    )
+    is_menu = mostly(_is_all_links(card) for card in sample) and not (is_priced or is_titled)
     if parts + is_titled < 2 or not parts or is_menu:
         return 0
     score = sqrt(len(group)) * min(parts, 3) * (3 if is_priced else 1) * (1.5 if is_titled else 1)
@@ -89,12 +93,12 @@ def _score(group: list[Element], examples: Sequence[str]) -> float:
         score /= 4
     if next(group[0].iterancestors(*_FURNITURE), None) is not None:
         score /= 20
-    return score * (1000 if any(holds(own, text) for own in group for text in examples) else 1)
+    return score * (1000 if any(holds(card, text) for card in group for text in examples) else 1)
 
 
 def _holds_several(element: Element) -> bool:
     """A grid's row repeats too, but each holds more than one card."""
-    headings = Counter(own.tag for own in element.iter("h2", "h3", "h4"))
+    headings = Counter(heading.tag for heading in element.iter("h2", "h3", "h4"))
     pictured = set(element.xpath(".//a[.//img]/@href"))
     return max(headings.values(), default=0) > 1 or len(pictured) > 1
 
@@ -107,23 +111,25 @@ def _is_all_links(element: Element) -> bool:
 def _selected(group: list[Element], page: Scope, examples: Sequence[str]) -> Cards | None:
     """The most stable selector for the group, with its like in the other rows of a grid."""
     usual = _usual_shape(list(map(_shape, group)))
-    home = _kind(group[0].getparent())
+    parent_kind = _kind(group[0].getparent())
     options = []
     for members, climb in _layers(group):
         paths = [path for path in paths_to(members[0]) if path.language == "query"]
         paths += [_data_rows(path) for path in paths if members[0].tag == "tr"]
-        for path in sorted(own for own in paths if not own.positional)[:_PATHS_TRIED]:
+        for path in sorted(path for path in paths if not path.positional)[:_PATHS_TRIED]:
             matches = first_matches(compile_selectors([path.selector]), page) or []
-            extra = (_above(own, climb) for own in set(matches) - set(members))
+            extra = (_above(match, climb) for match in set(matches) - set(members))
             if set(members) <= set(matches) and all(
-                own is not None and _kind(own.getparent()) == home and _is_like(_shape(own), usual)
-                for own in extra
+                match is not None
+                and _kind(match.getparent()) == parent_kind
+                and _is_like(_shape(match), usual)
+                for match in extra
             ):
                 options.append((-len(matches), path, matches))
     if not options:
         return None
-    _, each, matches = min(options, key=lambda own: own[:2])
-    is_list = len(matches) > 2 or all(MONEY.search(element_text(own)) for own in matches)
+    _, each, matches = min(options, key=lambda option: option[:2])
+    is_list = len(matches) > 2 or all(MONEY.search(element_text(match)) for match in matches)
     return Cards(each, matches, _score(matches, examples)) if is_list else None
 
 
@@ -131,9 +137,9 @@ def _layers(group: list[Element]) -> Iterator[tuple[list[Element], int]]:
     """A grid's cell often holds nothing but the card, which has the better name."""
     climb = 0
     yield group, climb
-    while all(len(own) == 1 and not (own.text or own[0].tail or "").strip() for own in group):
-        group, climb = [own[0] for own in group], climb + 1
-        if not all(isinstance(own.tag, str) and len(own) for own in group):
+    while all(len(cell) == 1 and not (cell.text or cell[0].tail or "").strip() for cell in group):
+        group, climb = [cell[0] for cell in group], climb + 1
+        if not all(isinstance(cell.tag, str) and len(cell) for cell in group):
             return
         yield group, climb
 

@@ -20,14 +20,16 @@ def path_across(
     found: list[tuple[float, Path]] = []
     for path in paths_to(element):
         selector = path.of_attribute(needs).selector
-        [own] = matches_of([selector], [card])
-        if own[:1] == [element] and len(found) < _PATHS_TRIED:
+        [in_card] = matches_of([selector], [card])
+        if in_card[:1] == [element] and len(found) < _PATHS_TRIED:
             firsts = [matches[0] for matches in matches_of([selector], cards) if matches]
             # In a card that lacks the element, a loose selector finds something else.
             like = sum(_is_like(first, element) for first in firsts)
             missed = len(cards) - like + 3 * (len(firsts) - like)
-            crowded = not all(_is_like(other, element) for other in own) or element.tag == "td"
-            found.append((path.cost + 40 * missed / len(cards) + 9 * crowded * len(own[1:]), path))
+            crowded = not all(_is_like(other, element) for other in in_card) or element.tag == "td"
+            found.append(
+                (path.cost + 40 * missed / len(cards) + 9 * crowded * len(in_card[1:]), path)
+            )
     return min(found)[1] if found else None
 
 
@@ -38,15 +40,15 @@ def uncut(path: Path, cards: Sequence[Scope]) -> Path:
     if (card := next(cut, None)) is None:
         return path
     for name in _WHOLE_TEXTS:
-        for element in (own for own in card.node.iter("*") if own.get(name)):
-            if own := path_across(element, card, cards, name):
-                whole = values_of(own.of_attribute(name).written, cards)
+        for element in (node for node in card.node.iter("*") if node.get(name)):
+            if found := path_across(element, card, cards, name):
+                whole = values_of(found.of_attribute(name).written, cards)
                 pairs = [(t, w or "") for t, w in zip(texts, whole, strict=True) if t]
                 if whole != texts and all(w.startswith(CUT_SHORT.sub("", t)) for t, w in pairs):
-                    return own.of_attribute(name)
+                    return found.of_attribute(name)
     return path
 
 
 def _is_like(one: Element, other: Element) -> bool:
-    classes = [set(own.get("class", "").split()) for own in (one, other)]
+    classes = [set(element.get("class", "").split()) for element in (one, other)]
     return one.tag == other.tag and (classes[0] == classes[1] or bool(classes[0] & classes[1]))

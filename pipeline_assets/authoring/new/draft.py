@@ -95,7 +95,9 @@ def _level_lines(level: Level, depth: int, comments: dict[str, str]) -> Iterator
     for name, written in level.fields.items():
         if isinstance(written, dict) and isinstance(written.get("select"), str):
             language = "jmespath" if is_json else "css"
-            written = {language if key == "select" else key: own for key, own in written.items()}
+            written = {
+                language if key == "select" else key: value for key, value in written.items()
+            }
         yield _line(name, written, depth + 1, comments)
 
 

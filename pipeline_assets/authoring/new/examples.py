@@ -33,11 +33,11 @@ class Example:
 
 def parse_examples(typed: Sequence[str]) -> list[Example]:
     examples: dict[str, Example] = {}
-    for own in typed:
-        name, _, text = (part.strip() for part in own.partition("="))
+    for item in typed:
+        name, _, text = (part.strip() for part in item.partition("="))
         if not text or not name.isidentifier() or name.startswith("_"):
             raise UsageError(
-                f'`{own}` is not an example. Write a column\'s name and a value: title="A Book".'
+                f'`{item}` is not an example. Write a column\'s name and a value: title="A Book".'
             )
         if name.lower() in examples:
             raise UsageError(f"There are two examples for `{name}`. Keep one.")
@@ -52,11 +52,11 @@ def add_example(example: Example, level: Level) -> bool:
     values = values_of(written, level.rows)
     same = [
         name
-        for name, own in level.fields.items()
+        for name, field in level.fields.items()
         if name.lower() == example.name.lower()
-        or (len(set(values)) > 1 and values_of(own, level.rows) == values)
+        or (len(set(values)) > 1 and values_of(field, level.rows) == values)
     ]
-    level.fields = {example.name if n in same else n: own for n, own in level.fields.items()}
+    level.fields = {example.name if n in same else n: field for n, field in level.fields.items()}
     level.fields[example.name] = written
     return True
 
@@ -66,8 +66,8 @@ def _field(example: Example, level: Level) -> Written | None:
     if "price" in example.name.lower() and any(map(str.isdigit, example.text)):
         options = {"type": "price"}
     # A number may be part of a text, as in "22 available", or only look like one, as a code does.
-    for own in (options, {}) if options else ({},):
-        if written := _typed_field(example, level, own):
+    for attempt in (options, {}) if options else ({},):
+        if written := _typed_field(example, level, attempt):
             return written
     return None
 
@@ -88,11 +88,11 @@ def _typed_field(example: Example, level: Level, options: dict[str, str]) -> Wri
         )
 
     # A drafted field already allows for the other rows, such as cards on sale.
-    for own in level.fields.values():
-        spec = slot_of(own).spec
+    for field in level.fields.values():
+        spec = slot_of(field).spec
         is_alike = spec.type == options.get("type", "text") and not spec.schema_name
-        if is_alike and any(map(is_shown, values_of(own, rows))):
-            return own
+        if is_alike and any(map(is_shown, values_of(field, rows))):
+            return field
     finder = Finder(slot_of({"xpath": "."} | options, example.name), is_shown)
     for row in rows:
         paths = sorted(set(finder.paths(row, typed, example.text)))
@@ -110,7 +110,7 @@ def _typed_field(example: Example, level: Level, options: dict[str, str]) -> Wri
 def _cost(path: Path, options: dict[str, str], rows: Sequence[Scope]) -> float:
     values = values_of(written_field([path], **options), rows)
     matches = matches_of([path.selector], rows)
-    crowded = sum(len(own) > 1 for own in matches)
-    firsts = (own[0] for own in matches if own and options.get("type") == "price")
-    former = sum(isinstance(own, Element) and is_former_price(own) for own in firsts)
+    crowded = sum(len(found) > 1 for found in matches)
+    firsts = (found[0] for found in matches if found and options.get("type") == "price")
+    former = sum(isinstance(first, Element) and is_former_price(first) for first in firsts)
     return path.cost + (20 * values.count(None) + 1.5 * crowded + 5 * former) / len(rows)

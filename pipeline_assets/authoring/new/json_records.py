@@ -16,11 +16,11 @@ _MOST_FIELDS = 15
 
 def from_records(start: str, page: Scope, visitor: Visitor) -> Draft | None:
     data = page.document.json
-    found = [("@", data), *((at, own) for at, own in json_values(data) if "[]" not in at)]
-    lists = [(at, own) for at, own in found if _is_records(own) and "${" not in at]
+    found = [("@", data), *((at, value) for at, value in json_values(data) if "[]" not in at)]
+    lists = [(at, value) for at, value in found if _is_records(value) and "${" not in at]
     if not lists:
         return None
-    each, items = max(lists, key=lambda own: len(own[1]))
+    each, items = max(lists, key=lambda pair: len(pair[1]))
     level = Level([Scope(page.document, {}, item) for item in items])
     for at, value in found:
         is_link = isinstance(value, str) and value.startswith(("http", "/", "?"))
@@ -28,10 +28,10 @@ def from_records(start: str, page: Scope, visitor: Visitor) -> Draft | None:
             level.selectors |= {"next": at} if visitor.is_own(visitor.address(value)) else {}
     level.selectors["each"] = each
     samples: dict[str, list[Any]] = {}
-    for at, value in (own for item in items for own in json_values(item)):
+    for at, value in (pair for item in items for pair in json_values(item)):
         if not isinstance(value, dict | list | None) and "[]" not in at and "${" not in at:
             samples.setdefault(at, []).append(value)
-    for at in sorted(samples, key=lambda own: own.count("."))[:_MOST_FIELDS]:
+    for at in sorted(samples, key=lambda path: path.count("."))[:_MOST_FIELDS]:
         written: Any = {"select": at, "type": _type(at, samples[at])}
         if written["type"] == "price":
             written = with_price_limits(written, level.rows)
@@ -43,7 +43,7 @@ def from_records(start: str, page: Scope, visitor: Visitor) -> Draft | None:
 
 
 def _is_records(value: Any) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(own, dict) for own in value)
+    return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
 def _type(at: str, values: list[Any]) -> str:

@@ -32,9 +32,9 @@ class Paging(NamedTuple):
 
 def find_paging(page: Scope, each: Path, cards: list[Element], visitor: Visitor) -> Paging | None:
     inside = {link for card in cards for link in card.iter("a")}
-    links = [own for own in page.document.tree.iter("a", "link") if own not in inside]
+    links = [link for link in page.document.tree.iter("a", "link") if link not in inside]
     by_url: dict[str, list[Element]] = {}
-    for link in sorted(filter(_nextness, links), key=lambda own: -_nextness(own)):
+    for link in sorted(filter(_nextness, links), key=lambda link: -_nextness(link)):
         if (url := _target(link, page)) and url != page.document.url:
             by_url.setdefault(url, []).append(link)
     for url in list(by_url)[:_LINKS_TRIED]:
@@ -85,6 +85,6 @@ def _onward_paths(links: list[Element], url: str, page: Scope, second: Scope) ->
             # On a last page there is nothing to confirm it by, so it must find nothing.
             then = read(second) or ()
             is_named = "next" in path.text.lower() or path.language == "xpath"
-            is_sound = len(then) == 1 and then[0] in onward if then else is_named or not onward
-            if read(page) == (url,) and is_sound and not path.positional:
+            is_confirmed = len(then) == 1 and then[0] in onward if then else is_named or not onward
+            if read(page) == (url,) and is_confirmed and not path.positional:
                 yield path

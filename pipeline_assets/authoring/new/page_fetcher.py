@@ -16,7 +16,7 @@ class Visitor:
         self._fetch = fetch
         self.first = fetch(url)
         self._responses: dict[str, Response | None] = {url: self.first}
-        self._hosts = {masks.host(own).removeprefix("www.") for own in (url, self.first.url)}
+        self._hosts = {masks.host(known).removeprefix("www.") for known in (url, self.first.url)}
 
     def is_own(self, url: str) -> bool:
         return self.masks.host(url).removeprefix("www.") in self._hosts

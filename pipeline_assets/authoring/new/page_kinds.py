@@ -102,7 +102,7 @@ def _card_level(cards: Cards, page: Scope, paging: Paging | None) -> Level:
     headers = list(map(element_text, heads)) if cards.elements[0].tag == "tr" else []
     each = compile_each([cards.each.selector], ())
     pages = [page, paging.second_page] if paging else [page]
-    rows = [row for own in pages for row in each(own) or ()]
+    rows = [row for scope in pages for row in each(scope) or ()]
     selectors = {"next": paging.next.written} if paging and paging.next else {}
     fields = card_fields(rows[:_CARDS_STUDIED], headers)
     return Level(rows, selectors | {"each": cards.each.written}, fields)
@@ -119,7 +119,7 @@ def _linked_pages(level: Level, visitor: Visitor, examples: Sequence[Example]) -
 
 def _link_field(level: Level) -> str | None:
     is_cards = "each" in level.selectors and not level.rows[0].is_json
-    links = (name for name, own in level.fields.items() if slot_of(own).spec.type == "url")
+    links = (name for name, field in level.fields.items() if slot_of(field).spec.type == "url")
     return next(links, None) if is_cards else None
 
 
@@ -138,7 +138,7 @@ def _follow(draft: Draft, below: Level) -> None:
 
 
 def _with_examples(draft: Draft, examples: Sequence[Example], visitor: Visitor) -> Draft:
-    left = [e for e in examples if not any(add_example(e, own) for own in draft.levels[::-1])]
+    left = [e for e in examples if not any(add_example(e, level) for level in draft.levels[::-1])]
     is_flat = len(draft.levels) == 1
     if left and is_flat and (pages := _linked_pages(draft.levels[0], visitor, examples)):
         _follow(draft, below := Level(pages))

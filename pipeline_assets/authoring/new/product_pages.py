@@ -31,9 +31,11 @@ def has_own_subject(page: Scope, cards: Sequence[Element]) -> bool:
     if "price" not in level.fields or is_marked_up(page) or price is None:
         return True
     amount = re.sub(r"\D", "", str(price.value)).rstrip("0")
-    inside = {own for card in cards for own in card.iter()}
-    outside = (own for own in page.document.tree.iter("*") if own not in inside and len(own) < 4)
-    texts = (element_text(own) for own in outside if inside.isdisjoint(own.iter()))
+    inside = {node for card in cards for node in card.iter()}
+    outside = (
+        node for node in page.document.tree.iter("*") if node not in inside and len(node) < 4
+    )
+    texts = (element_text(node) for node in outside if inside.isdisjoint(node.iter()))
     return any(
         re.sub(r"\D", "", number).rstrip("0") == amount
         for text in texts

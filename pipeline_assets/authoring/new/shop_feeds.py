@@ -126,4 +126,4 @@ def _rows(query: str, scopes: list[Scope]) -> list[Scope]:
 
 def _all_have(items: Any, *keys: str) -> bool:
     is_filled = isinstance(items, list) and bool(items)
-    return is_filled and all(isinstance(own, dict) and own.keys() >= set(keys) for own in items)
+    return is_filled and all(isinstance(item, dict) and item.keys() >= set(keys) for item in items)

@@ -24,7 +24,9 @@ def from_sitemap(start: str, response: Response, visitor: Visitor) -> Draft | No
     kinds: dict[str, list[str]] = defaultdict(list)
     for url in _listed(response, visitor):
         kinds[_pattern(url)].append(url)
-    ranked = sorted(kinds, key=lambda own: (not _PRODUCT_WORD.search(own), -len(kinds[own])))
+    ranked = sorted(
+        kinds, key=lambda pattern: (not _PRODUCT_WORD.search(pattern), -len(kinds[pattern]))
+    )
     fallback = None
     for pattern in ranked[:_KINDS_TRIED]:
         # A section's first address is often its own index page.

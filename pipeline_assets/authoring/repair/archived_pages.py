@@ -54,39 +54,39 @@ class Page:
 
 
 class Archived:
-    def __init__(self, crawl: Crawl, masks: Masks, most_entries: int | None = None) -> None:
+    def __init__(self, crawl: Crawl, masks: Masks, max_entries: int | None = None) -> None:
         self.crawl = crawl
         self._masks = masks
-        self.entries = crawl.entries() if most_entries is None else _first(crawl, most_entries)
+        self.entries = crawl.entries() if max_entries is None else _first(crawl, max_entries)
 
     def counterpart(self, page: Page) -> Page | None:
         """This crawl's answer to the same request."""
         entry = self.entries.get(page.key)
         return self._page(replace(page.job, entry=entry)) if _has_body(entry) and entry else None
 
-    def walk(self, spec: Spec, most: int) -> dict[int, list[Page]]:
+    def walk(self, spec: Spec, limit: int) -> dict[int, list[Page]]:
         """Up to `most` pages at each depth, in the order in which the source reaches them.
 
         A depth whose pages must be read for their links ends sooner, once it has enough rows.
         """
-        reader = PageParser(spec, self._masks)
-        route = Frontier(spec, self.crawl.seeds(), self._masks, spec.is_delta, most)
+        parser = PageParser(spec, self._masks)
+        frontier = Frontier(spec, self.crawl.seeds(), self._masks, spec.is_delta, limit)
         pages: dict[int, list[Page]] = defaultdict(list)
-        waiting = deque(route.starts())
+        waiting = deque(frontier.starts())
         rows: Counter[int] = Counter()
         while waiting:
             visit = waiting.popleft()
             if rows[visit.depth] >= _ENOUGH_ROWS and len(pages[visit.depth]) >= _LEAST_PAGES_WALKED:
                 continue
             if (entry := self.entries.get(visit.request.key)) and _has_body(entry):
-                page = self._page(route.job(visit, entry))
+                page = self._page(frontier.job(visit, entry))
                 pages[visit.depth].append(page)
-                if route.gives_links(visit):
-                    parsed_page = page.read(reader)
+                if frontier.gives_links(visit):
+                    parsed_page = page.read(parser)
                     # A sitemap's rows are URLs, of which `match` may want none.
                     rows[visit.depth] += 0 if visit.depth == SITEMAP else len(parsed_page.rows)
-                    if not route.failure(visit, entry, parsed_page):
-                        waiting += route.onward(visit, entry, parsed_page)
+                    if not frontier.failure(visit, entry, parsed_page):
+                        waiting += frontier.onward(visit, entry, parsed_page)
         return pages
 
     def _page(self, job: ParseJob) -> Page:
@@ -104,18 +104,18 @@ def sampled(
             return
 
 
-def spread(items: Sequence[_Item], most: int) -> list[_Item]:
+def spread(items: Sequence[_Item], limit: int) -> list[_Item]:
     """Evenly spaced, with the first and the last."""
-    if len(items) <= most:
+    if len(items) <= limit:
         return list(items)
-    return [items[n * (len(items) - 1) // max(most - 1, 1)] for n in range(most)]
+    return [items[n * (len(items) - 1) // max(limit - 1, 1)] for n in range(limit)]
 
 
 def _has_body(entry: Entry | None) -> bool:
     return entry is not None and entry.outcome == "ok"
 
 
-def _first(crawl: Crawl, most: int) -> dict[str, Entry]:
+def _first(crawl: Crawl, limit: int) -> dict[str, Entry]:
     lines = (line for path in crawl.index_files() for line in path.read_bytes().splitlines())
-    entries = (Entry(**orjson.loads(line)) for line in islice(lines, most))
+    entries = (Entry(**orjson.loads(line)) for line in islice(lines, limit))
     return {entry.key: entry for entry in entries}

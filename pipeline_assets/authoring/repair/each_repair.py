@@ -32,9 +32,11 @@ class _Fit(NamedTuple):
 def mend_each(slot: Slot, old: Sequence[Scope], new: Sequence[Scope]) -> Finding | None:
     old_matches = _matches(slot.selectors, old)
     rows = [marks_of(match) for match in old_matches]
-    owner = owners(rows)
+    row_by_token = owners(rows)
     # A row that left the site says nothing about the selector.
-    still_there = {owner[m] for scope in new for m in marks_of(root_of(scope)) if m in owner}
+    still_there = {
+        row_by_token[m] for scope in new for m in marks_of(root_of(scope)) if m in row_by_token
+    }
     current = _matches(slot.selectors, new)
     before = _fit(rows, current)
     if not rows or (current and before.matched >= 0.8 * len(still_there)):
@@ -42,7 +44,7 @@ def mend_each(slot: Slot, old: Sequence[Scope], new: Sequence[Scope]) -> Finding
     fits: dict[Path, _Fit] = {}
     known: dict[tuple[int, ...], _Fit] = {}
     kept = []
-    for path in sorted(set(_candidates(slot, new, owner))):
+    for path in sorted(set(_candidates(slot, new, row_by_token))):
         selectors = (path.selector, *slot.selectors)
         matches = _matches(selectors, new)
         kept.append(matches)  # An id is unique only while its object lives.
@@ -68,19 +70,19 @@ def _matches(selectors: Sequence[Selector], scopes: Sequence[Scope]) -> list[Any
 
 
 def _fit(rows: list[set[str]], matches: list[Any]) -> _Fit:
-    marks = [marks_of(match) for match in matches]
-    pairs = align(rows, marks)
-    owner = owners(rows)
+    tokens = [marks_of(match) for match in matches]
+    pairs = align(rows, tokens)
+    row_by_token = owners(rows)
     # A match that spans several rows is their container.
-    single = [(a, b) for a, b in pairs if _is_one_row(marks[b], a, owner)]
-    content = sum(len(rows[a] & marks[b]) for a, b in single)
+    single = [(a, b) for a, b in pairs if _is_one_row(tokens[b], a, row_by_token)]
+    content = sum(len(rows[a] & tokens[b]) for a, b in single)
     return _Fit(len(single), len(matches) - len(single), content)
 
 
-def _is_one_row(marks: set[str], row: int, owner: dict[Hashable, int]) -> bool:
+def _is_one_row(tokens: set[str], row: int, row_by_token: dict[Hashable, int]) -> bool:
     weights: Counter[bool] = Counter()
-    for mark in marks & owner.keys():
-        weights[owner[mark] == row] += len(str(mark))
+    for token in tokens & row_by_token.keys():
+        weights[row_by_token[token] == row] += len(str(token))
     return weights[True] > 2 * weights[False]
 
 
@@ -96,7 +98,9 @@ def _nest(matches: list[Any]) -> bool:
     return any(not elements.isdisjoint(element.iterancestors()) for element in elements)
 
 
-def _candidates(slot: Slot, scopes: Sequence[Scope], owner: dict[Hashable, int]) -> Iterator[Path]:
+def _candidates(
+    slot: Slot, scopes: Sequence[Scope], row_by_token: dict[Hashable, int]
+) -> Iterator[Path]:
     for scope in scopes[:2]:
         root = root_of(scope)
         if not isinstance(root, Element):
@@ -104,20 +108,20 @@ def _candidates(slot: Slot, scopes: Sequence[Scope], owner: dict[Hashable, int])
             for at in lists + ["@"] * isinstance(root, list):
                 yield Path(at.count("."), "query", f"{at}[]" if "[]" in at else at)
             continue
-        holders: dict[int, list[Element]] = {}
+        row_elements: dict[int, list[Element]] = {}
         for element in root.iter("*"):
-            for mark in own_marks(element):
-                if mark in owner:
-                    holders.setdefault(owner[mark], []).append(element)
+            for token in own_marks(element):
+                if token in row_by_token:
+                    row_elements.setdefault(row_by_token[token], []).append(element)
         rows_inside: dict[Element, set[int]] = {}
-        for row, elements in holders.items():
+        for row, elements in row_elements.items():
             for element in elements:
                 for box in (element, *element.iterancestors()):
                     rows_inside.setdefault(box, set()).add(row)
-        for row in sorted(holders, key=lambda own: -len(holders[own]))[:_ROWS_TRACED]:
+        for row in sorted(row_elements, key=lambda row: -len(row_elements[row]))[:_ROWS_TRACED]:
             boxes = [box for box, rows in rows_inside.items() if rows == {row}]
             sizes = {box: len(marks_of(box)) for box in boxes}
-            for box in (own for own in boxes if sizes[own] == max(sizes.values())):
+            for box in (box for box in boxes if sizes[box] == max(sizes.values())):
                 # The outermost box keeps whatever else the redesign put in the row.
                 is_inner = box.getparent() in sizes
                 for path in paths_to(box, slot.hints):

@@ -28,16 +28,18 @@ _NEIGHBOURS = 3
 
 def matches_of(selectors: Sequence[Selector], scopes: Sequence[Scope]) -> list[list[Any]]:
     """In each scope, the elements or JSON values that the selectors take their values from."""
-    finds = [_giving(own) for selector in selectors for own in _alternatives(selector)]
+    finds = [_giving(single) for selector in selectors for single in _alternatives(selector)]
     found = (first_matches(finds, scope) or [] for scope in scopes)
-    return [[match for match in own if not is_struck_out(match)] or own for own in found]
+    return [
+        [match for match in matches if not is_struck_out(match)] or matches for matches in found
+    ]
 
 
 def surroundings(element: Element) -> set[str]:
     """The words nearest to an element, which a redesign tends to leave beside it."""
-    own = marks_of(element)
+    inside = marks_of(element)
     for box in element.iterancestors():
-        if len(near := marks_of(box) - own) >= _NEIGHBOURS:
+        if len(near := marks_of(box) - inside) >= _NEIGHBOURS:
             return near
     return set()
 
@@ -76,8 +78,8 @@ class Look:
         """Whether `other` is the same thing, where the values are too alike to tell."""
         if self.label and other.label:
             return self.label == other.label
-        telling = any(len(text) > 3 for text in self.texts & other.texts)
-        return bool(self.words & other.words) or (telling and not self.label)
+        shares_text = any(len(text) > 3 for text in self.texts & other.texts)
+        return bool(self.words & other.words) or (shares_text and not self.label)
 
     def likeness(self, other: "Look") -> int:
         same_label = self.label == other.label
@@ -85,15 +87,15 @@ class Look:
 
 
 def _label(element: Element) -> str:
-    if own := re.match(r"([^\W\d][^:\d]{1,30}):\s", match_text(element)):
-        return label_words(own[1])
+    if prefix := re.match(r"([^\W\d][^:\d]{1,30}):\s", match_text(element)):
+        return label_words(prefix[1])
     label = label_of(element)
     return label_words(label.text) if label and label.is_plain else ""
 
 
 def _alternatives(selector: Selector) -> list[Selector]:
     listed = [{"css": (css,)} for css in selector.css] + [{"xpath": (x,)} for x in selector.xpath]
-    return [selector.model_copy(update=own) for own in listed] or [selector]
+    return [selector.model_copy(update=update) for update in listed] or [selector]
 
 
 def _giving(selector: Selector) -> Find:

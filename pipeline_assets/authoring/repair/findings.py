@@ -28,9 +28,9 @@ class Agreement:
     differing: tuple[Sighting, ...]
 
     @classmethod
-    def of(cls, sightings: Iterable[Sighting]) -> Self:
-        known = [own for own in sightings if own.old is not None]
-        return cls(len(known), tuple(own for own in known if own.old != own.new))
+    def of(cls, pairs: Iterable[Sighting]) -> Self:
+        known = [pair for pair in pairs if pair.old is not None]
+        return cls(len(known), tuple(pair for pair in known if pair.old != pair.new))
 
     @property
     def agreeing(self) -> int:
@@ -38,7 +38,7 @@ class Agreement:
 
     @property
     def lost(self) -> int:
-        return sum(own.new is None for own in self.differing)
+        return sum(pair.new is None for pair in self.differing)
 
 
 @dataclass(frozen=True)

@@ -90,7 +90,7 @@ class Mending:
     def _fetched(self, pages: Sequence[Page]) -> list[Page]:
         fetched = []
         # A page that the crawl asked for and did not get is not the fault of a selector.
-        for page in (own for own in pages if own.key not in self.broken.entries):
+        for page in (page for page in pages if page.key not in self.broken.entries):
             if self.fetch and is_web(self.masks.real(page.key)):
                 try:
                     fetched.append(page.as_fetched(self.fetch(page.key, page.job.depth)))
@@ -145,10 +145,10 @@ class Mending:
         for pair in pairs:
             host = self.masks.host(pair.new.document.url)
             by_site.setdefault(site_of(self.spec, host), []).append(pair)
-        for site, own in by_site.items():
+        for site, site_pairs in by_site.items():
             slot = field_slot(self.spec, level, name, site)
             if slot.is_mendable:
-                self._note(self._searched(slot, own))
+                self._note(self._searched(slot, site_pairs))
 
     def _mend_expect(self, slot: Slot, pages: list[Pair]) -> None:
         finds = compile_selectors(slot.selectors)
@@ -156,19 +156,21 @@ class Mending:
         if not slot.is_mendable or len(lacking) <= len(pages) / 2:
             return
         # `expect` often repeats the selector of a field or of `each`.
-        for mended in (own for own in self.findings if own.outcome == "mended" and own.path):
-            theirs = compile_selectors(mended.slot.selectors)
+        for fixed in (
+            finding for finding in self.findings if finding.outcome == "mended" and finding.path
+        ):
+            theirs = compile_selectors(fixed.slot.selectors)
             old = lacking[0].old
-            if mended.path and first_matches(theirs, old) == first_matches(finds, old):
-                self._note(Finding(slot, "mended", path=mended.path))
+            if fixed.path and first_matches(theirs, old) == first_matches(finds, old):
+                self._note(Finding(slot, "mended", path=fixed.path))
                 return
         self._note(self._searched(slot, pages) or Finding(slot, "gone", "it matches nothing"))
 
-    def _page_pairs(self, old: list[Page], new: list[Page], most: int) -> list[Pair]:
+    def _page_pairs(self, old: list[Page], new: list[Page], limit: int) -> list[Pair]:
         by_key = {page.key: page for page in old}
-        same = spread([page for page in new if page.key in by_key], most)
+        same = spread([page for page in new if page.key in by_key], limit)
         if not same:
-            return paired(list(self._scopes(old[:most])), list(self._scopes(new[:most])))
+            return paired(list(self._scopes(old[:limit])), list(self._scopes(new[:limit])))
         pairs, size = [], 0
         for page in same:
             scopes = list(self._scopes([by_key[page.key], page]))

@@ -34,4 +34,4 @@ def account(finding: Finding) -> list[str]:
 
 def _examples(agreement: Agreement) -> list[str]:
     examples = agreement.differing[:_EXAMPLES]
-    return [f"  {shown(own.old)} -> {shown(own.new)}  {own.url}" for own in examples]
+    return [f"  {shown(pair.old)} -> {shown(pair.new)}  {pair.url}" for pair in examples]

@@ -22,12 +22,12 @@ class Doubts:
         was_former |= names_former_price(str(search.slot.at[-1]))
         self._wants_paid_price = self._is_price and not was_former
         row = search.known[0]
-        own = search.old_matches[row][:1]
+        selected = search.old_matches[row][:1]
         spots = search.finder.spots(search.pairs[row].old, search.wanted[row], search.old_text(row))
-        others = [s.element for s in spots if not any(are_related(s.element, m) for m in own)]
+        others = [s.element for s in spots if not any(are_related(s.element, m) for m in selected)]
         self._row = row
         self._near_others = [surroundings(other) for other in others]
-        self._near_own = [surroundings(match) for match in own if isinstance(match, Element)]
+        self._near_own = [surroundings(match) for match in selected if isinstance(match, Element)]
         self._other_labels = {Look.of([other]).label for other in others}
         self._other_labels -= {"", search.old_look.label}
 
@@ -44,9 +44,9 @@ class Doubts:
             return "it also matches another price in the same box"
         if is_copy and (self._is_price or (old.label and old.label != contender.look.label)):
             return "on the good day that was a separate item"
-        is_vouched = not is_copy and old.vouches_for(contender.look)
+        is_confirmed = not is_copy and old.vouches_for(contender.look)
         is_json = not old.tag and not is_copy and min(map(len, old.texts), default=0) > 3
-        if not (search.is_telling(contender.values) or is_vouched or is_json):
+        if not (search.is_telling(contender.values) or is_confirmed or is_json):
             return "the values are too alike to show that it is the same thing"
         if not self._is_lost and search.slot.spec.type in NUMERIC_TYPES:
             return self._against_replacing(contender, is_copy)
@@ -55,7 +55,7 @@ class Doubts:
     def is_copy(self, contender: Contender) -> bool:
         """Whether it held the same value on the good day, beside the element that was read."""
         both = zip(contender.old_matches, self._search.old_matches, strict=True)
-        apart = [not are_related(own[0], read[0]) for own, read in both if own and read]
+        apart = [not are_related(ours[0], theirs[0]) for ours, theirs in both if ours and theirs]
         if contender.look.label in self._other_labels or sum(apart) > len(apart) / 2:
             return True
         match = next(iter(contender.matches[self._row]), None)
@@ -64,16 +64,16 @@ class Doubts:
         if contender.look.label and contender.look.label == self._search.old_look.label:
             return False
         near = surroundings(match)
-        own, *others = (
+        to_selected, *others = (
             len(near & old) / (len(near | old) or 1) for old in self._near_own + self._near_others
         )
-        return max(others, default=0) > 2 * own
+        return max(others, default=0) > 2 * to_selected
 
     def _against_replacing(self, contender: Contender, is_copy: bool) -> str:
         """The old selector still gives numbers, so they may simply have changed."""
         search = self._search
         current = matches_of(search.slot.selectors, [pair.new for pair in search.pairs])
-        now = Look.of([own[0] for own in current if own])
+        now = Look.of([matches[0] for matches in current if matches])
         if now.label != search.old_look.label == contender.look.label:
             return ""
         if self._wants_paid_price:
@@ -88,7 +88,7 @@ class Doubts:
 
 
 def _former_rows(matches: list[list[object]]) -> int:
-    firsts = (own[0] for own in matches if own)
+    firsts = (matches[0] for matches in matches if matches)
     return sum(isinstance(match, Element) and is_former_price(match) for match in firsts)
 
 
@@ -105,6 +105,6 @@ def _has_second_price(contender: Contender) -> bool:
 
 
 def _differ(first: Element, second: Element) -> bool:
-    texts = [match_text(own) for own in (first, second)]
+    texts = [match_text(element) for element in (first, second)]
     is_price = MONEY.search(texts[1]) is not None and not is_former_price(second)
     return is_price and texts[0] != texts[1]

@@ -42,8 +42,8 @@ def repair_latest(ledger: Ledger, fetch: Fetch | None) -> Repair:
         raise PipelineError(f"{name} has no archived pages. Run it first: pipeline run {name}")
     blocked = [day for day in days[:-1] if _is_blocked(ledger, day) and _good_crawl(ledger, day)]
     repair = repair_day(ledger, days[-1], fetch)
-    is_sound = all(finding.outcome == "changed" for finding in repair.findings)
-    if blocked and is_sound and not _is_blocked(ledger, days[-1]):
+    is_unbroken = all(finding.outcome == "changed" for finding in repair.findings)
+    if blocked and is_unbroken and not _is_blocked(ledger, days[-1]):
         earlier = repair_day(ledger, blocked[-1], None)
         return earlier if earlier.findings else repair
     return repair

@@ -30,7 +30,7 @@ def root_of(scope: Scope) -> Any:
 def marks_of(node: Any) -> set[str]:
     if not isinstance(node, Element):
         return set(_leaves(node))
-    return {mark for element in node.iter("*") for mark in own_marks(element)}
+    return {token for element in node.iter("*") for token in own_marks(element)}
 
 
 def own_marks(element: Element) -> Iterator[str]:
@@ -41,33 +41,33 @@ def own_marks(element: Element) -> Iterator[str]:
 
 def owners(rows: Sequence[Marks]) -> dict[Hashable, int]:
     """The marks that exactly one row has."""
-    counts = Counter(mark for row in rows for mark in row)
-    return {mark: n for n, row in enumerate(rows) for mark in row if counts[mark] == 1}
+    counts = Counter(token for row in rows for token in row)
+    return {token: n for n, row in enumerate(rows) for token in row if counts[token] == 1}
 
 
 def align(old: Sequence[Marks], new: Sequence[Marks]) -> list[tuple[int, int]]:
     """Positions of the rows that are each other's best match, by the length of what they share."""
     shared: Counter[tuple[int, int]] = Counter()
-    old_owners = owners(old)
-    for mark, position in owners(new).items():
-        if mark in old_owners:
-            shared[old_owners[mark], position] += len(str(mark))
-    own_weight: Counter[int] = Counter()
-    for mark, position in old_owners.items():
-        own_weight[position] += len(str(mark))
+    old_tokens = owners(old)
+    for token, position in owners(new).items():
+        if token in old_tokens:
+            shared[old_tokens[token], position] += len(str(token))
+    row_weight: Counter[int] = Counter()
+    for token, position in old_tokens.items():
+        row_weight[position] += len(str(token))
     matches: dict[int, int] = {}
     taken: set[int] = set()
     for (before, now), weight in sorted(shared.items(), key=lambda item: (-item[1], item[0])):
         # Two unrelated rows may share a price, but little else.
-        if before not in matches and now not in taken and weight >= min(own_weight[before] / 4, 12):
+        if before not in matches and now not in taken and weight >= min(row_weight[before] / 4, 12):
             matches[before] = now
             taken.add(now)
     return sorted(matches.items())
 
 
 def paired(old: Sequence[Scope], new: Sequence[Scope]) -> list[Pair]:
-    old_marks, new_marks = ([marks_of(root_of(scope)) for scope in own] for own in (old, new))
-    return [Pair(old[before], new[now]) for before, now in align(old_marks, new_marks)]
+    old_tokens, new_tokens = ([marks_of(root_of(scope)) for scope in rows] for rows in (old, new))
+    return [Pair(old[before], new[now]) for before, now in align(old_tokens, new_tokens)]
 
 
 def _leaves(value: Any) -> Iterator[str]:

@@ -24,11 +24,16 @@ def mend_values(slot: Slot, pairs: Sequence[Pair], deadline: float) -> Finding |
     )
     if not is_lost and before.agreeing >= before.compared / 2:
         return None
-    contenders = sorted(search.contenders(), key=lambda own: own.path)
-    doubts = Doubts(search, is_lost)
-    objections = [doubts.about(own) for own in contenders]
-    if sound := [own for own, why in zip(contenders, objections, strict=True) if not why]:
-        return _settled(search, [own for own in sound if not doubts.is_copy(own)] or sound)
+    contenders = sorted(search.contenders(), key=lambda candidate: candidate.path)
+    check = Doubts(search, is_lost)
+    objections = [check.about(candidate) for candidate in contenders]
+    if plausible := [
+        candidate for candidate, why in zip(contenders, objections, strict=True) if not why
+    ]:
+        return _settled(
+            search,
+            [candidate for candidate in plausible if not check.is_copy(candidate)] or plausible,
+        )
     hint = ""
     if contenders:
         hint = f". {flow(contenders[0].path.written)} has like values, but {objections[0]}"
@@ -42,28 +47,42 @@ def mend_values(slot: Slot, pairs: Sequence[Pair], deadline: float) -> Finding |
     return Finding(slot, "changed", f"it still matches, and gives other values{hint}", None, before)
 
 
-def _settled(search: Search, sound: list[Contender]) -> Finding:
+def _settled(search: Search, plausible: list[Contender]) -> Finding:
     slot, old = search.slot, search.old_look
-    if old.label and (labelled := [own for own in sound if own.look.label == old.label]):
-        sound = labelled
+    if old.label and (
+        labelled := [candidate for candidate in plausible if candidate.look.label == old.label]
+    ):
+        plausible = labelled
     # A position is worth considering only where nothing names the element.
-    sound = [
-        own
-        for own in sound
-        if not own.path.positional
-        or not any(not other.path.positional and _same_place(own, other) for other in sound)
+    plausible = [
+        candidate
+        for candidate in plausible
+        if not candidate.path.positional
+        or not any(
+            not other.path.positional and _same_place(candidate, other) for other in plausible
+        )
     ]
     is_steady = slot.spec.type not in (*NUMERIC_TYPES, "bool")
 
-    def mistakes(own: Contender) -> int:
-        both = list(zip(own.values, search.wanted, strict=True))
+    def mistakes(candidate: Contender) -> int:
+        both = list(zip(candidate.values, search.wanted, strict=True))
         if is_steady:
             return sum(value != wanted for value, wanted in both)
         return sum((value is None) != (wanted is None) for value, wanted in both)
 
-    best = min(sound, key=lambda own: (mistakes(own), own.path.cost - 2 * old.likeness(own.look)))
+    best = min(
+        plausible,
+        key=lambda candidate: (
+            mistakes(candidate),
+            candidate.path.cost - 2 * old.likeness(candidate.look),
+        ),
+    )
     has_moved = bool(search.agreement(best.values).differing)
-    for rival in (own for own in sound if not is_steady or mistakes(own) == mistakes(best)):
+    for rival in (
+        candidate
+        for candidate in plausible
+        if not is_steady or mistakes(candidate) == mistakes(best)
+    ):
         either = f"{flow(best.path.written)} and {flow(rival.path.written)} both fit"
         for ours, theirs in zip(best.values, rival.values, strict=True):
             if ours != theirs and None not in (ours, theirs):
@@ -78,8 +97,8 @@ def _settled(search: Search, sound: list[Contender]) -> Finding:
 
 def _same_place(one: Contender, other: Contender) -> bool:
     both = [(a[0], b[0]) for a, b in zip(one.matches, other.matches, strict=True) if a and b]
-    return sum(are_related(*own) for own in both) > len(both) / 2
+    return sum(are_related(*pair) for pair in both) > len(both) / 2
 
 
 def _both_shown(*contenders: Contender) -> bool:
-    return all(own.look.tag not in ("meta", "script") for own in contenders)
+    return all(candidate.look.tag not in ("meta", "script") for candidate in contenders)

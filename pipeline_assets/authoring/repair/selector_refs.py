@@ -94,12 +94,12 @@ def field_slot(spec: Spec, level: int, name: str, site_name: str | None) -> Slot
     conventions = Conventions(
         site.locale or spec.locale, site.currency or spec.currency, spec.timezone
     )
-    own = site.fields.get(name, usual)
-    has_own_selector = list(map(_selecting, own.selectors)) != list(
+    override = site.fields.get(name, usual)
+    has_own_selector = list(map(_selecting, override.selectors)) != list(
         map(_selecting, usual.selectors)
     )
     at = ("sites", site_name, "fields", name) if has_own_selector else at
-    return Slot(at, "field", own.selectors, conventions, own)
+    return Slot(at, "field", override.selectors, conventions, override)
 
 
 def level_slot(spec: Spec, level: int, kind: Kind) -> Slot:
@@ -111,9 +111,9 @@ def with_path(spec: Spec, at: Location, path: Path) -> Spec:
     """The source with `path` ahead of the selectors at that place."""
     if at[-2:-1] == ("fields",) and at[0] != "sites":
         for name, site in spec.sites.items():
-            own = ("sites", name, "fields", at[-1])
-            if at[-1] in site.fields and field_slot(spec, 0, str(at[-1]), name).at != own:
-                spec = _replaced(spec, own, path.selector)
+            site_at = ("sites", name, "fields", at[-1])
+            if at[-1] in site.fields and field_slot(spec, 0, str(at[-1]), name).at != site_at:
+                spec = _replaced(spec, site_at, path.selector)
     return _replaced(spec, at, path.selector)  # type: ignore[no-any-return]
 
 

@@ -31,7 +31,7 @@ class Contender:
 
     @cached_property
     def look(self) -> Look:
-        return Look.of([own[0] for own in self.matches if own])
+        return Look.of([matches[0] for matches in self.matches if matches])
 
 
 class Search:
@@ -52,7 +52,7 @@ class Search:
 
     @cached_property
     def old_look(self) -> Look:
-        return Look.of([own[0] for own in self.old_matches if own])
+        return Look.of([matches[0] for matches in self.old_matches if matches])
 
     @cached_property
     def least_agreement(self) -> float:
@@ -74,8 +74,8 @@ class Search:
         return agreeing >= max(3, len(unusual) / 2)
 
     def old_text(self, row: int) -> str:
-        own = self.old_matches[row]
-        text = match_text(own[0]) if own else ""
+        matches = self.old_matches[row]
+        text = match_text(matches[0]) if matches else ""
         value = self.wanted[row]
         parts = value if self.slot.spec.many or self.slot.gives_links else [value]
         longest = max((part for part in parts if isinstance(part, str)), key=len, default="")
@@ -96,17 +96,19 @@ class Search:
                 name = (path.text, path.regex, path.jmespath)
                 cheapest[name] = min(path, cheapest.get(name, path))
         scopes = [self.pairs[n].new for n in rows]
-        places: dict[Any, list[Path]] = {}
+        groups: dict[Any, list[Path]] = {}
         for path in sorted(cheapest.values()):
             self._mind_the_time()
             selectors = [path.selector]
             values = tuple(map(self.slot.reader(selectors), scopes))
             agreeing = sum(value == self.wanted[n] for value, n in zip(values, rows, strict=True))
             if agreeing > len(rows) / 4:
-                firsts = (own[:1] for own in matches_of(selectors, scopes))
-                place = tuple(m if isinstance(m, Element) else path for own in firsts for m in own)
-                places.setdefault((place, values), []).append(path)
-        return list(places.values())
+                firsts = (first[:1] for first in matches_of(selectors, scopes))
+                elements = tuple(
+                    m if isinstance(m, Element) else path for first in firsts for m in first
+                )
+                groups.setdefault((elements, values), []).append(path)
+        return list(groups.values())
 
     def _varied_rows(self) -> list[int]:
         """A row with more elements than most may be the one that shows a second price."""
@@ -131,10 +133,10 @@ class Search:
             spare -= wanted is not None and values[-1] != wanted
             if spare < -1e-9 or read(pair.old) != wanted:
                 return None
-        mended = sum(values[n] == self.wanted[n] for n in self.wrong)
+        fixed = sum(values[n] == self.wanted[n] for n in self.wrong)
         empty = [value for value, old in zip(values, self.wanted, strict=True) if old is None]
         invented = sum(value is not None for value in empty)
-        if mended < len(self.wrong) / 2 or invented > max(1, len(empty) / 2):
+        if fixed < len(self.wrong) / 2 or invented > max(1, len(empty) / 2):
             return None
         new, old = (
             matches_of([path.selector], scopes)

@@ -37,11 +37,13 @@ class Finder:
         self._also = also
         self._slot = slot
         self._reader = cache(self._read_own)
-        own = list(dict.fromkeys(s.regex for s in slot.selectors if s.regex and not s.jmespath))
+        existing = list(
+            dict.fromkeys(s.regex for s in slot.selectors if s.regex and not s.jmespath)
+        )
         # Words that the field maps stay recognisable whatever is put round them.
         keys = "|".join(map(re.escape, slot.spec.map))
         mapped = [rf"\b({keys})\b", rf"_({keys})(?![^\W_])"] if keys else []
-        self._regexes = [*own, "", *mapped]
+        self._regexes = [*existing, "", *mapped]
 
     def paths(self, scope: Scope, value: Value, text: str) -> Iterator[Path]:
         """`text` is how the good day's page wrote the value."""
@@ -69,12 +71,12 @@ class Finder:
         needs_digit = re.search(r"\d", text) and not self._slot.spec.map
         found: list[Spot] = []
         for element in root.iter("*"):
-            for attribute, said in self._texts(element, longest):
-                if needs_digit and not re.search(r"\d", said):
+            for attribute, content in self._texts(element, longest):
+                if needs_digit and not re.search(r"\d", content):
                     continue
-                own = replace(scope, node=element)
-                for regex in (*self._regexes, *self._affixed(said, value, attribute)):
-                    if self._is_it(self._reader(attribute, regex)(own), value, said, text):
+                inner = replace(scope, node=element)
+                for regex in (*self._regexes, *self._affixed(content, value, attribute)):
+                    if self._is_it(self._reader(attribute, regex)(inner), value, content, text):
                         found.append(Spot(element, attribute, regex))
                         break
             if len(found) >= _MOST_SPOTS and not isinstance(value, tuple):
@@ -90,29 +92,29 @@ class Finder:
             return
         if self._slot.spec.type in ("url", "domain") and element.tag in ("a", "img"):
             yield "", element.get("href") or element.get("src", "")
-        elif len(element) < 20 and 0 < len(said := match_text(element)) <= longest:
-            yield "", said
-        for name, said in element.items():
-            if name not in _NO_VALUES and len(said) <= longest and re.fullmatch(r"[\w-]+", name):
-                yield name, said
+        elif len(element) < 20 and 0 < len(content := match_text(element)) <= longest:
+            yield "", content
+        for name, content in element.items():
+            if name not in _NO_VALUES and len(content) <= longest and re.fullmatch(r"[\w-]+", name):
+                yield name, content
 
-    def _is_it(self, read: Value, value: Value, said: str, text: str) -> bool:
+    def _is_it(self, read: Value, value: Value, content: str, text: str) -> bool:
         if read is None:
             return False
         if self._slot.spec.many or self._slot.gives_links:
             return set(read) <= set(value)
         # Nearly every text lacks what `contains` looks for.
         is_default = self._slot.spec.contains is not None and not value
-        return (read == value or self._also(read)) and (not is_default or said == text)
+        return (read == value or self._also(read)) and (not is_default or content == text)
 
-    def _affixed(self, said: str, value: Value, attribute: str) -> list[str]:
+    def _affixed(self, content: str, value: Value, attribute: str) -> list[str]:
         """A regex for a value that now has words round it, as in "Code: 123"."""
         if not isinstance(value, str) or attribute or len(value) < 3:
             return []
-        before, found, after = said.partition(value)
-        if not found or not (before or after) or len(before + after) > _AFFIX or "${" in said:
+        before, found, after = content.partition(value)
+        if not found or not (before or after) or len(before + after) > _AFFIX or "${" in content:
             return []
-        before, after = (re.escape(own.strip()).replace("\\ ", " ") for own in (before, after))
+        before, after = (re.escape(affix.strip()).replace("\\ ", " ") for affix in (before, after))
         return [(rf"^{before}\s*" if before else "^") + (rf"(.+?)\s*{after}$" if after else "(.+)")]
 
     def _read_own(self, attribute: str, regex: str) -> Read:
@@ -133,11 +135,11 @@ class Finder:
     def _in_json(
         self, scope: Scope, data: Any, value: Value, script: Path | None
     ) -> Iterator[Path]:
-        own = Scope(scope.document, scope.columns, data)
+        json_scope = Scope(scope.document, scope.columns, data)
         for at, item in islice(json_values(data), _MOST_JSON_VALUES):
             if isinstance(item, dict) or "${" in at:
                 continue
-            if self._slot.reader([Selector.model_construct(jmespath=at)])(own) == value:
+            if self._slot.reader([Selector.model_construct(jmespath=at)])(json_scope) == value:
                 cost = 0.1 * at.count(".") + at.count("[]") - bool(words_of(at) & self._slot.hints)
                 if script:
                     yield replace(script, cost=cost + 5, jmespath=at)
@@ -148,5 +150,5 @@ class Finder:
 def _is_loose(spot: Spot, spots: list[Spot]) -> bool:
     """Whether it holds the value only by holding another spot, and more besides."""
     inner = (s for s in spots if not s.attribute and spot.element in s.element.iterancestors())
-    own = "" if spot.attribute else amount_text(spot.element)
-    return bool(own) and any(amount_text(other.element) != own for other in inner)
+    text = "" if spot.attribute else amount_text(spot.element)
+    return bool(text) and any(amount_text(other.element) != text for other in inner)

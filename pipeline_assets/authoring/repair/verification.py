@@ -33,27 +33,27 @@ def verified(mending: Mending, spec: Spec, earlier: Sequence[Page]) -> list[Find
     before, after = PageParser(spec, mending.masks), PageParser(mending.spec, mending.masks)
     read_before, read_after = (partial(Page.read, reader=reader) for reader in (before, after))
     for depth, new in mending.new_pages.items():
-        own = [
+        indexes = [
             n
             for n, finding in enumerate(findings)
             if finding.outcome == "mended" and _depth(finding.slot, spec, depth_of) == depth
         ]
-        if not own:
+        if not indexes:
             continue
         keys = {page.key for page in new}
         old = mending.old_pages[depth]
         has_rows = any(level.each for level in page_levels(spec)[depth])
         shared = [page for page in old if page.key in keys] or old
         read_old = _remembering(read_before)
-        old_readings = {page.key: parsed_page for page, parsed_page in sampled(shared, read_old)}
-        new_readings = {page.key: parsed_page for page, parsed_page in sampled(new, read_after)}
-        rows = list(_same_rows(old_readings, new_readings, has_rows))
+        old_parsed = {page.key: parsed_page for page, parsed_page in sampled(shared, read_old)}
+        new_parsed = {page.key: parsed_page for page, parsed_page in sampled(new, read_after)}
+        rows = list(_same_rows(old_parsed, new_parsed, has_rows))
         was = [
             *sampled(spread(old, _PAGES_REREAD), read_old),
             *sampled((page for page in earlier if page.job.depth == depth), read_before),
         ]
         is_kept = all(page.read(after) == parsed_page for page, parsed_page in was)
-        for n in own:
+        for n in indexes:
             findings[n] = _measured(findings[n], rows)
             every_old = (parsed_page for _, parsed_page in sampled(old, read_old))
             if _may_slip(findings[n], rows, every_old):
@@ -73,7 +73,9 @@ def _remembering(read: Callable[[Page], ParsedPage]) -> Callable[[Page], ParsedP
 
 def _depth(slot: Slot, spec: Spec, depth_of: list[int]) -> int:
     if slot.kind == "field":
-        return next(depth_of[n] for n, own in enumerate(spec.levels) if slot.at[-1] in own.fields)
+        return next(
+            depth_of[n] for n, level in enumerate(spec.levels) if slot.at[-1] in level.fields
+        )
     # A `link` is written one level below the page that it reads.
     return depth_of[len(slot.at) - 1 - (slot.kind == "link")]
 
@@ -86,9 +88,9 @@ def _same_rows(
             for before, now in zip(old[url].rows, new[url].rows, strict=False):
                 yield _Seen(url, before, now)
         return
-    olds, news = ([(url, row) for url in own for row in own[url].rows] for own in (old, new))
-    marks = ([_marks(row) for _, row in own] for own in (olds, news))
-    for a, b in align(*marks):
+    olds, news = ([(url, row) for url in pages for row in pages[url].rows] for pages in (old, new))
+    tokens = ([_marks(row) for _, row in rows] for rows in (olds, news))
+    for a, b in align(*tokens):
         yield _Seen(news[b][0], olds[a][1], news[b][1])
 
 
@@ -138,5 +140,5 @@ def _misread(
     finding: Finding, spec: Spec, mending: Mending, was: list[tuple[Page, ParsedPage]]
 ) -> str:
     assert finding.path
-    reader = PageParser(with_path(spec, finding.slot.at, finding.path), mending.masks)
-    return next((page.key for page, parsed_page in was if page.read(reader) != parsed_page), "")
+    parser = PageParser(with_path(spec, finding.slot.at, finding.path), mending.masks)
+    return next((page.key for page, parsed_page in was if page.read(parser) != parsed_page), "")

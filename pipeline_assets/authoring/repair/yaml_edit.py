@@ -66,20 +66,20 @@ def _edits(text: str, node: Any, old: Any, path: Path, is_field: bool) -> tuple[
     if refined_alike and (listed := _child(node, key)):
         edits = _prepended(text, listed, old[key], path.text)
         return edits, old | {key: [path.text, *as_list(old[key])]}
-    own = {name: value for name, value in old.items() if name in SELECTOR_KEYS}
-    if node.flow_style and own == old:
+    selector_keys = {name: value for name, value in old.items() if name in SELECTOR_KEYS}
+    if node.flow_style and selector_keys == old:
         return _prepended(text, node, old, new), [new, old]
-    pairs = [(name, value) for name, value in node.value if name.value in own]
+    pairs = [(name, value) for name, value in node.value if name.value in selector_keys]
     if not pairs:
         raise NotEditable
-    selectors = [new, own]
+    selectors = [new, selector_keys]
     first = f"select: {flow(selectors)}" if is_field else flow(selectors)
     if is_field and not node.flow_style:
         indent = _newline(text) + " " * (node.start_mark.column + 2)
         first = "select:" + "".join(f"{indent}- {flow(selector)}" for selector in selectors)
     edits = [(pairs[0][0].start_mark.index, _end(text, pairs[0][1]), first)]
     edits += [_removal(text, name, value, bool(node.flow_style)) for name, value in pairs[1:]]
-    options = {name: value for name, value in old.items() if name not in own}
+    options = {name: value for name, value in old.items() if name not in selector_keys}
     return edits, options | {"select": selectors} if is_field else selectors
 
 

@@ -40,16 +40,16 @@ def match_by_sets(
     for_text: Elements = set()
     for_attribute: dict[str, Elements] = defaultdict(set)
     for selector in selectors:
-        tree, ending = selector.parsed_tree, selector.pseudo_element
+        tree, pseudo = selector.parsed_tree, selector.pseudo_element
         found = matcher.matches(tree)
         # In parsel, `a ::text` includes the text of `a` itself, and `a ::attr(x)` its attribute.
-        if ending and isinstance(tree, parser.CombinedSelector) and tree.combinator == " ":
+        if pseudo and isinstance(tree, parser.CombinedSelector) and tree.combinator == " ":
             is_anything = str(translator.xpath(tree.subselector)) == "*"
             found |= matcher.matches(tree.selector) if is_anything else set()
-        if isinstance(ending, parser.FunctionalPseudoElement):
-            for_attribute[str(ending.arguments[0].value)] |= found
+        if isinstance(pseudo, parser.FunctionalPseudoElement):
+            for_attribute[str(pseudo.arguments[0].value)] |= found
         else:
-            (for_text if ending else whole).update(found)
+            (for_text if pseudo else whole).update(found)
     if not (for_text or for_attribute):
         return [element for element in root.iter() if element in whole] if whole else []
     return list(_in_document_order(root, whole, for_text, for_attribute))
@@ -59,12 +59,16 @@ def _in_document_order(
     root: Element, whole: Elements, for_text: Elements, for_attribute: dict[str, Elements]
 ) -> Iterator[Element | str]:
     node: Any
-    for node, text, deeper in chain([(root, root.text, 1)], texts_inside(root, lambda _: False)):
-        if deeper > 0:
+    for node, text, depth_change in chain(
+        [(root, root.text, 1)], texts_inside(root, lambda _: False)
+    ):
+        if depth_change > 0:
             if node in whole:
                 yield node
-            yield from (own for name, own in node.items() if node in for_attribute.get(name, ()))
-        if text and (node if deeper > 0 else node.getparent()) in for_text:
+            yield from (
+                value for name, value in node.items() if node in for_attribute.get(name, ())
+            )
+        if text and (node if depth_change > 0 else node.getparent()) in for_text:
             yield text
 
 
@@ -89,9 +93,12 @@ class _Matcher:
         if isinstance(part, parser.Negation):
             return found - self.matches(part.subselector)
         if isinstance(part, parser.Relation):
-            choices = (self._having(str(how.value), own.parsed_tree) for how, own in part.arguments)
+            choices = (
+                self._having(str(relation.value), right.parsed_tree)
+                for relation, right in part.arguments
+            )
         else:
-            choices = (self.matches(own) for own in part.selector_list)
+            choices = (self.matches(selector) for selector in part.selector_list)
         return found.intersection(chain.from_iterable(choices))
 
     def _having(self, combinator: str, tree: parser.Tree) -> Elements:
@@ -101,8 +108,8 @@ class _Matcher:
             steps.append((tree.combinator, tree.subselector))
             tree = tree.selector
         reached = set(self._root.iter())
-        for how, compound in [*steps, (combinator, tree)]:
-            reached = _left_of(reached & self.matches(compound), how)
+        for relation, compound in [*steps, (combinator, tree)]:
+            reached = _left_of(reached & self.matches(compound), relation)
         return reached
 
 
@@ -114,9 +121,9 @@ def _split(compound: Any) -> tuple[parser.Tree, list[parser.Tree]]:
     is_series = isinstance(compound, parser.Function) and compound.name.startswith("nth-")
     if is_series or isinstance(compound, _HOLDS_SELECTORS):
         return scanned, [*others, compound]
-    own = copy(compound)
-    own.selector = scanned
-    return own, others
+    clone = copy(compound)
+    clone.selector = scanned
+    return clone, others
 
 
 def _right_of(left: Elements, combinator: str, right: Elements) -> Iterator[Element]:
@@ -159,5 +166,7 @@ def _in_series(elements: Elements, nth: parser.Function) -> Elements:
         end = len(siblings) + 1 if step > 0 else 0
         positions = range(first, end, step) if step else [first]
         ordered = reversed(siblings) if "last" in nth.name else siblings
-        found.update(own for position, own in enumerate(ordered, 1) if position in positions)
+        found.update(
+            sibling for position, sibling in enumerate(ordered, 1) if position in positions
+        )
     return found

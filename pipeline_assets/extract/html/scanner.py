@@ -55,14 +55,14 @@ class _Column:
     """A query, and what all its uses need of it."""
 
     def __init__(self, query: Query, uses: Sequence[_Use]) -> None:
-        own = [use for use in uses if use.query == query]
+        query_uses = [use for use in uses if use.query == query]
         self.query = query
-        self.readers = {use.read for use in own if use.read}
+        self.readers = {use.read for use in query_uses if use.read}
         self.gives_strings = bool(_GIVES_STRINGS.search(query.text))
         self.is_price = amount_text in self.readers and not self.gives_strings
         is_css = query.syntax == "css"
         self.is_link = is_css and not (self.readers or self.gives_strings or "," in query.text)
-        self.needs_all = any(use.needs_all for use in own) or (self.is_price and not is_css)
+        self.needs_all = any(use.needs_all for use in query_uses) or (self.is_price and not is_css)
 
 
 class Scanner:
@@ -107,13 +107,13 @@ class Scanner:
         for name, column in self._columns.items():
             sources, hrefs = lists[name], lists.get(f"{name} href", ())
             # To choose among several prices, their surroundings are needed.
-            most = 1 if column.is_price else _MOST_MATCHES
+            limit = 1 if column.is_price else _MOST_MATCHES
             if column.gives_strings:
                 found[column.query] = sources
             # A string is folded before it is followed, which an element's `href` is not.
             elif len(hrefs) == len(sources) and all(fold(href) == href for href in hrefs):
                 found[column.query] = list(hrefs)
-            elif len(sources) <= most and None not in (elements := [*map(_element, sources)]):
+            elif len(sources) <= limit and None not in (elements := [*map(_element, sources)]):
                 found[column.query] = elements
         return found
 

@@ -19,9 +19,9 @@ _TO_MEND = re.compile(
 def parse_xml(text: str) -> etree._Element:
     """Raises ValueError for any other fault: past one, libxml2 drops characters and elements."""
     parser = etree.XMLParser(recover=True, resolve_entities=False, huge_tree=True, encoding="utf-8")
-    mended = _TO_MEND.sub(_mended, _DECLARATION.sub("", text, count=1))
+    repaired = _TO_MEND.sub(_mended, _DECLARATION.sub("", text, count=1))
     try:
-        root = etree.fromstring(mended.encode(errors="replace"), parser)
+        root = etree.fromstring(repaired.encode(errors="replace"), parser)
     except etree.XMLSyntaxError:
         root = None
     # Text after the root, such as a cache's signature, harms nothing.

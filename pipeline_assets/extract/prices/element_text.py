@@ -56,31 +56,31 @@ def amount_text(element: AnyElement) -> str:
         return fold(element.text or "")
     pieces = list(_pieces(element))
     # A class name is only a hint, so it never takes away the last price.
-    current = [(text, look) for text, look in pieces if not look.old]
+    current = [(text, style) for text, style in pieces if not style.old]
     if any(_DIGIT.search(text) for text, _ in current):
         pieces = current
     # A screen reader's copy of an amount is left out. Its labels, such as "Was", are kept.
     shown = _joined([p for p in pieces if not (p[1].spoken and _DIGIT.search(p[0]))])
     if _DIGIT.search(shown) and not _SPLIT_NUMBER.search(shown):
         return shown
-    spoken = _joined([(text, look) for text, look in pieces if look.spoken])
+    spoken = _joined([(text, style) for text, style in pieces if style.spoken])
     return spoken if _DIGIT.search(spoken) else shown
 
 
 def _pieces(root: AnyElement) -> Iterator[tuple[str, _Look]]:
-    looks = [_Look()]
+    styles = [_Look()]
     if root.text:
-        yield root.text, looks[-1]
-    for node, text, deeper in texts_inside(root, _is_skipped):
+        yield root.text, styles[-1]
+    for node, text, depth_change in texts_inside(root, _is_skipped):
         if node.tag in _BLOCK_TAGS:
-            yield " ", looks[-1]
-        if deeper < 0:
-            looks.pop()
-        elif deeper:
-            looks.append(_look(node, looks[-1]))
+            yield " ", styles[-1]
+        if depth_change < 0:
+            styles.pop()
+        elif depth_change:
+            styles.append(_look(node, styles[-1]))
             text = " " if text is None else text
         if text:
-            yield text, looks[-1]
+            yield text, styles[-1]
 
 
 def _is_skipped(node: AnyElement) -> bool:
@@ -104,17 +104,17 @@ def _joined(pieces: list[tuple[str, _Look]]) -> str:
     parts: list[str] = []
     # The end of the text so far, and the white space that is held back after it.
     tail = gap = ""
-    for text, look in pieces:
+    for text, style in pieces:
         words = fold(text)
-        if text[:1].isspace() or look.spoken:
+        if text[:1].isspace() or style.spoken:
             gap = " "
         if not words:
             continue
         numeral = _LAST_NUMERAL.search(tail)
-        part = _after_numeral(numeral[0], gap, words, look.small) if numeral else gap + words
+        part = _after_numeral(numeral[0], gap, words, style.small) if numeral else gap + words
         parts.append(part)
         tail = (tail + part)[-_NUMERAL_REACH:]
-        gap = " " if text[-1].isspace() or look.spoken else ""
+        gap = " " if text[-1].isspace() or style.spoken else ""
     return "".join(parts).strip()
 
 

@@ -49,7 +49,7 @@ class Shown(Enum):
 
 
 def how_shown(
-    scope: Scope, old: Decimal, new: Decimal, selected: list[Any], are_most: bool
+    scope: Scope, old: Decimal, new: Decimal, selected: list[Any], most_moved: bool
 ) -> Shown:
     """`selected` is what the selector that now reads `new` matches.
 
@@ -58,34 +58,40 @@ def how_shown(
     if scope.is_json:
         return _in_json(scope.json, old, new)
     olds, news = _showing(scope, old), _showing(scope, new)
-    standing = [own for own in olds if not (is_former_price(own) or _is_other(own))]
-    if not standing:
+    unmarked = [element for element in olds if not (is_former_price(element) or _is_other(element))]
+    if not unmarked:
         return Shown.FORMER if any(map(is_former_price, olds)) else Shown.ABSENT
-    near = [(own, other) for own in news for other in standing if _box_text(own, other) is not None]
-    if not (near or are_most):
+    near = [
+        (now, before) for now in news for before in unmarked if _box_text(now, before) is not None
+    ]
+    if not (near or most_moved):
         return Shown.ABSENT
     if (
         new > old
         or (news and all(map(_is_other, news)))
-        or any(_is_paid(_names(own)) for own in standing)
+        or any(_is_paid(_names(element)) for element in unmarked)
     ):
         return Shown.CURRENT
     if any(
-        SALE_CLASS.search(_names(own)) or _REDUCTION.search(_box_text(own, other) or "")
-        for own, other in near
+        SALE_CLASS.search(_names(now)) or _REDUCTION.search(_box_text(now, before) or "")
+        for now, before in near
     ):
         return Shown.FORMER
-    is_selected = any(own in selected or own.getparent() in selected for own in standing)
-    return Shown.CURRENT if is_selected and are_most else Shown.PLAIN
+    is_selected = any(
+        element in selected or element.getparent() in selected for element in unmarked
+    )
+    return Shown.CURRENT if is_selected and most_moved else Shown.PLAIN
 
 
 def _in_json(data: Any, old: Decimal, new: Decimal) -> Shown:
     prices = [(path, value) for path, value in _leaves(data) if PRICE_CLASS.search(path.lower())]
-    olds, news = ([path for path, value in prices if _is_amount(value, own)] for own in (old, new))
-    standing = [own for own in olds if not (names_former_price(own) or _EARLIER.search(own))]
-    if not standing:
+    olds, news = (
+        [path for path, value in prices if _is_amount(value, amount)] for amount in (old, new)
+    )
+    unmarked = [path for path in olds if not (names_former_price(path) or _EARLIER.search(path))]
+    if not unmarked:
         return Shown.FORMER if olds else Shown.ABSENT
-    if new > old or any(map(_is_paid, standing)):
+    if new > old or any(map(_is_paid, unmarked)):
         return Shown.CURRENT
     return Shown.FORMER if any(map(_is_paid, news)) else Shown.PLAIN
 
@@ -127,17 +133,19 @@ def _showing(scope: Scope, amount: Decimal) -> list[Element]:
             if read_price(text, scope.document.locale, None, None).amount == amount:
                 found.append(element)
     outer = {above for element in found for above in element.iterancestors()}
-    return [own for own in found if own not in outer and not _is_aside(own, is_page)]
+    return [
+        element for element in found if element not in outer and not _is_aside(element, is_page)
+    ]
 
 
 def _is_aside(element: Element, is_page: bool) -> bool:
     return any(
-        own.tag in _UNSEEN
-        or "hidden" in own.attrib
-        or _HIDDEN.search(own.get("style", ""))
-        or (is_page and (own.tag in ("a", "nav", "footer") or _ELSEWHERE.search(_names(own))))
-        for own in (element, *element.iterancestors())
-        if own.tag not in ("html", "body")
+        box.tag in _UNSEEN
+        or "hidden" in box.attrib
+        or _HIDDEN.search(box.get("style", ""))
+        or (is_page and (box.tag in ("a", "nav", "footer") or _ELSEWHERE.search(_names(box))))
+        for box in (element, *element.iterancestors())
+        if box.tag not in ("html", "body")
     )
 
 
@@ -151,8 +159,8 @@ def _is_other(element: Element) -> bool:
         else element
     )
     label = label_of(element)
-    said = label.text if label and label.is_plain and not MONEY.search(label.text) else ""
-    text = f"{said} {element_text(box)}".lower()
+    label_text = label.text if label and label.is_plain and not MONEY.search(label.text) else ""
+    text = f"{label_text} {element_text(box)}".lower()
     money = MONEY.search(text)
     before, after = (text[: money.start()], text[money.end() :]) if money else (text, "")
     words = f"{text} {_names(element)} {_names(box)}"
@@ -168,7 +176,7 @@ def _is_other(element: Element) -> bool:
 def _box_text(one: Element, other: Element) -> str | None:
     """The text of the smallest element round both, or None if they are far apart."""
     above = set(other.iterancestors())
-    text = element_text(next((own for own in one.iterancestors() if own in above), one))
+    text = element_text(next((box for box in one.iterancestors() if box in above), one))
     return text if len(text) <= _LONGEST_BOX and len(MONEY.findall(text)) <= _MOST_AMOUNTS else None
 
 

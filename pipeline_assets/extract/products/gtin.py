@@ -10,5 +10,5 @@ def valid_gtin(text: str) -> str | None:
     digits = _SEPARATORS.sub("", text)
     if not _GTIN.fullmatch(digits) or not digits.strip("0"):
         return None
-    total = sum(int(digit) * (3 if place % 2 else 1) for place, digit in enumerate(digits[::-1]))
+    total = sum(int(digit) * (3 if index % 2 else 1) for index, digit in enumerate(digits[::-1]))
     return digits if total % 10 == 0 else None

@@ -58,7 +58,7 @@ def main_heading(root: BrowserElement, titles: Sequence[str]) -> Heading | None:
         return best
     others = _headings([*islice(root.iter("h2", "h3"), _MOST_HEADINGS)])
     if not best or resemblance(best) == 0:
-        title_like = (each for each in select(root, _TITLE_LIKE) if len(each) < 4)
+        title_like = (element for element in select(root, _TITLE_LIKE) if len(element) < 4)
         others += _headings([*islice(title_like, 5 * _MOST_HEADINGS)])
     other = max(others, key=resemblance, default=None)
     return other if other and resemblance(other) >= (0.7 if best else 0.55) else best
@@ -66,8 +66,8 @@ def main_heading(root: BrowserElement, titles: Sequence[str]) -> Heading | None:
 
 def _is_logo(h1: BrowserElement) -> bool:
     return any(
-        "logo" in each.get("class", "") + each.get("id", "") or each.get("href") == "/"
-        for each in (h1, *h1.findall("a"))
+        "logo" in element.get("class", "") + element.get("id", "") or element.get("href") == "/"
+        for element in (h1, *h1.findall("a"))
     )
 
 

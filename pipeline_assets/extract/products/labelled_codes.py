@@ -89,5 +89,5 @@ def _pairs(
 
 def _in_table(element: BrowserElement) -> bool:
     return any(
-        each.tag in ("th", "td", "dt") for each in (element, *islice(element.iterancestors(), 1))
+        box.tag in ("th", "td", "dt") for box in (element, *islice(element.iterancestors(), 1))
     )

@@ -36,7 +36,7 @@ def main_products(
         return []
     best_score, best = max(scored, key=lambda pair: pair[0])
     name = best.string("name").casefold()
-    rivals = [score for score, each in scored if each.string("name").casefold() not in ("", name)]
+    rivals = [score for score, other in scored if other.string("name").casefold() not in ("", name)]
     # Several products, and none stands out as the page's: a listing.
     if rivals and (best_score < 0.4 or best_score == max(rivals) < 1):
         return _family([product for _, product in scored])
@@ -97,11 +97,11 @@ def _in_other_product(product: Node, heading: Heading | None) -> bool:
 def _family(products: Sequence[Node], member: Node | None = None) -> list[Node]:
     """A group's variants may stand beside it and point to it, instead of inside it."""
     group = _group_id(member or products[0])
-    members = [each for each in products if group and _group_id(each) == group]
-    variants = [each for each in members if "productgroup" not in each.types]
+    members = [product for product in products if group and _group_id(product) == group]
+    variants = [product for product in members if "productgroup" not in product.types]
     if len(variants) < 2 or (member is None and len(members) < len(products)):
         return []
-    parents = [each for each in members if "productgroup" in each.types]
+    parents = [product for product in members if "productgroup" in product.types]
     parents += variants[0].children("isVariantOf")
     shared = {key: variants[0].item.get(key) for key in ("name", "brand", "description")}
     parent = parents[0] if parents else replace(variants[0], item={})

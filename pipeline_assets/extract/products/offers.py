@@ -58,16 +58,18 @@ def stated_currency(node: Node) -> str | None:
 def read_offer(node: Node, currency: str | None, locale: str | None) -> Offer | None:
     currency = stated_currency(node) or currency
     paid = list(_prices(node, "price", currency, locale))
-    listed = list(_prices(node, "listPrice", currency, locale))
+    list_prices = list(_prices(node, "listPrice", currency, locale))
     specifications = node.children("priceSpecification")
     # A price per kilogram or for members is the price only where there is no other.
     specifications.sort(
-        key=lambda each: bool(each.values("referenceQuantity") or each.values("validForMemberTier"))
+        key=lambda price: bool(
+            price.values("referenceQuantity") or price.values("validForMemberTier")
+        )
     )
     for specification in specifications:
         kind = term(specification.string("priceType")).lower()
         prices = _prices(specification, "price", stated_currency(specification) or currency, locale)
-        (listed if kind in _LIST_TYPES else paid).extend(prices)
+        (list_prices if kind in _LIST_TYPES else paid).extend(prices)
     highest = None
     if not paid:
         # Salesforce Commerce's stock templates spell it in lower case.
@@ -77,7 +79,7 @@ def read_offer(node: Node, currency: str | None, locale: str | None) -> Offer | 
     if not paid:
         return None
     amount, price = paid[0]
-    list_price = next((found for higher, found in listed if higher > amount), None)
+    list_price = next((found for higher, found in list_prices if higher > amount), None)
     return Offer(node, amount, price, list_price, highest)
 
 

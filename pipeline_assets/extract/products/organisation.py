@@ -81,9 +81,9 @@ def _main_firms(nodes: Sequence[Node], page: PageData) -> list[Node]:
     entities = [entity for node in nodes for entity in node.children("mainEntity")]
     firms = [node for node in nodes if _is_firm(node)][:_MOST_FIRMS]
     publishers = {page.meta.get("og:site_name", "").casefold()} | {
-        each.string("name").casefold()
+        publisher.string("name").casefold()
         for node in nodes
-        for each in node.children("publisher") + ([node] if "website" in node.types else [])
+        for publisher in node.children("publisher") + ([node] if "website" in node.types else [])
     }
     heading = page.heading.text if page.heading else ""
 
@@ -94,18 +94,18 @@ def _main_firms(nodes: Sequence[Node], page: PageData) -> list[Node]:
         ) and not page_urls.path(link, page.url)
         return bool(link and at_home) or firm.string("name").casefold() in publishers - {""}
 
-    listed = [firm for firm in firms if not is_publisher(firm)]
+    non_publishers = [firm for firm in firms if not is_publisher(firm)]
     named = [firm for firm in firms if likeness(firm.string("name"), heading) >= 0.6]
     chosen = [entity for entity in entities if _is_firm(entity)] or sorted(
         named, key=lambda firm: -likeness(firm.string("name"), heading)
     )
-    if not chosen and len({firm.string("name") for firm in listed}) == 1:
-        name = words(listed[0].string("name"))
+    if not chosen and len({firm.string("name") for firm in non_publishers}) == 1:
+        name = words(non_publishers[0].string("name"))
         # An unlinked `Organization` that the heading does not name is the site's own.
-        generic = listed[0].types <= {"organization", "corporation"}
+        generic = non_publishers[0].types <= {"organization", "corporation"}
         if not heading or name & words(heading) or not generic:
-            chosen = listed
-    if not chosen and len(listed) < 2 and _is_own_page(page.url):
+            chosen = non_publishers
+    if not chosen and len(non_publishers) < 2 and _is_own_page(page.url):
         chosen = firms
     if not chosen:
         return []
@@ -127,11 +127,13 @@ def _is_firm(node: Node) -> bool:
 
 def _stated(firm: Node, name: str, url: str) -> Found | None:
     if name in _CONTACT:
-        holders = (firm, *firm.children("contactPoint"), *firm.children("address"))
-        found = next(filter(None, (each.text(_CONTACT[name][0]) for each in holders)), None)
+        nodes = (firm, *firm.children("contactPoint"), *firm.children("address"))
+        found = next(filter(None, (node.text(_CONTACT[name][0]) for node in nodes)), None)
         return found and found._replace(value=_contact(str(found.value)))
     if name in _ADDRESS:
-        return next(filter(None, (each.text(_ADDRESS[name]) for each in _addresses(firm))), None)
+        return next(
+            filter(None, (address.text(_ADDRESS[name]) for address in _addresses(firm))), None
+        )
     if name == "address":
         parts = [found for part in _ADDRESS if (found := _stated(firm, part, url))]
         line = ", ".join(str(part.value).rstrip(",") for part in parts)
@@ -143,8 +145,8 @@ def _stated(firm: Node, name: str, url: str) -> Found | None:
 
 def _addresses(firm: Node) -> Iterator[Node]:
     yield from firm.children("address")[:1]
-    for place in firm.children("location")[:1]:
-        yield from place.children("address")[:1]
+    for location in firm.children("location")[:1]:
+        yield from location.children("address")[:1]
     yield firm
 
 

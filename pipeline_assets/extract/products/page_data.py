@@ -30,7 +30,9 @@ class PageData:
     def title(self) -> str:
         # A bare `title` further down may be an SVG's.
         titles = (self.root.find(path) for path in ("head/title", "body/title"))
-        return plain_text(next((own.text for own in titles if own is not None and own.text), ""))
+        return plain_text(
+            next((title.text for title in titles if title is not None and title.text), "")
+        )
 
     @cached_property
     def titles(self) -> list[str]:

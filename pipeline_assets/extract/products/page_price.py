@@ -24,10 +24,10 @@ class Pricing(NamedTuple):
 
 def page_pricing(page: PageData) -> Pricing | None:
     visible = current_price(page.shown)
-    stated = _stated_offers(page)
-    offer = next(stated, None)
+    offers = _stated_offers(page)
+    offer = next(offers, None)
     if offer and visible and not _is_shown(offer, page):
-        offer = next((other for other in stated if _is_shown(other, page)), offer)
+        offer = next((other for other in offers if _is_shown(other, page)), offer)
     if visible and visible.amount and (offer is None or _overrules(visible, offer, page)):
         currency = visible.currency
         if not _is_iso(currency):
@@ -35,7 +35,7 @@ def page_pricing(page: PageData) -> Pricing | None:
         price = Found(visible.amount, "visible price by the title", currency)
         pricing = Pricing(price, None, offer.node if offer else None)
     elif offer := offer or _embedded_offer(page):
-        shown = (each.currency for each in page.shown if each.amount == offer.amount)
+        shown = (price.currency for price in page.shown if price.amount == offer.amount)
         currency = offer.price.currency or page.currency or next(shown, None)
         pricing = Pricing(offer.price._replace(currency=currency), offer.list_price, offer.node)
     else:
@@ -65,8 +65,8 @@ def _main_offer(products: Sequence[Node], page: PageData) -> Offer | None:
     for product in products:
         variants = variants_of(product)
         selected = selected_variant(variants, page.url)
-        if selected and (own := offers_of(selected, page.locale)):
-            offers += own
+        if selected and (selected_offers := offers_of(selected, page.locale)):
+            offers += selected_offers
             break
         offers += offers_of(product, page.locale)
         offers += [
@@ -100,7 +100,7 @@ def _overrules(visible: Shown, offer: Offer, page: PageData) -> bool:
     former = former_price(page.shown, visible.amount)
     if former and former.amount == offer.amount:
         return True
-    superseded = any(each.former and each.amount == offer.amount for each in page.shown)
+    superseded = any(price.former and price.amount == offer.amount for price in page.shown)
     if superseded and visible.marked and not _is_shown(offer, page):
         return True
     currencies = {code for code in (visible.currency, offer.price.currency) if _is_iso(code)}

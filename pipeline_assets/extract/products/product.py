@@ -110,7 +110,9 @@ class Product:
             yield stated(selected, name, url)
         yield stated(product, name, url)
         if name == "availability":
-            yield best_availability([offer for each in variants for offer in offer_nodes(each)])
+            yield best_availability(
+                [offer for variant in variants for offer in offer_nodes(variant)]
+            )
         elif name in ("brand", "image", "description") and variants:
             yield stated(selected or variants[0], name, url)
 
@@ -120,7 +122,7 @@ class Product:
         nearby = page.labelled_nearby.get("sku", [])
         # Markup often holds an internal id. The code that customers see is the one to quote.
         if marked:
-            agrees = any(marked.value == each.value for each in nearby)
+            agrees = any(marked.value == code.value for code in nearby)
             return marked if agrees or not nearby else nearby[0]
         return next(filter(None, self._unmarked_skus()), None)
 

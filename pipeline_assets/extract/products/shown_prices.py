@@ -62,8 +62,8 @@ def shown_prices(heading: Heading, locale: str | None) -> list[Shown]:
             if (box := _box_of_parts(" ".join(behind), line, following)) is not None:
                 read.add(box)
                 text = price_text(box) or element_text(box)
-                following = [each for each in ahead if box not in _lineage(each.element)]
-            passage = _Passage(line, text, _label(behind), [each.text for each in following[:3]])
+                following = [later for later in ahead if box not in _lineage(later.element)]
+            passage = _Passage(line, text, _label(behind), [later.text for later in following[:3]])
             prices += _prices_in(passage, heading, locale)
             if any(price.marked and not price.former and price.distance >= 0 for price in prices):
                 limit = min(limit, line.distance + SAME_BOX)
@@ -81,7 +81,7 @@ def _in_context(lines: Iterator[Line]) -> Iterator[tuple[deque[str], Line, deque
 
 
 def _label(behind: deque[str]) -> str:
-    text = next((each for each in reversed(behind) if not wording.SYMBOL.fullmatch(each)), "")
+    text = next((before for before in reversed(behind) if not wording.SYMBOL.fullmatch(before)), "")
     return "" if len(text) > 30 or _DIGIT.search(text) else text
 
 
@@ -96,7 +96,7 @@ def _box_of_parts(previous: str, line: Line, ahead: Sequence[Line]) -> BrowserEl
         return None
     # Most bare numbers are counts and sizes: no need to look for their box.
     if not any(
-        map(wording.SYMBOL.search, [previous, line.text, *(each.text for each in ahead[:3])])
+        map(wording.SYMBOL.search, [previous, line.text, *(later.text for later in ahead[:3])])
     ):
         return None
     for box in _lineage(line.element):

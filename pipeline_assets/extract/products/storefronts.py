@@ -25,7 +25,7 @@ def _woocommerce(root: BrowserElement, heading: Heading | None) -> Node | None:
     for form in select(root, "form"):
         text = form.get("data-product_variations")
         if text and not in_other_product(form, heading):
-            variants = [_woocommerce_variant(each) for each in _objects(decode_at(text, 0)[0])]
+            variants = [_woocommerce_variant(item) for item in _objects(decode_at(text, 0)[0])]
             spellings = {"price": "display_price", "listPrice": "display_regular_price"}
             return Node({"hasVariant": variants}, "embedded variations", spellings=spellings)
     return None
@@ -63,7 +63,7 @@ def _shopify(scripts: Sequence[str], name: str, url: str) -> Node | None:
                 item = {
                     "name": product.get("title"),
                     "brand": product.get("vendor"),
-                    "hasVariant": [_shopify_variant(each, product) for each in variants],
+                    "hasVariant": [_shopify_variant(variant, product) for variant in variants],
                 }
                 spellings = {"listPrice": "compare_at_price", "gtin": "barcode", "brand": "vendor"}
                 return Node(item, "embedded product JSON", spellings=spellings)
@@ -77,7 +77,7 @@ def _shopify_variant(variant: Item, product: Item) -> Item:
     ]
     title = variant.get("title")
     return {
-        **_options({name: variant.get(f"option{place}") for place, name in enumerate(names, 1)}),
+        **_options({name: variant.get(f"option{number}") for number, name in enumerate(names, 1)}),
         "variant": None if title == "Default Title" else title,
         "sku": variant.get("sku"),
         "gtin": variant.get("barcode"),
@@ -107,4 +107,4 @@ def _availability(flag: object) -> str | None:
 
 
 def _objects(value: object) -> list[Item]:
-    return [each for each in listed(value) if isinstance(each, dict)]
+    return [item for item in listed(value) if isinstance(item, dict)]

@@ -110,11 +110,11 @@ def apart_from(element: BrowserElement, heading: Heading | None) -> list[Browser
     """The element and those of its ancestors that do not hold the heading, innermost first."""
     shared = heading.lineage if heading else frozenset()
     lineage = chain([element], element.iterancestors())
-    return list(takewhile(lambda each: each not in shared and each.tag != "body", lineage))
+    return list(takewhile(lambda box: box not in shared and box.tag != "body", lineage))
 
 
 def is_shown(element: BrowserElement, heading: Heading | None) -> bool:
-    return all(_is_read(each.node) for each in apart_from(element, heading))
+    return all(_is_read(box.node) for box in apart_from(element, heading))
 
 
 def in_other_product(element: BrowserElement, heading: Heading | None) -> bool:

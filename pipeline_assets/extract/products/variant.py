@@ -28,8 +28,8 @@ class Variant:
             return self._label()
         # An offer's name is a label such as "Large", not the product's name.
         borrowed = name == "name" and "offer" in self.node.types
-        own = None if borrowed else stated(self.node, name, page.url)
-        return own or (self.product.find(name) if name in _SHARED else None)
+        found = None if borrowed else stated(self.node, name, page.url)
+        return found or (self.product.find(name) if name in _SHARED else None)
 
     def _price(self, name: str) -> Found | None:
         page = self.product.page
@@ -39,14 +39,14 @@ class Variant:
         price = offer.price if name == "price" else offer.list_price
         if price is None or price.currency:
             return price
-        shown = (each.currency for each in page.shown)
+        shown = (visible.currency for visible in page.shown)
         return price._replace(currency=page.currency or next(shown, None))
 
     def _label(self) -> Found | None:
         if label := self.node.text("variant"):
             return label
         if options := list(filter(None, map(self.node.text, _OPTIONS))):
-            return options[0]._replace(value=" / ".join(str(each.value) for each in options))
+            return options[0]._replace(value=" / ".join(str(option.value) for option in options))
         label, whole = self.node.text("name"), self.product.find("name")
         if label is None or whole is None:
             return label

@@ -49,8 +49,8 @@ def split_clock(text: str, locale: str | None) -> tuple[Clock | None, str]:
     if match is None:
         return None, text
     hour = int(match["hour"])
-    if half := match["half_before"] or match["half_after"]:
-        is_afternoon = _halves(locale)[half.lower()]
+    if am_pm := match["half_before"] or match["half_after"]:
+        is_afternoon = _halves(locale)[am_pm.lower()]
         if hour > 12 and not is_afternoon:
             raise Unreadable("is not a real time of day")
         hour = hour % 12 + 12 * is_afternoon if hour <= 12 else hour
@@ -58,7 +58,7 @@ def split_clock(text: str, locale: str | None) -> tuple[Clock | None, str]:
     after = text[match.end() :]
     if not match["second"] and _END_OF_RANGE.match(after):
         raise Unreadable("holds a range of times")
-    if not half and hour <= 12 and _stray_half(locale).search(text):
+    if not am_pm and hour <= 12 and _stray_half(locale).search(text):
         raise Unreadable("does not say clearly if the time is before or after noon")
     zone, rest = _split_zone(after)
     try:

@@ -20,8 +20,8 @@ _RESERVED_ENDINGS = ("example", "test")
 
 def read_domain(raw: Raw) -> str:
     """In lower case and ASCII, so that every spelling of a name gives one key."""
-    written = _host(str(raw).strip())
-    host = written.removeprefix("www.")
+    full_host = _host(str(raw).strip())
+    host = full_host.removeprefix("www.")
     labels = host.split(".")
     for size in (2, 3):
         if ".".join(labels[-size:]) in SITE_BUILDERS:
@@ -34,8 +34,8 @@ def read_domain(raw: Raw) -> str:
     if _registry_suffixes().privatesuffix(host):
         return host
     # Here "www" is itself the registered name, as in www.gov.uk.
-    if _registry_suffixes().privatesuffix(written):
-        return written
+    if _registry_suffixes().privatesuffix(full_host):
+        return full_host
     raise Unreadable("is not a name that can be registered")
 
 
