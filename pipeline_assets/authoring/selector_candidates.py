@@ -10,7 +10,7 @@ from typing import Any, Literal
 from pipeline_assets.authoring.css_steps import Step, steps_to, tag_of
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.labels import label_of
-from pipeline_assets.extract.selectors import Element
+from pipeline_assets.extract.selectors import Element, Scope, compile_selectors, first_matches
 from pipeline_assets.sources.selector_spec import Selector
 
 _ANCESTORS = 6
@@ -45,6 +45,9 @@ class Path:
     def selector(self) -> Selector:
         written = self.written
         return Selector.model_validate({"query": written} if isinstance(written, str) else written)
+
+    def matches(self, scope: Scope) -> list[Any]:
+        return first_matches(compile_selectors([self.selector]), scope) or []
 
 
 def paths_to(element: Element, hints: Set[str] = frozenset()) -> list[Path]:

@@ -42,13 +42,13 @@ def try_source(source: Source) -> Trial:
     from pipeline_assets.crawl.session import crawl_day
 
     with tempfile.TemporaryDirectory() as scratch:
-        source = _impatient(replace(source, project=replace(source.project, scratch=Path(scratch))))
+        source = with_one_retry(
+            replace(source, project=replace(source.project, scratch=Path(scratch)))
+        )
         with ParsePool(source, explain=True) as parse_pool:
             crawl = crawl_day(source, source.today(), parse_pool, sample=_PAGES_PER_DEPTH)
-            replay, item_pipeline = (
-                Replay(source.spec, crawl, parse_pool, no_progress),
-                ItemPipeline(source),
-            )
+            replay = Replay(source.spec, crawl, parse_pool, no_progress)
+            item_pipeline = ItemPipeline(source)
             rows = [item_pipeline.finish(row) for row in replay.rows()]
             for page in fail_stand_ins(source.spec, crawl, parse_pool.masks, replay.log):
                 rows[page.first_row : page.first_row + page.rows] = [{}] * page.rows
@@ -63,7 +63,7 @@ def try_source(source: Source) -> Trial:
 def try_url(source: Source, url: str) -> Trial:
     if not (address := masks_of(source).page(url, url)):
         raise UsageError(f"`{url}` is not a web address.")
-    with fetching(_impatient(source)) as fetch:
+    with fetching(with_one_retry(source)) as fetch:
         response = fetch(address, _deepest(source))
     entry = Entry(
         url,
@@ -98,36 +98,23 @@ def try_file(source: Source, path: Path) -> Trial:
 
 
 def _try_page(source: Source, job: ParseJob, body: bytes) -> Trial:
-    reader = PageParser(source.spec, masks_of(source), explain=True)
-    parsed_page = reader.read(job, body)
-    if (
-        parsed_page.wording
-        and not parsed_page.vouched
-        and len(parsed_page.rows) == 1
-        and not parsed_page.paging
-    ):
-        empty = parsed_page.rows[0].get(EMPTY, ())
-        values = Values(len(empty) / len(source.spec.all_fields), False, parsed_page.wording, None)
-        if why := item_fault(profile_of(reader.document(job, body)), values, None):
-            parsed_page = ParsedPage(failure=why)
-    above = {
-        name for levels in page_levels(source.spec)[:-1] for own in levels for name in own.fields
-    }
-    above |= (
-        set()
-        if job.watchlist_rows
-        else {
-            name
-            for name, own in source.spec.all_fields.items()
-            if any(s.column for s in own.selectors)
-        }
-    )
+    spec = source.spec
+    parser = PageParser(spec, masks_of(source), explain=True)
+    parsed = parser.read(job, body)
+    if parsed.wording and not parsed.vouched and len(parsed.rows) == 1 and not parsed.paging:
+        empty = parsed.rows[0].get(EMPTY, ())
+        values = Values(len(empty) / len(spec.all_fields), False, parsed.wording, None)
+        if why := item_fault(profile_of(parser.document(job, body)), values, None):
+            parsed = ParsedPage(failure=why)
+    above = {name for levels in page_levels(spec)[:-1] for level in levels for name in level.fields}
+    if not job.watchlist_rows:
+        above |= {name for name, f in spec.all_fields.items() if any(s.column for s in f.selectors)}
     # One page cannot have the part of the key that comes from another.
     has_key = above.isdisjoint(name for choice in source.spec.key_choices for name in choice)
     item_pipeline = ItemPipeline(source, assign_keys=has_key)
     stamp = {"_url": job.entry.key, "_fetched_at": job.entry.fetched_at}
-    rows = [item_pipeline.finish(row | stamp) for row in parsed_page.rows]
-    failures = {} if rows else {job.entry.key: parsed_page.failure or "gave no rows"}
+    rows = [item_pipeline.finish(row | stamp) for row in parsed.rows]
+    failures = {} if rows else {job.entry.key: parsed.failure or "gave no rows"}
     is_direct = source.spec.renderings[job.depth].via == "direct"
     advice = page_advice(job.entry, body) if is_direct and _lack_values(rows) else ""
     return Trial(item_pipeline.declared | item_pipeline.added, rows, failures, advice)
@@ -141,7 +128,7 @@ def _deepest(source: Source) -> int:
     return len(page_levels(source.spec)) - 1
 
 
-def _impatient(source: Source) -> Source:
-    """Someone is waiting, so a failed request is tried only once more."""
+def with_one_retry(source: Source) -> Source:
+    """For interactive commands, where the user is waiting."""
     fetch = source.spec.fetch.model_copy(update={"retries": min(source.spec.fetch.retries, 1)})
     return replace(source, spec=source.spec.model_copy(update={"fetch": fetch}))

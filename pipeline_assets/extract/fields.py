@@ -11,8 +11,9 @@ from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.element_values import element_reader
 from pipeline_assets.extract.html.text import fold
 from pipeline_assets.extract.html.tree import Element, parse_fragment
+from pipeline_assets.extract.prices.currencies import read_currency
 from pipeline_assets.extract.prices.element_text import is_struck_out
-from pipeline_assets.extract.prices.price import read_currency, read_price
+from pipeline_assets.extract.prices.price import read_price
 from pipeline_assets.extract.products.availability import mentions_sold_out
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.rows import (

@@ -7,7 +7,7 @@ from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.amount_labels import OLD_BEFORE
 from pipeline_assets.extract.prices.element_text import is_struck_out
-from pipeline_assets.extract.prices.vocabulary import FORMER_CLASS, STATE_CLASS
+from pipeline_assets.extract.prices.vocabulary import FORMER_CLASS, normalise_names
 
 _LONGEST_LABEL = 40
 _LABEL_TAGS = ("th", "dt", "label", "b", "strong", "td")
@@ -67,7 +67,7 @@ def is_former_price(element: Element) -> bool:
 
 def names_former_price(names: str) -> bool:
     """Of classes, attributes or JSON keys."""
-    names = STATE_CLASS.sub("", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", names).lower())
+    names = normalise_names(names)
     return bool(FORMER_CLASS.search(names) or re.search(r"price[-_.]+list|regular", names))
 
 
@@ -84,10 +84,4 @@ def _ends_with_former_label(text: str) -> bool:
 
 
 def _previous(element: Element) -> Element | None:
-    return next(
-        (sibling for sibling in element.itersiblings(preceding=True) if _is_tag(sibling)), None
-    )
-
-
-def _is_tag(node: Element) -> bool:
-    return isinstance(node.tag, str)
+    return next(element.itersiblings("*", preceding=True), None)

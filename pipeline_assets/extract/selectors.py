@@ -267,14 +267,11 @@ def _regex(find: Find, pattern: str) -> Find:
 
     def refined(scope: Scope) -> list[Any] | None:
         texts = (m if isinstance(m, str) else match_text(m) for m in find(scope) or ())
-        return [
-            next(
-                (group for group in hit.groups() if group is not None),
-                "" if regex.groups else hit[0],
-            )
-            for text in texts
-            for hit in regex.finditer(text)
-        ] or None
+        # The first group that took part, or the whole match if the pattern has no groups.
+        hits = (hit for text in texts for hit in regex.finditer(text))
+        if not regex.groups:
+            return [hit[0] for hit in hits] or None
+        return [next((g for g in hit.groups() if g is not None), "") for hit in hits] or None
 
     return refined
 

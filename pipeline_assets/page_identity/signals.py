@@ -68,11 +68,8 @@ def json_wording(data: Any) -> Wording | None:
     if not isinstance(data, dict):
         return None
     has_failed = data.get("success") is False or str(data.get("status")).lower() in _FAILED
-    return (
-        Wording(True, MAINTENANCE)
-        if has_failed or data.get("error") or data.get("errors")
-        else None
-    )
+    is_error = has_failed or data.get("error") or data.get("errors")
+    return Wording(True, MAINTENANCE) if is_error else None
 
 
 def _json_paths(data: Any, depth: int = 2) -> Iterator[str]:

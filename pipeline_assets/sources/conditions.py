@@ -17,7 +17,7 @@ def check_conditions(
     spec: "Spec", key: str, conditions: Mapping[str, str], also: Sequence[str] = ()
 ) -> None:
     """`also` are columns that only the conditions under this `key` have."""
-    columns = [c for name, field in spec.all_fields.items() for c in field.column_names(name)]
+    columns = spec.column_names()
     stamps = {"_day", "_url", "_final_url", "_fetched_at", *spec.key_columns, *also}
     columns += sorted(stamps.difference(columns))
     for name, condition in conditions.items():

@@ -143,6 +143,9 @@ class Spec(Notifying, Delivering, Level):
             return self.key.any
         return (tuple(as_list(self.key or "_url")),)
 
+    def column_names(self) -> list[str]:
+        return [c for name, field in self.all_fields.items() for c in field.column_names(name)]
+
     @property
     def key_columns(self) -> tuple[str, ...]:
         return ("_key",) if isinstance(self.key, AnyKey) else self.key_choices[0]
@@ -241,8 +244,7 @@ class Spec(Notifying, Delivering, Level):
     def _key_names_fields(self) -> Self:
         if self.key is None and self._gives_several_rows_a_page():
             raise Mistake("needs a `key`: the field or fields that tell one row from another.")
-        known = [c for name, field in self.all_fields.items() for c in field.column_names(name)]
-        known.append("_url")
+        known = [*self.column_names(), "_url"]
         for choice in self.key_choices:
             if len(set(choice)) < len(choice):
                 raise Mistake("names a field twice. Remove one.", "key")

@@ -81,11 +81,8 @@ def _paid(card: Scope) -> tuple[Element | None, Value]:
         text = amount_text(element) if len(element) < 8 else ""
         is_amount = MONEY.search(text) or (PRICE_CLASS.search(names) and NUMBER.fullmatch(text))
         is_title = element.tag in ("h2", "h3") and not MONEY.fullmatch(text)
-        if (
-            is_amount
-            and len(text) <= _LONGEST_PRICE
-            and not (OTHER_CLASS.search(names) or is_title)
-        ):
+        is_other = OTHER_CLASS.search(names) or is_title
+        if is_amount and len(text) <= _LONGEST_PRICE and not is_other:
             [value] = values_of(_ITSELF, [Scope(card.document, {}, element)])
             if value and not is_struck_out(element):
                 priced[element] = value

@@ -11,7 +11,7 @@ from pipeline_assets.authoring.repair.row_alignment import marks_of
 from pipeline_assets.authoring.selector_candidates import Path, paths_to
 from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.prices.vocabulary import MONEY
-from pipeline_assets.extract.selectors import Element, Scope, compile_selectors, first_matches
+from pipeline_assets.extract.selectors import Element, Scope
 
 _NO_CARDS = ("script", "style", "option", "meta", "link", "br", "td", "th", "path", "input", "head")
 _FURNITURE = ("nav", "header", "footer", "aside", "select", "template", "noscript")
@@ -117,7 +117,7 @@ def _selected(group: list[Element], page: Scope, examples: Sequence[str]) -> Car
         paths = [path for path in paths_to(members[0]) if path.language == "query"]
         paths += [_data_rows(path) for path in paths if members[0].tag == "tr"]
         for path in sorted(path for path in paths if not path.positional)[:_PATHS_TRIED]:
-            matches = first_matches(compile_selectors([path.selector]), page) or []
+            matches = path.matches(page)
             extra = (_above(match, climb) for match in set(matches) - set(members))
             if set(members) <= set(matches) and all(
                 match is not None

@@ -11,6 +11,7 @@ from pipeline_assets.authoring.new.draft import source_text
 from pipeline_assets.authoring.new.examples import Example
 from pipeline_assets.authoring.new.page_fetcher import Visitor
 from pipeline_assets.authoring.new.page_kinds import draft_source
+from pipeline_assets.authoring.trial import with_one_retry
 from pipeline_assets.authoring.yaml_text import flow
 from pipeline_assets.crawl.page_client import NoPage, fetching
 from pipeline_assets.extract.urls import is_web
@@ -36,9 +37,7 @@ def create_source(project: Project, name: str, url: str, examples: Sequence[Exam
     if not (is_web(url.lower()) or url.startswith("${")):
         raise UsageError(f"`{url}` is not a web address. Begin it with https:// or http://.")
     # The project's defaults say how to fetch, before there is a source to say so.
-    blank = _loaded(project, name, f"start: {flow(url)}\nfields: {{title: h1}}\n")
-    fetch = blank.spec.fetch.model_copy(update={"retries": min(blank.spec.fetch.retries, 1)})
-    blank = replace(blank, spec=blank.spec.model_copy(update={"fetch": fetch}))
+    blank = with_one_retry(_loaded(project, name, f"start: {flow(url)}\nfields: {{title: h1}}\n"))
     masks = masks_of(blank)
     first = request_of(resolve_seeds(blank, blank.today())[0], masks).url
     with fetching(blank) as fetch_one:

@@ -103,8 +103,6 @@ def _level_lines(level: Level, depth: int, comments: dict[str, str]) -> Iterator
 
 def _line(key: str, value: Written, depth: int, comments: dict[str, str]) -> str:
     comment = f" # {comments[key]}" if key in comments else ""
-    is_plain_url = key == "start" and isinstance(value, str) and value.isprintable()
-    is_plain_url = (
-        is_plain_url and value.startswith("http") and " " not in value and value[-1] != ":"
-    )
+    is_url = key == "start" and isinstance(value, str) and value.startswith("http")
+    is_plain_url = is_url and value.isprintable() and " " not in value and value[-1] != ":"
     return f"{'  ' * depth}{flow(key)}: {value if is_plain_url else flow(value)}{comment}"

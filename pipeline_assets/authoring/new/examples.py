@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from pipeline_assets.authoring.new.column_names import type_options
 from pipeline_assets.authoring.new.common_selector import uncut
@@ -83,9 +84,8 @@ def _typed_field(example: Example, level: Level, options: dict[str, str]) -> Wri
 
     def is_shown(value: object) -> bool:
         # The user may leave the currency out.
-        return value == typed or bool(
-            is_price and isinstance(value, tuple) and value[0] == typed[0]
-        )
+        is_same_amount = is_price and isinstance(value, tuple) and value[0] == typed[0]
+        return bool(value == typed or is_same_amount)
 
     # A drafted field already allows for the other rows, such as cards on sale.
     for field in level.fields.values():
@@ -97,12 +97,10 @@ def _typed_field(example: Example, level: Level, options: dict[str, str]) -> Wri
     for row in rows:
         paths = sorted(set(finder.paths(row, typed, example.text)))
         fitting = (p for p in paths if is_shown(values_of(written_field([p], **options), [row])[0]))
-        tried = [path for _, path in zip(range(_PATHS_TRIED), fitting, strict=False)]
-        if tried:
+        if tried := list(islice(fitting, _PATHS_TRIED)):
             best = min(tried, key=lambda path: _cost(path, options, rows))
-            written = written_field(
-                [best if options or row.is_json else uncut(best, rows)], **options
-            )
+            best = best if options or row.is_json else uncut(best, rows)
+            written = written_field([best], **options)
             return with_price_limits(written, rows) if is_price else written
     return None
 

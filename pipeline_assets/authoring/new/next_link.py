@@ -10,7 +10,7 @@ from pipeline_assets.authoring.repair.selector_refs import Slot
 from pipeline_assets.authoring.selector_candidates import Path, paths_by_text, paths_to
 from pipeline_assets.extract.converters import Conventions
 from pipeline_assets.extract.html.text import element_text
-from pipeline_assets.extract.selectors import Element, Scope, compile_selectors, first_matches
+from pipeline_assets.extract.selectors import Element, Scope
 
 _NEXT_NAME = re.compile(r"(?<![a-z])next|(?-i:Next)", re.IGNORECASE)
 _NEXT_TEXT = re.compile(
@@ -73,7 +73,7 @@ def _further_page(url: str, each: Path, cards: list[Element], visitor: Visitor) 
 
 
 def _texts(each: Path, page: Scope) -> set[str]:
-    return set(map(element_text, first_matches(compile_selectors([each.selector]), page) or ()))
+    return set(map(element_text, each.matches(page)))
 
 
 def _onward_paths(links: list[Element], url: str, page: Scope, second: Scope) -> Iterator[Path]:

@@ -64,11 +64,10 @@ def _recognised(start: str, visitor: Visitor, examples: Sequence[Example]) -> Dr
 
 
 def _as_sitemap(start: str, visitor: Visitor) -> Draft | None:
-    is_page = (
-        "html" in visitor.first.header("content-type") and b"<html" in visitor.first.body.lower()
-    )
-    is_json = visitor.first.body.lstrip().startswith((b"{", b"["))
-    return None if is_page or is_json else from_sitemap(start, visitor.first, visitor)
+    first = visitor.first
+    is_page = "html" in first.header("content-type") and b"<html" in first.body.lower()
+    is_json = first.body.lstrip().startswith((b"{", b"["))
+    return None if is_page or is_json else from_sitemap(start, first, visitor)
 
 
 def _as_list(

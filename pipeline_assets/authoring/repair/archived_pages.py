@@ -62,7 +62,7 @@ class Archived:
     def counterpart(self, page: Page) -> Page | None:
         """This crawl's answer to the same request."""
         entry = self.entries.get(page.key)
-        return self._page(replace(page.job, entry=entry)) if _has_body(entry) and entry else None
+        return self._page(replace(page.job, entry=entry)) if entry and _has_body(entry) else None
 
     def walk(self, spec: Spec, limit: int) -> dict[int, list[Page]]:
         """Up to `most` pages at each depth, in the order in which the source reaches them.
@@ -111,8 +111,8 @@ def spread(items: Sequence[_Item], limit: int) -> list[_Item]:
     return [items[n * (len(items) - 1) // max(limit - 1, 1)] for n in range(limit)]
 
 
-def _has_body(entry: Entry | None) -> bool:
-    return entry is not None and entry.outcome == "ok"
+def _has_body(entry: Entry) -> bool:
+    return entry.outcome == "ok"
 
 
 def _first(crawl: Crawl, limit: int) -> dict[str, Entry]:

@@ -22,9 +22,7 @@ class Pair(NamedTuple):
 
 def root_of(scope: Scope) -> Any:
     """The element or JSON value that a selector starts from."""
-    if type(scope.node) is not object:
-        return scope.node
-    return scope.document.json if scope.is_json else scope.document.tree
+    return scope.json if scope.is_json else scope.element
 
 
 def marks_of(node: Any) -> set[str]:

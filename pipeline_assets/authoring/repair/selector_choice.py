@@ -19,9 +19,8 @@ def mend_values(slot: Slot, pairs: Sequence[Pair], deadline: float) -> Finding |
     """None if the selector still does its job. Raises TimeoutError at the deadline."""
     search = Search(slot, pairs, deadline)
     before = search.agreement(search.current)
-    is_lost = before.lost > before.compared / 2 or before.lost >= max(
-        3, _TOLERATED_LOSS * before.compared
-    )
+    tolerated = max(3, _TOLERATED_LOSS * before.compared)
+    is_lost = before.lost > before.compared / 2 or before.lost >= tolerated
     if not is_lost and before.agreeing >= before.compared / 2:
         return None
     contenders = sorted(search.contenders(), key=lambda candidate: candidate.path)

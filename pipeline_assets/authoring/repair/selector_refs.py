@@ -48,12 +48,9 @@ class Slot:
     @property
     def is_mendable(self) -> bool:
         """`schema` and `column` name a value, and say nothing about the page's layout."""
-        plain = (
-            s
-            for s in self.selectors
-            if not (s.schema_name or s.column or s.header or s.query == "csv")
+        return not all(
+            s.schema_name or s.column or s.header or s.query == "csv" for s in self.selectors
         )
-        return any(plain)
 
     @cached_property
     def hints(self) -> frozenset[str]:
@@ -95,10 +92,8 @@ def field_slot(spec: Spec, level: int, name: str, site_name: str | None) -> Slot
         site.locale or spec.locale, site.currency or spec.currency, spec.timezone
     )
     override = site.fields.get(name, usual)
-    has_own_selector = list(map(_selecting, override.selectors)) != list(
-        map(_selecting, usual.selectors)
-    )
-    at = ("sites", site_name, "fields", name) if has_own_selector else at
+    is_inherited = _selector_keys(override) == _selector_keys(usual)
+    at = at if is_inherited else ("sites", site_name, "fields", name)
     return Slot(at, "field", override.selectors, conventions, override)
 
 
@@ -134,8 +129,8 @@ def _copy(model: _Model, changes: dict[str, Any]) -> _Model:
     return type(model).model_construct(**(values | changes))
 
 
-def _selecting(selector: Selector) -> list[Any]:
-    return [getattr(selector, name) for name in Selector.model_fields]
+def _selector_keys(spec: FieldSpec) -> list[Any]:
+    return [getattr(selector, key) for selector in spec.selectors for key in Selector.model_fields]
 
 
 def _conventions(spec: Spec) -> Conventions:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from pipeline_assets.authoring.repair.archived_pages import spread
@@ -84,7 +85,7 @@ class Search:
     def contenders(self) -> Iterator[Contender]:
         for paths in self._paths_by_place():
             passing = filter(None, map(self._tried, paths[:_TRIES_PER_PLACE]))
-            yield from (own for _, own in zip(range(_PATHS_PER_PLACE), passing, strict=False))
+            yield from islice(passing, _PATHS_PER_PLACE)
 
     def _paths_by_place(self) -> list[list[Path]]:
         """Paths that behave alike on a few rows, the most stable first."""
@@ -138,8 +139,6 @@ class Search:
         invented = sum(value is not None for value in empty)
         if fixed < len(self.wrong) / 2 or invented > max(1, len(empty) / 2):
             return None
-        new, old = (
-            matches_of([path.selector], scopes)
-            for scopes in ([pair.new for pair in self.pairs], [pair.old for pair in self.pairs])
-        )
+        new = matches_of([path.selector], [pair.new for pair in self.pairs])
+        old = matches_of([path.selector], [pair.old for pair in self.pairs])
         return Contender(path, values, new, old)

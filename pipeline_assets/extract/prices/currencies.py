@@ -73,7 +73,7 @@ def settle(sign: Sign | None, setting: str | None, locale: str | None) -> str | 
     stated = read_currency(setting, locale) if setting else None
     if sign is None or stated in sign.codes:
         return stated
-    local = _local_currencies(locale).intersection(sign.codes) if locale else frozenset()
+    local = _codes_in_use(locale).intersection(sign.codes) if locale else frozenset()
     if len(local) == 1:
         return next(iter(local))
     return sign.codes[0] if sign.presumed else None
@@ -141,26 +141,15 @@ def _codes_ever_used() -> frozenset[str]:
 
 
 @cache
-def _codes_in_use() -> frozenset[str]:
-    from babel.core import get_global
-
-    return frozenset(
-        code
-        for history in get_global("territory_currencies").values()
-        for code, _, withdrawn, is_tender in history
-        if is_tender and withdrawn is None
-    )
-
-
-@cache
-def _local_currencies(locale: str) -> frozenset[str]:
+def _codes_in_use(locale: str | None = None) -> frozenset[str]:
+    """Legal tender in the locale's countries or, with no locale, anywhere."""
     from babel.core import get_global
 
     # Not get_territory_currencies: its answer depends on today's date, and parsing must not.
     histories = get_global("territory_currencies")
     return frozenset(
         code
-        for country in countries(locale)
+        for country in (countries(locale) if locale else histories)
         for code, _, withdrawn, is_tender in histories.get(country, ())
         if is_tender and withdrawn is None
     )

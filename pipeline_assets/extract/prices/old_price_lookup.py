@@ -151,13 +151,11 @@ def _is_aside(element: Element, is_page: bool) -> bool:
 
 def _is_other(element: Element) -> bool:
     """An instalment, a saving, a price before tax or for members, or an earlier low."""
-    parent = element.getparent()
-    alone = parent is not None and len(MONEY.findall(element_text(parent))) == 1
-    box = (
-        parent
-        if parent is not None and alone and len(element_text(parent)) <= _LONGEST_TEXT
-        else element
-    )
+    box, parent = element, element.getparent()
+    if parent is not None:
+        around = element_text(parent)
+        if len(around) <= _LONGEST_TEXT and len(MONEY.findall(around)) == 1:
+            box = parent
     label = label_of(element)
     label_text = label.text if label and label.is_plain and not MONEY.search(label.text) else ""
     text = f"{label_text} {element_text(box)}".lower()

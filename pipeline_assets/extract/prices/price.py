@@ -9,7 +9,6 @@ from pipeline_assets.extract.prices.currencies import (
     decimal_places,
     has_thousandths,
     home_decimal_mark,
-    read_currency,
     settle,
     sign_named,
 )
@@ -22,8 +21,6 @@ from pipeline_assets.extract.values.numerals import (
     structured_value,
 )
 from pipeline_assets.extract.values.unreadable import Raw, Unreadable
-
-__all__ = ["Price", "read_currency", "read_price"]
 
 _LONGEST_TEXT = 500
 # Nearly every price: two decimals or none, which read the same in any locale, and perhaps a sign.

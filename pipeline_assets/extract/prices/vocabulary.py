@@ -24,7 +24,7 @@ MONEY = re.compile(
 
 PRICE_CLASS = re.compile(r"price|preis|prix|precio|prezzo|pre[cç]o|prijs|pris\b|cena|fiyat|amount")
 # `has-old-price` says what a box holds, not what it is.
-STATE_CLASS = re.compile(r"(?<![a-z])(?:has|with|no|free)[-_]\S+")
+_STATE_CLASS = re.compile(r"(?<![a-z])(?:has|with|no|free)[-_]\S+")
 SALE_CLASS = re.compile(r"sale|special|final|current|now|new|deal|promo|discounted|reduced|offer")
 FORMER_CLASS = re.compile(
     r"(?<![a-z])(?:old|was|rrp|msrp|uvp|before|previous|barre)(?:price)?(?![a-z])|price(?:old|was)"
@@ -56,6 +56,12 @@ OTHER_AFTER = re.compile(
 )
 SALE_LABEL = re.compile(r"\b(?:now|sale|deal|our|special|jetzt|ahora|por)\b")
 TAX_LABEL = re.compile(r"\b(?:vat|tax|gst|mwst|btw|iva|ht|ttc|netto|brutto|excl?|incl?)\b")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+
+
+def normalise_names(names: str) -> str:
+    """Class names or keys, ready for the `_CLASS` patterns: `oldPrice` becomes `old-price`."""
+    return _STATE_CLASS.sub("", _CAMEL_HUMP.sub("-", names).lower())
 
 
 def shown_symbol(text: str) -> str | None:

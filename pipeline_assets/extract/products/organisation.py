@@ -88,11 +88,11 @@ def _main_firms(nodes: Sequence[Node], page: PageData) -> list[Node]:
     heading = page.heading.text if page.heading else ""
 
     def is_publisher(firm: Node) -> bool:
-        link = firm.string("url")
-        at_home = page_urls.host(link, page.url) == page_urls.host(
-            "", page.url
-        ) and not page_urls.path(link, page.url)
-        return bool(link and at_home) or firm.string("name").casefold() in publishers - {""}
+        link, url = firm.string("url"), page.url
+        is_home = page_urls.host(link, url) == page_urls.host("", url) and not page_urls.path(
+            link, url
+        )
+        return bool(link and is_home) or firm.string("name").casefold() in publishers - {""}
 
     non_publishers = [firm for firm in firms if not is_publisher(firm)]
     named = [firm for firm in firms if likeness(firm.string("name"), heading) >= 0.6]

@@ -26,7 +26,6 @@ from pipeline_assets.extract.values.unreadable import Unreadable
 _DIGIT = re.compile(r"\d")
 _LETTERS = re.compile(r"[^\W\d]{2}")
 _CENTS = re.compile(r"[.,]|[.,]?\d\d\W{0,3}")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NAMING = frozenset({"class", "id", "itemprop", "data-testid", "data-test", "data-price-type"})
 _DASHES = ("-", "–", "—", "to", "bis", "~")
 _LONGEST_LINE = 70
@@ -159,7 +158,7 @@ def _prices_in(passage: _Passage, heading: Heading, locale: str | None) -> Itera
 
 def _names(element: BrowserElement) -> str:
     names = " ".join(value[:200] for name, value in element.items() if name in _NAMING)
-    return wording.STATE_CLASS.sub("", _CAMEL_HUMP.sub("-", names).lower())
+    return wording.normalise_names(names)
 
 
 def _is_struck(element: BrowserElement) -> bool:

@@ -56,10 +56,8 @@ def _shopify(scripts: Sequence[str], name: str, url: str) -> Node | None:
             variants = _objects(product.get("variants"))
             if not variants or "option1" not in variants[0]:
                 continue
-            if (
-                product.get("handle") == handle
-                or likeness(plain_text(product.get("title")), name) == 1
-            ):
+            is_this = product.get("handle") == handle
+            if is_this or likeness(plain_text(product.get("title")), name) == 1:
                 item = {
                     "name": product.get("title"),
                     "brand": product.get("vendor"),

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from pipeline_assets.extract.prices.price import Price, read_currency, read_price
+from pipeline_assets.extract.prices.currencies import read_currency
+from pipeline_assets.extract.prices.price import Price, read_price
 from pipeline_assets.extract.values.unreadable import Unreadable
 
 LABELLED = Path(__file__).resolve().parents[4] / "shared/data/prices/prices.jsonl"
