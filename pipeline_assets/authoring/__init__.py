@@ -1,1 +1,1 @@
-"""Drafting a source from a URL, and mending one after a redesign."""
+"""Drafting a source from a URL, and repairing one after a redesign."""

@@ -1,10 +1,10 @@
-"""The ways to name one element in CSS, each with a cost: how likely a redesign is to break it."""
+"""Simple CSS selectors for one element, each with a cost: how likely a redesign is to break it."""
 
 import re
 from collections.abc import Set
 from typing import NamedTuple
 
-from pipeline_assets.extract.selectors import Element
+from pipeline_assets.extract.html.tree import Element
 
 _IDENTIFIER = re.compile(r"-?[A-Za-z_][\w-]*")
 _PLAIN_VALUE = re.compile(r"[\w:/. -]{1,60}")
@@ -19,8 +19,8 @@ _HASH = re.compile(
 )
 # CSS modules keep the author's name ahead of a hash that each build changes.
 _MODULE = re.compile(r"([A-Za-z][A-Za-z_-]{3,}?(?:__|--|_|-))(?=[A-Za-z_-]*\d)[\w-]{5,8}")
-_MEANING = ("itemprop", "rel", "property", "name", "itemtype", "aria-label", "role")
-_HOOK = re.compile(r"data-(?:test\w*(?:-id)?|qa|cy|field|role|hook|component|label|name|type)")
+_SEMANTIC = ("itemprop", "rel", "property", "name", "itemtype", "aria-label", "role")
+_TEST_ID = re.compile(r"data-(?:test\w*(?:-id)?|qa|cy|field|role|hook|component|label|name|type)")
 _TAG_COSTS = {"h1": 1.0, "div": 4.0, "span": 4.0, "p": 3.5, "li": 3.0, "a": 3.0, "td": 4.0}
 _TAG_COSTS |= dict.fromkeys(("h2", "h3", "h4", "h5"), 1.5)
 
@@ -35,9 +35,9 @@ def words_of(text: str) -> frozenset[str]:
 
 
 def names_of(element: Element) -> str:
-    """What the page's author calls the element."""
-    named = (v for k, v in element.items() if k in ("class", "id", *_MEANING) or _HOOK.fullmatch(k))
-    return " ".join(named)
+    """The element's classes, id and other naming attributes."""
+    keys = ("class", "id", *_SEMANTIC)
+    return " ".join(v for k, v in element.items() if k in keys or _TEST_ID.fullmatch(k))
 
 
 def is_meaningful(name: str) -> bool:
@@ -59,7 +59,7 @@ def steps_to(element: Element, hints: Set[str] = frozenset()) -> list[Step]:
         steps.append(Step(cost - 0.4 * bool(words_of(name) & hints), css))
 
     for name, value in element.items():
-        if (name in _MEANING or _HOOK.fullmatch(name)) and _PLAIN_VALUE.fullmatch(value):
+        if (name in _SEMANTIC or _TEST_ID.fullmatch(name)) and _PLAIN_VALUE.fullmatch(value):
             written = value if _IDENTIFIER.fullmatch(value) else f'"{value}"'
             cost = 2.0 if name in ("itemtype", "aria-label", "role") else 0.9
             add(cost, value, f"{tag}[{name}={written}]")

@@ -9,8 +9,9 @@ from typing import Any, Literal
 
 from pipeline_assets.authoring.css_steps import Step, steps_to, tag_of
 from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.labels import label_of
-from pipeline_assets.extract.selectors import Element, Scope, compile_selectors, first_matches
+from pipeline_assets.extract.selectors import Scope, compile_selectors, first_matches
 from pipeline_assets.sources.selector_spec import Selector
 
 _ANCESTORS = 6
@@ -19,7 +20,7 @@ _COMMON_TAGS = ("a", "b", "div", "em", "i", "li", "p", "section", "span", "stron
 
 
 @dataclass(frozen=True, order=True)
-class Path:
+class SelectorPath:
     cost: float
     # `query` is a bare string: CSS on a page, JMESPath on JSON.
     language: Literal["query", "xpath"]
@@ -28,7 +29,7 @@ class Path:
     regex: str = ""
     jmespath: str = ""
 
-    def of_attribute(self, name: str) -> "Path":
+    def of_attribute(self, name: str) -> "SelectorPath":
         ending = f"::attr({name})" if self.language == "query" else f"/@{name}"
         return replace(self, text=self.text + ending) if name else self
 
@@ -50,29 +51,30 @@ class Path:
         return first_matches(compile_selectors([self.selector]), scope) or []
 
 
-def paths_to(element: Element, hints: Set[str] = frozenset()) -> list[Path]:
-    """Each one matches the element. Whether it matches others too is for the caller to test."""
+def paths_to(element: Element, hints: Set[str] = frozenset()) -> list[SelectorPath]:
+    """Selectors that match the element, cheapest first. They may match other elements too."""
     steps = steps_to(element, hints)
     # Alone, a common tag matches whatever a page gains next.
-    paths = [Path(s.cost + 2 * (s.css in _COMMON_TAGS), "query", s.css) for s in steps]
-    paths += _below_ancestors(element, steps, hints)
+    paths = [SelectorPath(s.cost + 2 * (s.css in _COMMON_TAGS), "query", s.css) for s in steps]
+    paths += _via_ancestors(element, steps, hints)
     paths += _by_label(element)
     if (before := element.getprevious()) is not None and isinstance(before.tag, str):
         for step in steps_to(before, hints)[:4]:
             # An id names one element, so what follows it is as good as labelled.
             is_named = step.css.startswith("#")
             css = f"{step.css} + {tag_of(element)}"
-            paths.append(Path(step.cost + (2 if is_named else 5), "query", css, not is_named))
+            cost = step.cost + (2 if is_named else 5)
+            paths.append(SelectorPath(cost, "query", css, not is_named))
     # A page's text must not become a reference to one of the user's secrets.
     return sorted(path for path in set(paths) if "${" not in path.text)
 
 
-def paths_by_text(element: Element) -> list[Path]:
+def paths_by_text(element: Element) -> list[SelectorPath]:
     """For a link such as "Next", whose words are the same on every page."""
     text = element_text(element)
     if not (literal := _literal(text)) or len(text) > 30 or re.search(r"\d", text):
         return []
-    return [Path(3, "xpath", f"//{tag_of(element)}[normalize-space()={literal}]")]
+    return [SelectorPath(3, "xpath", f"//{tag_of(element)}[normalize-space()={literal}]")]
 
 
 def json_values(value: Any, at: str = "") -> Iterator[tuple[str, Any]]:
@@ -87,7 +89,7 @@ def json_values(value: Any, at: str = "") -> Iterator[tuple[str, Any]]:
         yield from json_values(value[0], f"{at}[]")
 
 
-def _below_ancestors(element: Element, steps: list[Step], hints: Set[str]) -> Iterator[Path]:
+def _via_ancestors(element: Element, steps: list[Step], hints: Set[str]) -> Iterator[SelectorPath]:
     route = by_position = ""
     child = element
     for distance, ancestor in enumerate(islice(element.iterancestors(), _ANCESTORS)):
@@ -100,15 +102,16 @@ def _below_ancestors(element: Element, steps: list[Step], hints: Set[str]) -> It
             # Nor does a common tag, and libxml2 takes quadratic time over nested ones.
             narrows = ancestor.getparent() is not None and above.css not in _COMMON_TAGS
             for step in steps[:4] if narrows else ():
-                yield Path(cost + 0.5 + step.cost / 2, "query", f"{above.css} {step.css}")
-            yield Path(cost + 3 + distance, "query", above.css + route)
+                yield SelectorPath(cost + 0.5 + step.cost / 2, "query", f"{above.css} {step.css}")
+            yield SelectorPath(cost + 3 + distance, "query", above.css + route)
             cost += _BY_POSITION + distance
-            yield Path(cost, "query", above.css + by_position, True)
+            yield SelectorPath(cost, "query", above.css + by_position, True)
             if child.getnext() is None:
                 last = f"{above.css} > {tag_of(child)}:last-child{inner}"
-                yield Path(cost + 0.5, "query", last, True)
+                yield SelectorPath(cost + 0.5, "query", last, True)
             if distance:
-                yield Path(cost - 1, "query", f"{above.css} > {_nth(child)} {steps[0].css}", True)
+                css = f"{above.css} > {_nth(child)} {steps[0].css}"
+                yield SelectorPath(cost - 1, "query", css, True)
         child = ancestor
 
 
@@ -119,13 +122,13 @@ def _nth(element: Element) -> str:
     return tag if is_alone else f"{tag}:nth-of-type({earlier + 1})"
 
 
-def _by_label(element: Element) -> Iterator[Path]:
+def _by_label(element: Element) -> Iterator[SelectorPath]:
     if (label := label_of(element)) and (literal := _literal(label.text)):
         after = f"following-sibling::{tag_of(label.holder)}[1]"
         inside = "" if label.holder is element else f"//{tag_of(element)}"
         xpath = f"//{tag_of(label.element)}[normalize-space()={literal}]/{after}{inside}"
         cost = (2.5 if label.is_plain else 6.5) + 0.3 * bool(inside)
-        yield Path(cost, "xpath", xpath)
+        yield SelectorPath(cost, "xpath", xpath)
     # The label may be the start of the element's own text, as in "UPC: 123".
     text = element_text(element)
     first = element_text(element[0]) if len(element) and isinstance(element[0].tag, str) else ""
@@ -133,11 +136,11 @@ def _by_label(element: Element) -> Iterator[Path]:
     start = prefix[0] if prefix else first if text.startswith(first) and first != text else ""
     if len(start) <= 40 and (literal := _literal(start)):
         xpath = f"//{tag_of(element)}[starts-with(normalize-space(), {literal})]"
-        yield Path(2.6 if prefix else 4.5, "xpath", xpath)
+        yield SelectorPath(2.6 if prefix else 4.5, "xpath", xpath)
 
 
 def _literal(text: str) -> str | None:
-    """XPath 1.0 has no escapes."""
+    """The text as an XPath string, or None if it cannot be one: XPath 1.0 has no escapes."""
     if not text or not text.isprintable() or "${" in text:
         return None
     return next((f"{quote}{text}{quote}" for quote in "'\"" if quote not in text), None)

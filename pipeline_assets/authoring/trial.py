@@ -1,4 +1,4 @@
-"""Rows from a few pages, or from one, with nothing stored."""
+"""`pipeline try`: extracts rows from one page or a few, and stores nothing."""
 
 import tempfile
 from dataclasses import dataclass, replace
@@ -37,14 +37,13 @@ class Trial:
 
 
 def try_source(source: Source) -> Trial:
-    """The real crawl and the real parse, cut short, in a folder that is thrown away."""
+    """Crawl and parse a few pages in a temporary folder."""
     # The network libraries load only when they are needed, so that trying a file is quick.
     from pipeline_assets.crawl.session import crawl_day
 
     with tempfile.TemporaryDirectory() as scratch:
-        source = with_one_retry(
-            replace(source, project=replace(source.project, scratch=Path(scratch)))
-        )
+        project = replace(source.project, scratch=Path(scratch))
+        source = with_one_retry(replace(source, project=project))
         with ParsePool(source, explain=True) as parse_pool:
             crawl = crawl_day(source, source.today(), parse_pool, sample=_PAGES_PER_DEPTH)
             replay = Replay(source.spec, crawl, parse_pool, no_progress)

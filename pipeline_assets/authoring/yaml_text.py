@@ -8,11 +8,11 @@ _PLAIN = re.compile(r"[A-Za-z_.](?:[\w ./()=>+*~@%-]|:(?=\S))*(?<![ :])", re.ASC
 _NOT_TEXT = re.compile(r"true|false|null|\.inf|\.nan|\.[\d_].*|\.\.\..*", re.IGNORECASE)
 
 
-def flow(value: Any) -> str:
+def flow_yaml(value: Any) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{flow(key)}: {flow(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{flow_yaml(k)}: {flow_yaml(v)}" for k, v in value.items()) + "}"
     if isinstance(value, list):
-        return "[" + ", ".join(map(flow, value)) + "]"
+        return "[" + ", ".join(map(flow_yaml, value)) + "]"
     if not isinstance(value, str):
         return json.dumps(value)
     if _PLAIN.fullmatch(value) and not _NOT_TEXT.fullmatch(value):

@@ -1,4 +1,4 @@
-"""Each field type's way from a raw value to the JSON value that is staged for its column."""
+"""For each field type, the function from a raw value to the JSON value staged for its column."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ Convert = Callable[[Raw, Document], str | int | bool]
 
 @dataclass(frozen=True)
 class Conventions:
-    """How a site writes its values."""
+    """The locale, currency and time zone in which a site writes its values."""
 
     locale: str | None
     currency: str | None

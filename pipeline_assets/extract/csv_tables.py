@@ -1,4 +1,4 @@
-"""Delimited text and sheets as people save them: any separator, a title above, empty rows."""
+"""CSV and spreadsheet rows, tolerating any separator, a title above the header and empty rows."""
 
 import csv
 import io
@@ -36,7 +36,7 @@ def csv_records(text: str, wanted: Collection[str]) -> Iterator[tuple[int, Recor
 
     def header_fit(separator: str) -> tuple[int, int]:
         top = islice(rows(separator, strict=False), _HEADER_WITHIN_ROWS)
-        return max(((_named(row, wanted), len(row)) for row in top), default=(0, 0))
+        return max(((_count_named(row, wanted), len(row)) for row in top), default=(0, 0))
 
     try:
         separator = max(_SEPARATORS, key=header_fit)
@@ -60,12 +60,12 @@ def _refuse_open_quote(strict_rows: Iterator[list[str]]) -> None:
 def records(rows: Iterable[Sequence[str]], wanted: Collection[str]) -> Iterator[tuple[int, Record]]:
     numbered = enumerate(rows, start=1)
     top = list(islice(numbered, _HEADER_WITHIN_ROWS))
-    header_number, header_row = max(top, key=lambda row: _named(row[1], wanted), default=(0, []))
-    header = [column_id(cell) for cell in header_row]
+    header_number, titles = max(top, key=lambda row: _count_named(row[1], wanted), default=(0, []))
+    header = [column_id(cell) for cell in titles]
     for name in wanted:
         if column_id(name) not in header:
             fullest = max((row for _, row in top), key=lambda r: sum(map(bool, r)), default=[])
-            seen = ", ".join(filter(None, header_row if _named(header_row, wanted) else fullest))
+            seen = ", ".join(filter(None, titles if _count_named(titles, wanted) else fullest))
             raise NoHeader(f"has no `{name}` column; it has: {fold(seen)[:200] or 'nothing'}")
         if header.count(column_id(name)) > 1:
             raise BadTable(f"has two `{name}` columns")
@@ -77,9 +77,9 @@ def records(rows: Iterable[Sequence[str]], wanted: Collection[str]) -> Iterator[
                     f"has more cells in row {number} than in its header; "
                     "put quotes round a value that holds the separator"
                 )
-            if any(cells) and list(row) != list(header_row):
+            if any(cells) and list(row) != list(titles):
                 yield number, dict(zip(header, cells, strict=False))
 
 
-def _named(row: Sequence[str], wanted: Collection[str]) -> int:
+def _count_named(row: Sequence[str], wanted: Collection[str]) -> int:
     return len({column_id(cell) for cell in row} & {column_id(name) for name in wanted})

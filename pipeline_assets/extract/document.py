@@ -1,4 +1,4 @@
-"""A response as something to select from: decoded, and parsed only as far as it is used."""
+"""A response body, decoded, and parsed as HTML, XML or JSON on first use."""
 
 import json
 import re
@@ -55,7 +55,7 @@ class Document:
         self.url = url
         self.fetched_at = fetched_at
         self.locale = locale
-        # The selectors that a scan has answered already.
+        # Matches that the scanner found without building the tree.
         self.scanned: Mapping[Query, list[Any]] = {}
         self._body = body
         self._media_type = content_type.partition(";")[0].lower()
@@ -63,7 +63,7 @@ class Document:
 
     @cached_property
     def utf8(self) -> bytes:
-        """What the parsers take. Most pages need no encoding back into it."""
+        """The body as UTF-8, for the parsers. Most pages are UTF-8 already."""
         content = self._body if self._encoding == "utf-8" else self.text.encode()
         return content.removeprefix(BOM_UTF8)
 

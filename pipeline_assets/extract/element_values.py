@@ -1,4 +1,4 @@
-"""What an element says, which depends on the type of the field that reads it."""
+"""The text to take from an element, which depends on the field's type."""
 
 from collections.abc import Callable
 
@@ -8,12 +8,12 @@ from pipeline_assets.extract.prices.element_text import amount_text
 from pipeline_assets.sources.field_spec import FieldType
 
 ElementReader = Callable[[Element], str]
-_ADDRESS_ATTRIBUTES = ("href", "src", "content")
+_URL_ATTRIBUTES = ("href", "src", "content")
 
 
-def address_text(element: Element) -> str:
-    """Where an element points, or else its text."""
-    address = next(filter(None, map(element.get, _ADDRESS_ATTRIBUTES)), None)
+def url_text(element: Element) -> str:
+    """The element's URL, or else its text."""
+    address = next(filter(None, map(element.get, _URL_ATTRIBUTES)), None)
     return address.strip() if address else element_text(element)
 
 
@@ -24,8 +24,8 @@ def _contact_text(element: Element) -> str:
 
 _READERS: dict[FieldType, ElementReader] = {
     "price": amount_text,
-    "url": address_text,
-    "domain": address_text,
+    "url": url_text,
+    "domain": url_text,
     "email": _contact_text,
     "phone": _contact_text,
 }

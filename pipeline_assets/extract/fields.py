@@ -1,4 +1,4 @@
-"""Reading a level's fields from one scope into a row."""
+"""Extracts a level's fields from a page or a row, and converts them to their types."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -30,12 +30,12 @@ from pipeline_assets.extract.selectors import (
     Find,
     JsonText,
     Scope,
-    compile_cell,
+    compile_fast_path,
     compile_selectors,
     first_matches,
     match_text,
 )
-from pipeline_assets.extract.values.negation import states
+from pipeline_assets.extract.values.negation import affirms
 from pipeline_assets.extract.values.numbers import read_int
 from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES, FieldSpec
@@ -69,7 +69,7 @@ class FieldsReader:
         explain: bool,
         watchlist: Conventions | None = None,
     ) -> None:
-        """A watchlist is written one way throughout, whichever site a row of it names."""
+        """`column` fields follow the `watchlist` conventions, whichever site the row is for."""
         self._fields = [
             _Field(name, spec, watchlist if watchlist and spec.is_column else site, explain)
             for name, spec in fields.items()
@@ -109,14 +109,14 @@ class _Field:
         self._is_plain_text = spec.type == "text" and not spec.html
         self._numeric = spec.type in NUMERIC_TYPES
         is_single = not (self._keeps_all or spec.map)
-        self._cell = compile_cell(spec.selectors, self._numeric) if is_single else None
+        self._fast_path = compile_fast_path(spec.selectors, self._numeric) if is_single else None
         self._default = [] if spec.default is None else [spec.default]
         self._bounded = spec.min is not None or spec.max is not None
         self._element_text = element_reader(spec.type)
 
     def read(self, scope: Scope, row: Row) -> Any:
-        """Put the value, and any notes, into `row`. Returns what the page said."""
-        cell = self._cell(scope) if self._cell else None
+        """Put the value, and any notes, into `row`. Returns the raw value."""
+        cell = self._fast_path(scope) if self._fast_path else None
         # The commonest value of all, which needs no conversion and cannot be damaged.
         if self._is_plain_text and type(cell) is str and cell.isascii() and (text := fold(cell)):
             row[self.name] = text
@@ -142,7 +142,7 @@ class _Field:
         try:
             if spec.contains is not None and (raws or spec.default is None):
                 needle = spec.contains.casefold()
-                row[self.name] = any(states(match_text(raw).casefold(), needle) for raw in raws)
+                row[self.name] = any(affirms(match_text(raw).casefold(), needle) for raw in raws)
             elif raws or self._default:
                 values = [self._value(raw, match, scope, row) for raw in raws or self._default]
                 row[self.name] = values if spec.many else values[0]
@@ -198,7 +198,7 @@ class _Field:
     def _price(self, raw: Raw, match: Any, scope: Scope, row: Row) -> str:
         spec, site = self._spec, self._site
         shown = getattr(match, "currency", None) or _first_text(self._currency_finds, scope)
-        # A bare `$` on the page says less than the source's own setting.
+        # The source's `currency` setting wins over an ambiguous sign such as `$`.
         currency = (shown and read_currency(shown, None)) or spec.currency or site.currency or shown
         minor_units = spec.minor_units
         if self._minor_units_finds:

@@ -1,4 +1,4 @@
-"""What a page says about a value: the label before it, and the signs of a former price."""
+"""The label before a value, and whether an element is marked as a former price."""
 
 import re
 from typing import NamedTuple
@@ -6,10 +6,10 @@ from typing import NamedTuple
 from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.amount_labels import OLD_BEFORE
-from pipeline_assets.extract.prices.element_text import is_struck_out
+from pipeline_assets.extract.prices.element_text import STRUCK_TAGS, is_struck_out
 from pipeline_assets.extract.prices.vocabulary import FORMER_CLASS, normalise_names
 
-_LONGEST_LABEL = 40
+_MAX_LABEL_LENGTH = 40
 _LABEL_TAGS = ("th", "dt", "label", "b", "strong", "td")
 _BEFORE_DIGITS = re.compile(r"\D*")
 _CURRENCY_AT_END = re.compile(r"(?:[^\w:]|\b[A-Z]{3}(?<!RRP|UVP|WAS|MRP)\b)*$")
@@ -17,7 +17,7 @@ _CURRENCY_AT_END = re.compile(r"(?:[^\w:]|\b[A-Z]{3}(?<!RRP|UVP|WAS|MRP)\b)*$")
 
 class Label(NamedTuple):
     element: Element
-    # The labelled element, or the wrapper round it, that follows the label.
+    # The labelled element, or its wrapper, that follows the label.
     holder: Element
     text: str
 
@@ -37,7 +37,7 @@ def label_of(element: Element) -> Label | None:
             return None
         value_box = parent
     text = element_text(before) if len(before) < 4 else ""
-    is_label = len(text) <= _LONGEST_LABEL and re.search(r"[^\W\d]{2}", text)
+    is_label = len(text) <= _MAX_LABEL_LENGTH and re.search(r"[^\W\d]{2}", text)
     return Label(before, value_box, text) if is_label else None
 
 
@@ -66,16 +66,13 @@ def is_former_price(element: Element) -> bool:
 
 
 def names_former_price(names: str) -> bool:
-    """Of classes, attributes or JSON keys."""
+    """Whether classes, attributes or JSON keys name a former price."""
     names = normalise_names(names)
     return bool(FORMER_CLASS.search(names) or re.search(r"price[-_.]+list|regular", names))
 
 
 def _is_all_struck(element: Element) -> bool:
-    return any(
-        element_text(struck) == element_text(element)
-        for struck in element.iter("del", "s", "strike")
-    )
+    return any(element_text(tag) == element_text(element) for tag in element.iter(*STRUCK_TAGS))
 
 
 def _ends_with_former_label(text: str) -> bool:

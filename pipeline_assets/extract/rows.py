@@ -1,4 +1,4 @@
-"""A row on its way to the table: values by column, and notes under names that start with `_`."""
+"""An extracted row: values by column, and metadata under names that start with `_`."""
 
 from typing import Any
 
@@ -7,8 +7,8 @@ Row = dict[str, Any]
 EMPTY = "_empty"  # fields that matched nothing, before any default
 OUTLIERS = "_outliers"  # price fields outside their range
 FAULTS = "_faults"  # why the row goes to quarantine
-RAW = "_raw"  # what the page said, kept for a row with faults
-SHOWS_SOLD_OUT = "_shows_sold_out"  # a row without a price has such words on it
+RAW = "_raw"  # the raw values, kept for a row with faults
+SHOWS_SOLD_OUT = "_shows_sold_out"  # a row without a price has sold-out wording
 UNPRICED = "_unpriced"  # a price is empty because the row is out of stock
 LINKS = "_links"  # the pages one level down
 ORIGINS = "_origins"  # where `schema` values came from, for `pipeline try`

@@ -64,22 +64,18 @@ class Scope:
 
 
 # A match is an element, a string, a JSON value, or what a `schema` selector found.
-# None, unlike an empty list, says that not even an empty JSON array was there.
+# An empty list means an empty JSON array, and None that nothing was there.
 Find = Callable[[Scope], list[Any] | None]
+_FastPath = Callable[[Scope], Any]
 
 
 def compile_selectors(selectors: Sequence[Selector]) -> list[Find]:
     """One function per alternative, in the order in which they are tried."""
-    return [
-        _refined(find, selector) for selector in selectors for find in _starting_points(selector)
-    ]
+    return [_refined(find, item) for item in selectors for find in _starting_points(item)]
 
 
-def compile_cell(selectors: Sequence[Selector], is_numeric: bool) -> Callable[[Scope], Any] | None:
-    """A short way to the first match, where the first selector names a column or a JSON key.
-
-    It gives None wherever the selectors have to be asked.
-    """
+def compile_fast_path(selectors: Sequence[Selector], is_numeric: bool) -> _FastPath | None:
+    """A fast path for a column or a plain JSON key. Where it gives None, run the selectors."""
     if not selectors or (first := selectors[0]).regex:
         return None
     if first.column and not first.jmespath:
@@ -144,7 +140,7 @@ def compile_each(
 
 @dataclass(frozen=True)
 class _Rows:
-    """Made one at a time, since copies of all the rows would outweigh the page's tree."""
+    """An iterable of rows, copied lazily: copies of all of them would outweigh the page's tree."""
 
     parent: Scope
     matches: list[Any]
@@ -211,9 +207,7 @@ def _query(query: str) -> Find:
 
 
 def _css(css: str) -> Find:
-    on_html, on_xml = (
-        _on_tree(compile_css(css, is_xml), Query("css", css)) for is_xml in (False, True)
-    )
+    on_html, on_xml = (_on_tree(compile_css(css, xml), Query("css", css)) for xml in (False, True))
     return lambda scope: (on_xml if scope.document.kind == "xml" else on_html)(scope)
 
 

@@ -20,9 +20,9 @@ def resolve(base: str, link: str) -> str | None:
 
 @dataclass(frozen=True)
 class Masks:
-    """Starts whose very host comes from `${NAME}`, each as written and as it really begins.
+    """Maps start URLs whose host is a `${NAME}` secret between their written and real prefixes.
 
-    URLs are kept in the written form, which cannot be resolved or asked for its host.
+    URLs are stored in the written form, which cannot be resolved and has no host.
     """
 
     prefixes: tuple[tuple[str, str], ...] = ()

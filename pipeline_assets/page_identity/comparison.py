@@ -1,4 +1,4 @@
-"""Judging a suspect page against its site's other pages and against its own last good copy."""
+"""Detects soft errors by comparing a page with its site's other pages and its last good copy."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -9,12 +9,12 @@ from typing import Self
 from pipeline_assets.page_identity.signals import Profile
 from pipeline_assets.page_identity.wall_phrases import LOGIN, NOT_FOUND, Wording
 
-# Shares of the usual template that a page has.
+# Thresholds for the share of the site's template that a page has.
 _SAME_TEMPLATE = 0.85
 _SAME_SITE = 0.65
 _OTHER_SITE = 0.3
 # On a very small page, one missing element is a large share.
-_TELLING_PARTS = 5
+_MIN_PARTS = 5
 _CORE_PARTS = 4
 _LITTLE_TEXT = 3000
 _IF_REAL = "; if such pages are real, say so with `expect`"
@@ -22,7 +22,7 @@ _IF_REAL = "; if such pages are real, say so with `expect`"
 
 @dataclass(frozen=True)
 class Usual:
-    """What sound pages of one kind have in common."""
+    """The baseline for a comparison: what good pages of one kind have in common."""
 
     kind: str
     pages: int
@@ -54,23 +54,23 @@ class Usual:
             frozenset.intersection(*(frozenset({page.wording}) for page in pages)),
         )
 
-    def likeness(self, page: Profile) -> float:
+    def similarity(self, page: Profile) -> float:
         return len(self.template & page.template) / len(self.template) if self.template else 1
 
     def lacks_core_of(self, page: Profile) -> bool:
-        """Whether it lacks more than pages of one site differ by, or one page from day to day."""
+        """Whether the page lacks more of the template than good pages normally vary by."""
         if self.pages == 1:
-            return self.likeness(page) < _SAME_SITE
+            return self.similarity(page) < _SAME_SITE
         return len(self.core - page.template) >= min(_CORE_PARTS, max(len(self.core) / 10, 1))
 
-    def is_far_from(self, page: Profile, likeness: float) -> bool:
+    def is_far_from(self, page: Profile, similarity: float) -> bool:
         missing = len(self.template - page.template)
-        return missing >= _TELLING_PARTS and self.likeness(page) < likeness
+        return missing >= _MIN_PARTS and self.similarity(page) < similarity
 
 
 @dataclass(frozen=True)
 class Values:
-    """What the source's fields made of a page."""
+    """A summary of what the source's fields extracted from a page."""
 
     # The share of the usual fields that it lacks.
     lacks: float
@@ -90,15 +90,17 @@ def item_fault(page: Profile, values: Values, usual: Usual | None) -> str:
         wording = None
     if values.is_same_item and not values.lacks:
         return ""
-    is_wall = _is_unlike(page, values, wording, usual) if usual else _is_wall(page, values, wording)
-    return _described(page, wording, usual) if is_wall else ""
+    is_wall = (
+        _is_unusual(page, values, wording, usual) if usual else _is_wall(page, values, wording)
+    )
+    return _fault_message(page, wording, usual) if is_wall else ""
 
 
 def lasting_fault(page: Profile, values: Values, soft_error: Usual) -> str:
-    """For a page that has no sound copy to be compared with, only what last stood in for it."""
+    """Why a URL with no good copy still gives its earlier `soft_error` page, or ""."""
     is_other = values.is_same_item is False or (values.is_same_item is None and values.lacks)
-    is_alike = soft_error.likeness(page) >= _SAME_TEMPLATE
-    return _described(page, page.wording, None) if is_other and is_alike else ""
+    is_alike = soft_error.similarity(page) >= _SAME_TEMPLATE
+    return _fault_message(page, page.wording, None) if is_other and is_alike else ""
 
 
 def list_fault(page: Profile, usual: Usual, is_only_page: bool) -> str:
@@ -107,8 +109,8 @@ def list_fault(page: Profile, usual: Usual, is_only_page: bool) -> str:
         # Later in a list, the rows before the cut are of use.
         return "is cut short" if usual.is_closed and is_only_page else ""
     has_sign = (page.wording and page.wording not in usual.wordings) or _shows_new_sign(page, usual)
-    is_wall = has_sign and usual.likeness(page) < _OTHER_SITE and not page.has_buy_box
-    return _described(page, page.wording, usual) if is_wall else ""
+    is_wall = has_sign and usual.similarity(page) < _OTHER_SITE and not page.has_buy_box
+    return _fault_message(page, page.wording, usual) if is_wall else ""
 
 
 def empty_list_fault(page: Profile, usual: Usual | None, may_be_anything: bool) -> str:
@@ -124,16 +126,16 @@ def empty_list_fault(page: Profile, usual: Usual | None, may_be_anything: bool) 
     elif usual.kind != page.kind:
         return f"is HTML, unlike the {usual.kind.upper()} before it"
     else:
-        is_foreign = usual.is_far_from(page, _OTHER_SITE) and len(page.template) > _TELLING_PARTS
-        has_sign = _shows_new_sign(page, usual) and usual.likeness(page) < _SAME_SITE
+        is_foreign = usual.is_far_from(page, _OTHER_SITE) and len(page.template) > _MIN_PARTS
+        has_sign = _shows_new_sign(page, usual) and usual.similarity(page) < _SAME_SITE
         is_worded = bool(wording and wording.is_plain and wording not in usual.wordings)
         is_wall = is_worded or has_sign or (is_foreign and not may_be_anything)
-    return _described(page, wording, usual) if is_wall else ""
+    return _fault_message(page, wording, usual) if is_wall else ""
 
 
-def _is_unlike(page: Profile, values: Values, wording: Wording | None, usual: Usual) -> bool:
+def _is_unusual(page: Profile, values: Values, wording: Wording | None, usual: Usual) -> bool:
     is_renamed = values.is_same_item is False
-    differs = usual.likeness(page) < _SAME_TEMPLATE
+    differs = usual.similarity(page) < _SAME_TEMPLATE
     if wording and wording.is_plain and (is_renamed or (differs and not page.is_marked_as_product)):
         return True
     if is_renamed and usual.lacks_core_of(page):
@@ -147,7 +149,7 @@ def _is_unlike(page: Profile, values: Values, wording: Wording | None, usual: Us
         return _shows_new_sign(page, usual) and not (values.has_price or page.has_buy_box)
     if wording or _shows_new_sign(page, usual):
         is_modal = not (wording or page.is_login_form) and page.has_buy_box
-        return not is_modal and (bool(values.lacks) or usual.likeness(page) < _SAME_SITE)
+        return not is_modal and (bool(values.lacks) or usual.similarity(page) < _SAME_SITE)
     # A shop's page in another template is a product whose selectors do not fit.
     if usual.is_far_from(page, _OTHER_SITE):
         return not (page.has_buy_box or page.is_shop_page)
@@ -155,7 +157,7 @@ def _is_unlike(page: Profile, values: Values, wording: Wording | None, usual: Us
 
 
 def _is_wall(page: Profile, values: Values, wording: Wording | None) -> bool:
-    """With nothing to compare it with, only its own signs count."""
+    """With no baseline, decide from the page alone."""
     if page.is_marked_as_product:
         return False
     if wording and wording.is_plain:
@@ -174,9 +176,9 @@ def _shows_new_sign(page: Profile, usual: Usual) -> bool:
     return page.asks_for_password > usual.asks_for_password or page.is_shell > usual.is_shell
 
 
-def _described(page: Profile, wording: Wording | None, usual: Usual | None) -> str:
+def _fault_message(page: Profile, wording: Wording | None, usual: Usual | None) -> str:
     if wording:
         return f"looks like {wording.kind}{_IF_REAL}"
     if page.asks_for_password and not (usual and usual.asks_for_password):
         return f"looks like {LOGIN}{_IF_REAL}"
-    return f"looks unlike this site's sound pages{_IF_REAL}"
+    return f"looks unlike this site's good pages{_IF_REAL}"

@@ -1,4 +1,4 @@
-"""What a response's status and headers say against it, whatever its body holds."""
+"""Detects challenges, partial and stale responses and redirects from the status and headers."""
 
 import re
 from codecs import BOM_UTF8
@@ -21,7 +21,7 @@ _INSTANT = 1
 def response_fault(response: Response, max_age: float, is_expected: bool) -> str:
     """Why a response with a good status is not the page, or "".
 
-    `is_expected` says that an `expect` will tell whether the body is the real one.
+    `is_expected` means that the level has an `expect`, which will check the body.
     """
     if not 200 <= response.status < 300:
         return ""
@@ -56,7 +56,7 @@ def redirect_target(response: Response) -> str:
     head = response.body[:_HEAD_BYTES]
     if not head.lstrip().startswith((b"<", BOM_UTF8)):
         return ""
-    # A URL whose host is a secret is no base.
+    # A URL whose host is a secret cannot be a base for resolving links.
     base = response.url if response.url.startswith("http") else "http://secret.invalid/"
     delay, url = get_meta_refresh(head, base)
     if url is None or delay is None or delay > _INSTANT or url.partition("#")[0] == base:

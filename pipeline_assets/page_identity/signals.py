@@ -1,4 +1,4 @@
-"""What a page's own source shows: a few cheap signs for every page, and a profile for suspects."""
+"""Page features for soft-error detection: cheap ones for all pages, a `Profile` for suspects."""
 
 import re
 import zlib
@@ -22,7 +22,7 @@ _OPENING = re.compile(r"(?:[^<]*+(?:<(?!\w)[^<]*+)*+(<\w+ ?[\w-]*))?" * 8)
 _HTML = re.compile(r"<html[\s>]", re.I)
 _ENDS = ("</html", "</body", "</HTML", "</BODY")
 _HEAD_CHARACTERS = 20_000
-_FRAME = frozenset({"html", "head", "body", "title", "meta", "link", "script", "style"})
+_DOCUMENT_TAGS = frozenset({"html", "head", "body", "title", "meta", "link", "script", "style"})
 _PRODUCT_MARKUP = re.compile(
     r"""schema\.org/(?:Product|Offer)\b|"@type"\s*:\s*\[?\s*"(?:Product|Offer)"""
     r"""|content=["'](?:og:)?product(?:\.item)?["']|product:price|og:price"""
@@ -33,7 +33,7 @@ _BUY = re.compile(
     re.I,
 )
 _PASSWORDS = compile_xpath("//input[translate(@type, 'PASWORD', 'pasword') = 'password']")
-_FURNITURE = re.compile(
+_BOILERPLATE = re.compile(
     r"modal|pop-?(?:up|over)|drop-?down|dialog|drawer|overlay|head|side|nav|menu|top|foot|widget"
     r"|hidden|display:\s*none",
     re.I,
@@ -43,13 +43,13 @@ _FAILED = ("error", "fail")
 
 
 def opening_of(text: str) -> int:
-    """A number that pages from one template mostly share."""
+    """A hash of the first tags, which pages from one template mostly share."""
     tags = _OPENING.match(text, 0, _HEAD_CHARACTERS)
     return zlib.crc32("".join(tags.groups("") if tags else ()).encode())
 
 
 def is_unclosed(text: str) -> bool:
-    """HTML allows it, so it means a cut only beside pages that are closed."""
+    """Whether the end tags are missing. HTML allows that, so compare with other pages."""
     if any(text.rfind(end) >= 0 for end in _ENDS):
         return False
     return text.rfind("<") > text.rfind(">") or bool(_HTML.search(text, 0, _HEAD_CHARACTERS))
@@ -79,7 +79,7 @@ def _json_paths(data: Any, depth: int = 2) -> Iterator[str]:
 
 
 def quick_wording(text: str, names: Iterable[str], with_heading: bool) -> Wording | None:
-    """Of the page's title, of the `names` that its fields read, and maybe of its first heading."""
+    """Wall wording in the title, in the extracted `names`, or optionally in the first heading."""
     title = _TITLE.search(text, 0, _HEAD_CHARACTERS)
     heading = _HEADING.search(text) if with_heading else None
     return wall_wording(
@@ -93,10 +93,10 @@ class Profile:
     # Its tags, each with its id and with each of its classes.
     template: frozenset[str] = frozenset()
     wording: Wording | None = None
-    # Anywhere, as in a header's login box; and in a form that is the page's own content.
+    # A password input anywhere, as in a header; and one in the page's main content.
     asks_for_password: bool = False
     is_login_form: bool = False
-    # Scripts, and next to nothing to read.
+    # Has scripts and almost no text.
     is_shell: bool = False
     is_unclosed: bool = False
     is_marked_as_product: bool = False
@@ -116,7 +116,7 @@ def profile_of(page: Document) -> Profile:
         return Profile(page.kind)
     template = set()
     for element in tree.iter("*"):
-        if (tag := str(element.tag)) not in _FRAME:
+        if (tag := str(element.tag)) not in _DOCUMENT_TAGS:
             names = f"{element.get('class', '')} {element.get('id', '')}".split()
             template.update([f"{tag}.{name}" for name in names] or [tag])
     body, passwords = tree.find("body"), _PASSWORDS(tree)
@@ -127,7 +127,7 @@ def profile_of(page: Document) -> Profile:
         frozenset(template),
         wall_wording(map(element_text, headings)),
         asks_for_password=bool(passwords),
-        is_login_form=not all(map(_is_furniture, passwords)),
+        is_login_form=not all(map(_is_boilerplate, passwords)),
         is_shop_page=bool(MONEY.search(text) or _BUY.search(page.text)),
         is_shell=len(text) < _LITTLE_TEXT and next(tree.iter("script", "iframe"), None) is not None,
         is_unclosed=is_unclosed(page.text),
@@ -137,7 +137,7 @@ def profile_of(page: Document) -> Profile:
     )
 
 
-def _is_furniture(element: Element) -> bool:
+def _is_boilerplate(element: Element) -> bool:
     boxes = (box for box in element.iterancestors() if box.tag not in ("html", "body"))
     names = (f"{box.tag!s} {box.get('class')} {box.get('id')} {box.get('style')}" for box in boxes)
-    return any(map(_FURNITURE.search, names))
+    return any(map(_BOILERPLATE.search, names))

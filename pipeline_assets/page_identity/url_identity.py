@@ -1,4 +1,4 @@
-"""What URLs say about which page they name."""
+"""Compares URLs to decide whether they name the same page."""
 
 import re
 from collections import defaultdict
@@ -11,13 +11,13 @@ _FRONT_PATH = re.compile(rf"(?:/{_LANGUAGE})?(?:/(?:index|default|home)(?:\.\w+)
 _PAGE_PARAMETER = re.compile(r"(?:^|&)(?:id|p|page_id|product_id|route|main_page|q)=")
 _SESSION_NAME = re.compile(r"sess|sid$|qid$|token|nonce|^utm_|^_$", re.I)
 _PARAMETER = re.compile(r"[?&;]([^=&;?/]+)=([^&;?]*)")
-# A value this long that all of a page's links share names the visit, not an item.
+# A value this long that all of a page's links share is a session id, not an item's.
 _TOKEN_LENGTH = 16
-_MOST_CANDIDATES = 50
+_MAX_CANDIDATES = 50
 
 
 def plain_address(url: str) -> str:
-    """Without what rarely tells two pages apart: the scheme, `www.`, case and a closing slash."""
+    """The URL normalised for comparison: no scheme, `www.`, case or trailing slash."""
     path, _, query = url.lower().partition("?")
     path = path.partition("://")[2].removeprefix("www.") or path
     return f"{path.rstrip('/')}?{query}"
@@ -45,7 +45,7 @@ class Redirect:
     # Whether the page has the name that this URL had on the last good day. None if unknown.
     is_same_item: bool | None
     was_so_before: bool
-    # The crawl reads the final URL as a list; or it reaches that URL in another way too.
+    # The final URL is crawled as a list; the crawl also reaches it through another link.
     ends_at_list: bool
     is_shared: bool
     # The key is read from the page, so another item's values cannot end up under this one's.
@@ -73,7 +73,7 @@ def _is_index_file(address: str) -> bool:
 
 
 def keeps_name(requested: str, final: str) -> bool:
-    """Whether the final address has the id, or else all the words, that ended the one asked for."""
+    """Whether the final URL keeps the id, or else all the words, that ended the requested one."""
     path, _, query = plain_address(requested).partition("?")
     last = re.sub(r"\.\w+$", "", path.partition("/")[2].rpartition("/")[2])
     values = (value for name, value in _PARAMETER.findall(f"?{query}") if name.endswith("id"))
@@ -111,7 +111,7 @@ def earlier_addresses(
     for url in urls:
         words = words_of(url)
         rarest = min((by_word[w] for w in words if w in by_word), key=len, default=None)
-        if rarest is None or len(rarest) > _MOST_CANDIDATES:
+        if rarest is None or len(rarest) > _MAX_CANDIDATES:
             found[url] = None
             continue
         close = {old for w in words if len(by_word.get(w, ())) == len(rarest) for old in by_word[w]}

@@ -1,4 +1,4 @@
-"""The phrases by which a heading says that its page stands in for another."""
+"""Phrases in headings that mark a bot wall or a not-found, error, login or consent page."""
 
 import re
 from collections import defaultdict
@@ -57,7 +57,7 @@ _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]")
 _SEPARATOR = re.compile(r"\s[-–—~·•»/]\s|[|:]")
 _SPACED = str.maketrans(punctuation, " " * len(punctuation))
-_LONGEST_HEADING = 200
+_MAX_HEADING_LENGTH = 200
 
 _BY_FIRST_WORD: defaultdict[str, list[tuple[list[str], str]]] = defaultdict(list)
 _UNSPACED_PHRASES: dict[str, str] = {}
@@ -76,25 +76,21 @@ class Wording(NamedTuple):
 
 
 def wall_wording(headings: Iterable[str]) -> Wording | None:
-    """The plainest that any of them has."""
-    headings = [heading[:_LONGEST_HEADING].lower() for heading in headings]
+    """The clearest such phrase in any of the headings."""
+    headings = [heading[:_MAX_HEADING_LENGTH].lower() for heading in headings]
     # This runs for every page, and most have none of the words.
     text = " ".join(headings)
     if text.isascii() and _BY_FIRST_WORD.keys().isdisjoint(text.translate(_SPACED).split()):
         return None
     found = (wording for heading in headings for wording in _wordings(heading))
     # "Error 404" is a not-found page.
-    return max(
-        found, key=lambda wording: (wording.is_plain, wording.kind == NOT_FOUND), default=None
-    )
+    return max(found, key=lambda hit: (hit.is_plain, hit.kind == NOT_FOUND), default=None)
 
 
 def _wordings(heading: str) -> Iterator[Wording]:
     if _UNSPACED.search(heading):
         phrases = _UNSPACED_PHRASES.items()
-        yield from (
-            Wording(len(heading) < 40, kind) for phrase, kind in phrases if phrase in heading
-        )
+        yield from (Wording(len(heading) < 40, kind) for text, kind in phrases if text in heading)
     for words in map(_WORD.findall, _SEPARATOR.split(heading)):
         for start, word in enumerate(words):
             for phrase, kind in _BY_FIRST_WORD.get(word, ()):

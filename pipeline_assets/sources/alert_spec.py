@@ -1,4 +1,4 @@
-"""Who hears about a source, and of what."""
+"""The `alerts`, `heartbeat`, `watch` and `splay` keys."""
 
 import re
 from typing import TYPE_CHECKING, Self, cast
@@ -8,15 +8,15 @@ from pydantic import Field, model_validator
 from pipeline_assets.project.secrets import PLACEHOLDER
 from pipeline_assets.sources.base_model import Mistake, Model, Seconds, Texts
 from pipeline_assets.sources.conditions import check_conditions
-from pipeline_assets.sources.start_spec import Address
+from pipeline_assets.sources.start_spec import WebUrl
 
 if TYPE_CHECKING:
     from pipeline_assets.sources.spec import Spec
 
 
-class Notifying(Model):
-    alerts: Texts = Field((), description="Apprise URLs that hear of incidents and recoveries.")
-    heartbeat: Address | None = Field(None, description="A URL that today's runs ping.")
+class AlertSettings(Model):
+    alerts: Texts = Field((), description="Apprise URLs for incident and recovery alerts.")
+    heartbeat: WebUrl | None = Field(None, description="A URL that today's runs ping.")
     watch: dict[str, str] = Field({}, description="Named SQL conditions on a row and `old`.")
     splay: Seconds = Field(90, le=3600, description="The longest wait after a scheduled time.")
 

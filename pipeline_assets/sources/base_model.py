@@ -1,4 +1,4 @@
-"""What all parts of a source file share: strict keys, and mistakes that point at a line."""
+"""The base of all source models: unknown keys are errors, and errors point at a line."""
 
 import re
 from collections.abc import Iterable
@@ -11,7 +11,7 @@ _SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86
 
 
 class Mistake(ValueError):
-    """Raised by a validator; `at` leads from the validated value to the line at fault."""
+    """A validation error. `at` is the path from the validated value to the key at fault."""
 
     def __init__(self, message: str, *at: str | int) -> None:
         super().__init__(message)

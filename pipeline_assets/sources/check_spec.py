@@ -1,6 +1,6 @@
-"""The limits of the checks."""
+"""The `checks` key: each check's limits, and whether it blocks or warns."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -26,44 +26,28 @@ class VolumeCheck(Check):
         return self
 
 
+def _rate_check(description: str) -> Any:
+    return Field(default_factory=RateCheck, description=description)
+
+
 class Checks(Model):
     volume: VolumeCheck = Field(
         default_factory=VolumeCheck, description="There are rows, and about as many as usual."
     )
-    null_rate: RateCheck = Field(
-        default_factory=RateCheck, description="No field is emptier than it should be."
-    )
-    price_range: RateCheck = Field(
-        default_factory=RateCheck, description="Prices lie between the field's min and max."
-    )
-    price_drift: RateCheck = Field(
-        default_factory=RateCheck, description="Few prices moved over 5x or changed currency."
-    )
-    rejection_rate: RateCheck = Field(
-        default_factory=RateCheck, description="Few rows are quarantined."
-    )
-    duplicate_rate: RateCheck = Field(
-        default_factory=RateCheck, description="Few keys have rows that disagree."
-    )
-    fetch_errors: RateCheck = Field(
-        default_factory=RateCheck, description="The crawl finished, and few pages failed."
-    )
-    completeness: RateCheck = Field(
-        default_factory=RateCheck, description="Each list was read to its end."
-    )
-    key_churn: RateCheck = Field(
-        default_factory=RateCheck, description="Keys come and go about as they usually do."
-    )
+    null_rate: RateCheck = _rate_check("No field is emptier than it should be.")
+    price_range: RateCheck = _rate_check("Prices lie between the field's min and max.")
+    price_drift: RateCheck = _rate_check("Few prices moved over 5x or changed currency.")
+    rejection_rate: RateCheck = _rate_check("Few rows are quarantined.")
+    duplicate_rate: RateCheck = _rate_check("Few keys have rows that disagree.")
+    fetch_errors: RateCheck = _rate_check("The crawl finished, and few pages failed.")
+    completeness: RateCheck = _rate_check("Each list was read to its end.")
+    key_churn: RateCheck = _rate_check("Keys come and go about as they usually do.")
     value_drift: Check = Field(
         default_factory=Check, description="Each field still means what it did."
     )
-    one_of: RateCheck = Field(
-        default_factory=RateCheck, description="Values are among their field's `one_of`."
-    )
-    rules: RateCheck = Field(default_factory=RateCheck, description="Few rows break each rule.")
-    pandera: RateCheck = Field(
-        default_factory=RateCheck, description="Rows fit the source's own Pandera schema."
-    )
+    one_of: RateCheck = _rate_check("Values are among their field's `one_of`.")
+    rules: RateCheck = _rate_check("Few rows break each rule.")
+    pandera: RateCheck = _rate_check("Rows fit the source's own Pandera schema.")
     by: str | None = Field(
         None, description="A field whose values are checked one by one, in place of the hosts."
     )

@@ -1,4 +1,4 @@
-"""Where a source's rows go besides the warehouse."""
+"""The `deliver` key: where a source's rows go besides the warehouse."""
 
 from pydantic import Field, field_validator
 
@@ -24,12 +24,12 @@ def target_kind(url: str) -> str | None:
     for start, kind in _KIND_BY_START.items():
         if url.startswith(start):
             return kind if url != start else None
-    # A bare word or a URL with a slip in it must not become a folder by that name.
+    # A bare word or a mistyped URL must not become a folder by that name.
     is_folder = url.startswith(_FOLDER_STARTS) or ("/" in url and not {":", "@"} & set(url))
     return "folder" if is_folder else None
 
 
-class Delivering(Model):
+class DeliverySettings(Model):
     deliver: Texts = Field(
         (), repr=False, description="Databases and folders that get the checked rows."
     )

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pipeline_assets.sources.base_model import Mistake, Model, Seconds, Texts, as_list
 from pipeline_assets.sources.selector_spec import BrowserCss, Selectors
-from pipeline_assets.sources.start_spec import Address
+from pipeline_assets.sources.start_spec import WebUrl
 
 Via = Literal["direct", "browser", "scrapeless", "sparkproxy"]
 API_KEY_NAMES = {"scrapeless": "SCRAPELESS_API_KEY", "sparkproxy": "SPARKPROXY_API_KEY"}
@@ -54,8 +54,8 @@ class Fetch(Rendering):
     full_refresh_days: int = Field(7, ge=0, description="Days between crawls that trust nothing.")
     trust_lastmod: bool = Field(False, description="Skip pages whose `lastmod` is unchanged.")
     max_age: Seconds = Field(172_800, description="The oldest cached copy that counts as the page.")
-    proxy: Address | None = Field(None, description="An HTTP proxy's URL.")
-    endpoint: Address | None = Field(None, description="The scraping API's base URL.")
+    proxy: WebUrl | None = Field(None, description="An HTTP proxy's URL.")
+    endpoint: WebUrl | None = Field(None, description="The scraping API's base URL.")
     country: Annotated[str, AfterValidator(_country)] | None = Field(
         None, description="Where the scraping API fetches from, such as US."
     )
@@ -79,7 +79,7 @@ class Fetch(Rendering):
 
 
 class Login(Model):
-    url: Address = Field(description="The page with the login form.")
+    url: WebUrl = Field(description="The page with the login form.")
     form: dict[str, str] = Field(description="What to type in; hidden inputs are carried over.")
     expect: Selectors = Field((), description="What the page after a good login has.")
 

@@ -100,8 +100,8 @@ class FieldSpec(Selector):
         return self
 
 
-def spelled_out_field(value: Any) -> Any:
-    """Expand a field's shorthands, and tell literals from selectors."""
+def expand_field(value: Any) -> Any:
+    """Expand a field's shorthands, and separate literals from selectors."""
     if value is None:
         raise Mistake("has no selector. Give it one, in quotes if it starts with `#`.")
     if not isinstance(value, dict):
@@ -134,6 +134,6 @@ Fields = dict[
     Annotated[str, AfterValidator(_field_name)],
     Annotated[
         FieldSpec,
-        BeforeValidator(spelled_out_field, json_schema_input_type=FieldSpec | WrittenSelectors),
+        BeforeValidator(expand_field, json_schema_input_type=FieldSpec | WrittenSelectors),
     ],
 ]

@@ -1,4 +1,4 @@
-"""Locales, currencies and time zones, in whatever letter case they were typed."""
+"""Validates locales, currencies and time zones, in any letter case."""
 
 from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones

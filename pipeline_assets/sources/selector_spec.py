@@ -114,7 +114,7 @@ class Selector(Model):
         return self
 
 
-def _spelled_out(value: Any) -> Any:
+def _expand_shorthand(value: Any) -> Any:
     return [{"query": item} if isinstance(item, str) else item for item in as_list(value)]
 
 
@@ -128,5 +128,5 @@ WrittenSelectors = str | Selector | list[str | Selector]
 Selectors = Annotated[
     tuple[Selector, ...],
     AfterValidator(_all_select),
-    BeforeValidator(_spelled_out, json_schema_input_type=WrittenSelectors),
+    BeforeValidator(_expand_shorthand, json_schema_input_type=WrittenSelectors),
 ]

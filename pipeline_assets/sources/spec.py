@@ -1,4 +1,4 @@
-"""The whole source file: its levels, its key, and what must agree across them."""
+"""The model of a whole source file, with the validation that spans its keys."""
 
 import re
 from collections.abc import Iterator
@@ -9,12 +9,12 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from pipeline_assets.project.secrets import names_in
-from pipeline_assets.sources.alert_spec import Notifying
+from pipeline_assets.sources.alert_spec import AlertSettings
 from pipeline_assets.sources.base_model import Mistake, Model, Texts, as_list, suggestion
 from pipeline_assets.sources.check_spec import Checks
 from pipeline_assets.sources.conditions import check_conditions
 from pipeline_assets.sources.cron import Schedule
-from pipeline_assets.sources.deliver_spec import Delivering
+from pipeline_assets.sources.deliver_spec import DeliverySettings
 from pipeline_assets.sources.fetch_spec import (
     API_KEY_NAMES,
     HARMLESS_HEADERS,
@@ -24,7 +24,7 @@ from pipeline_assets.sources.fetch_spec import (
     Rendering,
     Via,
 )
-from pipeline_assets.sources.field_spec import SELECTOR_KEYS, Fields, FieldSpec, spelled_out_field
+from pipeline_assets.sources.field_spec import SELECTOR_KEYS, Fields, FieldSpec, expand_field
 from pipeline_assets.sources.locale_names import Currency, LocaleName, Timezone
 from pipeline_assets.sources.selector_spec import Selectors
 from pipeline_assets.sources.start_spec import Starts
@@ -49,7 +49,7 @@ class Follow(Level):
     fetch: Rendering | None = Field(None, description="This level's `via` and what to wait for.")
 
     @property
-    def own_rendering(self) -> dict[str, Any]:
+    def rendering_overrides(self) -> dict[str, Any]:
         written = self.fetch.model_dump(exclude_unset=True) if self.fetch else {}
         return written | ({"via": self.via} if self.via else {})
 
@@ -75,7 +75,7 @@ class Site(Model):
     fields: Fields = Field({}, description="Selectors and options that replace a field's own.")
 
 
-class Spec(Notifying, Delivering, Level):
+class Spec(AlertSettings, DeliverySettings, Level):
     start: Starts = Field(description="A URL, a POST, a sitemap or a watchlist, or a list of them.")
     key: str | list[str] | AnyKey | None = Field(None, description="What identifies a row.")
     duplicates: Literal["quarantine", "first", "merge"] = Field(
@@ -120,7 +120,7 @@ class Spec(Notifying, Delivering, Level):
         first_only = self.fetch.model_dump(include={"wait_for", "scroll", "load_more"})
         linked = (level for level in self.levels if isinstance(level, Follow) and level.link)
         renderings = []
-        for written in ({}, *(level.own_rendering for level in linked)):
+        for written in ({}, *(level.rendering_overrides for level in linked)):
             if (everywhere | written)["via"] != "direct":
                 written, first_only = first_only | written, {}
             renderings.append(Rendering.model_construct(**everywhere | written))
@@ -129,9 +129,7 @@ class Spec(Notifying, Delivering, Level):
     @cached_property
     def api(self) -> Via | None:
         """The scraping API that some level uses."""
-        return next(
-            (rendering.via for rendering in self.renderings if rendering.via in API_KEY_NAMES), None
-        )
+        return next((level.via for level in self.renderings if level.via in API_KEY_NAMES), None)
 
     @cached_property
     def all_fields(self) -> dict[str, FieldSpec]:
@@ -173,9 +171,7 @@ class Spec(Notifying, Delivering, Level):
         fields = [*self.all_fields.values()]
         fields += (field for site in self.sites.values() for field in site.fields.values())
         selectors = [s for f in fields for s in (*f.selectors, *f.currency_from)]
-        selectors += (
-            s for level in self.levels for s in (*level.next, *level.total, *level.expect)
-        )
+        selectors += (s for level in self.levels for s in level.next + level.total + level.expect)
         return frozenset(selector.header.lower() for selector in selectors if selector.header)
 
     @cached_property
@@ -304,11 +300,9 @@ class Spec(Notifying, Delivering, Level):
         return self
 
     @model_validator(mode="after")
-    def _ways_can_do_it(self) -> Self:
+    def _via_supports_options(self) -> Self:
         vias = {rendering.via for rendering in self.renderings}
-        misplaced = any(
-            rendering.extends and rendering.via != "browser" for rendering in self.renderings
-        )
+        misplaced = any(level.extends and level.via != "browser" for level in self.renderings)
         if misplaced or (self.fetch.extends and "browser" not in vias):
             raise Mistake("has `scroll` or `load_more`, which need `via: browser` on their level.")
         if len(vias & API_KEY_NAMES.keys()) > 1:
@@ -351,7 +345,7 @@ def _completed(overrides: dict[str, Any], written: dict[str, Any], host: str) ->
         if name not in written:
             hint = suggestion(name, written)
             raise Mistake(f"is not a field of the source. {hint}", "sites", host, "fields", name)
-        usual, changes = spelled_out_field(written[name]), spelled_out_field(override)
+        usual, changes = expand_field(written[name]), expand_field(override)
         replaced = set(SELECTOR_KEYS) if changes.keys() & SELECTOR_KEYS else set()
         for option in ("currency", "minor_units"):
             if changes.keys() & {option, f"{option}_from"}:

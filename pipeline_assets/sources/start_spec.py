@@ -1,4 +1,4 @@
-"""Where a crawl begins."""
+"""The `start` key: where a crawl begins."""
 
 import json
 import re
@@ -20,14 +20,14 @@ def is_graphql(query: object) -> TypeGuard[str]:
     return isinstance(query, str) and bool(re.match(r"\s*(?:query\b[^{]*)?\{\s*\w+\s*[({]", query))
 
 
-def _selections_kept(body: JsonValue) -> JsonValue:
-    """In GraphQL, `edges {cursor}` selects a field. Spaced out, it is no placeholder."""
+def _protect_selections(body: JsonValue) -> JsonValue:
+    """Space out a GraphQL selection such as `edges {cursor}`, so that it is not a placeholder."""
     if isinstance(body, dict) and is_graphql(query := body.get("query")):
         return body | {"query": _SELECTION.sub(r" { \1 }", query)}
     return body
 
 
-def _address(url: str) -> str:
+def _web_url(url: str) -> str:
     url = url.strip()
     if not re.match(r"https?://[^\s/?#]", url, re.IGNORECASE) and not PLACEHOLDER.match(url):
         raise Mistake(f"`{url}` is not a web address. Begin it with https:// or http://.")
@@ -37,15 +37,15 @@ def _address(url: str) -> str:
     return url
 
 
-JsonBody = Annotated[JsonValue, AfterValidator(_selections_kept)]
-Address = Annotated[str, AfterValidator(_address)]
+JsonBody = Annotated[JsonValue, AfterValidator(_protect_selections)]
+WebUrl = Annotated[str, AfterValidator(_web_url)]
 
 
 class Start(Model):
-    url: Address | None = Field(None, description="A page to begin at.")
+    url: WebUrl | None = Field(None, description="A page to begin at.")
     json_body: JsonBody = Field(None, alias="json", description="POST this as JSON.")
     form: dict[str, str] | None = Field(None, description="POST this as a form.")
-    sitemap: Address | None = Field(None, description="A sitemap, sitemap index or robots.txt.")
+    sitemap: WebUrl | None = Field(None, description="A sitemap, sitemap index or robots.txt.")
     match: Regex | None = Field(None, description="Keep the sitemap's URLs that match this.")
     file: str | None = Field(None, description="A CSV or xlsx watchlist with a `url` column.")
 
@@ -73,12 +73,12 @@ class Start(Model):
         return self
 
 
-def _spelled_out(value: Any) -> Any:
+def _expand_shorthand(value: Any) -> Any:
     return [{"url": item} if isinstance(item, str) else item for item in as_list(value)]
 
 
 Starts = Annotated[
     tuple[Start, ...],
     Field(min_length=1),
-    BeforeValidator(_spelled_out, json_schema_input_type=str | Start | list[str | Start]),
+    BeforeValidator(_expand_shorthand, json_schema_input_type=str | Start | list[str | Start]),
 ]

@@ -1,4 +1,4 @@
-"""Loading what a `module:name` in a source file refers to."""
+"""Loads the user's function or schema that a source names as `module:name`."""
 
 import sys
 from collections.abc import Callable
@@ -18,7 +18,7 @@ def load_named(source: Source, key: str, kind: str, fits: Callable[[Any], bool])
     assert path, "checked when the source was loaded"
     if str(source.project.root) not in sys.path:
         sys.path.append(str(source.project.root))
-    # Run from its text each time, so that the code that runs is the code that was digested.
+    # Not imported, so that the code that runs is always the code that the digest covers.
     module = ModuleType(f"pipeline_{key}_{module_name.replace('.', '_')}")
     module.__file__ = str(path)
     sys.modules[module.__name__] = module

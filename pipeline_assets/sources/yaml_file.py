@@ -25,7 +25,7 @@ class YamlFile:
     lines: dict[Location, int] = field(default_factory=dict)
 
     def nearest(self, location: Location) -> Location:
-        """As much of `location` as is written; shorthands add steps that the file lacks."""
+        """The part of `location` that the file has; expanded shorthands add steps that it lacks."""
         found: Location = ()
         for step in location:
             if (*found, step) in self.lines:

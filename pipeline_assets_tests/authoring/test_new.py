@@ -18,7 +18,9 @@ MENU = "".join(f"<li><a href=/c/{n}>Section {n}</a> <span>({n})</span>" for n in
 
 
 def drafted(folder, url, *examples):
-    folder.cli("new", "shop", url, *(word for own in examples for word in ("--example", own)))
+    folder.cli(
+        "new", "shop", url, *(word for example in examples for word in ("--example", example))
+    )
     return tried(folder)
 
 
@@ -94,7 +96,7 @@ def test_a_woocommerce_shop_gives_prices_in_major_units(folder, site, new_site, 
     folder.cli("new", "shop", site.url)
     folder.cli("run")
     assert folder.sql("SELECT id, price, price_currency FROM shop.records ORDER BY 1") == sorted(
-        (own["id"], Decimal(own["prices"]["price"]) / 100, "EGP") for own in products
+        (item["id"], Decimal(item["prices"]["price"]) / 100, "EGP") for item in products
     )
     assert elsewhere.seen == []
 
@@ -155,7 +157,7 @@ def table_row(n, title, price):
 def test_cards_give_the_price_that_is_paid_on_every_page(folder, site, card, pager):
     def page(seen):
         number = int(seen.query.get("page", 1))
-        cards = "".join(card(n, *own) for n, own in enumerate(WARES) if n // 4 == number - 1)
+        cards = "".join(card(n, *ware) for n, ware in enumerate(WARES) if n // 4 == number - 1)
         back = "<a href=/list?page=1>Previous</a>"
         return (
             f"<ul>{MENU}</ul><h1>Wares</h1><main>{cards}</main><p>{pager if number == 1 else back}"
@@ -173,7 +175,9 @@ def test_cards_without_prices_are_followed_to_their_pages(folder, site):
     folder.cli("run")
     assert sorted(
         folder.sql("SELECT title, department, price, in_stock FROM shop.latest")
-    ) == sorted((own.title, own.department, own.price, own.in_stock) for own in products_on(TODAY))
+    ) == sorted(
+        (item.title, item.department, item.price, item.in_stock) for item in products_on(TODAY)
+    )
 
 
 def product_page(title, price):
@@ -187,7 +191,7 @@ def test_a_sitemap_is_narrowed_to_its_products(folder, site, new_site, path):
     elsewhere = new_site()
     site.pages = {f"/w/{n}": product_page(*ware) for n, ware in enumerate(WARES[:3])}
     site.pages |= {f"/blog/{n}": f"<h1>Post {n}</h1>" for n in range(5)}
-    urls = [f"{elsewhere.url}/products/1", *(site.url + own for own in site.pages)]
+    urls = [f"{elsewhere.url}/products/1", *(site.url + path for path in site.pages)]
     listed = "".join(f"<url><loc>{url}</loc></url>" for url in urls)
     site.pages |= {
         "/": "<h1>Welcome</h1>",

@@ -106,7 +106,7 @@ def test_a_list_price_is_passed_over_even_where_it_agrees_better(folder, redesig
 
 
 @pytest.mark.parametrize(
-    ("prices", "moved", "code", "said"),
+    ("prices", "moved", "code", "message"),
     [
         ("", (), 1, "fields.price: gone"),
         ("<del>£{was}</del>", (), 1, "marked as a former or list price"),
@@ -115,10 +115,12 @@ def test_a_list_price_is_passed_over_even_where_it_agrees_better(folder, redesig
         ("<p class=x2>£{was}</p><p class=price>£{now}</p>", range(20), 0, "left alone"),
     ],
 )
-def test_nothing_is_written_without_one_safe_answer(folder, redesigned, prices, moved, code, said):
+def test_nothing_is_written_without_one_safe_answer(
+    folder, redesigned, prices, moved, code, message
+):
     redesigned(listing(f"<li class=card><b class=sku>{{sku}}</b>{prices}</li>", moved))
     before = text_of(folder)
-    assert said in folder.cli("repair", "shop", "--write", expect=code).out
+    assert message in folder.cli("repair", "shop", "--write", expect=code).out
     assert text_of(folder) == before
 
 
@@ -139,7 +141,7 @@ def test_a_position_is_refused_if_it_slips_where_the_field_is_missing(folder, re
     source = SOURCE.replace("key:", "  note: u\nkey:")
     redesigned(without_one_note(new, new_note), without_one_note(good, old_note), source)
     before = text_of(folder)
-    assert "fields.note: not mended" in folder.cli("repair", "shop", "--write", expect=1).out
+    assert "fields.note: not fixed" in folder.cli("repair", "shop", "--write", expect=1).out
     assert text_of(folder) == before
 
 
@@ -152,7 +154,7 @@ def test_prices_that_moved_between_good_days_do_not_stand_in_the_way(folder, sit
     assert "p.cost agrees on 20 of 20 rows" in folder.cli("repair", "shop").out
 
 
-def test_a_long_source_is_mended_from_its_first_rows(folder, redesigned, monkeypatch):
+def test_a_long_source_is_fixed_from_its_first_rows(folder, redesigned, monkeypatch):
     def pages(card):
         rows = (card.format(sku=f"TIN-{n}", now=10 + n) for n in range(300))
         return {
@@ -168,7 +170,7 @@ def test_a_long_source_is_mended_from_its_first_rows(folder, redesigned, monkeyp
     assert len(urls) == 6
 
 
-def test_a_bot_wall_mends_nothing(folder, redesigned):
+def test_a_bot_wall_fixes_nothing(folder, redesigned):
     redesigned({"/": "<h1>Are you human?</h1><ul><li>Yes<li>No</ul>"})
     assert "bot wall" in folder.cli("repair", "shop", "--write", expect=1).out
     assert repair_suggestion(Ledger.of(folder.source()), days_ago(0)) == ""
@@ -207,10 +209,10 @@ def test_an_api_that_renames_its_keys(folder, redesigned):
     ]
 
 
-def test_one_shop_of_a_watchlist_is_mended_under_its_own_site(folder, site, new_site):
+def test_one_shop_of_a_watchlist_is_fixed_under_its_own_site(folder, site, new_site):
     other = new_site()
     host = other.url.removeprefix("http://")
-    urls = [f"{own.url}/{n}" for own in (site, other) for n in range(5)]
+    urls = [f"{shop.url}/{n}" for shop in (site, other) for n in range(5)]
     folder.add_source(f"""
         start: {json.dumps(urls)}
         fields:
@@ -238,7 +240,9 @@ def test_a_redesigned_real_site_gives_what_the_old_design_would(
     folder, site, shared_data, name, seed
 ):
     redesign = Redesign.of(seed)
-    pages = {path: page for own in saved_pages(shared_data, name, 2) for path, page in own.items()}
+    pages = {
+        path: page for saved in saved_pages(shared_data, name, 2) for path, page in saved.items()
+    }
     folder.add_source(SOURCES[name].replace("URL", site.url))
     site.pages = {path: redesign.repriced(page) for path, page in pages.items()}
     truth = rows_of(folder)
@@ -247,13 +251,13 @@ def test_a_redesigned_real_site_gives_what_the_old_design_would(
     site.pages = {path: redesign.applied(page)[0] for path, page in pages.items()}
     assert not crawl_and_judge(folder.source())
     site.seen.clear()
-    said = folder.cli("repair", "shop", "--write", expect=None).out
+    message = folder.cli("repair", "shop", "--write", expect=None).out
     assert len(site.targets) <= 15
-    gone = {own for own in redesign.removed if own in truth[0]}
-    assert all(f"{own}: gone" in said for own in gone)
-    kept = [own for own in truth[0] if own not in gone]
-    assert [[row[own] for own in kept] for row in rows_of(folder)] == [
-        [row[own] for own in kept] for row in truth
+    gone = {field for field in redesign.removed if field in truth[0]}
+    assert all(f"{field}: gone" in message for field in gone)
+    kept = [field for field in truth[0] if field not in gone]
+    assert [[row[field] for field in kept] for row in rows_of(folder)] == [
+        [row[field] for field in kept] for row in truth
     ]
 
 

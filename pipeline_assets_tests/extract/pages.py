@@ -8,7 +8,7 @@ from pipeline_assets.sources.spec import Spec
 URL = "http://shop.test/list/"
 
 
-def parse_pool(rules: dict, pages: list[str]) -> dict[str, ParsedPage]:
+def parse_pages(rules: dict, pages: list[str]) -> dict[str, ParsedPage]:
     reader = PageParser(Spec.model_validate({"start": URL, **rules}), Masks())
     job = ParseJob(Entry(URL, "ok", "2026-01-02T03:04:05+00:00", URL), 0)
     return {page: reader.read(job, page.encode()) for page in pages}

@@ -5,9 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import takewhile
 
-from pipeline_assets.authoring.new.draft import Written, values_of, with_price_limits, written_field
+from pipeline_assets.authoring.new.draft import (
+    YamlValue,
+    values_of,
+    with_price_limits,
+    written_field,
+)
 from pipeline_assets.authoring.repair.selector_refs import Value
-from pipeline_assets.authoring.selector_candidates import Path, paths_to
+from pipeline_assets.authoring.selector_candidates import SelectorPath, paths_to
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.labels import is_former_price
 from pipeline_assets.extract.prices.element_text import amount_text, is_struck_out
 from pipeline_assets.extract.prices.vocabulary import (
@@ -17,20 +23,20 @@ from pipeline_assets.extract.prices.vocabulary import (
     PRICE_CLASS,
     SALE_CLASS,
 )
-from pipeline_assets.extract.selectors import Element, Scope
+from pipeline_assets.extract.selectors import Scope
 
-_LONGEST_PRICE = 40
+_MAX_PRICE_LENGTH = 40
 _CARDS_TRACED = 6
-_MOST_SELECTORS = 3
+_MAX_SELECTORS = 3
 _ITSELF = {"xpath": ".", "type": "price"}
 
 
-def price_field(cards: Sequence[Scope]) -> Written | None:
-    paid = list(map(_paid, cards))
+def price_field(cards: Sequence[Scope]) -> YamlValue | None:
+    paid = list(map(_current_price, cards))
     wanted = [value for _, value in paid]
     if sum(value is not None for value in wanted) < len(cards) / 2:
         return None
-    # A card of each make, so that the few on sale are among them.
+    # One card of each layout, so that the few on sale are among them.
     layouts = {
         (element.tag, element.get("class"), sum(1 for _ in card.node.iter())): element
         for card, (element, _) in zip(cards, paid, strict=True)
@@ -47,9 +53,9 @@ def price_field(cards: Sequence[Scope]) -> Written | None:
         }
     )
     values_by_path = {path: values_of(written_field([path], type="price"), cards) for path in paths}
-    chosen: list[Path] = []
+    chosen: list[SelectorPath] = []
     left = set(range(len(cards)))
-    while len(chosen) < _MOST_SELECTORS:
+    while len(chosen) < _MAX_SELECTORS:
         right = {
             path: {n for n in left if values[n] is not None}
             for path, values in values_by_path.items()
@@ -66,7 +72,7 @@ def price_field(cards: Sequence[Scope]) -> Written | None:
 
 
 def _price_boxes(element: Element) -> list[Element]:
-    """The element, and those round it that hold nothing but prices."""
+    """The element, and its ancestors that hold nothing but prices."""
     return [element, *takewhile(_has_no_words, element.iterancestors())][:4]
 
 
@@ -74,7 +80,7 @@ def _has_no_words(element: Element) -> bool:
     return not re.search(r"[^\W\d]", MONEY.sub("", amount_text(element)))
 
 
-def _paid(card: Scope) -> tuple[Element | None, Value]:
+def _current_price(card: Scope) -> tuple[Element | None, Value]:
     priced: dict[Element, Value] = {}
     for element in card.node.iterdescendants("*"):
         names = " ".join(box.get("class", "") for box in (element, element.getparent())).lower()
@@ -82,7 +88,7 @@ def _paid(card: Scope) -> tuple[Element | None, Value]:
         is_amount = MONEY.search(text) or (PRICE_CLASS.search(names) and NUMBER.fullmatch(text))
         is_title = element.tag in ("h2", "h3") and not MONEY.fullmatch(text)
         is_other = OTHER_CLASS.search(names) or is_title
-        if is_amount and len(text) <= _LONGEST_PRICE and not is_other:
+        if is_amount and len(text) <= _MAX_PRICE_LENGTH and not is_other:
             [value] = values_of(_ITSELF, [Scope(card.document, {}, element)])
             if value and not is_struck_out(element):
                 priced[element] = value

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from itertools import combinations
 from typing import Any
 
-from pipeline_assets.authoring.new.draft import Level, slot_of, values_of
+from pipeline_assets.authoring.new.draft import DraftLevel, slot_of, values_of
 from pipeline_assets.extract.prices.vocabulary import MONEY
 
 _KEY_NAMES = ("id", "sku", "url", "title", "name")
@@ -34,8 +34,8 @@ def type_options(texts: Sequence[str]) -> dict[str, Any]:
     return {"type": kind} if (kind := next(fitting, None)) else {}
 
 
-def choose_key(level: Level) -> str | list[str] | None:
-    """The fewest fields that tell the rows apart. Prices and counts move, so they name nothing."""
+def choose_key(level: DraftLevel) -> str | list[str] | None:
+    """The fewest fields that identify a row. Prices and counts change, so they are not used."""
     columns = {name: values_of(written, level.rows) for name, written in level.fields.items()}
     specs = {name: slot_of(written).spec for name, written in level.fields.items()}
     usable = [

@@ -1,50 +1,49 @@
-"""One selector for an element and its like in the other cards."""
+"""Finds one selector that matches an element and its counterparts in the other cards."""
 
 import re
 from collections.abc import Sequence
 
 from pipeline_assets.authoring.new.draft import values_of
 from pipeline_assets.authoring.repair.element_fingerprint import matches_of
-from pipeline_assets.authoring.selector_candidates import Path, paths_to
-from pipeline_assets.extract.selectors import Element, Scope
+from pipeline_assets.authoring.selector_candidates import SelectorPath, paths_to
+from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.selectors import Scope
 
-CUT_SHORT = re.compile(r"\s*(?:\.\.\.|…)$")
+ELLIPSIS = re.compile(r"\s*(?:\.\.\.|…)$")
 _PATHS_TRIED = 12
 _WHOLE_TEXTS = ("title", "aria-label", "data-title", "data-name", "alt")
 
 
-def path_across(
+def common_path(
     element: Element, card: Scope, cards: Sequence[Scope], needs: str = ""
-) -> Path | None:
-    """The most stable selector that finds this element, and its like in the other cards."""
-    found: list[tuple[float, Path]] = []
+) -> SelectorPath | None:
+    """The most stable such selector. `needs` names an attribute that a match must have."""
+    found: list[tuple[float, SelectorPath]] = []
     for path in paths_to(element):
         selector = path.of_attribute(needs).selector
-        [in_card] = matches_of([selector], [card])
-        if in_card[:1] == [element] and len(found) < _PATHS_TRIED:
+        [hits] = matches_of([selector], [card])
+        if hits[:1] == [element] and len(found) < _PATHS_TRIED:
             firsts = [matches[0] for matches in matches_of([selector], cards) if matches]
             # In a card that lacks the element, a loose selector finds something else.
             like = sum(_is_like(first, element) for first in firsts)
             missed = len(cards) - like + 3 * (len(firsts) - like)
-            crowded = not all(_is_like(other, element) for other in in_card) or element.tag == "td"
-            found.append(
-                (path.cost + 40 * missed / len(cards) + 9 * crowded * len(in_card[1:]), path)
-            )
+            crowded = not all(_is_like(other, element) for other in hits) or element.tag == "td"
+            found.append((path.cost + 40 * missed / len(cards) + 9 * crowded * len(hits[1:]), path))
     return min(found)[1] if found else None
 
 
-def uncut(path: Path, cards: Sequence[Scope]) -> Path:
-    """Where texts end in an ellipsis, an attribute often has them whole."""
+def untruncated(path: SelectorPath, cards: Sequence[Scope]) -> SelectorPath:
+    """For texts that end in an ellipsis, a selector of an attribute with the full text, if any."""
     texts = values_of(path.written, cards)
-    cut = (card for card, t in zip(cards, texts, strict=True) if t and CUT_SHORT.search(t))
+    cut = (card for card, t in zip(cards, texts, strict=True) if t and ELLIPSIS.search(t))
     if (card := next(cut, None)) is None:
         return path
     for name in _WHOLE_TEXTS:
         for element in (node for node in card.node.iter("*") if node.get(name)):
-            if found := path_across(element, card, cards, name):
+            if found := common_path(element, card, cards, name):
                 whole = values_of(found.of_attribute(name).written, cards)
                 pairs = [(t, w or "") for t, w in zip(texts, whole, strict=True) if t]
-                if whole != texts and all(w.startswith(CUT_SHORT.sub("", t)) for t, w in pairs):
+                if whole != texts and all(w.startswith(ELLIPSIS.sub("", t)) for t, w in pairs):
                     return found.of_attribute(name)
     return path
 

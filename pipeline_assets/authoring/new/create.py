@@ -1,4 +1,4 @@
-"""From a name and a URL to a valid source file that has given rows."""
+"""`pipeline new`: drafts a source from a URL, validates it and writes its file."""
 
 import re
 import shutil
@@ -9,10 +9,10 @@ from pathlib import Path
 
 from pipeline_assets.authoring.new.draft import source_text
 from pipeline_assets.authoring.new.examples import Example
-from pipeline_assets.authoring.new.page_fetcher import Visitor
+from pipeline_assets.authoring.new.page_fetcher import PageFetcher
 from pipeline_assets.authoring.new.page_kinds import draft_source
 from pipeline_assets.authoring.trial import with_one_retry
-from pipeline_assets.authoring.yaml_text import flow
+from pipeline_assets.authoring.yaml_text import flow_yaml
 from pipeline_assets.crawl.page_client import NoPage, fetching
 from pipeline_assets.extract.urls import is_web
 from pipeline_assets.frontier.seeds import masks_of, request_of, resolve_seeds
@@ -33,37 +33,38 @@ def create_source(project: Project, name: str, url: str, examples: Sequence[Exam
         raise UsageError(f"`{name}` cannot name a source. Use only a-z, digits, `_` and `-`.")
     for path in source_files(project):
         if path.stem.lower().replace("-", "_") == name.lower().replace("-", "_"):
-            raise _taken(path)
+            raise _name_taken_error(path)
     if not (is_web(url.lower()) or url.startswith("${")):
         raise UsageError(f"`{url}` is not a web address. Begin it with https:// or http://.")
     # The project's defaults say how to fetch, before there is a source to say so.
-    blank = with_one_retry(_loaded(project, name, f"start: {flow(url)}\nfields: {{title: h1}}\n"))
+    minimal = f"start: {flow_yaml(url)}\nfields: {{title: h1}}\n"
+    blank = with_one_retry(_load_text(project, name, minimal))
     masks = masks_of(blank)
     first = request_of(resolve_seeds(blank, blank.today())[0], masks).url
     with fetching(blank) as fetch_one:
         try:
-            visitor = Visitor(fetch_one, masks, first)
+            fetcher = PageFetcher(fetch_one, masks, first)
         except NoPage as error:
             raise PipelineError(f"{error} Check the address; nothing was written.") from None
-        draft = draft_source(url, visitor, examples)
+        draft = draft_source(url, fetcher, examples)
     text = source_text(draft, scheduled=blank.spec.schedule is None)
-    source = _loaded(project, name, text)
+    source = _load_text(project, name, text)
     path = project.sources / f"{name}.yaml"
     project.sources.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
     except FileExistsError:
-        raise _taken(path) from None
+        raise _name_taken_error(path) from None
     return Created(source, text)
 
 
-def _taken(path: Path) -> UsageError:
+def _name_taken_error(path: Path) -> UsageError:
     return UsageError(f"sources/{path.name} exists. Choose another name, or remove that file.")
 
 
-def _loaded(project: Project, name: str, text: str) -> Source:
-    """Validated over the project's defaults, in a folder that is thrown away."""
+def _load_text(project: Project, name: str, text: str) -> Source:
+    """Load the text as a source, with the project's defaults, in a temporary folder."""
     with tempfile.TemporaryDirectory() as folder:
         scratch = Project(Path(folder))
         scratch.sources.mkdir()

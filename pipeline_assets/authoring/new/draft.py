@@ -1,4 +1,4 @@
-"""A source before it is a file, and its text."""
+"""A drafted source, and its YAML text."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -6,39 +6,39 @@ from decimal import Decimal
 from typing import Any
 
 from pipeline_assets.authoring.repair.selector_refs import Slot, Value
-from pipeline_assets.authoring.selector_candidates import Path
-from pipeline_assets.authoring.yaml_text import flow
+from pipeline_assets.authoring.selector_candidates import SelectorPath
+from pipeline_assets.authoring.yaml_text import flow_yaml
 from pipeline_assets.extract.converters import Conventions
 from pipeline_assets.extract.selectors import Scope
-from pipeline_assets.sources.field_spec import FieldSpec, spelled_out_field
+from pipeline_assets.sources.field_spec import FieldSpec, expand_field
 
 # A field as it is written in the file: a selector, a list of them, or a mapping.
-Written = Any
+YamlValue = Any
 _HEADROOM = 100
 
 
 @dataclass
-class Level:
+class DraftLevel:
     # The rows that were seen at this level.
     rows: list[Scope]
     # `link`, `next` and `each`.
-    selectors: dict[str, Written] = field(default_factory=dict)
-    fields: dict[str, Written] = field(default_factory=dict)
+    selectors: dict[str, YamlValue] = field(default_factory=dict)
+    fields: dict[str, YamlValue] = field(default_factory=dict)
 
 
 @dataclass
 class Draft:
     # What was recognised, to follow "Drafted from".
     kind: str
-    start: Written
-    levels: list[Level]
+    start: YamlValue
+    levels: list[DraftLevel]
     key: str | list[str] = "_url"
     currency: str | None = None
-    # By key or field name. These are the product's words, and never a page's.
+    # By key or field name. Never text from a page, since comments are not escaped.
     comments: dict[str, str] = field(default_factory=dict)
 
 
-def written_field(paths: Sequence[Path], **options: Any) -> Written:
+def written_field(paths: Sequence[SelectorPath], **options: Any) -> YamlValue:
     selectors = [path.written for path in paths]
     if not options:
         return selectors[0] if len(selectors) == 1 else selectors
@@ -47,18 +47,18 @@ def written_field(paths: Sequence[Path], **options: Any) -> Written:
     return ({"select": selectors[0]} if isinstance(selectors[0], str) else selectors[0]) | options
 
 
-def slot_of(written: Written, name: str = "") -> Slot:
-    spec = FieldSpec.model_validate(spelled_out_field(written))
+def slot_of(written: YamlValue, name: str = "") -> Slot:
+    spec = FieldSpec.model_validate(expand_field(written))
     return Slot((name,), "field", spec.selectors, Conventions(None, None, "UTC"), spec)
 
 
-def values_of(written: Written, rows: Sequence[Scope]) -> list[Value]:
+def values_of(written: YamlValue, rows: Sequence[Scope]) -> list[Value]:
     slot = slot_of(written)
     return list(map(slot.reader(slot.selectors), rows))
 
 
 def with_price_limits(written: dict[str, Any], rows: Sequence[Scope]) -> dict[str, Any]:
-    """Wide enough for the rows that were not seen, and still a net for a misread number."""
+    """Add limits that are wide enough for unseen rows, and still catch a misread number."""
     amounts = [value[0] for value in values_of(written | {"min": 0}, rows) if value]
     limits: dict[str, Any] = {"required": True} if len(amounts) == len(rows) else {}
     limits |= {"min": 0} if 0 in amounts else {}
@@ -84,7 +84,7 @@ def source_text(draft: Draft, scheduled: bool) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _level_lines(level: Level, depth: int, comments: dict[str, str]) -> Iterator[str]:
+def _level_lines(level: DraftLevel, depth: int, comments: dict[str, str]) -> Iterator[str]:
     if depth:
         yield f"{'  ' * (depth - 1)}follow:"
     for key, selector in level.selectors.items():
@@ -95,14 +95,12 @@ def _level_lines(level: Level, depth: int, comments: dict[str, str]) -> Iterator
     for name, written in level.fields.items():
         if isinstance(written, dict) and isinstance(written.get("select"), str):
             language = "jmespath" if is_json else "css"
-            written = {
-                language if key == "select" else key: value for key, value in written.items()
-            }
+            written = {language if key == "select" else key: item for key, item in written.items()}
         yield _line(name, written, depth + 1, comments)
 
 
-def _line(key: str, value: Written, depth: int, comments: dict[str, str]) -> str:
+def _line(key: str, value: YamlValue, depth: int, comments: dict[str, str]) -> str:
     comment = f" # {comments[key]}" if key in comments else ""
     is_url = key == "start" and isinstance(value, str) and value.startswith("http")
     is_plain_url = is_url and value.isprintable() and " " not in value and value[-1] != ":"
-    return f"{'  ' * depth}{flow(key)}: {value if is_plain_url else flow(value)}{comment}"
+    return f"{'  ' * depth}{flow_yaml(key)}: {value if is_plain_url else flow_yaml(value)}{comment}"

@@ -1,25 +1,26 @@
-"""`--example`: the field whose value the user can see."""
+"""`--example`: drafts a field from a value that the user can see on the page."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
 from pipeline_assets.authoring.new.column_names import type_options
-from pipeline_assets.authoring.new.common_selector import uncut
+from pipeline_assets.authoring.new.common_selector import untruncated
 from pipeline_assets.authoring.new.draft import (
-    Level,
-    Written,
+    DraftLevel,
+    YamlValue,
     slot_of,
     values_of,
     with_price_limits,
     written_field,
 )
 from pipeline_assets.authoring.repair.element_fingerprint import matches_of
-from pipeline_assets.authoring.repair.value_locator import Finder
-from pipeline_assets.authoring.selector_candidates import Path
+from pipeline_assets.authoring.repair.value_locator import ValueLocator
+from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.labels import is_former_price
-from pipeline_assets.extract.selectors import Element, Scope
+from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.project.errors import UsageError
 
 _PATHS_TRIED = 40
@@ -46,8 +47,8 @@ def parse_examples(typed: Sequence[str]) -> list[Example]:
     return list(examples.values())
 
 
-def add_example(example: Example, level: Level) -> bool:
-    """Whether one of the level's rows shows it. It replaces a field that reads the same thing."""
+def add_example(example: Example, level: DraftLevel) -> bool:
+    """Add its field, in place of one with the same values. False if no row shows it."""
     if not (written := _field(example, level)):
         return False
     values = values_of(written, level.rows)
@@ -62,7 +63,7 @@ def add_example(example: Example, level: Level) -> bool:
     return True
 
 
-def _field(example: Example, level: Level) -> Written | None:
+def _field(example: Example, level: DraftLevel) -> YamlValue | None:
     options = type_options([example.text])
     if "price" in example.name.lower() and any(map(str.isdigit, example.text)):
         options = {"type": "price"}
@@ -73,7 +74,7 @@ def _field(example: Example, level: Level) -> Written | None:
     return None
 
 
-def _typed_field(example: Example, level: Level, options: dict[str, str]) -> Written | None:
+def _typed_field(example: Example, level: DraftLevel, options: dict[str, str]) -> YamlValue | None:
     rows = level.rows[:_ROWS_SEARCHED]
     [typed] = values_of(
         {"jmespath": "v"} | options, [Scope(rows[0].document, {}, {"v": example.text})]
@@ -93,19 +94,19 @@ def _typed_field(example: Example, level: Level, options: dict[str, str]) -> Wri
         is_alike = spec.type == options.get("type", "text") and not spec.schema_name
         if is_alike and any(map(is_shown, values_of(field, rows))):
             return field
-    finder = Finder(slot_of({"xpath": "."} | options, example.name), is_shown)
+    locator = ValueLocator(slot_of({"xpath": "."} | options, example.name), is_shown)
     for row in rows:
-        paths = sorted(set(finder.paths(row, typed, example.text)))
+        paths = sorted(set(locator.paths(row, typed, example.text)))
         fitting = (p for p in paths if is_shown(values_of(written_field([p], **options), [row])[0]))
         if tried := list(islice(fitting, _PATHS_TRIED)):
             best = min(tried, key=lambda path: _cost(path, options, rows))
-            best = best if options or row.is_json else uncut(best, rows)
+            best = best if options or row.is_json else untruncated(best, rows)
             written = written_field([best], **options)
             return with_price_limits(written, rows) if is_price else written
     return None
 
 
-def _cost(path: Path, options: dict[str, str], rows: Sequence[Scope]) -> float:
+def _cost(path: SelectorPath, options: dict[str, str], rows: Sequence[Scope]) -> float:
     values = values_of(written_field([path], **options), rows)
     matches = matches_of([path.selector], rows)
     crowded = sum(len(found) > 1 for found in matches)

@@ -1,4 +1,4 @@
-"""The few pages that a draft looks at, all on the host that it was given."""
+"""Fetches and caches the few pages that a draft needs, only from the given host."""
 
 from datetime import UTC, datetime
 
@@ -10,7 +10,7 @@ from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.extract.urls import Masks
 
 
-class Visitor:
+class PageFetcher:
     def __init__(self, fetch: Fetch, masks: Masks, url: str) -> None:
         self.masks = masks
         self._fetch = fetch
@@ -18,7 +18,7 @@ class Visitor:
         self._responses: dict[str, Response | None] = {url: self.first}
         self._hosts = {masks.host(known).removeprefix("www.") for known in (url, self.first.url)}
 
-    def is_own(self, url: str) -> bool:
+    def is_same_host(self, url: str) -> bool:
         return self.masks.host(url).removeprefix("www.") in self._hosts
 
     def address(self, link: str) -> str:
@@ -28,7 +28,7 @@ class Visitor:
         """None for a page that is elsewhere, forbidden or missing."""
         if url not in self._responses:
             try:
-                self._responses[url] = self._fetch(url) if self.is_own(url) else None
+                self._responses[url] = self._fetch(url) if self.is_same_host(url) else None
             except NoPage:
                 self._responses[url] = None
         return self._responses[url]

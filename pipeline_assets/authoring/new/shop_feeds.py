@@ -1,11 +1,11 @@
-"""Shopify and WooCommerce, whose public product feeds outlast any theme."""
+"""Drafts a source from a Shopify or WooCommerce product feed, which no theme change breaks."""
 
 import re
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from pipeline_assets.authoring.new.draft import Draft, Level, with_price_limits
-from pipeline_assets.authoring.new.page_fetcher import Visitor
+from pipeline_assets.authoring.new.draft import Draft, DraftLevel, with_price_limits
+from pipeline_assets.authoring.new.page_fetcher import PageFetcher
 from pipeline_assets.extract.selectors import Scope, compile_each
 from pipeline_assets.sources.locale_names import is_currency
 from pipeline_assets.sources.selector_spec import Selector
@@ -18,7 +18,7 @@ _OPTIONAL = {"max_null": 1}
 
 
 def from_feed(start: str, page: Scope, currency: str | None = None) -> Draft | None:
-    """`page` is the feed's own reply."""
+    """A draft if `page` is itself a feed."""
     data = page.document.json if page.is_json else None
     if isinstance(data, dict) and _all_have(data.get("products"), "variants", "handle"):
         return _shopify(start, page, currency)
@@ -27,23 +27,23 @@ def from_feed(start: str, page: Scope, currency: str | None = None) -> Draft | N
     return None
 
 
-def from_shop_page(page: Scope, visitor: Visitor) -> Draft | None:
-    """A shop's front page or one of its lists. A search or a filter has no feed to match it."""
+def from_shop_page(page: Scope, fetcher: PageFetcher) -> Draft | None:
+    """A draft of the feed behind a shop's front page or list. Searches and filters have none."""
     text, address = page.document.text, urlsplit(page.document.url)
     if any(name != "page" for name, _ in parse_qsl(address.query)):
         return None
     feed = currency = None
     if _SHOPIFY.search(text) and (listing := _SHOPIFY_LIST.fullmatch(address.path)):
-        feed = visitor.address(f"{listing[1]}/products.json?limit=250")
+        feed = fetcher.address(f"{listing[1]}/products.json?limit=250")
         stated = _SHOPIFY_CURRENCY.search(text)
         currency = stated[1] if stated and is_currency(stated[1]) else None
     elif "woocommerce" in text.lower():
-        feed = _woo_feed(page, visitor)
-    reply = feed and visitor.page(f"{feed}&page=1")
+        feed = _woo_feed(page, fetcher)
+    reply = feed and fetcher.page(f"{feed}&page=1")
     return from_feed(feed, reply, currency) if feed and reply else None
 
 
-def _woo_feed(page: Scope, visitor: Visitor) -> str | None:
+def _woo_feed(page: Scope, fetcher: PageFetcher) -> str | None:
     tree, path = page.document.tree, urlsplit(page.document.url).path
     classes = tree.xpath("string(//body/@class)").split()
     category = _WOO_CATEGORY.search(path.rstrip("/") + "/")
@@ -51,10 +51,10 @@ def _woo_feed(page: Scope, visitor: Visitor) -> str | None:
     if not (category or is_whole_shop):
         return None
     # WordPress names its API's root, which is `?rest_route=/` on a site with plain links.
-    root = visitor.address(
+    root = fetcher.address(
         tree.xpath("string(//link[@rel='https://api.w.org/']/@href)") or "/wp-json/"
     )
-    root = root if visitor.is_own(root) else visitor.address("/wp-json/")
+    root = root if fetcher.is_same_host(root) else fetcher.address("/wp-json/")
     feed = f"{root.rstrip('/')}/wc/store/v1/products{'&' if '?' in root else '?'}per_page=100"
     return feed + (f"&category={category[1]}" if category else "")
 
@@ -80,8 +80,8 @@ def _shopify(start: str, page: Scope, currency: str | None) -> Draft:
         "in_stock": {"select": "available", "type": "bool"},
     }
     levels = [
-        Level(products, {"each": "products"}, product_fields),
-        Level(variants, {"each": "variants"}, variant_fields),
+        DraftLevel(products, {"each": "products"}, product_fields),
+        DraftLevel(variants, {"each": "variants"}, variant_fields),
     ]
     comments = {} if currency else {"price": "the feed names no currency: add `currency:` below"}
     start = _paged(start, {"limit": "250"})
@@ -108,7 +108,7 @@ def _woocommerce(start: str, page: Scope) -> Draft:
     comments = {"price": "of a product with variations, the lowest"}
     # The default order is by date, in which products of one import swap places between pages.
     start = _paged(start, {"per_page": "100", "orderby": "id", "order": "asc"})
-    levels = [Level(products, {"each": "@"}, fields)]
+    levels = [DraftLevel(products, {"each": "@"}, fields)]
     return Draft("a WooCommerce Store API reply", start, levels, "id", comments=comments)
 
 

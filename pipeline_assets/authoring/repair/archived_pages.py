@@ -23,8 +23,8 @@ from pipeline_assets.sources.spec import Spec
 _Item = TypeVar("_Item")
 # Pages are read until they have given this many rows.
 _ENOUGH_ROWS = 5000
-# However long they are, it takes a few pages to tell `next` from a link to page 2.
-_LEAST_PAGES_WALKED = 4
+# However many rows they have, it takes a few pages to distinguish `next` from a link to page 2.
+_MIN_PAGES_WALKED = 4
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Page:
         return Page(replace(self.job, entry=entry), lambda: response.body)
 
 
-class Archived:
+class ArchivedCrawl:
     def __init__(self, crawl: Crawl, masks: Masks, max_entries: int | None = None) -> None:
         self.crawl = crawl
         self._masks = masks
@@ -76,7 +76,7 @@ class Archived:
         rows: Counter[int] = Counter()
         while waiting:
             visit = waiting.popleft()
-            if rows[visit.depth] >= _ENOUGH_ROWS and len(pages[visit.depth]) >= _LEAST_PAGES_WALKED:
+            if rows[visit.depth] >= _ENOUGH_ROWS and len(pages[visit.depth]) >= _MIN_PAGES_WALKED:
                 continue
             if (entry := self.entries.get(visit.request.key)) and _has_body(entry):
                 page = self._page(frontier.job(visit, entry))
@@ -96,7 +96,7 @@ class Archived:
 def sampled(
     pages: Iterable[Page], read: Callable[[Page], ParsedPage]
 ) -> Iterator[tuple[Page, ParsedPage]]:
-    """The first pages and their readings, until there are enough rows."""
+    """The first pages with their parse results, until there are enough rows."""
     rows = 0
     for page in pages:
         yield page, (parsed_page := read(page))

@@ -1,24 +1,26 @@
-"""Mending `each`: the selector whose matches are the good day's rows, one each."""
+"""Repairs `each`: finds the selector that matches each of the good day's rows once."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from pipeline_assets.authoring.repair.findings import Agreement, Finding, Sighting
+from pipeline_assets.authoring.repair.findings import Agreement, Finding, ValuePair
 from pipeline_assets.authoring.repair.row_alignment import (
     align,
-    marks_of,
-    own_marks,
-    owners,
+    direct_tokens,
     root_of,
+    tokens_of,
+    unique_tokens,
 )
 from pipeline_assets.authoring.repair.selector_refs import Slot
-from pipeline_assets.authoring.selector_candidates import Path, json_values, paths_to
-from pipeline_assets.extract.selectors import Element, Scope, compile_selectors, first_matches
+from pipeline_assets.authoring.selector_candidates import SelectorPath, json_values, paths_to
+from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.selectors import Scope, compile_selectors, first_matches
 from pipeline_assets.sources.selector_spec import Selector
 
 _ROWS_TRACED = 3
+_RowOf = dict[Hashable, int]
 
 
 class _Fit(NamedTuple):
@@ -29,22 +31,20 @@ class _Fit(NamedTuple):
     content: int
 
 
-def mend_each(slot: Slot, old: Sequence[Scope], new: Sequence[Scope]) -> Finding | None:
+def repair_each(slot: Slot, old: Sequence[Scope], new: Sequence[Scope]) -> Finding | None:
     old_matches = _matches(slot.selectors, old)
-    rows = [marks_of(match) for match in old_matches]
-    row_by_token = owners(rows)
+    rows = [tokens_of(match) for match in old_matches]
+    row_of = unique_tokens(rows)
     # A row that left the site says nothing about the selector.
-    still_there = {
-        row_by_token[m] for scope in new for m in marks_of(root_of(scope)) if m in row_by_token
-    }
+    still_there = {row_of[m] for scope in new for m in tokens_of(root_of(scope)) if m in row_of}
     current = _matches(slot.selectors, new)
     before = _fit(rows, current)
     if not rows or (current and before.matched >= 0.8 * len(still_there)):
         return None
-    fits: dict[Path, _Fit] = {}
+    fits: dict[SelectorPath, _Fit] = {}
     known: dict[tuple[int, ...], _Fit] = {}
     kept = []
-    for path in sorted(set(_candidates(slot, new, row_by_token))):
+    for path in sorted(set(_paths(slot, new, row_of))):
         selectors = (path.selector, *slot.selectors)
         matches = _matches(selectors, new)
         kept.append(matches)  # An id is unique only while its object lives.
@@ -60,8 +60,8 @@ def mend_each(slot: Slot, old: Sequence[Scope], new: Sequence[Scope]) -> Finding
     best = min(fits, key=lambda p: (-fits[p].matched, fits[p].strays, -fits[p].content, p))
     if fits[best].strays > fits[best].matched:
         return Finding(slot, "unsure", "most matches of the best selector are not known rows", best)
-    missing = (Sighting("", "a row", None),) * (len(rows) - fits[best].matched)
-    return Finding(slot, "mended", path=best, agreement=Agreement(len(rows), missing))
+    missing = (ValuePair("", "a row", None),) * (len(rows) - fits[best].matched)
+    return Finding(slot, "fixed", path=best, agreement=Agreement(len(rows), missing))
 
 
 def _matches(selectors: Sequence[Selector], scopes: Sequence[Scope]) -> list[Any]:
@@ -70,26 +70,26 @@ def _matches(selectors: Sequence[Selector], scopes: Sequence[Scope]) -> list[Any
 
 
 def _fit(rows: list[set[str]], matches: list[Any]) -> _Fit:
-    tokens = [marks_of(match) for match in matches]
+    tokens = [tokens_of(match) for match in matches]
     pairs = align(rows, tokens)
-    row_by_token = owners(rows)
+    row_of = unique_tokens(rows)
     # A match that spans several rows is their container.
-    single = [(a, b) for a, b in pairs if _is_one_row(tokens[b], a, row_by_token)]
+    single = [(a, b) for a, b in pairs if _is_one_row(tokens[b], a, row_of)]
     content = sum(len(rows[a] & tokens[b]) for a, b in single)
     return _Fit(len(single), len(matches) - len(single), content)
 
 
-def _is_one_row(tokens: set[str], row: int, row_by_token: dict[Hashable, int]) -> bool:
+def _is_one_row(tokens: set[str], row: int, row_of: _RowOf) -> bool:
     weights: Counter[bool] = Counter()
-    for token in tokens & row_by_token.keys():
-        weights[row_by_token[token] == row] += len(str(token))
+    for token in tokens & row_of.keys():
+        weights[row_of[token] == row] += len(str(token))
     return weights[True] > 2 * weights[False]
 
 
 def _same_rows(matches: list[Any], rows: list[set[str]]) -> bool:
     """Whether the good day keeps its rows, though a wrapper may stand in for each."""
     return len(matches) == len(rows) and all(
-        marks_of(match) == row for match, row in zip(matches, rows, strict=True)
+        tokens_of(match) == row for match, row in zip(matches, rows, strict=True)
     )
 
 
@@ -98,21 +98,19 @@ def _nest(matches: list[Any]) -> bool:
     return any(not elements.isdisjoint(element.iterancestors()) for element in elements)
 
 
-def _candidates(
-    slot: Slot, scopes: Sequence[Scope], row_by_token: dict[Hashable, int]
-) -> Iterator[Path]:
+def _paths(slot: Slot, scopes: Sequence[Scope], row_of: _RowOf) -> Iterator[SelectorPath]:
     for scope in scopes[:2]:
         root = root_of(scope)
         if not isinstance(root, Element):
             lists = [at for at, value in json_values(root) if isinstance(value, list)]
             for at in lists + ["@"] * isinstance(root, list):
-                yield Path(at.count("."), "query", f"{at}[]" if "[]" in at else at)
+                yield SelectorPath(at.count("."), "query", f"{at}[]" if "[]" in at else at)
             continue
         row_elements: dict[int, list[Element]] = {}
         for element in root.iter("*"):
-            for token in own_marks(element):
-                if token in row_by_token:
-                    row_elements.setdefault(row_by_token[token], []).append(element)
+            for token in direct_tokens(element):
+                if token in row_of:
+                    row_elements.setdefault(row_of[token], []).append(element)
         rows_inside: dict[Element, set[int]] = {}
         for row, elements in row_elements.items():
             for element in elements:
@@ -120,7 +118,7 @@ def _candidates(
                     rows_inside.setdefault(box, set()).add(row)
         for row in sorted(row_elements, key=lambda row: -len(row_elements[row]))[:_ROWS_TRACED]:
             boxes = [box for box, rows in rows_inside.items() if rows == {row}]
-            sizes = {box: len(marks_of(box)) for box in boxes}
+            sizes = {box: len(tokens_of(box)) for box in boxes}
             for box in (box for box in boxes if sizes[box] == max(sizes.values())):
                 # The outermost box keeps whatever else the redesign put in the row.
                 is_inner = box.getparent() in sizes

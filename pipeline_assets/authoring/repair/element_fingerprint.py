@@ -1,4 +1,4 @@
-"""What a selector points at, and whether that looks like what the old one pointed at."""
+"""Fingerprints the elements that a selector matches, to compare old and new ones."""
 
 import re
 from collections import Counter
@@ -9,11 +9,11 @@ from typing import Any, Self
 from pydantic import ValidationError
 
 from pipeline_assets.authoring.css_steps import is_meaningful, names_of, words_of
-from pipeline_assets.authoring.repair.row_alignment import marks_of
+from pipeline_assets.authoring.repair.row_alignment import tokens_of
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.labels import label_of, label_words
 from pipeline_assets.extract.prices.element_text import is_struck_out
 from pipeline_assets.extract.selectors import (
-    Element,
     Find,
     Scope,
     compile_selectors,
@@ -28,18 +28,16 @@ _NEIGHBOURS = 3
 
 def matches_of(selectors: Sequence[Selector], scopes: Sequence[Scope]) -> list[list[Any]]:
     """In each scope, the elements or JSON values that the selectors take their values from."""
-    finds = [_giving(single) for selector in selectors for single in _alternatives(selector)]
+    finds = [_element_finder(one) for selector in selectors for one in _alternatives(selector)]
     found = (first_matches(finds, scope) or [] for scope in scopes)
-    return [
-        [match for match in matches if not is_struck_out(match)] or matches for matches in found
-    ]
+    return [[match for match in hits if not is_struck_out(match)] or hits for hits in found]
 
 
-def surroundings(element: Element) -> set[str]:
+def nearby_tokens(element: Element) -> set[str]:
     """The words nearest to an element, which a redesign tends to leave beside it."""
-    inside = marks_of(element)
+    inside = tokens_of(element)
     for box in element.iterancestors():
-        if len(near := marks_of(box) - inside) >= _NEIGHBOURS:
+        if len(near := tokens_of(box) - inside) >= _NEIGHBOURS:
             return near
     return set()
 
@@ -52,7 +50,7 @@ def are_related(one: Any, other: Any) -> bool:
 
 
 @dataclass(frozen=True)
-class Look:
+class Fingerprint:
     """What the elements that hold a field have in common from row to row."""
 
     tag: str = ""
@@ -74,14 +72,14 @@ class Look:
             frozenset(map(match_text, elements)),
         )
 
-    def vouches_for(self, other: "Look") -> bool:
-        """Whether `other` is the same thing, where the values are too alike to tell."""
+    def confirms(self, other: "Fingerprint") -> bool:
+        """Whether `other` is the same field, for when the values are too alike to show it."""
         if self.label and other.label:
             return self.label == other.label
         shares_text = any(len(text) > 3 for text in self.texts & other.texts)
         return bool(self.words & other.words) or (shares_text and not self.label)
 
-    def likeness(self, other: "Look") -> int:
+    def similarity(self, other: "Fingerprint") -> int:
         same_label = self.label == other.label
         return 2 * same_label + bool(self.words & other.words) + (self.tag == other.tag)
 
@@ -98,7 +96,7 @@ def _alternatives(selector: Selector) -> list[Selector]:
     return [selector.model_copy(update=update) for update in listed] or [selector]
 
 
-def _giving(selector: Selector) -> Find:
+def _element_finder(selector: Selector) -> Find:
     """Finds the elements themselves, less those from which the selector gets nothing."""
     written = selector.query or next(iter((*selector.css, *selector.xpath)), "")
     if not written:

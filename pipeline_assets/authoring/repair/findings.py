@@ -1,4 +1,4 @@
-"""What a repair has to say about one selector."""
+"""The result of repairing one selector."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,15 +6,15 @@ from decimal import Decimal
 from typing import Literal, NamedTuple, Self
 
 from pipeline_assets.authoring.repair.selector_refs import Slot, Value
-from pipeline_assets.authoring.selector_candidates import Path
+from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.project.formatting import cell_text
 
-_LONGEST_VALUE = 60
+_MAX_VALUE_LENGTH = 60
 # Gone: nothing on the pages has the values. Changed: the selector works, and gives other values.
-Outcome = Literal["mended", "gone", "changed", "unsure"]
+Outcome = Literal["fixed", "gone", "changed", "unsure"]
 
 
-class Sighting(NamedTuple):
+class ValuePair(NamedTuple):
     url: str
     old: Value
     new: Value
@@ -25,10 +25,10 @@ class Agreement:
     """Today's values beside the good day's, over the rows that had one."""
 
     compared: int
-    differing: tuple[Sighting, ...]
+    differing: tuple[ValuePair, ...]
 
     @classmethod
-    def of(cls, pairs: Iterable[Sighting]) -> Self:
+    def of(cls, pairs: Iterable[ValuePair]) -> Self:
         known = [pair for pair in pairs if pair.old is not None]
         return cls(len(known), tuple(pair for pair in known if pair.old != pair.new))
 
@@ -46,7 +46,7 @@ class Finding:
     slot: Slot
     outcome: Outcome
     reason: str = ""
-    path: Path | None = None
+    path: SelectorPath | None = None
     agreement: Agreement | None = None
 
 
@@ -59,4 +59,4 @@ def shown(value: Value) -> str:
     else:
         text = cell_text(value)
     text = " ".join(text.split())
-    return text if len(text) <= _LONGEST_VALUE else f"{text[: _LONGEST_VALUE - 1]}…"
+    return text if len(text) <= _MAX_VALUE_LENGTH else f"{text[: _MAX_VALUE_LENGTH - 1]}…"

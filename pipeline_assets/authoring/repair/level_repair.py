@@ -1,15 +1,15 @@
-"""Going down a source level by level, since each mended link or `each` opens up the next."""
+"""Repairs a source level by level, since a fixed `link` or `each` leads to the next level."""
 
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from pipeline_assets.authoring.repair.archived_pages import Archived, Page, spread
-from pipeline_assets.authoring.repair.each_repair import mend_each
+from pipeline_assets.authoring.repair.archived_pages import ArchivedCrawl, Page, spread
+from pipeline_assets.authoring.repair.each_repair import repair_each
 from pipeline_assets.authoring.repair.findings import Finding
 from pipeline_assets.authoring.repair.row_alignment import Pair, paired, root_of
-from pipeline_assets.authoring.repair.selector_choice import mend_values
+from pipeline_assets.authoring.repair.selector_choice import repair_selector
 from pipeline_assets.authoring.repair.selector_refs import (
     Slot,
     field_slot,
@@ -29,7 +29,7 @@ _FETCHED_NEXT_PAGES = 3
 
 
 @dataclass(frozen=True)
-class Effort:
+class SearchLimits:
     """How much is searched. Parsed pages stay in memory, so their size is capped too."""
 
     walked_pages: int = 2000
@@ -42,12 +42,12 @@ class Effort:
 
 
 @dataclass
-class Mending:
+class RepairSearch:
     spec: Spec
     masks: Masks
-    good: Archived
-    broken: Archived
-    effort: Effort
+    good: ArchivedCrawl
+    broken: ArchivedCrawl
+    limits: SearchLimits
     fetch: Fetch | None = None
     findings: list[Finding] = field(default_factory=list)
     # By depth, the pages that were looked at on each day.
@@ -58,8 +58,8 @@ class Mending:
     gaps: list[str] = field(default_factory=list)
 
     def run(self) -> None:
-        self._deadline = time.monotonic() + self.effort.seconds
-        self.old_pages = self.good.walk(self.spec, self.effort.walked_pages)
+        self._deadline = time.monotonic() + self.limits.seconds
+        self.old_pages = self.good.walk(self.spec, self.limits.walked_pages)
         level, linked = 0, set[str]()
         for depth, levels in enumerate(page_levels(self.spec)):
             old = self.old_pages[depth]
@@ -67,14 +67,14 @@ class Mending:
             if not new:
                 self.gaps.append(_no_pages(level))
                 return
-            self._mend_next(level, old, new)
-            pairs = self._mend_page(level, len(levels), old, new)
+            self._repair_next(level, old, new)
+            pairs = self._repair_page(level, len(levels), old, new)
             level += len(levels)
             if not pairs:
                 self.gaps.append("No row of the good day was recognised on the pages.")
                 return
             if level < len(self.spec.levels):
-                self._note(self._searched(level_slot(self.spec, level, "link"), pairs))
+                self._record(self._search(level_slot(self.spec, level, "link"), pairs))
                 link = level_slot(self.spec, level, "link")
                 read = link.reader(link.selectors)
                 linked = {url for pair in pairs for url in read(pair.new) or ()}
@@ -83,11 +83,11 @@ class Mending:
         old = self.old_pages[depth]
         if same := [page for page in map(self.broken.counterpart, old) if page]:
             return same
-        if moved := self.broken.walk(self.spec, self.effort.walked_pages)[depth]:
+        if moved := self.broken.walk(self.spec, self.limits.walked_pages)[depth]:
             return moved
-        return self._fetched(spread([page for page in old if page.key in linked], _FETCHED_PAGES))
+        return self._refetch(spread([page for page in old if page.key in linked], _FETCHED_PAGES))
 
-    def _fetched(self, pages: Sequence[Page]) -> list[Page]:
+    def _refetch(self, pages: Sequence[Page]) -> list[Page]:
         fetched = []
         # A page that the crawl asked for and did not get is not the fault of a selector.
         for page in (page for page in pages if page.key not in self.broken.entries):
@@ -101,70 +101,68 @@ class Mending:
         self.fetched += len(fetched)
         return fetched
 
-    def _mend_next(self, level: int, old: list[Page], new: list[Page]) -> None:
+    def _repair_next(self, level: int, old: list[Page], new: list[Page]) -> None:
         slot = level_slot(self.spec, level, "next")
-        # A cursor is another each day, so there is no value to look for.
-        if not slot.is_mendable or old[0].job.wants_cursor:
+        # A cursor differs each day, so there is no value to look for.
+        if not slot.is_repairable or old[0].job.wants_cursor:
             return
-        pairs = self._page_pairs(old, new, self.effort.list_pages)
+        pairs = self._page_pairs(old, new, self.limits.list_pages)
         read = slot.reader(slot.selectors)
         if any(read(pair.old) and not read(pair.new) for pair in pairs[:1]):
             seen = {page.key for page in new}
             # The first page has no link back, and the last has none onward.
-            new += self._fetched(spread([p for p in old if p.key not in seen], _FETCHED_NEXT_PAGES))
-            pairs = self._page_pairs(old, new, self.effort.list_pages)
-        self._note(self._searched(slot, pairs))
+            new += self._refetch(spread([p for p in old if p.key not in seen], _FETCHED_NEXT_PAGES))
+            pairs = self._page_pairs(old, new, self.limits.list_pages)
+        self._record(self._search(slot, pairs))
 
-    def _mend_page(self, first: int, count: int, old: list[Page], new: list[Page]) -> list[Pair]:
+    def _repair_page(self, first: int, count: int, old: list[Page], new: list[Page]) -> list[Pair]:
         """Returns the rows of the page's last level."""
         if self.spec.levels[first].each:
-            # Rows slip from page to page, so whole runs of pages are pooled.
-            new = new[: self.effort.list_pages]
+            # Rows move from page to page, so the rows of consecutive pages are pooled.
+            new = new[: self.limits.list_pages]
             keys = {page.key for page in new}
             old = [page for page in old if page.key in keys] or old[: len(new)]
             pairs = self._page_pairs(old, new, len(new))
             olds, news = list(self._scopes(old)), list(self._scopes(new))
         else:
-            pairs = self._page_pairs(old, new, self.effort.pages)
+            pairs = self._page_pairs(old, new, self.limits.pages)
             olds, news = [pair.old for pair in pairs], [pair.new for pair in pairs]
         pages = pairs
         for level in range(first, first + count):
             if (each := level_slot(self.spec, level, "each")).selectors:
-                self._note(mend_each(each, olds, news) if each.is_mendable else None)
+                self._record(repair_each(each, olds, news) if each.is_repairable else None)
                 rows = compile_each(self.spec.levels[level].each, ())
                 olds = [row for scope in olds for row in rows(scope) or ()]
                 news = [row for scope in news for row in rows(scope) or ()]
-                pairs = spread(paired(olds, news), self.effort.rows)
+                pairs = spread(paired(olds, news), self.limits.rows)
             for name in self.spec.levels[level].fields:
-                self._mend_field(level, name, pairs)
-            self._mend_expect(level_slot(self.spec, level, "expect"), pages)
+                self._repair_field(level, name, pairs)
+            self._repair_expect(level_slot(self.spec, level, "expect"), pages)
         return pairs
 
-    def _mend_field(self, level: int, name: str, pairs: list[Pair]) -> None:
+    def _repair_field(self, level: int, name: str, pairs: list[Pair]) -> None:
         by_site: dict[str | None, list[Pair]] = {}
         for pair in pairs:
             host = self.masks.host(pair.new.document.url)
             by_site.setdefault(site_of(self.spec, host), []).append(pair)
         for site, site_pairs in by_site.items():
             slot = field_slot(self.spec, level, name, site)
-            if slot.is_mendable:
-                self._note(self._searched(slot, site_pairs))
+            if slot.is_repairable:
+                self._record(self._search(slot, site_pairs))
 
-    def _mend_expect(self, slot: Slot, pages: list[Pair]) -> None:
+    def _repair_expect(self, slot: Slot, pages: list[Pair]) -> None:
         finds = compile_selectors(slot.selectors)
         lacking = [pair for pair in pages if not first_matches(finds, pair.new)]
-        if not slot.is_mendable or len(lacking) <= len(pages) / 2:
+        if not slot.is_repairable or len(lacking) <= len(pages) / 2:
             return
         # `expect` often repeats the selector of a field or of `each`.
-        for fixed in (
-            finding for finding in self.findings if finding.outcome == "mended" and finding.path
-        ):
+        for fixed in (finding for finding in self.findings if finding.outcome == "fixed"):
             theirs = compile_selectors(fixed.slot.selectors)
             old = lacking[0].old
             if fixed.path and first_matches(theirs, old) == first_matches(finds, old):
-                self._note(Finding(slot, "mended", path=fixed.path))
+                self._record(Finding(slot, "fixed", path=fixed.path))
                 return
-        self._note(self._searched(slot, pages) or Finding(slot, "gone", "it matches nothing"))
+        self._record(self._search(slot, pages) or Finding(slot, "gone", "it matches nothing"))
 
     def _page_pairs(self, old: list[Page], new: list[Page], limit: int) -> list[Pair]:
         by_key = {page.key: page for page in old}
@@ -177,7 +175,7 @@ class Mending:
             if len(scopes) == 2:
                 pairs.append(Pair(*scopes))
                 size += len(scopes[1].document.text)
-            if size > self.effort.bytes and len(pairs) >= 4:
+            if size > self.limits.bytes and len(pairs) >= 4:
                 break
         return pairs
 
@@ -188,19 +186,19 @@ class Mending:
                 scope = page.scope(self.masks)
                 root_of(scope)
                 yield scope
-                if (size := size + len(scope.document.text)) > self.effort.bytes and len(pages) > 2:
+                if (size := size + len(scope.document.text)) > self.limits.bytes and len(pages) > 2:
                     return
 
-    def _searched(self, slot: Slot, pairs: list[Pair]) -> Finding | None:
+    def _search(self, slot: Slot, pairs: list[Pair]) -> Finding | None:
         try:
-            return mend_values(slot, pairs, self._deadline)
+            return repair_selector(slot, pairs, self._deadline)
         except TimeoutError:
             return Finding(slot, "unsure", "the search ran out of time")
 
-    def _note(self, finding: Finding | None) -> None:
+    def _record(self, finding: Finding | None) -> None:
         if finding:
             self.findings.append(finding)
-            if finding.outcome == "mended" and finding.path:
+            if finding.outcome == "fixed" and finding.path:
                 self.spec = with_path(self.spec, finding.slot.at, finding.path)
 
 

@@ -1,16 +1,16 @@
-"""A finding as a person reads it."""
+"""Formats findings for the terminal."""
 
 from pipeline_assets.authoring.repair.findings import Agreement, Finding, shown
-from pipeline_assets.authoring.yaml_text import flow
+from pipeline_assets.authoring.yaml_text import flow_yaml
 
 _EXAMPLES = 3
-_HEADINGS = {"gone": "gone", "changed": "left alone", "unsure": "not mended"}
+_HEADINGS = {"gone": "gone", "changed": "left alone", "unsure": "not fixed"}
 
 
 def headline(finding: Finding) -> str:
     name = finding.slot.name
-    selector = flow(finding.path.written) if finding.path else ""
-    if finding.outcome != "mended":
+    selector = flow_yaml(finding.path.written) if finding.path else ""
+    if finding.outcome != "fixed":
         considered = f" The candidate was {selector}" if selector else ""
         return f"{name}: {_HEADINGS[finding.outcome]}: {finding.reason}.{considered}"
     if not (agreement := finding.agreement):
@@ -25,7 +25,7 @@ def account(finding: Finding) -> list[str]:
     if not agreement or not agreement.differing or finding.slot.kind == "each":
         return [headline(finding)]
     count = len(agreement.differing)
-    if finding.outcome == "mended":
+    if finding.outcome == "fixed":
         others = "the other differs" if count == 1 else f"the other {count:,} differ"
         return [f"{headline(finding)}; {others} like this:", *_examples(agreement)]
     summary = f"{count:,} of {agreement.compared:,} differ like this:"

@@ -1,4 +1,4 @@
-"""A repair from end to end: which two crawls to compare, and what comes of it."""
+"""`pipeline repair`: picks the two crawls to compare, searches for fixes and verifies them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,9 +6,9 @@ from datetime import date
 from itertools import islice
 
 from pipeline_assets.archive.crawls import Crawl, crawls_backwards
-from pipeline_assets.authoring.repair.archived_pages import Archived, spread
+from pipeline_assets.authoring.repair.archived_pages import ArchivedCrawl, spread
 from pipeline_assets.authoring.repair.findings import Finding
-from pipeline_assets.authoring.repair.level_repair import Effort, Mending
+from pipeline_assets.authoring.repair.level_repair import RepairSearch, SearchLimits
 from pipeline_assets.authoring.repair.verification import verified
 from pipeline_assets.crawl.page_client import Fetch
 from pipeline_assets.frontier.seeds import masks_of
@@ -31,7 +31,7 @@ class Repair:
 
     @property
     def mended(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.outcome == "mended"]
+        return [finding for finding in self.findings if finding.outcome == "fixed"]
 
 
 def repair_latest(ledger: Ledger, fetch: Fetch | None) -> Repair:
@@ -50,25 +50,27 @@ def repair_latest(ledger: Ledger, fetch: Fetch | None) -> Repair:
 
 
 def repair_day(ledger: Ledger, day: date, fetch: Fetch | None) -> Repair:
-    mending = search_day(ledger, day, fetch, Effort())
-    source, good = ledger.source, mending.good.crawl
-    findings = mending.findings
-    if any(finding.outcome == "mended" for finding in findings):
+    search = search_day(ledger, day, fetch, SearchLimits())
+    source, good = ledger.source, search.good.crawl
+    findings = search.findings
+    if any(finding.outcome == "fixed" for finding in findings):
         passed = _passed(ledger, crawls_backwards(good.archive, date.max))
-        others = {c.day: c for c in passed if c not in (good, mending.broken.crawl)}
+        others = {c.day: c for c in passed if c not in (good, search.broken.crawl)}
         earlier = [
             page
             for crawl in spread(list(others.values()), _OTHER_DAYS)
-            for pages in Archived(crawl, mending.masks, _ENTRIES_OF_OTHER_DAYS)
+            for pages in ArchivedCrawl(crawl, search.masks, _ENTRIES_OF_OTHER_DAYS)
             .walk(source.spec, _PAGES_OF_OTHER_DAYS)
             .values()
             for page in pages
         ]
-        findings = verified(mending, source.spec, earlier)
-    return Repair(day, good.day, findings, mending.fetched, mending.gaps)
+        findings = verified(search, source.spec, earlier)
+    return Repair(day, good.day, findings, search.fetched, search.gaps)
 
 
-def search_day(ledger: Ledger, day: date, fetch: Fetch | None, effort: Effort) -> Mending:
+def search_day(
+    ledger: Ledger, day: date, fetch: Fetch | None, limits: SearchLimits
+) -> RepairSearch:
     source = ledger.source
     if not (crawls := ledger.crawls(day)):
         raise PipelineError(
@@ -80,12 +82,12 @@ def search_day(ledger: Ledger, day: date, fetch: Fetch | None, effort: Effort) -
             f"are no values to look for. Edit the selectors and see: pipeline try {source.name}"
         )
     masks = masks_of(source)
-    old, new = (Archived(crawl, masks, effort.index_entries) for crawl in (good, crawls[-1]))
-    # The live site says nothing about a day that later ones have followed.
+    old, new = (ArchivedCrawl(crawl, masks, limits.index_entries) for crawl in (good, crawls[-1]))
+    # Only the latest day can be compared with the live site.
     is_latest = day == ledger.archived_days()[-1]
-    mending = Mending(source.spec, masks, old, new, effort, fetch if is_latest else None)
-    mending.run()
-    return mending
+    search = RepairSearch(source.spec, masks, old, new, limits, fetch if is_latest else None)
+    search.run()
+    return search
 
 
 def _good_crawl(ledger: Ledger, day: date) -> Crawl | None:

@@ -1,6 +1,6 @@
-"""Telling which of today's rows is which of the good day's, without any selector.
+"""Pairs today's rows with the good day's, without any selector.
 
-A redesign changes the markup round a row, and keeps the words and links that only that row has.
+A redesign changes a row's markup but keeps its tokens: the texts and links that it contains.
 """
 
 from collections import Counter
@@ -8,9 +8,10 @@ from collections.abc import Hashable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
 from pipeline_assets.extract.html.text import fold
-from pipeline_assets.extract.selectors import Element, Scope
+from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.selectors import Scope
 
-Marks = Set[Hashable]
+Tokens = Set[Hashable]
 
 
 class Pair(NamedTuple):
@@ -25,29 +26,29 @@ def root_of(scope: Scope) -> Any:
     return scope.json if scope.is_json else scope.element
 
 
-def marks_of(node: Any) -> set[str]:
+def tokens_of(node: Any) -> set[str]:
     if not isinstance(node, Element):
         return set(_leaves(node))
-    return {token for element in node.iter("*") for token in own_marks(element)}
+    return {token for element in node.iter("*") for token in direct_tokens(element)}
 
 
-def own_marks(element: Element) -> Iterator[str]:
+def direct_tokens(element: Element) -> Iterator[str]:
     texts = [element.text, *(child.tail for child in element)]
     texts += map(element.get, ("href", "src", "title", "alt", "content"))
     return filter(None, (fold(text) for text in texts if text))
 
 
-def owners(rows: Sequence[Marks]) -> dict[Hashable, int]:
-    """The marks that exactly one row has."""
+def unique_tokens(rows: Sequence[Tokens]) -> dict[Hashable, int]:
+    """The tokens that exactly one row has, each with that row's index."""
     counts = Counter(token for row in rows for token in row)
     return {token: n for n, row in enumerate(rows) for token in row if counts[token] == 1}
 
 
-def align(old: Sequence[Marks], new: Sequence[Marks]) -> list[tuple[int, int]]:
+def align(old: Sequence[Tokens], new: Sequence[Tokens]) -> list[tuple[int, int]]:
     """Positions of the rows that are each other's best match, by the length of what they share."""
     shared: Counter[tuple[int, int]] = Counter()
-    old_tokens = owners(old)
-    for token, position in owners(new).items():
+    old_tokens = unique_tokens(old)
+    for token, position in unique_tokens(new).items():
         if token in old_tokens:
             shared[old_tokens[token], position] += len(str(token))
     row_weight: Counter[int] = Counter()
@@ -64,7 +65,7 @@ def align(old: Sequence[Marks], new: Sequence[Marks]) -> list[tuple[int, int]]:
 
 
 def paired(old: Sequence[Scope], new: Sequence[Scope]) -> list[Pair]:
-    old_tokens, new_tokens = ([marks_of(root_of(scope)) for scope in rows] for rows in (old, new))
+    old_tokens, new_tokens = ([tokens_of(root_of(scope)) for scope in rows] for rows in (old, new))
     return [Pair(old[before], new[now]) for before, now in align(old_tokens, new_tokens)]
 
 

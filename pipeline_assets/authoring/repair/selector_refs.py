@@ -1,4 +1,4 @@
-"""The places in a source file that hold a selector, and what each one reads from a page."""
+"""References to the selectors in a source file, and the values that they extract."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel
 
 from pipeline_assets.authoring.css_steps import words_of
-from pipeline_assets.authoring.selector_candidates import Path
+from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.extract.converters import Conventions
 from pipeline_assets.extract.fields import FieldsReader
 from pipeline_assets.extract.rows import EMPTY, Row
@@ -22,7 +22,7 @@ from pipeline_assets.sources.spec import Spec
 from pipeline_assets.sources.yaml_file import Location
 
 Kind = Literal["each", "next", "link", "expect", "field"]
-# What a slot gives for one row, in a form that compares by meaning. None is nothing usable.
+# One row's value, normalised for comparison. None if it is empty or unreadable.
 Value = Any
 Read = Callable[[Scope], Value]
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -31,6 +31,8 @@ _UNCONSTRAINED = {"default": None, "required": False}
 
 @dataclass(frozen=True)
 class Slot:
+    """A selector setting, such as `follow.link` or `fields.price`. `at` is its path."""
+
     at: Location
     kind: Kind
     selectors: tuple[Selector, ...]
@@ -46,11 +48,10 @@ class Slot:
         return self.kind in ("next", "link")
 
     @property
-    def is_mendable(self) -> bool:
-        """`schema` and `column` name a value, and say nothing about the page's layout."""
-        return not all(
-            s.schema_name or s.column or s.header or s.query == "csv" for s in self.selectors
-        )
+    def is_repairable(self) -> bool:
+        """False if it only has selectors, such as `schema`, that do not depend on the layout."""
+        named = (s.schema_name or s.column or s.header or s.query == "csv" for s in self.selectors)
+        return not all(named)
 
     @cached_property
     def hints(self) -> frozenset[str]:
@@ -102,8 +103,8 @@ def level_slot(spec: Spec, level: int, kind: Kind) -> Slot:
     return Slot((*["follow"] * level, kind), kind, selectors, _conventions(spec))
 
 
-def with_path(spec: Spec, at: Location, path: Path) -> Spec:
-    """The source with `path` ahead of the selectors at that place."""
+def with_path(spec: Spec, at: Location, path: SelectorPath) -> Spec:
+    """A copy of the source with `path` ahead of the selectors at `at`."""
     if at[-2:-1] == ("fields",) and at[0] != "sites":
         for name, site in spec.sites.items():
             site_at = ("sites", name, "fields", at[-1])
@@ -124,7 +125,7 @@ def _replaced(node: Any, at: Location, selector: Selector) -> Any:
 
 
 def _copy(model: _Model, changes: dict[str, Any]) -> _Model:
-    # Unlike `model_copy`, this leaves cached properties behind.
+    # Unlike `model_copy`, this does not copy cached properties.
     values = {name: getattr(model, name) for name in type(model).model_fields}
     return type(model).model_construct(**(values | changes))
 

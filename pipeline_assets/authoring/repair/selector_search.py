@@ -1,4 +1,4 @@
-"""The selectors that give the good day's values today, and leave the good day as it was."""
+"""Searches for selectors that give the good day's values on both today's pages and its own."""
 
 import time
 from collections import Counter
@@ -9,38 +9,39 @@ from itertools import islice
 from typing import Any
 
 from pipeline_assets.authoring.repair.archived_pages import spread
-from pipeline_assets.authoring.repair.element_fingerprint import Look, matches_of
-from pipeline_assets.authoring.repair.findings import Agreement, Sighting
+from pipeline_assets.authoring.repair.element_fingerprint import Fingerprint, matches_of
+from pipeline_assets.authoring.repair.findings import Agreement, ValuePair
 from pipeline_assets.authoring.repair.row_alignment import Pair, root_of
 from pipeline_assets.authoring.repair.selector_refs import Slot, Value
-from pipeline_assets.authoring.repair.value_locator import Finder
-from pipeline_assets.authoring.selector_candidates import Path
-from pipeline_assets.extract.selectors import Element, match_text
+from pipeline_assets.authoring.repair.value_locator import ValueLocator
+from pipeline_assets.authoring.selector_candidates import SelectorPath
+from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.selectors import match_text
 
 _ROWS_SEARCHED = 4
-_PATHS_PER_PLACE = 3
-_TRIES_PER_PLACE = 25
+_PATHS_PER_GROUP = 3
+_TRIES_PER_GROUP = 25
 
 
 @dataclass(frozen=True)
-class Contender:
-    path: Path
+class Candidate:
+    path: SelectorPath
     values: list[Value]
     # For each row, what the path matches today and on the good day.
     matches: list[list[Any]]
     old_matches: list[list[Any]]
 
     @cached_property
-    def look(self) -> Look:
-        return Look.of([matches[0] for matches in self.matches if matches])
+    def fingerprint(self) -> Fingerprint:
+        return Fingerprint.of([matches[0] for matches in self.matches if matches])
 
 
-class Search:
+class SelectorSearch:
     def __init__(self, slot: Slot, pairs: Sequence[Pair], deadline: float) -> None:
         self._deadline = deadline
         self.slot = slot
         self.pairs = pairs
-        self.finder = Finder(slot)
+        self.locator = ValueLocator(slot)
         read = slot.reader(slot.selectors)
         self.wanted = [read(pair.old) for pair in pairs]
         self.current = [read(pair.new) for pair in pairs]
@@ -52,12 +53,12 @@ class Search:
         return matches_of(self.slot.selectors, [pair.old for pair in self.pairs])
 
     @cached_property
-    def old_look(self) -> Look:
-        return Look.of([matches[0] for matches in self.old_matches if matches])
+    def old_fingerprint(self) -> Fingerprint:
+        return Fingerprint.of([matches[0] for matches in self.old_matches if matches])
 
     @cached_property
-    def least_agreement(self) -> float:
-        """Prices and stock really change. What names a row hardly ever does."""
+    def min_agreement(self) -> float:
+        """The share of values that must agree: less for prices and stock, which really change."""
         values = [self.wanted[n] for n in self.known]
         names_rows = len(set(values)) > len(values) / 2 and isinstance(values[0], str)
         is_stable = names_rows and self.slot.spec.type not in ("date", "datetime")
@@ -65,9 +66,9 @@ class Search:
 
     def agreement(self, values: Sequence[Value]) -> Agreement:
         urls = (pair.new.document.url for pair in self.pairs)
-        return Agreement.of(map(Sighting, urls, self.wanted, values))
+        return Agreement.of(map(ValuePair, urls, self.wanted, values))
 
-    def is_telling(self, values: Sequence[Value]) -> bool:
+    def is_significant(self, values: Sequence[Value]) -> bool:
         """Whether the agreement is beyond what a constant, such as 0 or "In stock", would reach."""
         usual = Counter(self.wanted[n] for n in self.known).most_common(1)[0][0]
         unusual = [n for n in self.known if self.wanted[n] != usual]
@@ -82,37 +83,35 @@ class Search:
         longest = max((part for part in parts if isinstance(part, str)), key=len, default="")
         return longest if len(longest) > len(text) and self.slot.spec.type == "text" else text
 
-    def contenders(self) -> Iterator[Contender]:
-        for paths in self._paths_by_place():
-            passing = filter(None, map(self._tried, paths[:_TRIES_PER_PLACE]))
-            yield from islice(passing, _PATHS_PER_PLACE)
+    def candidates(self) -> Iterator[Candidate]:
+        for paths in self._path_groups():
+            passing = filter(None, map(self._try_path, paths[:_TRIES_PER_GROUP]))
+            yield from islice(passing, _PATHS_PER_GROUP)
 
-    def _paths_by_place(self) -> list[list[Path]]:
-        """Paths that behave alike on a few rows, the most stable first."""
+    def _path_groups(self) -> list[list[SelectorPath]]:
+        """Paths grouped by what they match in a few rows, the most stable first in each group."""
         rows = self._varied_rows()
-        cheapest: dict[tuple[str, str, str], Path] = {}
+        cheapest: dict[tuple[str, str, str], SelectorPath] = {}
         for n in rows:
-            self._mind_the_time()
-            for path in self.finder.paths(self.pairs[n].new, self.wanted[n], self.old_text(n)):
+            self._check_deadline()
+            for path in self.locator.paths(self.pairs[n].new, self.wanted[n], self.old_text(n)):
                 name = (path.text, path.regex, path.jmespath)
                 cheapest[name] = min(path, cheapest.get(name, path))
         scopes = [self.pairs[n].new for n in rows]
-        groups: dict[Any, list[Path]] = {}
+        groups: dict[Any, list[SelectorPath]] = {}
         for path in sorted(cheapest.values()):
-            self._mind_the_time()
+            self._check_deadline()
             selectors = [path.selector]
             values = tuple(map(self.slot.reader(selectors), scopes))
             agreeing = sum(value == self.wanted[n] for value, n in zip(values, rows, strict=True))
             if agreeing > len(rows) / 4:
-                firsts = (first[:1] for first in matches_of(selectors, scopes))
-                elements = tuple(
-                    m if isinstance(m, Element) else path for first in firsts for m in first
-                )
+                firsts = (matches[0] for matches in matches_of(selectors, scopes) if matches)
+                elements = tuple(first if isinstance(first, Element) else path for first in firsts)
                 groups.setdefault((elements, values), []).append(path)
         return list(groups.values())
 
     def _varied_rows(self) -> list[int]:
-        """A row with more elements than most may be the one that shows a second price."""
+        """Sample rows, with the smallest and the largest, which may show a second price."""
         roots = {n: root_of(self.pairs[n].new) for n in self.wrong}
         sizes = {
             sum(1 for _ in root.iter()): n for n, root in roots.items() if isinstance(root, Element)
@@ -120,15 +119,15 @@ class Search:
         extremes = spread([sizes[size] for size in sorted(sizes)], 2)
         return sorted({*spread(self.wrong, _ROWS_SEARCHED), *extremes})
 
-    def _mind_the_time(self) -> None:
+    def _check_deadline(self) -> None:
         if time.monotonic() > self._deadline:
             raise TimeoutError
 
-    def _tried(self, path: Path) -> Contender | None:
-        self._mind_the_time()
+    def _try_path(self, path: SelectorPath) -> Candidate | None:
+        self._check_deadline()
         read = self.slot.reader([path.selector, *self.slot.selectors])
         values: list[Value] = []
-        spare = max((1 - self.least_agreement) * len(self.known), len(self.known) >= 4)
+        spare = max((1 - self.min_agreement) * len(self.known), len(self.known) >= 4)
         for pair, wanted in zip(self.pairs, self.wanted, strict=True):
             values.append(read(pair.new))
             spare -= wanted is not None and values[-1] != wanted
@@ -141,4 +140,4 @@ class Search:
             return None
         new = matches_of([path.selector], [pair.new for pair in self.pairs])
         old = matches_of([path.selector], [pair.old for pair in self.pairs])
-        return Contender(path, values, new, old)
+        return Candidate(path, values, new, old)

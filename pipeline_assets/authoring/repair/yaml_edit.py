@@ -1,4 +1,4 @@
-"""Putting a selector ahead of the others in a source file's text, and touching nothing else."""
+"""Adds a selector ahead of the others in a source file, keeping its comments and layout."""
 
 import re
 from typing import Any
@@ -7,8 +7,8 @@ from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
-from pipeline_assets.authoring.selector_candidates import Path
-from pipeline_assets.authoring.yaml_text import flow
+from pipeline_assets.authoring.selector_candidates import SelectorPath
+from pipeline_assets.authoring.yaml_text import flow_yaml
 from pipeline_assets.sources.base_model import as_list
 from pipeline_assets.sources.field_spec import SELECTOR_KEYS
 from pipeline_assets.sources.yaml_file import Location
@@ -18,10 +18,10 @@ _Edit = tuple[int, int, str]
 
 
 class NotEditable(Exception):
-    """The selector is not written out at its place: an alias or the defaults supply it."""
+    """The selector is not written in this file: an alias or the defaults supply it."""
 
 
-def with_selector_ahead(text: str, at: Location, path: Path) -> str:
+def with_selector_ahead(text: str, at: Location, path: SelectorPath) -> str:
     node = _yaml().compose(text)
     values = _yaml().load(text)
     holder = values
@@ -53,7 +53,9 @@ def _child(node: Node, key: str | int) -> Any:
     return next((value for name, value in pairs if name.value == key), None)
 
 
-def _edits(text: str, node: Any, old: Any, path: Path, is_field: bool) -> tuple[list[_Edit], Any]:
+def _edits(
+    text: str, node: Any, old: Any, path: SelectorPath, is_field: bool
+) -> tuple[list[_Edit], Any]:
     """The edits, and the value that they should make."""
     new = path.written
     if not isinstance(old, dict):
@@ -73,10 +75,10 @@ def _edits(text: str, node: Any, old: Any, path: Path, is_field: bool) -> tuple[
     if not pairs:
         raise NotEditable
     selectors = [new, selector_keys]
-    first = f"select: {flow(selectors)}" if is_field else flow(selectors)
+    first = f"select: {flow_yaml(selectors)}" if is_field else flow_yaml(selectors)
     if is_field and not node.flow_style:
         indent = _newline(text) + " " * (node.start_mark.column + 2)
-        first = "select:" + "".join(f"{indent}- {flow(selector)}" for selector in selectors)
+        first = "select:" + "".join(f"{indent}- {flow_yaml(selector)}" for selector in selectors)
     edits = [(pairs[0][0].start_mark.index, _end(text, pairs[0][1]), first)]
     edits += [_removal(text, name, value, bool(node.flow_style)) for name, value in pairs[1:]]
     options = {name: value for name, value in old.items() if name not in selector_keys}
@@ -87,15 +89,16 @@ def _prepended(text: str, node: Node, old: Any, new: Any) -> list[_Edit]:
     start = node.start_mark.index
     if isinstance(node, SequenceNode) and node.flow_style:
         first = node.value[0].start_mark.index
-        return [(first, first, f"{flow(new)}, ")]
+        return [(first, first, f"{flow_yaml(new)}, ")]
     if isinstance(node, SequenceNode):
         dash = text.rindex("-", 0, node.value[0].start_mark.index)
         indent = " " * (dash - text.rfind("\n", 0, dash) - 1)
-        return [(dash, dash, f"- {flow(new)}{_newline(text)}{indent}")]
+        return [(dash, dash, f"- {flow_yaml(new)}{_newline(text)}{indent}")]
     end = _end(text, node)
     is_quoted = isinstance(node, ScalarNode) and node.style in ("'", '"')
     keeps_spelling = is_quoted or (isinstance(node, MappingNode) and node.flow_style)
-    return [(start, end, f"[{flow(new)}, {text[start:end] if keeps_spelling else flow(old)}]")]
+    old_text = text[start:end] if keeps_spelling else flow_yaml(old)
+    return [(start, end, f"[{flow_yaml(new)}, {old_text}]")]
 
 
 def _removal(text: str, name: Node, value: Node, in_flow: bool) -> _Edit:

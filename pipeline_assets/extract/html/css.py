@@ -1,4 +1,4 @@
-"""CSS as a search of a tree that finds what parsel finds, in time linear in the tree's size."""
+"""Compiles CSS to a search that matches what parsel matches, in time linear in the tree's size."""
 
 from collections.abc import Callable
 from functools import partial
@@ -18,8 +18,8 @@ _FEW_ELEMENTS = 5000
 _FEW_SIBLINGS = 200
 
 
-class _Neighbours:
-    """cssselect looks at all of an element's siblings, where the nearest one decides."""
+class _NearestSibling:
+    """Faster XPath for sibling tests: cssselect checks every sibling, where the nearest decides."""
 
     def xpath_direct_adjacent_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
         return left.join("/following-sibling::*[1]/self::", right)
@@ -47,11 +47,11 @@ class _Neighbours:
         return self.xpath_last_of_type_pseudo(self.xpath_first_of_type_pseudo(xpath))
 
 
-class _HtmlTranslator(_Neighbours, HTMLTranslator):
+class _HtmlTranslator(_NearestSibling, HTMLTranslator):
     pass
 
 
-class _XmlTranslator(_Neighbours, GenericTranslator):
+class _XmlTranslator(_NearestSibling, GenericTranslator):
     pass
 
 

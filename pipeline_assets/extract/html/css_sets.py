@@ -59,16 +59,12 @@ def _in_document_order(
     root: Element, whole: Elements, for_text: Elements, for_attribute: dict[str, Elements]
 ) -> Iterator[Element | str]:
     node: Any
-    for node, text, depth_change in chain(
-        [(root, root.text, 1)], texts_inside(root, lambda _: False)
-    ):
-        if depth_change > 0:
+    for node, text, descent in chain([(root, root.text, 1)], texts_inside(root, lambda _: False)):
+        if descent > 0:
             if node in whole:
                 yield node
-            yield from (
-                value for name, value in node.items() if node in for_attribute.get(name, ())
-            )
-        if text and (node if depth_change > 0 else node.getparent()) in for_text:
+            yield from (value for key, value in node.items() if node in for_attribute.get(key, ()))
+        if text and (node if descent > 0 else node.getparent()) in for_text:
             yield text
 
 
@@ -93,10 +89,7 @@ class _Matcher:
         if isinstance(part, parser.Negation):
             return found - self.matches(part.subselector)
         if isinstance(part, parser.Relation):
-            choices = (
-                self._having(str(relation.value), right.parsed_tree)
-                for relation, right in part.arguments
-            )
+            choices = (self._having(str(op.value), arg.parsed_tree) for op, arg in part.arguments)
         else:
             choices = (self.matches(selector) for selector in part.selector_list)
         return found.intersection(chain.from_iterable(choices))
@@ -127,7 +120,7 @@ def _split(compound: Any) -> tuple[parser.Tree, list[parser.Tree]]:
 
 
 def _right_of(left: Elements, combinator: str, right: Elements) -> Iterator[Element]:
-    # Each element is passed once: later ways back stop at it, and take its answer.
+    # Each element is visited once: a later walk that reaches it reuses its answer.
     leads_to_left = dict.fromkeys(left, True)
     for element in right:
         passed, answer = [], False
@@ -166,7 +159,5 @@ def _in_series(elements: Elements, nth: parser.Function) -> Elements:
         end = len(siblings) + 1 if step > 0 else 0
         positions = range(first, end, step) if step else [first]
         ordered = reversed(siblings) if "last" in nth.name else siblings
-        found.update(
-            sibling for position, sibling in enumerate(ordered, 1) if position in positions
-        )
+        found.update(node for position, node in enumerate(ordered, 1) if position in positions)
     return found

@@ -1,7 +1,6 @@
-"""Answering a page's selectors in one scan, which is several times quicker than building its tree.
+"""Matches a page's selectors in one scan, which is several times faster than building its tree.
 
-frostwork matches a subset of parsel's selectors, by the same rules. Whatever it does not answer
-is left to parsel.
+frostwork supports a subset of parsel's selectors, with the same results. The rest use the tree.
 """
 
 import re
@@ -27,12 +26,12 @@ class Query(NamedTuple):
 
 BASE = Query("css", "base::attr(href)")
 # Each matched element is parsed on its own, so for many of them the whole tree is cheaper.
-_MOST_MATCHES = 10
+_MAX_MATCHES = 10
 # The tree differs from the source in these: they may be implied, and late content is moved inside.
-_FRAME = re.compile(r"\b(?:html|head|body)\b|\*", re.IGNORECASE)
+_DOCUMENT_TAGS = re.compile(r"\b(?:html|head|body)\b|\*", re.IGNORECASE)
 _GIVES_STRINGS = re.compile(r"::(?:text|attr\(.*\))\s*$|/(?:text\(\)|@[\w-]+)\s*$")
 _TAG = re.compile(r"<([^\s/>]+)")
-_FRAME_TAG = re.compile(r"</?(?:html|head|body)\b", re.IGNORECASE)
+_DOCUMENT_TAG = re.compile(r"</?(?:html|head|body)\b", re.IGNORECASE)
 _END = re.compile(rb"</[bhBH](?i:ody|tml)")
 _CONTENT = re.compile(rb"<(?!script)[a-zA-Z]")
 # Most matches hold text and nothing else, which needs no parser unless attributes are read.
@@ -47,7 +46,7 @@ class _Use(NamedTuple):
     query: Query
     # None where they are followed as links.
     read: ElementReader | None
-    # Whether anything after the first match that says something can matter.
+    # Whether matches after the first non-empty one are needed.
     needs_all: bool
 
 
@@ -76,14 +75,14 @@ class Scanner:
             self.whole_page.field_all(name, text, syntax=syntax)
             if column.is_link:
                 self.whole_page.field_all(f"{name} href", f"{text.rstrip()}::attr(href)")
-            # A price that is struck out gives way to a later one, so any striking must show.
+            # A later price replaces a struck-out one, so the scan must notice struck-out tags.
             first = ", ".join((text, *STRUCK_TAGS)) if column.is_price else text
             self._first_only.field(name, first, syntax=syntax)
         needs_all = any(column.needs_all for column in self._columns.values())
         self._may_stop_early = not needs_all and self._first_only.check().ok
 
     def scan(self, html: bytes) -> dict[Query, list[Any]]:
-        """The matches that matter, of each query that needs no tree. `html` is UTF-8."""
+        """The needed matches of each query that can do without the tree. `html` is UTF-8."""
         if (end := _END.search(html)) and _CONTENT.search(html, end.end()):
             return {}
         return (self._may_stop_early and self._first_matches(html)) or self._all_matches(html)
@@ -95,7 +94,7 @@ class Scanner:
         for column, source in zip(self._columns.values(), sources, strict=True):
             if source is None:
                 found[column.query] = []
-            elif (match := _telling_match(source, column)) is None:
+            elif (match := _usable_match(source, column)) is None:
                 return None
             else:
                 found[column.query] = [match]
@@ -107,7 +106,7 @@ class Scanner:
         for name, column in self._columns.items():
             sources, hrefs = lists[name], lists.get(f"{name} href", ())
             # To choose among several prices, their surroundings are needed.
-            limit = 1 if column.is_price else _MOST_MATCHES
+            limit = 1 if column.is_price else _MAX_MATCHES
             if column.gives_strings:
                 found[column.query] = sources
             # A string is folded before it is followed, which an element's `href` is not.
@@ -121,7 +120,7 @@ class Scanner:
 def scanner_for(
     fields: Iterable[FieldSpec], expected: Iterable[Selector], links: Sequence[Selector] = ()
 ) -> Scanner | None:
-    """None if any selector needs the tree, which then answers them all."""
+    """None if any selector needs the tree, which is then used for all of them."""
     uses = _uses(expected, element_text, needs_all=False)
     uses += _uses(links, None, needs_all=True)
     base = _Use(BASE, element_text, needs_all=False)
@@ -133,7 +132,7 @@ def scanner_for(
         uses += _uses(field.currency_from + field.minor_units_from, element_text, needs_all=False)
         if field.type == "url":
             uses.append(base)
-    if not uses or not all(_is_plain(use.query) for use in uses):
+    if not uses or not all(_is_scannable(use.query) for use in uses):
         return None
     scanner = Scanner(uses)
     return scanner if scanner.whole_page.check().ok else None
@@ -155,13 +154,13 @@ def _queries(selector: Selector) -> list[Query]:
     return css + [Query("xpath", text) for text in selector.xpath]
 
 
-def _is_plain(query: Query) -> bool:
+def _is_scannable(query: Query) -> bool:
     is_one_path = query.syntax == "css" or (query.text.startswith("//") and "|" not in query.text)
-    return is_one_path and not _FRAME.search(query.text.replace("*=", "="))
+    return is_one_path and not _DOCUMENT_TAGS.search(query.text.replace("*=", "="))
 
 
-def _telling_match(source: str, column: _Column) -> str | Element | None:
-    """None for a match that its fields would pass over."""
+def _usable_match(source: str, column: _Column) -> str | Element | None:
+    """The parsed match, or None if its fields would skip it."""
     if column.gives_strings:
         return source if source.strip() else None
     if column.readers <= _TEXT_READERS and (leaf := _LEAF.fullmatch(source)):
@@ -173,9 +172,9 @@ def _telling_match(source: str, column: _Column) -> str | Element | None:
 
 
 def _element(source: str) -> Element | None:
-    """None for a match whose reading might depend on what is around it."""
+    """The match as an element, or None if it might parse differently outside its page."""
     tag = _TAG.match(source)
-    if not tag or "{" in tag[1] or _FRAME_TAG.search(source):
+    if not tag or "{" in tag[1] or _DOCUMENT_TAG.search(source):
         return None
     root = etree.fromstring(source.encode(), _FRAGMENT_PARSER)
     return None if root is None else next(root.iter(tag[1].lower()), None)

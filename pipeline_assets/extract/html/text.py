@@ -1,4 +1,4 @@
-"""The text of an element, as a reader of the page would copy it."""
+"""The visible text of an element, with white space collapsed."""
 
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TypeAlias
@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 # Selectors find lxml's elements, and `schema` fields turbohtml's, which have the same interface.
 AnyElement: TypeAlias = "etree._Element | ElementView"
 
-_UNSEEN = frozenset({"script", "style", "template"})
+_INVISIBLE_TAGS = frozenset({"script", "style", "template"})
 _BREAKING = frozenset(
     "address article aside blockquote br dd div dl dt figcaption footer h1 h2 h3 h4 h5 h6 header "
     "hr li ol option p pre section table td th tr ul".split()
@@ -32,7 +32,7 @@ def element_text(element: AnyElement) -> str:
 
 def _pieces(root: AnyElement) -> Iterator[str]:
     yield root.text or ""
-    for node, text, _ in texts_inside(root, lambda node: node.tag in _UNSEEN):
+    for node, text, _ in texts_inside(root, lambda node: node.tag in _INVISIBLE_TAGS):
         if node.tag in _BREAKING:
             yield " "
         if text:

@@ -1,4 +1,4 @@
-"""XML as a tree without namespaces, forgiving what feeds commonly get wrong."""
+"""Parses XML to a tree without namespaces, fixing the errors that feeds commonly have."""
 
 import re
 from functools import lru_cache
@@ -10,16 +10,16 @@ from lxml import etree
 _DECLARATION = re.compile(r"<\?xml\s[^>]*>")
 _CONTROLS = [chr(code) for code in range(32) if chr(code) not in "\t\n\r"]
 # `re` skips ahead quickly only if every alternative begins with a literal.
-_TO_MEND = re.compile(
+_FIXABLE = re.compile(
     "|".join([r"<!\[CDATA\[.*?(?:\]\]>|\Z)", r"&(?!#\d+;|#x[0-9a-fA-F]+;)(\w+;)?", *_CONTROLS]),
     re.DOTALL,
 )
 
 
 def parse_xml(text: str) -> etree._Element:
-    """Raises ValueError for any other fault: past one, libxml2 drops characters and elements."""
+    """Raises ValueError for an error it cannot fix, after which libxml2 would drop content."""
     parser = etree.XMLParser(recover=True, resolve_entities=False, huge_tree=True, encoding="utf-8")
-    repaired = _TO_MEND.sub(_mended, _DECLARATION.sub("", text, count=1))
+    repaired = _FIXABLE.sub(_fixed, _DECLARATION.sub("", text, count=1))
     try:
         root = etree.fromstring(repaired.encode(errors="replace"), parser)
     except etree.XMLSyntaxError:
@@ -43,7 +43,7 @@ def _local_name(tag: str) -> str:
     return tag.rpartition("}")[2].rpartition(":")[2]
 
 
-def _mended(match: re.Match[str]) -> str:
+def _fixed(match: re.Match[str]) -> str:
     """HTML's entities become character references, and any other `&` stands for itself."""
     if match[0][0] != "&":
         return "" if match[0] in _CONTROLS else match[0]

@@ -1,4 +1,4 @@
-"""The words round an amount that say what kind of amount it is."""
+"""Patterns for the words around an amount that say what kind of amount it is."""
 
 import re
 

@@ -8,15 +8,15 @@ from functools import cache, lru_cache
 
 from pipeline_assets.extract.prices.currency_signs import SIGNS, SMALL_UNITS, WORDLIKE_CODES, Sign
 from pipeline_assets.extract.values.locales import cldr, countries, decimal_mark
-from pipeline_assets.extract.values.numerals import plain
+from pipeline_assets.extract.values.numerals import normalise
 from pipeline_assets.extract.values.unreadable import Unreadable
 
-_LONGEST_SIGN = 10
+_MAX_SIGN_LENGTH = 10
 _SPACED_DOLLAR = re.compile(r"^(\w{2,3}) \$$|^\$ (\w{2,3})$")
 
 
 @lru_cache(maxsize=4096)
-def sign_named(spelling: str, locale: str | None) -> Sign | None:
+def lookup_sign(spelling: str, locale: str | None) -> Sign | None:
     spelling = _SPACED_DOLLAR.sub(lambda match: match[0].replace(" ", ""), spelling)
     spelling = spelling.removesuffix(".")
     sign = SIGNS.get(spelling) or (SIGNS.get(spelling.lower()) if len(spelling) > 1 else None)
@@ -37,8 +37,8 @@ def sign_named(spelling: str, locale: str | None) -> Sign | None:
 @lru_cache(maxsize=4096)
 def leading_sign(text: str, locale: str | None) -> tuple[Sign | None, str]:
     """The longest sign that the text starts with, and the text after it."""
-    for end in range(min(len(text), _LONGEST_SIGN), 0, -1):
-        if not _splits_word(text, end) and (sign := sign_named(text[:end], locale)):
+    for end in range(min(len(text), _MAX_SIGN_LENGTH), 0, -1):
+        if not _splits_word(text, end) and (sign := lookup_sign(text[:end], locale)):
             return sign, text[end:]
     return None, text
 
@@ -46,8 +46,8 @@ def leading_sign(text: str, locale: str | None) -> tuple[Sign | None, str]:
 @lru_cache(maxsize=4096)
 def trailing_sign(text: str, locale: str | None) -> tuple[Sign | None, str]:
     """The longest sign that the text ends with, and the text before it."""
-    for start in range(max(0, len(text) - _LONGEST_SIGN), len(text)):
-        if not _splits_word(text, start) and (sign := sign_named(text[start:], locale)):
+    for start in range(max(0, len(text) - _MAX_SIGN_LENGTH), len(text)):
+        if not _splits_word(text, start) and (sign := lookup_sign(text[start:], locale)):
             # Cents follow their number. In front, "¢" stands in for the colón or the cedi.
             if sign.hundredths:
                 return (Sign(("CRC", "GHS"), False), text[:start]) if "¢" in text else (None, text)
@@ -55,8 +55,8 @@ def trailing_sign(text: str, locale: str | None) -> tuple[Sign | None, str]:
     return None, text
 
 
-def agreed(first: Sign | None, second: Sign | None) -> Sign | None:
-    """What two signs on one amount mean together, as in `$5 CAD`."""
+def combine_signs(first: Sign | None, second: Sign | None) -> Sign | None:
+    """Combine two signs on one amount, as in `$5 CAD`."""
     if first is None or second is None or first == second:
         return first or second
     codes = tuple(code for code in first.codes if code in second.codes)
@@ -66,7 +66,7 @@ def agreed(first: Sign | None, second: Sign | None) -> Sign | None:
 
 
 @lru_cache(maxsize=4096)
-def settle(sign: Sign | None, setting: str | None, locale: str | None) -> str | None:
+def resolve_currency(sign: Sign | None, setting: str | None, locale: str | None) -> str | None:
     """The ISO code of a sign: its only one, else the setting's, else the locale's."""
     if sign and len(sign.codes) == 1:
         return sign.codes[0]
@@ -76,25 +76,25 @@ def settle(sign: Sign | None, setting: str | None, locale: str | None) -> str | 
     local = _codes_in_use(locale).intersection(sign.codes) if locale else frozenset()
     if len(local) == 1:
         return next(iter(local))
-    return sign.codes[0] if sign.presumed else None
+    return sign.codes[0] if sign.has_default else None
 
 
 @lru_cache(maxsize=1024)
 def read_currency(text: str, locale: str | None) -> str | None:
     """The ISO 4217 code that a code, symbol or short label names, if it names just one."""
-    text = plain(text)
+    text = normalise(text)
     if text.upper() in WORDLIKE_CODES:
         return text.upper()
-    sign = sign_named(text, locale)
+    sign = lookup_sign(text, locale)
     if sign is None:
         try:
             for word in re.split(r"[\s\d,:()]+", text):
-                found = sign_named(word, locale)
+                found = lookup_sign(word, locale)
                 if found and not found.hundredths:
-                    sign = agreed(sign, found)
+                    sign = combine_signs(sign, found)
         except Unreadable:
             return None
-    return settle(sign, None, locale)
+    return resolve_currency(sign, None, locale)
 
 
 @cache
@@ -128,7 +128,7 @@ def home_decimal_mark(code: str) -> str | None:
 
 
 def _splits_word(text: str, index: int) -> bool:
-    # Chinese, Japanese and Korean put no spaces round a currency.
+    # Chinese, Japanese and Korean put no spaces around a currency.
     pair = text[index - 1 : index + 1] if index else ""
     return len(pair) == 2 and pair.isalpha() and max(pair) < "\u2e80"
 
@@ -159,7 +159,7 @@ def _codes_in_use(locale: str | None = None) -> frozenset[str]:
 def _local_symbols(locale: str) -> dict[str, str]:
     """CLDR's symbols in this locale, such as `L` in Honduras or `$ US` in Quebec."""
     return {
-        plain(symbol).removesuffix("."): code
+        normalise(symbol).removesuffix("."): code
         for code, symbol in cldr(locale).currency_symbols.items()
-        if code in _codes_in_use() and plain(symbol)
+        if code in _codes_in_use() and normalise(symbol)
     }

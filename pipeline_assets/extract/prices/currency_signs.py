@@ -12,8 +12,8 @@ class Sign(NamedTuple):
     """A written currency: the ISO 4217 codes that it can mean, the commonest first."""
 
     codes: tuple[str, ...]
-    # Whether the first code holds where no setting or locale picks another.
-    presumed: bool = True
+    # Whether the first code is the default, where no setting or locale picks another.
+    has_default: bool = True
     # Cents or pence.
     hundredths: bool = False
 
@@ -132,9 +132,9 @@ _SHARED = {
 }
 _DOLLARS = tuple(_SHARED["$ dollar dollars"].split())
 _HUNDREDTHS = {
-    "¢ c cent cents": Sign((*_DOLLARS, "EUR", "ZAR"), presumed=False, hundredths=True),
+    "¢ c cent cents": Sign((*_DOLLARS, "EUR", "ZAR"), has_default=False, hundredths=True),
     "p pence GBp GBX": Sign(("GBP",), hundredths=True),
-    "коп копеек": Sign(("RUB", "BYN", "UAH"), presumed=False, hundredths=True),
+    "коп копеек": Sign(("RUB", "BYN", "UAH"), has_default=False, hundredths=True),
 }
 
 SIGNS = {
@@ -142,7 +142,7 @@ SIGNS = {
     for spellings, sign in [
         *((spellings, Sign((code,))) for code, spellings in _ONE_CURRENCY.items()),
         *((key, Sign(tuple(codes.split()))) for key, codes in _USUALLY_THE_FIRST.items()),
-        *((key, Sign(tuple(codes.split()), presumed=False)) for key, codes in _SHARED.items()),
+        *((key, Sign(tuple(codes.split()), has_default=False)) for key, codes in _SHARED.items()),
         *_HUNDREDTHS.items(),
     ]
     for spelling in spellings.split()

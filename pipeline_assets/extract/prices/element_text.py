@@ -1,4 +1,4 @@
-"""The text of a price element, with what its markup says put into the text."""
+"""The text of a price element: cents in markup are joined on, and old prices left out."""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pipeline_assets.extract.html.text import AnyElement, fold, texts_inside
 from pipeline_assets.extract.html.tree import Element
-from pipeline_assets.extract.prices.currencies import sign_named
+from pipeline_assets.extract.prices.currencies import lookup_sign
 
 STRUCK_TAGS = ("del", "s", "strike")
 _SKIPPED_TAGS = frozenset({"script", "style", "template", *STRUCK_TAGS})
@@ -20,7 +20,7 @@ _OLD_PRICE_CLASS = re.compile(
 _CENTS_CLASS = re.compile(
     r"\b(?:cents?|centavos|decimals?|fraction\w*|pence|penny|sup|superscript)\b"
 )
-_SPOKEN_CLASS = re.compile(r"\b(?:sr only|screen ?reader|visually ?hidden|off ?screen)\b")
+_SCREEN_READER_CLASS = re.compile(r"\b(?:sr only|screen ?reader|visually ?hidden|off ?screen)\b")
 _DIGIT = re.compile(r"\d")
 _TWO_DIGITS = re.compile(r"\d\d ?([^\d*/]{0,8}?) ?(?:[*/].*)?")
 _LAST_NUMERAL = re.compile(r"\d[\d.,]*$")
@@ -29,12 +29,12 @@ _SPLIT_NUMBER = re.compile(r"\d \d\d(?!\d)")
 _NUMERAL_REACH = 40
 
 
-class _Look(NamedTuple):
+class _Style(NamedTuple):
     """How a stretch of text is shown. It holds for everything inside the element."""
 
     small: bool = False
     old: bool = False
-    spoken: bool = False
+    sr_only: bool = False
 
 
 def is_struck_out(match: object) -> bool:
@@ -60,15 +60,15 @@ def amount_text(element: AnyElement) -> str:
     if any(_DIGIT.search(text) for text, _ in current):
         pieces = current
     # A screen reader's copy of an amount is left out. Its labels, such as "Was", are kept.
-    shown = _joined([p for p in pieces if not (p[1].spoken and _DIGIT.search(p[0]))])
+    shown = _joined([p for p in pieces if not (p[1].sr_only and _DIGIT.search(p[0]))])
     if _DIGIT.search(shown) and not _SPLIT_NUMBER.search(shown):
         return shown
-    spoken = _joined([(text, style) for text, style in pieces if style.spoken])
-    return spoken if _DIGIT.search(spoken) else shown
+    sr_only = _joined([(text, style) for text, style in pieces if style.sr_only])
+    return sr_only if _DIGIT.search(sr_only) else shown
 
 
-def _pieces(root: AnyElement) -> Iterator[tuple[str, _Look]]:
-    styles = [_Look()]
+def _pieces(root: AnyElement) -> Iterator[tuple[str, _Style]]:
+    styles = [_Style()]
     if root.text:
         yield root.text, styles[-1]
     for node, text, depth_change in texts_inside(root, _is_skipped):
@@ -77,7 +77,7 @@ def _pieces(root: AnyElement) -> Iterator[tuple[str, _Look]]:
         if depth_change < 0:
             styles.pop()
         elif depth_change:
-            styles.append(_look(node, styles[-1]))
+            styles.append(_style_of(node, styles[-1]))
             text = " " if text is None else text
         if text:
             yield text, styles[-1]
@@ -91,22 +91,22 @@ def _is_skipped(node: AnyElement) -> bool:
     )
 
 
-def _look(node: AnyElement, outer: _Look) -> _Look:
+def _style_of(node: AnyElement, outer: _Style) -> _Style:
     words = " ".join(_CLASS_WORD.findall(node.get("class", ""))).lower()
-    return _Look(
+    return _Style(
         small=outer.small or node.tag in ("sup", "small") or bool(_CENTS_CLASS.search(words)),
         old=outer.old or bool(_OLD_PRICE_CLASS.search(words)),
-        spoken=outer.spoken or bool(_SPOKEN_CLASS.search(words)),
+        sr_only=outer.sr_only or bool(_SCREEN_READER_CLASS.search(words)),
     )
 
 
-def _joined(pieces: list[tuple[str, _Look]]) -> str:
+def _joined(pieces: list[tuple[str, _Style]]) -> str:
     parts: list[str] = []
     # The end of the text so far, and the white space that is held back after it.
     tail = gap = ""
     for text, style in pieces:
         words = fold(text)
-        if text[:1].isspace() or style.spoken:
+        if text[:1].isspace() or style.sr_only:
             gap = " "
         if not words:
             continue
@@ -114,12 +114,12 @@ def _joined(pieces: list[tuple[str, _Look]]) -> str:
         part = _after_numeral(numeral[0], gap, words, style.small) if numeral else gap + words
         parts.append(part)
         tail = (tail + part)[-_NUMERAL_REACH:]
-        gap = " " if text[-1].isspace() or style.spoken else ""
+        gap = " " if text[-1].isspace() or style.sr_only else ""
     return "".join(parts).strip()
 
 
 def _after_numeral(numeral: str, gap: str, words: str, is_small: bool) -> str:
-    """How the next piece joins a number: as its cents, or kept apart so that no digits run on."""
+    """The next piece as the number's cents, or else spaced so that their digits do not merge."""
     if _HAS_CENTS.search(numeral):
         if is_small and words.isdecimal():
             return ""  # a footnote mark
@@ -134,4 +134,4 @@ def _after_numeral(numeral: str, gap: str, words: str, is_small: bool) -> str:
 
 def _is_cents(words: str) -> bool:
     match = _TWO_DIGITS.fullmatch(words)
-    return match is not None and (not match[1] or sign_named(match[1], None) is not None)
+    return match is not None and (not match[1] or lookup_sign(match[1], None) is not None)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from pipeline_assets.extract.prices import amount_labels as labels
-from pipeline_assets.extract.prices.currencies import agreed, leading_sign, trailing_sign
+from pipeline_assets.extract.prices.currencies import combine_signs, leading_sign, trailing_sign
 from pipeline_assets.extract.prices.currency_signs import Sign
 from pipeline_assets.extract.values.numerals import NUMERAL, refuse_if_scaled
 from pipeline_assets.extract.values.unreadable import Unreadable
@@ -57,7 +57,7 @@ def selling_prices(text: str, locale: str | None) -> tuple[list[Mention], list[M
     current = _without(_is_not_labelled_current, _without(_is_old, offers))
     chosen = _without(_is_net, _without(lambda mention: mention.bracketed, current))
     for mention in chosen:
-        _refuse_if_doubtful(mention, had_rivals=len(chosen) < len(prices))
+        _refuse_if_unclear(mention, had_other_prices=len(chosen) < len(prices))
     return chosen, [mention for mention in offers if mention not in current]
 
 
@@ -119,14 +119,14 @@ def _mention(
     if leading:
         outer, rest = trailing_sign(rest_before.rstrip(), locale)
         if outer and (is_first or rest.strip()) and set(outer.codes) & set(leading.codes):
-            leading, rest_before = agreed(outer, leading), rest
+            leading, rest_before = combine_signs(outer, leading), rest
     if trailing:
         outer, rest = leading_sign(rest_after.lstrip(" ("), locale)
         if outer and (is_last or rest.strip()) and set(outer.codes) & set(trailing.codes):
-            trailing, rest_after = agreed(trailing, outer), rest
+            trailing, rest_after = combine_signs(trailing, outer), rest
     return Mention(
         numeral,
-        agreed(leading, trailing),
+        combine_signs(leading, trailing),
         sign_leads=leading is not None,
         sign_touches=not (before.endswith(" ") if leading else after.startswith(" ")),
         before=rest_before if leading else before,
@@ -177,10 +177,10 @@ def _is_net(mention: Mention) -> bool:
     return labels.NET_AFTER.match(mention.after) is not None
 
 
-def _refuse_if_doubtful(mention: Mention, *, had_rivals: bool) -> None:
+def _refuse_if_unclear(mention: Mention, *, had_other_prices: bool) -> None:
     if labels.MINUS_BEFORE.search(mention.before):
         raise Unreadable("is negative")
-    if had_rivals and not mention.numeral.strip("0.,"):
+    if had_other_prices and not mention.numeral.strip("0.,"):
         # A template that was never filled in: "Was $25, now $0.00".
         raise Unreadable(SEVERAL_PRICES)
     is_whole = not _CENTS.search(mention.numeral)

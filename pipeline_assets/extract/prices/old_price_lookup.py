@@ -1,4 +1,4 @@
-"""Whether a page or a row still shows an earlier price as the one that is paid now."""
+"""Looks for a row's previous price on today's page, to check that a price change is real."""
 
 import re
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from enum import Enum, auto
 from typing import Any
 
 from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.labels import is_former_price, label_of, names_former_price
 from pipeline_assets.extract.prices.amount_labels import NET_AFTER
 from pipeline_assets.extract.prices.element_text import amount_text
@@ -20,14 +21,14 @@ from pipeline_assets.extract.prices.vocabulary import (
     PRICE_CLASS,
     SALE_CLASS,
 )
-from pipeline_assets.extract.selectors import Element, Scope
+from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.extract.values.unreadable import Unreadable
 
-_LONGEST_TEXT = 80
-_LONGEST_BOX, _MOST_AMOUNTS = 240, 3
-_UNSEEN = ("script", "style", "template", "option", "head", "noscript")
+_MAX_LENGTH = 80
+_MAX_BOX_TEXT, _MAX_AMOUNTS = 240, 3
+_SKIPPED = ("script", "style", "template", "option", "head", "noscript")
 _HIDDEN = re.compile(r"display\s*:\s*none|line-through", re.I)
-_ELSEWHERE = re.compile(r"related|recommend|similar|upsell|cross-?sell|recent|carousel", re.I)
+_UNRELATED = re.compile(r"related|recommend|similar|upsell|cross-?sell|recent|carousel", re.I)
 # Shops in the EU show the lowest price of the last 30 days beside a new one.
 _EARLIER = re.compile(
     r"lowest|\b30\W?(?:d|t|j|g)|niedrigst|günstigst|najniższ|last[\s_]?price|history", re.I
@@ -39,10 +40,10 @@ _REDUCTION = re.compile(
 
 
 class Shown(Enum):
-    """How a page shows a price that it used to ask."""
+    """How today's page shows the previous price."""
 
     CURRENT = auto()
-    # Above the new price, with no sign either way. A style sheet may strike it out.
+    # Higher than the new price and unmarked. A style sheet may strike it out.
     PLAIN = auto()
     FORMER = auto()
     ABSENT = auto()
@@ -51,43 +52,35 @@ class Shown(Enum):
 def how_shown(
     scope: Scope, old: Decimal, new: Decimal, selected: list[Any], most_moved: bool
 ) -> Shown:
-    """`selected` is what the selector that now reads `new` matches.
+    """How `old` is shown. `selected` holds the matches of the selector that now gives `new`.
 
-    Unless most of the source's prices moved, the old one is easily a neighbour's or a variant's.
+    Unless most of the source's prices moved, the old one may be another product's or variant's.
     """
     if scope.is_json:
         return _in_json(scope.json, old, new)
-    olds, news = _showing(scope, old), _showing(scope, new)
+    olds, news = _elements_with_price(scope, old), _elements_with_price(scope, new)
     unmarked = [element for element in olds if not (is_former_price(element) or _is_other(element))]
     if not unmarked:
         return Shown.FORMER if any(map(is_former_price, olds)) else Shown.ABSENT
-    near = [
-        (now, before) for now in news for before in unmarked if _box_text(now, before) is not None
-    ]
+    near = [(now, was) for now in news for was in unmarked if _box_text(now, was) is not None]
     if not (near or most_moved):
         return Shown.ABSENT
-    if (
-        new > old
-        or (news and all(map(_is_other, news)))
-        or any(_is_paid(_names(element)) for element in unmarked)
-    ):
+    is_new_other = news and all(map(_is_other, news))
+    if new > old or is_new_other or any(_is_paid(_names(element)) for element in unmarked):
         return Shown.CURRENT
     if any(
-        SALE_CLASS.search(_names(now)) or _REDUCTION.search(_box_text(now, before) or "")
-        for now, before in near
+        SALE_CLASS.search(_names(now)) or _REDUCTION.search(_box_text(now, was) or "")
+        for now, was in near
     ):
         return Shown.FORMER
-    is_selected = any(
-        element in selected or element.getparent() in selected for element in unmarked
-    )
+    is_selected = any(node in selected or node.getparent() in selected for node in unmarked)
     return Shown.CURRENT if is_selected and most_moved else Shown.PLAIN
 
 
 def _in_json(data: Any, old: Decimal, new: Decimal) -> Shown:
     prices = [(path, value) for path, value in _leaves(data) if PRICE_CLASS.search(path.lower())]
-    olds, news = (
-        [path for path, value in prices if _is_amount(value, amount)] for amount in (old, new)
-    )
+    olds = [path for path, value in prices if _is_amount(value, old)]
+    news = [path for path, value in prices if _is_amount(value, new)]
     unmarked = [path for path in olds if not (names_former_price(path) or _EARLIER.search(path))]
     if not unmarked:
         return Shown.FORMER if olds else Shown.ABSENT
@@ -116,13 +109,13 @@ def _is_amount(value: Any, amount: Decimal) -> bool:
     return False
 
 
-def _showing(scope: Scope, amount: Decimal) -> list[Element]:
+def _elements_with_price(scope: Scope, amount: Decimal) -> list[Element]:
     """The innermost visible elements that hold that price and little else."""
     root, whole = scope.element, str(int(amount))
     is_page = root is scope.document.tree
     found = []
     for element in root.iter("*"):
-        if len(element) > 6 or element.tag in _UNSEEN or len(element_text(element)) > _LONGEST_TEXT:
+        if len(element) > 6 or element.tag in _SKIPPED or len(element_text(element)) > _MAX_LENGTH:
             continue
         text = amount_text(element)
         if whole not in re.sub(r"\D", "", text):
@@ -133,17 +126,15 @@ def _showing(scope: Scope, amount: Decimal) -> list[Element]:
             if read_price(text, scope.document.locale, None, None).amount == amount:
                 found.append(element)
     outer = {above for element in found for above in element.iterancestors()}
-    return [
-        element for element in found if element not in outer and not _is_aside(element, is_page)
-    ]
+    return [node for node in found if node not in outer and not _is_ignored(node, is_page)]
 
 
-def _is_aside(element: Element, is_page: bool) -> bool:
+def _is_ignored(element: Element, is_page: bool) -> bool:
     return any(
-        box.tag in _UNSEEN
+        box.tag in _SKIPPED
         or "hidden" in box.attrib
         or _HIDDEN.search(box.get("style", ""))
-        or (is_page and (box.tag in ("a", "nav", "footer") or _ELSEWHERE.search(_names(box))))
+        or (is_page and (box.tag in ("a", "nav", "footer") or _UNRELATED.search(_names(box))))
         for box in (element, *element.iterancestors())
         if box.tag not in ("html", "body")
     )
@@ -154,7 +145,7 @@ def _is_other(element: Element) -> bool:
     box, parent = element, element.getparent()
     if parent is not None:
         around = element_text(parent)
-        if len(around) <= _LONGEST_TEXT and len(MONEY.findall(around)) == 1:
+        if len(around) <= _MAX_LENGTH and len(MONEY.findall(around)) == 1:
             box = parent
     label = label_of(element)
     label_text = label.text if label and label.is_plain and not MONEY.search(label.text) else ""
@@ -163,19 +154,15 @@ def _is_other(element: Element) -> bool:
     before, after = (text[: money.start()], text[money.end() :]) if money else (text, "")
     words = f"{text} {_names(element)} {_names(box)}"
     is_worded = OTHER_BEFORE.search(before) or OTHER_AFTER.match(after) or NET_AFTER.match(after)
-    return bool(
-        is_worded
-        or OTHER_CLASS.search(_names(element))
-        or _EARLIER.search(words)
-        or _RESTRICTED.search(words)
-    )
+    is_conditional = _EARLIER.search(words) or _RESTRICTED.search(words)
+    return bool(is_worded or is_conditional or OTHER_CLASS.search(_names(element)))
 
 
 def _box_text(one: Element, other: Element) -> str | None:
-    """The text of the smallest element round both, or None if they are far apart."""
+    """The text of the smallest element that contains both, or None if they are far apart."""
     above = set(other.iterancestors())
     text = element_text(next((box for box in one.iterancestors() if box in above), one))
-    return text if len(text) <= _LONGEST_BOX and len(MONEY.findall(text)) <= _MOST_AMOUNTS else None
+    return text if len(text) <= _MAX_BOX_TEXT and len(MONEY.findall(text)) <= _MAX_AMOUNTS else None
 
 
 def _names(element: Element) -> str:

@@ -9,20 +9,20 @@ from pipeline_assets.extract.prices.currencies import (
     decimal_places,
     has_thousandths,
     home_decimal_mark,
-    settle,
-    sign_named,
+    lookup_sign,
+    resolve_currency,
 )
 from pipeline_assets.extract.prices.mentions import SEVERAL_PRICES, Mention, selling_prices
 from pipeline_assets.extract.values.locales import decimal_mark
 from pipeline_assets.extract.values.numerals import (
     is_ambiguous,
+    normalise,
     numeral_value,
-    plain,
     structured_value,
 )
 from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 
-_LONGEST_TEXT = 500
+_MAX_TEXT_LENGTH = 500
 # Nearly every price: two decimals or none, which read the same in any locale, and perhaps a sign.
 _ORDINARY = re.compile(
     r"(?:([^\d\s.,]{1,3})\s?)?"
@@ -44,9 +44,9 @@ def read_price(
     currency: str | None = None,
     minor_units: int | None = None,
 ) -> Price:
-    """`currency`, a code or a symbol, applies where the text does not settle its own."""
+    """Parse a price. `currency`, a code or a symbol, applies if the text's is missing or shared."""
     if not isinstance(raw, str):
-        price = Price(structured_value(raw), settle(None, currency, locale))
+        price = Price(structured_value(raw), resolve_currency(None, currency, locale))
         if price.amount < 0:
             raise Unreadable("is negative")
     else:
@@ -63,21 +63,21 @@ def _ordinary_price(text: str, locale: str | None, currency: str | None) -> Pric
         return None
     sign = None
     if spelling := prefix or suffix:
-        sign = sign_named(spelling, locale)
+        sign = lookup_sign(spelling, locale)
         if sign is None or sign.hundredths:
             return None
     digits = whole.replace(group, "") if group else whole
-    return Price(Decimal(f"{digits}.{cents or ''}"), settle(sign, currency, locale))
+    return Price(Decimal(f"{digits}.{cents or ''}"), resolve_currency(sign, currency, locale))
 
 
 def _price_in_text(raw: str, locale: str | None, currency: str | None) -> Price:
-    text = plain(raw)
-    if len(text) > _LONGEST_TEXT:
+    text = normalise(raw)
+    if len(text) > _MAX_TEXT_LENGTH:
         raise Unreadable("is too long to be a price: narrow the selector")
     if labels.FREE.fullmatch(text):
-        return Price(Decimal(0), settle(None, currency, locale))
+        return Price(Decimal(0), resolve_currency(None, currency, locale))
     mentions, replaced = selling_prices(text, locale)
-    # Those with a sign come first, because they know their currency best.
+    # Mentions with a currency sign come first, since the first gives the currency.
     mentions.sort(key=lambda mention: mention.sign is None)
     prices = [_price(mention, locale, currency) for mention in mentions]
     amount = prices[0].amount
@@ -92,14 +92,15 @@ def _price_in_text(raw: str, locale: str | None, currency: str | None) -> Price:
 
 def _price(mention: Mention, locale: str | None, currency: str | None) -> Price:
     sign = mention.sign
-    code = settle(sign, currency, locale)
+    code = resolve_currency(sign, currency, locale)
     mark = _decimal_mark(mention, code, locale) if is_ambiguous(mention.numeral) else None
     amount = numeral_value(mention.numeral, mark)
     if code and _LOST_SEPARATOR.fullmatch(mention.numeral) and not has_thousandths(code):
         raise Unreadable("has three decimals, which its currency never has")
     if sign and sign.hundredths:
         # "1500p" may as well be roubles with a Latin "p", unless the source is known to be British.
-        if amount >= 1000 and settle(None, currency, locale) != "GBP" and locale != "en_GB":
+        is_british = locale == "en_GB" or resolve_currency(None, currency, locale) == "GBP"
+        if amount >= 1000 and not is_british:
             raise Unreadable("may or may not be in cents or pence: set `currency`")
         amount = amount.scaleb(-2)
     return Price(amount, code)

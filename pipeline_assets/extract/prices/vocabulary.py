@@ -1,4 +1,4 @@
-"""How shops word and style prices: what marks one as current, former, or not the product's."""
+"""Patterns for money, and for classes and labels that mark a price as current, old or other."""
 
 import re
 

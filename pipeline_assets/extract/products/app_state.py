@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from pipeline_assets.extract.products.heading import likeness, words
+from pipeline_assets.extract.products.heading import similarity, words
+from pipeline_assets.extract.products.nearby_text import Line
 from pipeline_assets.extract.products.node import Item, Node, plain_text
 from pipeline_assets.extract.products.script_json import nested_objects, objects_in
-from pipeline_assets.extract.products.surroundings import Line
 
 # Keys in order of preference, in lower case and without underscores.
 _NAME_KEYS = "name title productname itemname displayname producttitle".split()
@@ -28,7 +28,7 @@ _PAIR = re.compile(r"""\b(\w++)["']?\s*+:\s*+(?:"([^"]*+)"|'([^']*+)'|([\d.]++)\
 
 
 def state_product(scripts: Sequence[str], name: str, lines: Sequence[Line]) -> Node | None:
-    """The first object that bears the heading's name and has a price."""
+    """The first object that has the heading's name and a price."""
     # JSON may escape any other character, so only ASCII can be looked for before decoding.
     word = max((word for word in words(name) if word.isascii()), key=len, default="")
     for script in scripts:
@@ -36,7 +36,7 @@ def state_product(scripts: Sequence[str], name: str, lines: Sequence[Line]) -> N
             continue
         for candidate in _objects(script):
             keyed = _keyed(candidate)
-            named = (likeness(plain_text(keyed[key]), name) for key in _NAME_KEYS if key in keyed)
+            named = (similarity(plain_text(keyed[key]), name) for key in _NAME_KEYS if key in keyed)
             if max(named, default=0) >= 0.9 and any(key in keyed for key in _PRICE_HOLDERS):
                 return _translated(keyed, lines)
     return None
@@ -62,15 +62,15 @@ def _translated(product: Item, lines: Sequence[Line]) -> Node:
         if holder:
             flat |= _keyed(flat.pop(holder))
     item: Item = {}
-    spellings = {}
+    source_keys = {}
     for name, keys in _KEYS.items():
         if key := next((key for key in keys if flat.get(key)), None):
-            item[name], spellings[name] = flat[key], key
+            item[name], source_keys[name] = flat[key], key
     if isinstance(in_stock := flat.get("instock"), bool):
         item["availability"] = "InStock" if in_stock else "OutOfStock"
     if _may_be_cents(item.get("price"), lines):
         item["price"] = item["listPrice"] = None
-    return Node(item, "embedded JSON", spellings=spellings)
+    return Node(item, "embedded JSON", source_keys=source_keys)
 
 
 def _may_be_cents(price: object, lines: Sequence[Line]) -> bool:

@@ -4,7 +4,7 @@ import re
 
 from pipeline_assets.extract.products.node import term
 
-# Whether each means that the product can be had now.
+# For each value, whether the product can be bought now.
 IN_STOCK = {
     "InStock": True,
     "InStoreOnly": True,

@@ -1,4 +1,4 @@
-"""A value together with the evidence for it."""
+"""The value of a `schema` field, and where on the page it came from."""
 
 from decimal import Decimal
 from typing import NamedTuple

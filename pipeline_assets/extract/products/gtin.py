@@ -1,4 +1,4 @@
-"""GTINs, which count only with a right check digit (GS1 General Specifications, 7.9)."""
+"""GTIN validation by length and check digit (GS1 General Specifications, 7.9)."""
 
 import re
 

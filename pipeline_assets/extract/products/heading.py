@@ -10,9 +10,9 @@ from pipeline_assets.extract.html.browser_tree import BrowserElement, has_more_t
 from pipeline_assets.extract.html.text import element_text
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
-_LONGEST_NAME = 400
-_MOST_HEADINGS = 40
-_LARGEST_HEADING = 49
+_MAX_NAME_LENGTH = 400
+_MAX_HEADINGS = 40
+_MAX_HEADING_ELEMENTS = 49
 _TITLE_LIKE = '[class*="itle"], [class*="ame"]'
 _NOT_FOUND = re.compile(
     r"^\W*(?:(?:error|erreur|fehler|erro|errore|oops)\W*)?40[34]\W*(?:$|error)|^\W*404\s[-|–]"
@@ -36,30 +36,30 @@ class Heading:
 
 @lru_cache(maxsize=256)
 def words(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(text[:_LONGEST_NAME].casefold()))
+    return frozenset(_WORD.findall(text[:_MAX_NAME_LENGTH].casefold()))
 
 
-def likeness(one: str, other: str) -> float:
+def similarity(one: str, other: str) -> float:
     """The Dice coefficient of two names' words, from 0 to 1."""
     first, second = words(one), words(other)
     return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0
 
 
 def main_heading(root: BrowserElement, titles: Sequence[str]) -> Heading | None:
-    """Pages spend `h1` on logos and dialogs too, so take the one most like the page's titles."""
+    """The heading most like the page's titles, since logos and dialogs use `h1` too."""
 
     def resemblance(heading: Heading) -> float:
-        return max((likeness(heading.text, title) for title in titles), default=0)
+        return max((similarity(heading.text, title) for title in titles), default=0)
 
-    h1s = select(root, "h1")[:_MOST_HEADINGS]
+    h1s = select(root, "h1")[:_MAX_HEADINGS]
     first_level = _headings([h1 for h1 in h1s if not _is_logo(h1)])
     best = max(first_level, key=resemblance, default=None)
     if best and (resemblance(best) >= 0.6 or not titles or _leads_a_title(best, titles)):
         return best
-    others = _headings([*islice(root.iter("h2", "h3"), _MOST_HEADINGS)])
+    others = _headings([*islice(root.iter("h2", "h3"), _MAX_HEADINGS)])
     if not best or resemblance(best) == 0:
         title_like = (element for element in select(root, _TITLE_LIKE) if len(element) < 4)
-        others += _headings([*islice(title_like, 5 * _MOST_HEADINGS)])
+        others += _headings([*islice(title_like, 5 * _MAX_HEADINGS)])
     other = max(others, key=resemblance, default=None)
     return other if other and resemblance(other) >= (0.7 if best else 0.55) else best
 
@@ -76,13 +76,13 @@ def _leads_a_title(heading: Heading, titles: Sequence[str]) -> bool:
 
 
 def _headings(elements: list[BrowserElement]) -> list[Heading]:
-    small = (element for element in elements if not has_more_than(element, _LARGEST_HEADING))
+    small = (element for element in elements if not has_more_than(element, _MAX_HEADING_ELEMENTS))
     return [
         Heading(element, text)
         for element in small
-        if 0 < len(text := element_text(element)) <= _LONGEST_NAME
+        if 0 < len(text := element_text(element)) <= _MAX_NAME_LENGTH
     ]
 
 
 def says_not_found(text: str) -> bool:
-    return bool(_NOT_FOUND.search(text[:_LONGEST_NAME]))
+    return bool(_NOT_FOUND.search(text[:_MAX_NAME_LENGTH]))

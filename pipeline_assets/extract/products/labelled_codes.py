@@ -9,8 +9,8 @@ from pipeline_assets.extract.html.text import fold
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.gtin import valid_gtin
 from pipeline_assets.extract.products.heading import Heading
+from pipeline_assets.extract.products.nearby_text import Line, in_other_product
 from pipeline_assets.extract.products.node import plain_text
-from pipeline_assets.extract.products.surroundings import Line, in_other_product
 
 _NUMBER = r"(?:number|num|no|nr|code|id|#)"
 _LABELS = {
@@ -37,8 +37,8 @@ _LABEL = re.compile(
 )
 _CODE = re.compile(r"(?=.*\d)[A-Za-z0-9][\w./-]{2,39}|[A-Z0-9][A-Z0-9_./ -]{2,39}")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F])
-_LONGEST_LINE = 70
-_MOST_LABELS = 60
+_MAX_LINE_LENGTH = 70
+_MAX_LABELS = 60
 
 Labelled = dict[str, list[Found]]
 
@@ -55,7 +55,7 @@ def _labelled(
     texts: Sequence[str], element_at: Callable[[int], BrowserElement], heading: Heading
 ) -> Labelled:
     found: Labelled = {}
-    for index, name, label, value in islice(_pairs(texts, element_at), _MOST_LABELS):
+    for index, name, label, value in islice(_pairs(texts, element_at), _MAX_LABELS):
         if not in_other_product(element_at(index), heading):
             found.setdefault(name, []).append(Found(value, f'text labelled "{label}"'))
     return found
@@ -66,7 +66,7 @@ def _pairs(
 ) -> Iterator[tuple[int, str, str, str]]:
     for index, raw in enumerate(texts):
         line = raw.strip()
-        match = _LABEL.match(line) if len(line) <= _LONGEST_LINE else None
+        match = _LABEL.match(line) if len(line) <= _MAX_LINE_LENGTH else None
         if not match or not (name := match.lastgroup):
             continue
         rest = line[match.end() :]

@@ -1,4 +1,4 @@
-"""The shop's own id for a product, which stands in where the page gives no SKU."""
+"""The shop's product id from the URL, used where the page gives no SKU."""
 
 import re
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ _ID_NAME = re.compile(
     r"(?:products?|item|article|prod)[-_]?(?:id|code|sku)s?\W*$|\b(?:pid|sku|asin|content_ids)\W*$",
     re.IGNORECASE,
 )
-_MOST_MENTIONS = 40
+_MAX_MENTIONS = 40
 
 
 def listing_id(root: BrowserElement, scripts: Sequence[str], url: str) -> Found | None:
@@ -29,7 +29,7 @@ def listing_id(root: BrowserElement, scripts: Sequence[str], url: str) -> Found 
 
 def _names_as_id(script: str, token: str) -> bool:
     position = -1
-    for _ in range(_MOST_MENTIONS):
+    for _ in range(_MAX_MENTIONS):
         position = script.find(token, position + 1)
         if position < 0:
             break

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.products import page_urls
-from pipeline_assets.extract.products.heading import Heading, likeness, words
+from pipeline_assets.extract.products.heading import Heading, similarity, words
+from pipeline_assets.extract.products.nearby_text import in_other_product
 from pipeline_assets.extract.products.node import Node
 from pipeline_assets.extract.products.offers import offer_nodes
-from pipeline_assets.extract.products.surroundings import in_other_product
 
 _PRODUCT_TYPES = frozenset(
     "product productgroup productmodel individualproduct vehicle car motorcycle".split()
@@ -17,14 +17,14 @@ _PRODUCT_TYPES = frozenset(
 _WORK_TYPES = frozenset(
     "book audiobook softwareapplication videogame movie musicalbum course service".split()
 )
-_MOST_PRODUCTS = 300
+_MAX_PRODUCTS = 300
 
 
 def main_products(
     nodes: Sequence[Node], heading: Heading | None, titles: Sequence[str], url: str
 ) -> list[Node]:
     """The items that describe the page's own product, the best first."""
-    products = [product for node in nodes for product in _as_products(node)][:_MOST_PRODUCTS]
+    products = [product for node in nodes for product in _as_products(node)][:_MAX_PRODUCTS]
     names = [heading.text, *titles] if heading else titles
     scored = [(_score(product, names, url), product) for product in products]
     scored = [
@@ -39,13 +39,13 @@ def main_products(
     rivals = [score for score, other in scored if other.string("name").casefold() not in ("", name)]
     # Several products, and none stands out as the page's: a listing.
     if rivals and (best_score < 0.4 or best_score == max(rivals) < 1):
-        return _family([product for _, product in scored])
+        return _variant_group([product for _, product in scored])
     if names and best_score < 0.2 and _links_elsewhere(best, url):
         return []
     alike = [
         product for _, product in scored if product is not best and _is_same(product, best, url)
     ]
-    return _family([product for _, product in scored], best) or [best, *alike]
+    return _variant_group([product for _, product in scored], best) or [best, *alike]
 
 
 def _is_same(product: Node, best: Node, url: str) -> bool:
@@ -72,7 +72,7 @@ def _as_products(node: Node) -> list[Node]:
 
 def _score(product: Node, names: Sequence[str], url: str) -> float:
     name = product.string("name")
-    score = max((likeness(name, other) for other in names), default=0)
+    score = max((similarity(name, other) for other in names), default=0)
     if name and any(words(name) <= words(other) for other in names):
         score = max(score, 0.4 + score / 2)
     if page_urls.is_page(_link(product), url):
@@ -94,7 +94,7 @@ def _in_other_product(product: Node, heading: Heading | None) -> bool:
     return isinstance(element, BrowserElement) and in_other_product(element, heading)
 
 
-def _family(products: Sequence[Node], member: Node | None = None) -> list[Node]:
+def _variant_group(products: Sequence[Node], member: Node | None = None) -> list[Node]:
     """A group's variants may stand beside it and point to it, instead of inside it."""
     group = _group_id(member or products[0])
     members = [product for product in products if group and _group_id(product) == group]
@@ -121,7 +121,7 @@ def variants_of(product: Node) -> list[Node]:
         return variants
     offers = [offer for offer in offer_nodes(product)[:-1] if not offer.values("offers")]
     variants = [_offered_variant(offer) for offer in offers]
-    # Offers that nothing tells apart are one thing from several sellers or in several currencies.
+    # Offers with the same identity are one item from several sellers or in several currencies.
     sellers = {offer.string("seller") for offer in offers}
     identities = {
         (*map(variant.string, ("sku", "name", "gtin13", "gtin12", "gtin")), variant.string("url"))

@@ -9,8 +9,8 @@ from pipeline_assets.extract.html.browser_tree import BrowserElement, select
 from pipeline_assets.extract.products.node import (
     Item,
     Node,
+    as_list,
     defined_id,
-    listed,
     resolved,
     term,
     types_of,
@@ -19,9 +19,9 @@ from pipeline_assets.extract.products.script_json import decode_at, nested_objec
 
 # Properties that lead to what the page is about. Items under any other one (`isRelatedTo`,
 # `itemListElement`, `publisher`) are something else.
-_LEADING = ("@graph", "mainEntity", "mainEntityOfPage", "about", "object", "itemReviewed")
+_MAIN_ENTITY_KEYS = ("@graph", "mainEntity", "mainEntityOfPage", "about", "object", "itemReviewed")
 _JSON_START = re.compile(r'\{\s*["}]|\[\s*\{')
-_STRING_OR_SLIP = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])|//[^\n]*', re.DOTALL)
+_STRING_OR_SYNTAX_ERROR = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*+[}\]])|//[^\n]*', re.DOTALL)
 _BAD_ESCAPE = re.compile(r'(\\["\\/bfnrtu])|\\')
 
 _VALUE_ATTRIBUTES = {"link": "href", "img": "src", "source": "src", "data": "value"}
@@ -35,7 +35,7 @@ def json_ld_nodes(root: BrowserElement) -> list[Node]:
         for value in _read_block(script.text or "")
     ]
     by_id: dict[str, Item] = {}
-    for item in _leading_items(blocks):
+    for item in _main_items(blocks):
         # Blocks that share an `@id` describe one thing, as when a review widget adds a rating.
         if identifier := defined_id(item):
             known = by_id.setdefault(identifier, item)
@@ -44,7 +44,7 @@ def json_ld_nodes(root: BrowserElement) -> list[Node]:
     for item in nested_objects(blocks):
         if identifier := defined_id(item):
             by_id.setdefault(identifier, item)
-    return _leading_nodes(blocks, "JSON-LD", by_id)
+    return _main_nodes(blocks, "JSON-LD", by_id)
 
 
 def _read_block(text: str) -> list[Any]:
@@ -52,7 +52,7 @@ def _read_block(text: str) -> list[Any]:
         return values
     if "&quot;" in text and (values := _json_values(html.unescape(text))):
         return values
-    return _json_values(_BAD_ESCAPE.sub(r"\1", _STRING_OR_SLIP.sub(r"\1", text)))
+    return _json_values(_BAD_ESCAPE.sub(r"\1", _STRING_OR_SYNTAX_ERROR.sub(r"\1", text)))
 
 
 def _json_values(text: str) -> list[Any]:
@@ -61,7 +61,7 @@ def _json_values(text: str) -> list[Any]:
         value, position = decode_at(text, start.start())
         if value is None:
             break
-        values += listed(value)
+        values += as_list(value)
     return values
 
 
@@ -69,7 +69,7 @@ def microdata_nodes(root: BrowserElement) -> list[Node]:
     top: list[Item] = []
     scopes: dict[BrowserElement, Item | None] = {}
     for element in _marked_elements(root):
-        owner = _scope_around(element, scopes)
+        owner = _owner_item(element, scopes)
         names = element.get("itemprop", "").split()
         item: Item | None = None
         if "itemtype" in element.attrib or "itemscope" in element.attrib:
@@ -83,7 +83,7 @@ def microdata_nodes(root: BrowserElement) -> list[Node]:
             for name in map(term, names):
                 if not name.startswith("@"):
                     owner.setdefault(name, []).append(item or _property_value(element, name))
-    return _leading_nodes(top, "microdata", {})
+    return _main_nodes(top, "microdata", {})
 
 
 def _marked_elements(root: BrowserElement) -> Iterator[BrowserElement]:
@@ -95,9 +95,7 @@ def _marked_elements(root: BrowserElement) -> Iterator[BrowserElement]:
             yield from inside
 
 
-def _scope_around(
-    element: BrowserElement, scopes: dict[BrowserElement, Item | None]
-) -> Item | None:
+def _owner_item(element: BrowserElement, scopes: dict[BrowserElement, Item | None]) -> Item | None:
     passed, scope = [], None
     for ancestor in element.iterancestors():
         if ancestor in scopes:
@@ -118,20 +116,20 @@ def _property_value(element: BrowserElement, name: str) -> str | BrowserElement:
     return element if name == "price" and len(element) and len(content.split()) > 2 else content
 
 
-def _leading_nodes(values: list[Any], syntax: str, by_id: dict[str, Item]) -> list[Node]:
-    items = (resolved(item, by_id) for item in _leading_items(values))
+def _main_nodes(values: list[Any], syntax: str, by_id: dict[str, Item]) -> list[Node]:
+    items = (resolved(item, by_id) for item in _main_items(values))
     distinct = {id(item): item for item in items}.values()
     return [Node(item, f"{syntax} {_type_name(item)}", by_id) for item in distinct]
 
 
-def _leading_items(values: list[Any]) -> Iterator[Item]:
+def _main_items(values: list[Any]) -> Iterator[Item]:
     stack = values[::-1]
     while stack:
         if isinstance(item := stack.pop(), dict):
             yield item
-            stack += [value for key in _LEADING for value in listed(item.get(key))][::-1]
+            stack += [value for key in _MAIN_ENTITY_KEYS for value in as_list(item.get(key))][::-1]
 
 
 def _type_name(item: Item) -> str:
-    names = (term(name) for name in listed(item.get("@type")) if isinstance(name, str))
+    names = (term(name) for name in as_list(item.get("@type")) if isinstance(name, str))
     return next(names, "Thing")

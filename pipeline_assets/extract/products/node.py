@@ -25,23 +25,23 @@ class Node:
     item: Item
     path: str
     by_id: Mapping[str, Item] = field(default_factory=dict)
-    # For items translated from another vocabulary: what the page called each property.
-    spellings: Mapping[str, str] | None = None
+    # For items translated from another vocabulary: the page's key for each property.
+    source_keys: Mapping[str, str] | None = None
 
     @property
     def types(self) -> frozenset[str]:
         return types_of(self.item)
 
     def origin(self, key: str) -> str:
-        if self.spellings is None:
+        if self.source_keys is None:
             return f"{self.path}.{key}"
-        return f"{self.path} {self.spellings.get(key, key)}"
+        return f"{self.path} {self.source_keys.get(key, key)}"
 
     def values(self, key: str) -> list[Any]:
-        return listed(self.item.get(key))
+        return as_list(self.item.get(key))
 
     def children(self, key: str) -> list["Node"]:
-        path = self.origin(key) if self.spellings is None else self.path
+        path = self.origin(key) if self.source_keys is None else self.path
         return [
             replace(self, item=resolved(value, self.by_id), path=path)
             for value in self.values(key)
@@ -66,7 +66,7 @@ class Node:
             return
         item = resolved(value, self.by_id)
         for key in ("@value", *inner):
-            yield from map(plain_text, listed(item.get(key)))
+            yield from map(plain_text, as_list(item.get(key)))
 
 
 def resolved(item: Item, by_id: Mapping[str, Item]) -> Item:
@@ -82,7 +82,7 @@ def defined_id(item: Item) -> str:
     return identifier if isinstance(identifier, str) and says_more else ""
 
 
-def listed(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     if value is None:
         return []
     return value if isinstance(value, list) else [value]
@@ -94,7 +94,7 @@ def term(iri: str) -> str:
 
 
 def types_of(item: Item) -> frozenset[str]:
-    names = listed(item.get("@type"))
+    names = as_list(item.get("@type"))
     return frozenset(term(name).lower() for name in names if isinstance(name, str))
 
 

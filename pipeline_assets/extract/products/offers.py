@@ -1,4 +1,4 @@
-"""Prices as a product's offers state them."""
+"""Reads prices from a product's schema.org offers."""
 
 import re
 from collections.abc import Iterator
@@ -18,7 +18,7 @@ _PLAIN_NUMBER = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,20})?")
 _DOT_GROUPED = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _LIST_TYPES = frozenset({"listprice", "strikethroughprice", "msrp", "srp", "regularprice"})
 _SECOND_HAND = ("Used", "Refurbished", "Damaged")
-_LONGEST_PRICE = 200
+_MAX_PRICE_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Offer:
 
 
 def offer_nodes(product: Node) -> list[Node]:
-    """Shops also put offers inside an aggregate, or the price straight on the product."""
+    """A product's offers, those inside an aggregate, and the product, which may hold a price."""
     outer = product.children("offers") or product.children("Offers")
     inner = [offer for aggregate in outer for offer in aggregate.children("offers")]
     new = [
@@ -62,9 +62,7 @@ def read_offer(node: Node, currency: str | None, locale: str | None) -> Offer | 
     specifications = node.children("priceSpecification")
     # A price per kilogram or for members is the price only where there is no other.
     specifications.sort(
-        key=lambda price: bool(
-            price.values("referenceQuantity") or price.values("validForMemberTier")
-        )
+        key=lambda spec: bool(spec.values("referenceQuantity") or spec.values("validForMemberTier"))
     )
     for specification in specifications:
         kind = term(specification.string("priceType")).lower()
@@ -94,7 +92,7 @@ def _prices(
         if isinstance(value, dict):
             holder = node.children(key)[0]
             text = holder.string("@value", "value", "sales", inner=("value",))
-        if not text or len(text) > _LONGEST_PRICE:
+        if not text or len(text) > _MAX_PRICE_LENGTH:
             continue
         if _PLAIN_NUMBER.fullmatch(text) and not isinstance(value, BrowserElement):
             amount, code = _plain_amount(text, currency), None

@@ -57,8 +57,8 @@ def opengraph_business(tags: Mapping[str, str]) -> Node | None:
 
 def _translated(tags: Mapping[str, str], vocabulary: Mapping[str, str]) -> Node:
     item: Item = {}
-    spellings = {}
+    source_keys = {}
     for key, names in vocabulary.items():
         if name := next((name for name in names.split() if name in tags), None):
-            item[key], spellings[key] = tags[name], name
-    return Node(item, "OpenGraph", spellings=spellings)
+            item[key], source_keys[key] = tags[name], name
+    return Node(item, "OpenGraph", source_keys=source_keys)

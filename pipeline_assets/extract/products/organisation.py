@@ -8,17 +8,17 @@ from urllib.parse import unquote
 
 from pipeline_assets.extract.products import page_urls
 from pipeline_assets.extract.products.found import Found
-from pipeline_assets.extract.products.heading import likeness, words
+from pipeline_assets.extract.products.heading import similarity, words
+from pipeline_assets.extract.products.nearby_text import in_other_product
 from pipeline_assets.extract.products.node import Node
 from pipeline_assets.extract.products.opengraph import opengraph_business
 from pipeline_assets.extract.products.page_data import PageData
-from pipeline_assets.extract.products.properties import absolute, stated
-from pipeline_assets.extract.products.surroundings import in_other_product
+from pipeline_assets.extract.products.properties import absolute, read_property
 
 # schema.org has hundreds of kinds of business, so anything else with contact details counts too.
 _FIRM_TYPE = re.compile(r"organi[sz]ation|business|corporation|store$|restaurant|^ngo$")
 _OTHER_TYPE = re.compile(r"person|event|product|offer|posting|page$|website|address|contactpoint")
-_OWN_PAGE = re.compile(
+_ABOUT_PAGE = re.compile(
     r"(?:\w\w(?:-\w\w)?)?|(?:.*/)?(?:index|home|about|[ck]onta[ck]t|impressum)[\w.-]*"
 )
 _ADDRESS = {
@@ -30,7 +30,7 @@ _ADDRESS = {
 }
 _CONTACT = {"phone": ("telephone", "tel:"), "email": ("email", "mailto:")}
 _AS_FOR_PRODUCTS = ("name", "description", "image", "url", "rating", "review_count")
-_MOST_FIRMS = 300
+_MAX_FIRMS = 300
 
 NAMES = frozenset({*_ADDRESS, *_CONTACT, "address", "website"})
 
@@ -46,10 +46,10 @@ class Organisation:
         return [*nodes, business] if (business := opengraph_business(page.meta)) else nodes
 
     @property
-    def is_headlined(self) -> bool:
+    def matches_heading(self) -> bool:
         heading = self.page.heading
         names = (node.string("name") for node in self.nodes)
-        return heading is not None and any(likeness(name, heading.text) >= 0.6 for name in names)
+        return heading is not None and any(similarity(name, heading.text) >= 0.6 for name in names)
 
     def find(self, name: str) -> Found | None:
         marked = (_stated(node, name, self.page.url) for node in self.nodes)
@@ -79,7 +79,7 @@ class Organisation:
 
 def _main_firms(nodes: Sequence[Node], page: PageData) -> list[Node]:
     entities = [entity for node in nodes for entity in node.children("mainEntity")]
-    firms = [node for node in nodes if _is_firm(node)][:_MOST_FIRMS]
+    firms = [node for node in nodes if _is_firm(node)][:_MAX_FIRMS]
     publishers = {page.meta.get("og:site_name", "").casefold()} | {
         publisher.string("name").casefold()
         for node in nodes
@@ -88,16 +88,15 @@ def _main_firms(nodes: Sequence[Node], page: PageData) -> list[Node]:
     heading = page.heading.text if page.heading else ""
 
     def is_publisher(firm: Node) -> bool:
-        link, url = firm.string("url"), page.url
-        is_home = page_urls.host(link, url) == page_urls.host("", url) and not page_urls.path(
-            link, url
-        )
-        return bool(link and is_home) or firm.string("name").casefold() in publishers - {""}
+        link = firm.string("url")
+        is_here = page_urls.host(link, page.url) == page_urls.host("", page.url)
+        is_home = link and is_here and not page_urls.path(link, page.url)
+        return bool(is_home) or firm.string("name").casefold() in publishers - {""}
 
     non_publishers = [firm for firm in firms if not is_publisher(firm)]
-    named = [firm for firm in firms if likeness(firm.string("name"), heading) >= 0.6]
+    named = [firm for firm in firms if similarity(firm.string("name"), heading) >= 0.6]
     chosen = [entity for entity in entities if _is_firm(entity)] or sorted(
-        named, key=lambda firm: -likeness(firm.string("name"), heading)
+        named, key=lambda firm: -similarity(firm.string("name"), heading)
     )
     if not chosen and len({firm.string("name") for firm in non_publishers}) == 1:
         name = words(non_publishers[0].string("name"))
@@ -105,7 +104,7 @@ def _main_firms(nodes: Sequence[Node], page: PageData) -> list[Node]:
         generic = non_publishers[0].types <= {"organization", "corporation"}
         if not heading or name & words(heading) or not generic:
             chosen = non_publishers
-    if not chosen and len(non_publishers) < 2 and _is_own_page(page.url):
+    if not chosen and len(non_publishers) < 2 and _is_about_page(page.url):
         chosen = firms
     if not chosen:
         return []
@@ -113,9 +112,9 @@ def _main_firms(nodes: Sequence[Node], page: PageData) -> list[Node]:
     return [chosen[0], *(firm for firm in firms if name and words(firm.string("name")) == name)]
 
 
-def _is_own_page(url: str) -> bool:
+def _is_about_page(url: str) -> bool:
     """A home, about or contact page, which is about the site's owner."""
-    return bool(_OWN_PAGE.fullmatch(page_urls.path("", url)))
+    return bool(_ABOUT_PAGE.fullmatch(page_urls.path("", url)))
 
 
 def _is_firm(node: Node) -> bool:
@@ -131,16 +130,14 @@ def _stated(firm: Node, name: str, url: str) -> Found | None:
         found = next(filter(None, (node.text(_CONTACT[name][0]) for node in nodes)), None)
         return found and found._replace(value=_contact(str(found.value)))
     if name in _ADDRESS:
-        return next(
-            filter(None, (address.text(_ADDRESS[name]) for address in _addresses(firm))), None
-        )
+        return next(filter(None, (node.text(_ADDRESS[name]) for node in _addresses(firm))), None)
     if name == "address":
         parts = [found for part in _ADDRESS if (found := _stated(firm, part, url))]
         line = ", ".join(str(part.value).rstrip(",") for part in parts)
         return Found(line, firm.origin("address")) if parts else firm.text("address")
     if name == "website":
         return _website(firm, url)
-    return stated(firm, name, url) if name in _AS_FOR_PRODUCTS else None
+    return read_property(firm, name, url) if name in _AS_FOR_PRODUCTS else None
 
 
 def _addresses(firm: Node) -> Iterator[Node]:
@@ -151,7 +148,7 @@ def _addresses(firm: Node) -> Iterator[Node]:
 
 
 def _website(firm: Node, url: str) -> Found | None:
-    """A directory gives its own listing as the firm's `url`, and the firm's site as `sameAs`."""
+    """The firm's site. A directory puts its listing in `url`, and the firm's site in `sameAs`."""
     for key in ("url", "sameAs"):
         for link in firm.values(key):
             text = str(link).strip() if isinstance(link, str) else ""
@@ -159,7 +156,7 @@ def _website(firm: Node, url: str) -> Found | None:
                 text = f"//{text}"
             elsewhere = page_urls.host(text, url) != page_urls.host("", url)
             is_home = not page_urls.path(text, url) and not page_urls.query(text, url)
-            is_site = (is_home or key == "url") if elsewhere else (is_home and _is_own_page(url))
+            is_site = (is_home or key == "url") if elsewhere else (is_home and _is_about_page(url))
             if text and is_site:
                 return absolute(Found(text, firm.origin(key)), url)
     return None

@@ -1,4 +1,4 @@
-"""Everything that a page says about its subject, each part read on first use."""
+"""A page's structured data, heading and nearby text, each parsed on first use."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,12 +8,12 @@ from pipeline_assets.extract.products import labelled_codes, markup, opengraph
 from pipeline_assets.extract.products.app_state import state_product
 from pipeline_assets.extract.products.heading import Heading, main_heading, says_not_found
 from pipeline_assets.extract.products.main_product import main_products
+from pipeline_assets.extract.products.nearby_text import Line, is_shown, lines_around
 from pipeline_assets.extract.products.node import Node, plain_text
 from pipeline_assets.extract.products.offers import offer_nodes, stated_currency
-from pipeline_assets.extract.products.price_box import Shown
-from pipeline_assets.extract.products.shown_prices import shown_prices
+from pipeline_assets.extract.products.price_box import VisiblePrice
 from pipeline_assets.extract.products.storefronts import storefront_product
-from pipeline_assets.extract.products.surroundings import Line, is_shown, lines_around
+from pipeline_assets.extract.products.visible_prices import visible_prices
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +30,7 @@ class PageData:
     def title(self) -> str:
         # A bare `title` further down may be an SVG's.
         titles = (self.root.find(path) for path in ("head/title", "body/title"))
-        return plain_text(
-            next((title.text for title in titles if title is not None and title.text), "")
-        )
+        return plain_text(next((tag.text for tag in titles if tag is not None and tag.text), ""))
 
     @cached_property
     def titles(self) -> list[str]:
@@ -103,8 +101,8 @@ class PageData:
         return list(lines_around(self.heading)) if self.heading else []
 
     @cached_property
-    def shown(self) -> list[Shown]:
-        return shown_prices(self.heading, self.locale) if self.heading else []
+    def visible_prices(self) -> list[VisiblePrice]:
+        return visible_prices(self.heading, self.locale) if self.heading else []
 
     @cached_property
     def labelled_nearby(self) -> labelled_codes.Labelled:

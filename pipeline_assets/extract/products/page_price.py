@@ -1,4 +1,4 @@
-"""Weighs the prices that a page states against the one that it shows."""
+"""Chooses a page's price from its structured data and its visible prices."""
 
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
@@ -10,10 +10,10 @@ from pipeline_assets.extract.products.main_product import selected_variant, vari
 from pipeline_assets.extract.products.node import Node
 from pipeline_assets.extract.products.offers import Offer, offers_of
 from pipeline_assets.extract.products.page_data import PageData
-from pipeline_assets.extract.products.price_box import Shown, current_price, former_price
+from pipeline_assets.extract.products.price_box import VisiblePrice, current_price, former_price
 
 # No country's value added tax is above 27%.
-_MOST_TAX = Decimal("1.28")
+_MAX_TAX_FACTOR = Decimal("1.28")
 
 
 class Pricing(NamedTuple):
@@ -23,19 +23,19 @@ class Pricing(NamedTuple):
 
 
 def page_pricing(page: PageData) -> Pricing | None:
-    visible = current_price(page.shown)
+    visible = current_price(page.visible_prices)
     offers = _stated_offers(page)
     offer = next(offers, None)
     if offer and visible and not _is_shown(offer, page):
         offer = next((other for other in offers if _is_shown(other, page)), offer)
-    if visible and visible.amount and (offer is None or _overrules(visible, offer, page)):
+    if visible and visible.amount and (offer is None or _overrides_markup(visible, offer, page)):
         currency = visible.currency
         if not _is_iso(currency):
             currency = (offer and offer.price.currency) or page.currency or currency
         price = Found(visible.amount, "visible price by the title", currency)
         pricing = Pricing(price, None, offer.node if offer else None)
     elif offer := offer or _embedded_offer(page):
-        shown = (price.currency for price in page.shown if price.amount == offer.amount)
+        shown = (price.currency for price in page.visible_prices if price.amount == offer.amount)
         currency = offer.price.currency or page.currency or next(shown, None)
         pricing = Pricing(offer.price._replace(currency=currency), offer.list_price, offer.node)
     else:
@@ -76,31 +76,31 @@ def _main_offer(products: Sequence[Node], page: PageData) -> Offer | None:
         ]
     if len(offers) < 2:
         return offers[0] if offers else None
-    if visible := current_price(page.shown):
+    if visible := current_price(page.visible_prices):
         same = [offer for offer in offers if offer.amount == visible.amount]
         if same:
-            return min(same, key=lambda offer: not _can_be_had(offer))
+            return min(same, key=lambda offer: not _is_in_stock(offer))
     comparable = [offer for offer in offers if offer.price.currency == offers[0].price.currency]
-    return min(comparable, key=lambda offer: (not _can_be_had(offer), offer.amount))
+    return min(comparable, key=lambda offer: (not _is_in_stock(offer), offer.amount))
 
 
-def _can_be_had(offer: Offer) -> bool:
+def _is_in_stock(offer: Offer) -> bool:
     return IN_STOCK.get(stated_availability(offer.node.string("availability")) or "", True)
 
 
 def _is_shown(offer: Offer, page: PageData) -> bool:
-    return any(price.amount == offer.amount and not price.former for price in page.shown)
+    return any(price.amount == offer.amount and not price.former for price in page.visible_prices)
 
 
-def _overrules(visible: Shown, offer: Offer, page: PageData) -> bool:
-    """Markup is trusted, except in the ways in which it is known to go wrong."""
+def _overrides_markup(visible: VisiblePrice, offer: Offer, page: PageData) -> bool:
+    """Whether the visible price replaces the markup's, which it does only for known faults."""
     if visible.amount is None or visible.amount == offer.amount:
         return False
     # The markup has the price from before a sale, or from before the first bid.
-    former = former_price(page.shown, visible.amount)
+    former = former_price(page.visible_prices, visible.amount)
     if former and former.amount == offer.amount:
         return True
-    superseded = any(price.former and price.amount == offer.amount for price in page.shown)
+    superseded = any(price.former and price.amount == offer.amount for price in page.visible_prices)
     if superseded and visible.marked and not _is_shown(offer, page):
         return True
     currencies = {code for code in (visible.currency, offer.price.currency) if _is_iso(code)}
@@ -109,7 +109,7 @@ def _overrules(visible: Shown, offer: Offer, page: PageData) -> bool:
     if offer.highest is not None and offer.amount < visible.amount <= offer.highest:
         return not _is_shown(offer, page)
     # Shop software writes OpenGraph prices without the tax that the page includes.
-    untaxed = offer.amount < visible.amount <= offer.amount * _MOST_TAX
+    untaxed = offer.amount < visible.amount <= offer.amount * _MAX_TAX_FACTOR
     return offer.node is page.opengraph and untaxed and not _is_shown(offer, page)
 
 
@@ -117,7 +117,7 @@ def _list_price(pricing: Pricing, page: PageData) -> Found | None:
     amount, currency = Decimal(pricing.price.value), pricing.price.currency
     if pricing.list_price:
         return pricing.list_price._replace(currency=currency)
-    former = former_price(page.shown, amount)
+    former = former_price(page.visible_prices, amount)
     if former and former.amount:
         return Found(former.amount, "struck-out price by the title", currency)
     for offer in offers_of(page.opengraph, None):

@@ -1,4 +1,4 @@
-"""URLs from a page, which may be anything."""
+"""URL parts that never raise, for links on a page, which may be malformed."""
 
 from urllib.parse import SplitResult, parse_qsl, unquote, urljoin, urlsplit
 

@@ -1,4 +1,4 @@
-"""Of the prices shown by the title, which is paid and which is struck out."""
+"""Picks the current and the former price among those visible near the heading."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +11,8 @@ NEAR = 350
 
 
 @dataclass(frozen=True)
-class Shown:
-    # None for a range or an ambiguous number, which must not be passed over for a later price.
+class VisiblePrice:
+    # None for a range or an ambiguous number, which must not be skipped for a later price.
     amount: Decimal | None
     currency: str | None
     distance: int
@@ -23,7 +23,7 @@ class Shown:
     has_words: bool
 
 
-def current_price(prices: Sequence[Shown]) -> Shown | None:
+def current_price(prices: Sequence[VisiblePrice]) -> VisiblePrice | None:
     current = [price for price in prices if not price.former]
     after = [price for price in current if price.distance >= 0]
     before = [price for price in current if price.distance < 0]
@@ -39,7 +39,7 @@ def current_price(prices: Sequence[Shown]) -> Shown | None:
     return next((price for price in current if _replaces(price, ranked[0])), ranked[0])
 
 
-def former_price(prices: Sequence[Shown], amount: Decimal) -> Shown | None:
+def former_price(prices: Sequence[VisiblePrice], amount: Decimal) -> VisiblePrice | None:
     """The struck-out price in the same box as this amount."""
     for paid in (price for price in prices if price.amount == amount and not price.former):
         for price in prices:
@@ -50,8 +50,8 @@ def former_price(prices: Sequence[Shown], amount: Decimal) -> Shown | None:
     return None
 
 
-def _replaces(lower: Shown, higher: Shown) -> bool:
-    """Some themes strike a price out by a style sheet alone, and put the new one after it."""
+def _replaces(lower: VisiblePrice, higher: VisiblePrice) -> bool:
+    """Whether `lower` is a sale price after one that only a style sheet strikes out."""
     if not lower.amount or not higher.amount or lower.amount >= higher.amount:
         return False
     gap = lower.distance - higher.distance

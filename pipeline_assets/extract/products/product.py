@@ -10,12 +10,12 @@ from pipeline_assets.extract.products.availability import worded_availability
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.listing_id import listing_id
 from pipeline_assets.extract.products.main_product import selected_variant, variants_of
+from pipeline_assets.extract.products.nearby_text import in_other_product, is_shown
 from pipeline_assets.extract.products.node import Node
 from pipeline_assets.extract.products.offers import offer_nodes
 from pipeline_assets.extract.products.page_data import PageData
 from pipeline_assets.extract.products.page_price import Pricing, page_pricing
-from pipeline_assets.extract.products.properties import absolute, best_availability, stated
-from pipeline_assets.extract.products.surroundings import in_other_product, is_shown
+from pipeline_assets.extract.products.properties import absolute, best_availability, read_property
 
 _CODES = ("sku", "gtin", "mpn")
 _BY_VARIANT = (*_CODES, "availability", "color", "size")
@@ -24,7 +24,7 @@ _BY_VARIANT = (*_CODES, "availability", "color", "size")
 @dataclass(frozen=True, eq=False)
 class Product:
     page: PageData
-    # Every variant asks for the shared values.
+    # A cache, since every variant asks for the shared values.
     _found: dict[str, Found | None] = field(default_factory=dict)
 
     @cached_property
@@ -77,7 +77,7 @@ class Product:
         yield from self._stated(name)
         if name == "name" and page.heading:
             yield Found(page.heading.text, "page heading")
-        yield stated(page.opengraph, name, page.url)
+        yield read_property(page.opengraph, name, page.url)
         if name in ("gtin", "mpn", "brand"):
             yield from page.labelled_nearby.get(name, [])
             yield from page.labelled_anywhere.get(name, [])
@@ -100,21 +100,19 @@ class Product:
         if self.page.storefront:
             yield from self._from_item(self.page.storefront, name)
         if self.page.state:
-            yield stated(self.page.state, name, self.page.url)
+            yield read_property(self.page.state, name, self.page.url)
 
     def _from_item(self, product: Node, name: str) -> Iterator[Found | None]:
         url = self.page.url
         variants = variants_of(product)
         selected = variants[0] if len(variants) == 1 else selected_variant(variants, url)
         if selected and name in _BY_VARIANT:
-            yield stated(selected, name, url)
-        yield stated(product, name, url)
+            yield read_property(selected, name, url)
+        yield read_property(product, name, url)
         if name == "availability":
-            yield best_availability(
-                [offer for variant in variants for offer in offer_nodes(variant)]
-            )
+            yield best_availability([offer for node in variants for offer in offer_nodes(node)])
         elif name in ("brand", "image", "description") and variants:
-            yield stated(selected or variants[0], name, url)
+            yield read_property(selected or variants[0], name, url)
 
     def _sku(self) -> Found | None:
         page = self.page
@@ -134,7 +132,7 @@ class Product:
         anywhere = page.labelled_anywhere.get("sku", [])
         yield from (code for code in anywhere if str(code.value) in page.url)
         yield from nearby + anywhere
-        yield stated(page.opengraph, "sku", page.url)
+        yield read_property(page.opengraph, "sku", page.url)
         yield from (node.text("productID", "productGroupID") for node in self._marked_up())
         yield listing_id(page.root, page.scripts, page.url)
         yield from self._embedded("sku")

@@ -5,12 +5,12 @@ import re
 from pipeline_assets.extract.html.browser_tree import BrowserElement, has_more_than
 
 SUBHEADINGS = ("h2", "h3", "h4", "h5")
-_LARGEST_CARD = 80
+_MAX_CARD_ELEMENTS = 80
 _CARD_CLASS = re.compile("card|tile|product")
 
 
 def is_card(box: BrowserElement) -> bool:
-    """A picture and a title that link to one page, or one of a row of like boxes with links."""
+    """Whether it has a picture and a title that link to one page, or a similar linked sibling."""
     links = _links(box)
     if not links:
         return False
@@ -18,17 +18,17 @@ def is_card(box: BrowserElement) -> bool:
     if any(_is_title(link) and link.get("href") in pictured for link in links):
         return True
     kind = box.get("class", "").split()[:1]
-    return _leads_away(box, links) and any(
+    return _links_to_item(box, links) and any(
         other is not None
         and other.tag == box.tag
         and other.get("class", "").split()[:1] == kind
-        and _leads_away(other, _links(other))
+        and _links_to_item(other, _links(other))
         for other in (box.getprevious(), box.getnext())
     )
 
 
 def _links(box: BrowserElement) -> list[BrowserElement]:
-    if has_more_than(box, _LARGEST_CARD):
+    if has_more_than(box, _MAX_CARD_ELEMENTS):
         return []
     return [
         link
@@ -37,7 +37,7 @@ def _links(box: BrowserElement) -> list[BrowserElement]:
     ]
 
 
-def _leads_away(box: BrowserElement, links: list[BrowserElement]) -> bool:
+def _links_to_item(box: BrowserElement, links: list[BrowserElement]) -> bool:
     is_item = box.tag in ("li", "article") or _CARD_CLASS.search(box.get("class", ""))
     return any(
         _has_picture(link) or _is_title(link) or (is_item and len(link.text or "") > 3)

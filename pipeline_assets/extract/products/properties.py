@@ -1,4 +1,4 @@
-"""Product fields as one schema.org item and its offers state them."""
+"""Reads product fields from one schema.org item and its offers."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _NUMBER = re.compile(r"[0-9]{1,9}(?:[.,][0-9]{1,20})?")
 _COUNT = re.compile(r"\(?([0-9]{1,3}(?:[., ][0-9]{3}){1,3}|[0-9]{1,12})(?![0-9.,]|\s?[kK]\b)")
 
 
-def stated(product: Node, name: str, url: str) -> Found | None:
+def read_property(product: Node, name: str, url: str) -> Found | None:
     if name in _TEXT_KEYS:
         return product.text(*_TEXT_KEYS[name])
     if name in ("sku", "mpn", "gtin"):

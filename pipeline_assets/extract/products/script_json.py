@@ -9,7 +9,7 @@ from typing import Any
 _DECODER = json.JSONDecoder(parse_float=Decimal, strict=False)
 _OPENING = re.compile(r'\{\s*"')
 # Each error counts the lines before it, so unlimited tries would take quadratic time.
-_MOST_FAILURES = 20
+_MAX_FAILURES = 20
 
 
 def decode_at(text: str, start: int) -> tuple[Any, int]:
@@ -24,7 +24,7 @@ def decode_at(text: str, start: int) -> tuple[Any, int]:
 
 def objects_in(script: str) -> Iterator[dict[str, Any]]:
     position = failures = 0
-    while failures < _MOST_FAILURES and (opening := _OPENING.search(script, position)):
+    while failures < _MAX_FAILURES and (opening := _OPENING.search(script, position)):
         value, position = decode_at(script, opening.start())
         if value is None:
             failures += 1

@@ -1,4 +1,4 @@
-"""Variants as the two commonest shop platforms embed them, translated to schema.org."""
+"""Shopify's and WooCommerce's embedded variants, translated to schema.org."""
 
 from collections.abc import Sequence
 from decimal import Decimal
@@ -6,10 +6,10 @@ from typing import Any
 
 from pipeline_assets.extract.html.browser_tree import BrowserElement, select
 from pipeline_assets.extract.products import page_urls
-from pipeline_assets.extract.products.heading import Heading, likeness
-from pipeline_assets.extract.products.node import Item, Node, listed, plain_text
+from pipeline_assets.extract.products.heading import Heading, similarity
+from pipeline_assets.extract.products.nearby_text import in_other_product
+from pipeline_assets.extract.products.node import Item, Node, as_list, plain_text
 from pipeline_assets.extract.products.script_json import decode_at, nested_objects, objects_in
-from pipeline_assets.extract.products.surroundings import in_other_product
 
 _AVAILABILITY = {True: "InStock", False: "OutOfStock"}
 _OPTION_PROPERTIES = {"color": "color", "colour": "color", "size": "size"}
@@ -26,8 +26,8 @@ def _woocommerce(root: BrowserElement, heading: Heading | None) -> Node | None:
         text = form.get("data-product_variations")
         if text and not in_other_product(form, heading):
             variants = [_woocommerce_variant(item) for item in _objects(decode_at(text, 0)[0])]
-            spellings = {"price": "display_price", "listPrice": "display_regular_price"}
-            return Node({"hasVariant": variants}, "embedded variations", spellings=spellings)
+            keys = {"price": "display_price", "listPrice": "display_regular_price"}
+            return Node({"hasVariant": variants}, "embedded variations", source_keys=keys)
     return None
 
 
@@ -57,21 +57,21 @@ def _shopify(scripts: Sequence[str], name: str, url: str) -> Node | None:
             if not variants or "option1" not in variants[0]:
                 continue
             is_this = product.get("handle") == handle
-            if is_this or likeness(plain_text(product.get("title")), name) == 1:
+            if is_this or similarity(plain_text(product.get("title")), name) == 1:
                 item = {
                     "name": product.get("title"),
                     "brand": product.get("vendor"),
                     "hasVariant": [_shopify_variant(variant, product) for variant in variants],
                 }
-                spellings = {"listPrice": "compare_at_price", "gtin": "barcode", "brand": "vendor"}
-                return Node(item, "embedded product JSON", spellings=spellings)
+                keys = {"listPrice": "compare_at_price", "gtin": "barcode", "brand": "vendor"}
+                return Node(item, "embedded product JSON", source_keys=keys)
     return None
 
 
 def _shopify_variant(variant: Item, product: Item) -> Item:
     names = [
         plain_text(option.get("name") if isinstance(option, dict) else option)
-        for option in listed(product.get("options"))[:3]
+        for option in as_list(product.get("options"))[:3]
     ]
     title = variant.get("title")
     return {
@@ -105,4 +105,4 @@ def _availability(flag: object) -> str | None:
 
 
 def _objects(value: object) -> list[Item]:
-    return [item for item in listed(value) if isinstance(item, dict)]
+    return [item for item in as_list(value) if isinstance(item, dict)]

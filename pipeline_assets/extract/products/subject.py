@@ -1,4 +1,4 @@
-"""What a page is about. Pure: no I/O."""
+"""The entry point for `schema` fields: a page's main product or organisation."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -49,7 +49,7 @@ class Subject:
     def _is_product(self) -> bool:
         if self._product.is_marked_up:
             return True
-        return not self._organisation.is_headlined and self._product.is_implied
+        return not self._organisation.matches_heading and self._product.is_implied
 
 
 def read_subject(html: str, url: str, locale: str | None) -> Subject:

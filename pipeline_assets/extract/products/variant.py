@@ -6,9 +6,9 @@ from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.node import Node
 from pipeline_assets.extract.products.offers import offers_of
 from pipeline_assets.extract.products.product import Product, currency_of
-from pipeline_assets.extract.products.properties import stated
+from pipeline_assets.extract.products.properties import read_property
 
-# A code, a price or a stock level is never borrowed: it may be another variant's.
+# Variants inherit these. A code, a price or a stock level may be another variant's.
 _SHARED = frozenset("name brand description image url category rating review_count".split())
 _OPTIONS = ("color", "size", "material", "pattern")
 
@@ -28,7 +28,7 @@ class Variant:
             return self._label()
         # An offer's name is a label such as "Large", not the product's name.
         borrowed = name == "name" and "offer" in self.node.types
-        found = None if borrowed else stated(self.node, name, page.url)
+        found = None if borrowed else read_property(self.node, name, page.url)
         return found or (self.product.find(name) if name in _SHARED else None)
 
     def _price(self, name: str) -> Found | None:
@@ -39,7 +39,7 @@ class Variant:
         price = offer.price if name == "price" else offer.list_price
         if price is None or price.currency:
             return price
-        shown = (visible.currency for visible in page.shown)
+        shown = (visible.currency for visible in page.visible_prices)
         return price._replace(currency=page.currency or next(shown, None))
 
     def _label(self) -> Found | None:

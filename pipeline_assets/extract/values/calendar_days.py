@@ -5,7 +5,7 @@ from datetime import date
 from functools import cache
 
 from pipeline_assets.extract.values.locales import cldr
-from pipeline_assets.extract.values.numerals import plain
+from pipeline_assets.extract.values.numerals import normalise
 from pipeline_assets.extract.values.unreadable import Unreadable
 
 # Outside these, a year is of another calendar: Persian, Islamic or Buddhist.
@@ -17,7 +17,7 @@ _YEAR_LAST = re.compile(r"(?<!\d)(\d\d?) ?([-/.]) ?(\d\d?) ?\2 ?(\d{4}|\d\d?)(?!
 
 
 def find_day(text: str, locale: str | None, this_year: int) -> date | None:
-    """None if no whole date is there. `this_year` places a year of two digits."""
+    """None if the text has no complete date. `this_year` gives a two-digit year its century."""
     if match := _YEAR_FIRST.search(text) or _COMPACT.match(text):
         year, month, day = match.groups()
     elif match := _YEAR_LAST.search(text):
@@ -77,7 +77,7 @@ def _months(locale: str | None) -> dict[str, str]:
         for context in ("stand-alone", "format"):
             for width in ("abbreviated", "wide"):
                 for number, name in cldr(language).months[context][width].items():
-                    months[plain(name.lower()).rstrip(".")] = str(number)
+                    months[normalise(name.lower()).rstrip(".")] = str(number)
     return {name: number for name, number in months.items() if not name.isdecimal()}
 
 

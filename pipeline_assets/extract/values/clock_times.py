@@ -7,7 +7,7 @@ from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from pipeline_assets.extract.values.locales import cldr
-from pipeline_assets.extract.values.numerals import plain
+from pipeline_assets.extract.values.numerals import normalise
 from pipeline_assets.extract.values.unreadable import Unreadable
 
 # Not CST, IST or BST, each of which names several zones.
@@ -30,7 +30,7 @@ _ZONE = re.compile(
 )
 # "10:00-11:00" would otherwise pass for an offset from UTC.
 _END_OF_RANGE = re.compile(r" ?[-–] ?\d\d?:\d\d")
-# Nordic sites write "kl. 15.05". Only what stands before it tells that from a day and month.
+# Nordic sites write "kl. 15.05". Only the prefix distinguishes that from a day and month.
 _DOTTED_TIME = re.compile(r"(\d{4},?|\bklo?\.?) (\d\d?)\.(\d\d)(?:\.(\d\d))?$")
 _ZONE_IN_WORDS = re.compile(r"\b(?:eastern|central|mountain|pacific|\w+ time)\b", re.IGNORECASE)
 
@@ -49,8 +49,8 @@ def split_clock(text: str, locale: str | None) -> tuple[Clock | None, str]:
     if match is None:
         return None, text
     hour = int(match["hour"])
-    if am_pm := match["half_before"] or match["half_after"]:
-        is_afternoon = _halves(locale)[am_pm.lower()]
+    if meridiem := match["half_before"] or match["half_after"]:
+        is_afternoon = _meridiems(locale)[meridiem.lower()]
         if hour > 12 and not is_afternoon:
             raise Unreadable("is not a real time of day")
         hour = hour % 12 + 12 * is_afternoon if hour <= 12 else hour
@@ -58,7 +58,7 @@ def split_clock(text: str, locale: str | None) -> tuple[Clock | None, str]:
     after = text[match.end() :]
     if not match["second"] and _END_OF_RANGE.match(after):
         raise Unreadable("holds a range of times")
-    if not am_pm and hour <= 12 and _stray_half(locale).search(text):
+    if not meridiem and hour <= 12 and _stray_meridiem(locale).search(text):
         raise Unreadable("does not say clearly if the time is before or after noon")
     zone, rest = _split_zone(after)
     try:
@@ -69,11 +69,11 @@ def split_clock(text: str, locale: str | None) -> tuple[Clock | None, str]:
 
 
 def in_utc(local: datetime, zone: timedelta | str | None, source_zone: ZoneInfo) -> datetime:
-    """The moment that a wall-clock time stands for."""
+    """Convert a wall-clock time to UTC."""
     if isinstance(zone, timedelta):
         return (local - zone).replace(tzinfo=UTC)
     if zone:
-        # The source's own abbreviation also tells the two sides of a clock change apart.
+        # The abbreviation also disambiguates a time that a clock change repeats.
         for fold in (0, 1):
             moment = local.replace(tzinfo=source_zone, fold=fold)
             if moment.tzname() == zone:
@@ -111,38 +111,40 @@ def _split_zone(text: str) -> tuple[timedelta | str | None, str]:
 
 
 @cache
-def _halves(locale: str | None) -> dict[str, bool]:
+def _meridiems(locale: str | None) -> dict[str, bool]:
     """Words for before and after noon, and whether each means after."""
-    halves = {"am": False, "a.m.": False, "a.m": False, "pm": True, "p.m.": True, "p.m": True}
-    halves |= dict.fromkeys(["上午", "凌晨", "午前", "오전"], False)
-    halves |= dict.fromkeys(["下午", "晚上", "午後", "오후"], True)
+    meridiems = {"am": False, "a.m.": False, "a.m": False, "pm": True, "p.m.": True, "p.m": True}
+    meridiems |= dict.fromkeys(["上午", "凌晨", "午前", "오전"], False)
+    meridiems |= dict.fromkeys(["下午", "晚上", "午後", "오후"], True)
     periods = cldr(locale).day_periods["format"]["abbreviated"] if locale else {}
     for period, word in periods.items():
         if period.startswith(("am", "pm", "morning", "afternoon", "evening")):
-            halves[plain(word.lower())] = not period.startswith(("am", "morning"))
+            meridiems[normalise(word.lower())] = not period.startswith(("am", "morning"))
     if locale and cldr(locale).language == "de":
         # There it means "on": "12:30 am 3. März".
-        del halves["am"]
-    return halves
+        del meridiems["am"]
+    return meridiems
 
 
 @cache
-def _stray_half(locale: str | None) -> re.Pattern[str]:
+def _stray_meridiem(locale: str | None) -> re.Pattern[str]:
     """A word for before or after noon that stands apart from the time."""
-    words = map(re.escape, _halves(locale))
+    words = map(re.escape, _meridiems(locale))
     return re.compile(rf"afternoon|evening|night|\b(?:{'|'.join(words)})(?!\w)", re.IGNORECASE)
 
 
 @cache
 def _clock_pattern(locale: str | None) -> re.Pattern[str]:
-    halves = "|".join(map(re.escape, sorted(_halves(locale), key=len, reverse=True)))
+    meridiems = "|".join(map(re.escape, sorted(_meridiems(locale), key=len, reverse=True)))
     # Only other scripts put the word in front of the time.
-    leading = "|".join(re.escape(word) for word in _halves(locale) if not word.isascii()) or "(?!)"
-    after = rf" ?(?:{halves})(?![^\W\d])"
+    leading = (
+        "|".join(re.escape(word) for word in _meridiems(locale) if not word.isascii()) or "(?!)"
+    )
+    after = rf" ?(?:{meridiems})(?![^\W\d])"
     return re.compile(
         rf"(?:(?P<half_before>{leading}) ?)?T?(?<![\d:.])(?P<hour>\d\d?)"
         rf"(?:(?::| ?h ?|[時时시] ?|\.(?=\d\d(?:{after}| Uhr)))(?P<minute>\d\d)[分분]?"
         r"(?::(?P<second>\d\d)(?:\.(?P<fraction>\d+))?)?(?![\d:])"
-        rf"|(?={after}))(?: ?(?P<half_after>{halves})(?![^\W\d]))?(?: Uhr)?",
+        rf"|(?={after}))(?: ?(?P<half_after>{meridiems})(?![^\W\d]))?(?: Uhr)?",
         re.IGNORECASE,
     )

@@ -1,4 +1,4 @@
-"""The `domain` type: the name that a firm registered, by the bundled Public Suffix List."""
+"""The `domain` type: the registrable domain, by the bundled Public Suffix List."""
 
 import re
 from functools import cache
@@ -10,7 +10,7 @@ from pipeline_assets.extract.values.shared_hosts import SHARED_BRANDS, SHARED_DO
 from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 
 _NO_DOMAIN = "is not a web address or a domain name"
-_LONGEST_URL = 4096
+_MAX_URL_LENGTH = 4096
 _SCHEME = re.compile(r"^(?:(?:https?|ftp):)?//|^mailto:", re.IGNORECASE)
 _END_OF_AUTHORITY = re.compile(r"[/?#]")
 _HOST = re.compile(r"(?:[a-z0-9_-]{1,63}\.)+[a-z][a-z0-9-]{1,62}")
@@ -53,7 +53,7 @@ def _host(text: str) -> str:
     address = _SCHEME.sub("", text)
     # In "a.com, b.com" the second name would pass for part of a path or a user name.
     authority = _END_OF_AUTHORITY.split(address, maxsplit=1)[0]
-    if len(text) > _LONGEST_URL or not authority or " " in authority or " http" in address:
+    if len(text) > _MAX_URL_LENGTH or not authority or " " in authority or " http" in address:
         raise Unreadable(_NO_DOMAIN)
     try:
         host = URL(f"http://{authority}").hostname.removesuffix(".")

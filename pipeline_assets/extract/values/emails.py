@@ -12,7 +12,7 @@ _DISGUISED = re.compile(r" ?[\[({] ?(at|@|dot) ?[\])}] ?")
 _BETWEEN_WORDS = re.compile(r"""[\s<>()\[\],;:"|]+""")
 # Images for dense screens are named like addresses: logo@2x.png.
 _IMAGE_ENDINGS = (".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".avif")
-_LONGEST_ADDRESS = 254
+_MAX_ADDRESS_LENGTH = 254
 
 
 def read_email(raw: Raw) -> str:
@@ -28,7 +28,7 @@ def read_email(raw: Raw) -> str:
         raise Unreadable("holds several email addresses: pick one with `regex`")
     address = addresses[0]
     # The standard allows these, but on a page they mean a masked address or a URL.
-    if len(address) > _LONGEST_ADDRESS or any(mark in address for mark in "*/•…"):
+    if len(address) > _MAX_ADDRESS_LENGTH or any(mark in address for mark in "*/•…"):
         raise Unreadable("is not a valid email address")
     try:
         return validate_email(address, check_deliverability=False, test_environment=True).normalized

@@ -1,4 +1,4 @@
-"""`contains`: whether a text states a phrase, as opposed to denying or promising it."""
+"""The `contains` option: whether a text affirms a phrase, rather than denying or promising it."""
 
 import re
 
@@ -17,15 +17,15 @@ _LATER_AFTER = re.compile(
     r"|\s*[:?]\s*(?:no|0|false|nein|non)(?!\w|[.,]\d)"
 )
 # "Indisponible" denies "disponible", but "instock" does not deny "stock".
-_TAKES_IN = re.compile(r"dispon|activ|valid|elig|compat")
+_NEGATED_BY_IN = re.compile(r"dispon|activ|valid|elig|compat")
 
 
-def states(text: str, phrase: str) -> bool:
-    """Both are case-folded."""
+def affirms(text: str, phrase: str) -> bool:
+    """Whether `text` has `phrase` without a negation. Both must be case-folded."""
     for found in re.finditer(re.escape(phrase), text):
         before = _CLAUSE_END.split(text[max(found.start() - 60, 0) : found.start()])[-1]
         after = _CLAUSE_END.split(text[found.end() : found.end() + 60])[0]
-        is_prefixed = before.endswith("in") and _TAKES_IN.match(phrase)
+        is_prefixed = before.endswith("in") and _NEGATED_BY_IN.match(phrase)
         if not (is_prefixed or _DENIED_BEFORE.search(before) or _LATER_AFTER.match(after)):
             return True
     return False

@@ -7,8 +7,8 @@ from pipeline_assets.extract.values.locales import decimal_mark
 from pipeline_assets.extract.values.numerals import (
     NUMERAL,
     is_ambiguous,
+    normalise,
     numeral_value,
-    plain,
     refuse_if_scaled,
     structured_value,
 )
@@ -44,7 +44,7 @@ def read_decimal(raw: Raw, locale: str | None) -> Decimal:
 def _number(raw: Raw, locale: str | None, *, comma_groups: bool) -> Decimal:
     if not isinstance(raw, str):
         return structured_value(raw)
-    text = plain(raw)
+    text = normalise(raw)
     value = None
     previous_end = 0
     for match in NUMERAL.finditer(text):

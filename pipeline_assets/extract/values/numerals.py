@@ -5,8 +5,6 @@ from decimal import Decimal
 
 from pipeline_assets.extract.values.unreadable import Unreadable
 
-AMBIGUOUS = "is ambiguous: set `locale` to say what the separator means"
-
 NUMERAL = re.compile(
     r"""
     (?: \d{1,3} (?:\ \d{3})+ (?!\d)
@@ -18,7 +16,7 @@ NUMERAL = re.compile(
     re.VERBOSE,
 )
 
-_LONGEST_NUMERAL = 40
+_MAX_NUMERAL_LENGTH = 40
 _SEPARATOR = re.compile(r"[.,' ٫]")
 _THOUSANDS_OR_THOUSANDTHS = re.compile(r"\d{1,3}[.,]\d{3}")
 # In threes, or in the lakhs and crores of South Asia.
@@ -38,7 +36,7 @@ _SCALE = re.compile(
     re.VERBOSE,
 )
 
-_PLAIN_FORMS: dict[int, str | int | None] = {
+_NORMAL_FORMS: dict[int, str | int | None] = {
     **{wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)},
     **str.maketrans("’‘ʼ´٬،⹁−‐‑‒〜￠￡￥￦﹩", "''''',,----~¢£¥₩$"),
     # Direction marks, soft hyphens and zero-width spaces.
@@ -47,13 +45,13 @@ _PLAIN_FORMS: dict[int, str | int | None] = {
 }
 
 
-def plain(text: str) -> str:
+def normalise(text: str) -> str:
     """The text with one spelling for each space, minus, separator and full-width character."""
-    return " ".join((text if text.isascii() else text.translate(_PLAIN_FORMS)).split())
+    return " ".join((text if text.isascii() else text.translate(_NORMAL_FORMS)).split())
 
 
 def is_ambiguous(numeral: str) -> bool:
-    """Whether it is like `1.299`, the only shape that has two readings."""
+    """Whether it is like `1.299`, the only shape that can mean two numbers."""
     return _THOUSANDS_OR_THOUSANDTHS.fullmatch(numeral) is not None and int(numeral[0]) != 0
 
 
@@ -64,7 +62,7 @@ def refuse_if_scaled(text: str, numeral_end: int) -> None:
 
 def numeral_value(numeral: str, decimal_mark: str | None) -> Decimal:
     """The numeral's only possible value; `decimal_mark` decides where there are two."""
-    if len(numeral) > _LONGEST_NUMERAL:
+    if len(numeral) > _MAX_NUMERAL_LENGTH:
         raise Unreadable("has too many digits")
     separators = _SEPARATOR.findall(numeral)
     if not separators:
@@ -72,7 +70,7 @@ def numeral_value(numeral: str, decimal_mark: str | None) -> Decimal:
     last = separators[-1]
     if last in ".," and is_ambiguous(numeral):
         if decimal_mark is None:
-            raise Unreadable(AMBIGUOUS)
+            raise Unreadable("is ambiguous: set `locale` to say what the separator means")
         has_fraction = last == decimal_mark
     else:
         has_fraction = last not in "' " and separators.count(last) == 1
@@ -91,6 +89,6 @@ def structured_value(raw: int | Decimal) -> Decimal:
     value = Decimal(raw)
     if not value.is_finite():
         raise Unreadable("is not a finite number")
-    if abs(value.adjusted()) > _LONGEST_NUMERAL:
+    if abs(value.adjusted()) > _MAX_NUMERAL_LENGTH:
         raise Unreadable("has too many digits")
     return value

@@ -7,20 +7,20 @@ from phonenumbers import PhoneNumberFormat, PhoneNumberMatcher, convert_alpha_ch
 from phonenumbers import format_number as format_phone
 
 from pipeline_assets.extract.values.locales import countries
-from pipeline_assets.extract.values.numerals import plain
+from pipeline_assets.extract.values.numerals import normalise
 from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 
-_LONGEST_TEXT = 500
-_SPELLED = re.compile(r"(?:\+?1[- ])?\(?8\d\d\)?[- ][A-Z\d][A-Z\d-]{6,8}")
+_MAX_TEXT_LENGTH = 500
+_VANITY_NUMBER = re.compile(r"(?:\+?1[- ])?\(?8\d\d\)?[- ][A-Z\d][A-Z\d-]{6,8}")
 
 
 def read_phone(raw: Raw, locale: str | None) -> str:
-    text = plain(str(raw))
-    if len(text) > _LONGEST_TEXT:
+    text = normalise(str(raw))
+    if len(text) > _MAX_TEXT_LENGTH:
         raise Unreadable("is too long to be a phone number: narrow the selector")
     if text.lower().startswith("tel:"):
         text = unquote(text[4:])
-    if _SPELLED.fullmatch(text):
+    if _VANITY_NUMBER.fullmatch(text):
         text = convert_alpha_characters_in_number(text)
     regions = countries(locale) if locale else ()
     # A language alone stands for several countries, whose numbering plans overlap.

@@ -1,4 +1,4 @@
-"""How far from now a phrase such as "3 days ago" or "gestern" points."""
+"""Parses a relative date, such as "3 days ago" or "gestern", to an offset from now."""
 
 import re
 from datetime import datetime, timedelta

@@ -1,4 +1,4 @@
-"""What every value reader takes, and how it refuses."""
+"""The input type of every value reader, and the error that they raise."""
 
 from decimal import Decimal
 

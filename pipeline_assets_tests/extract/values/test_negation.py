@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline_assets.extract.values.negation import states
+from pipeline_assets.extract.values.negation import affirms
 
 
 @pytest.mark.parametrize(
@@ -21,7 +21,7 @@ from pipeline_assets.extract.values.negation import states
     ],
 )
 def test_a_text_that_states_the_phrase(phrase, text):
-    assert states(text.casefold(), phrase)
+    assert affirms(text.casefold(), phrase)
 
 
 @pytest.mark.parametrize(
@@ -47,4 +47,4 @@ def test_a_text_that_states_the_phrase(phrase, text):
     ],
 )
 def test_a_text_that_denies_or_promises_it(phrase, text):
-    assert not states(text.casefold(), phrase)
+    assert not affirms(text.casefold(), phrase)

@@ -1,10 +1,10 @@
-"""The short ways to a match agree with the selectors that they stand in for."""
+"""The fast paths agree with the selectors that they replace."""
 
 import json
 
 import pytest
 
-from .pages import parse_pool
+from .pages import parse_pages
 
 VALUES = [
     "a", " a  b ", "", " ", "é", "\ud83d", "1.299", "£5", "<b>7</b>", "yes", 0, 12, 2.5, -1, True, False, None,
@@ -25,16 +25,16 @@ def test_a_key_or_column_reads_the_same_by_its_selector(selector, options, monke
     if selector == {"column": "v"}:
         rules["each"] = "csv"
         page = "v,w\n" + "".join(f"{text},6\n" for text in ("a", " a  b ", "", "é", "1.299", "£5"))
-    short = parse_pool(rules, [page])
-    monkeypatch.setattr("pipeline_assets.extract.fields.compile_cell", lambda *_: None)
+    short = parse_pages(rules, [page])
+    monkeypatch.setattr("pipeline_assets.extract.fields.compile_fast_path", lambda *_: None)
     assert short[page].rows
-    assert short == parse_pool(rules, [page])
+    assert short == parse_pages(rules, [page])
 
 
 def test_a_row_holds_neither_its_neighbours_nor_the_rows_nested_in_it():
     page = "<div><b>1</b><div><b>2</b><div><b>3</b></div>x</div><b>4</b></div>y<div><b>5</b></div>"
     rules = {"each": "div", "fields": {"b": {"xpath": "//b", "many": True}}, "key": "_url"}
-    assert [row["b"] for row in parse_pool(rules, [page])[page].rows] == [
+    assert [row["b"] for row in parse_pages(rules, [page])[page].rows] == [
         ["1", "4"],
         ["2"],
         ["3"],

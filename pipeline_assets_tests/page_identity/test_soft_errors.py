@@ -116,7 +116,7 @@ def test_a_product_may_be_named_like_a_wall(days, title):
 def test_a_renamed_or_sold_out_product_is_still_itself(days):
     edits = {3: {"title": "Brand new name"}, 5: {"price": "", "stock": "Sold out"}}
     verdict = days.live(
-        BY_URL, SOUND, shop([own | edits.get(n, {}) for n, own in enumerate(STOCK)])
+        BY_URL, SOUND, shop([item | edits.get(n, {}) for n, item in enumerate(STOCK)])
     )
     assert verdict.summary.rows == 20
 
@@ -195,7 +195,7 @@ def test_a_failed_page_is_known_for_its_product_though_links_carry_a_daily_token
 
 def test_a_key_that_loaded_in_the_morning_stays_when_its_page_fails_at_noon(days, folder, site):
     days.live(PAGES, SOUND)
-    site.pages = shop([own | {"price": "$21"} if own is STOCK[0] else own for own in STOCK])
+    site.pages = shop([item | {"price": "$21"} if item is STOCK[0] else item for item in STOCK])
     for stand_in in (Reply(status=500), STAND_INS["consent"]):
         site.pages["/p/p7"] = stand_in
         folder.cli("run")
@@ -235,7 +235,7 @@ def test_an_api_that_answers_in_html_has_failed(days):
 @pytest.mark.parametrize("error", [{"error": "rate limited"}, {"success": False, "title": "Busy"}])
 def test_an_api_that_answers_for_one_item_with_an_error_has_failed(days, error):
     source = "start: URL/all\nfollow: {link: 'items[].url', fields: {title: title, stock: stock}}"
-    pages = {f"/{own['sku']}": json.dumps(own) for own in STOCK}
+    pages = {f"/{item['sku']}": json.dumps(item) for item in STOCK}
     pages["/all"] = json.dumps({"items": [{"url": path} for path in pages]})
     days.live(source, pages, pages | {"/p7": json.dumps({"title": "Try later"} | error)})
     assert (days.statuses(), days.changes()) == ({"seen": 19, "failed": 1}, [])

@@ -10,22 +10,23 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pipeline_assets.extract.document import Document
-from pipeline_assets.extract.element_values import address_text
+from pipeline_assets.extract.element_values import url_text
 from pipeline_assets.extract.html.scanner import scanner_for
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.element_text import amount_text
-from pipeline_assets.extract.selectors import Element, Scope, compile_selectors, match_text
+from pipeline_assets.extract.selectors import Scope, compile_selectors, match_text
 from pipeline_assets.sources.field_spec import FieldSpec
 
-from .pages import parse_pool
+from ..pages import parse_pages
 
 
 def seen(matches):
     return [
-        (match_text(own), amount_text(own), address_text(own))
-        if isinstance(own, Element)
-        else match_text(own)
-        for own in matches or ()
-        if isinstance(own, Element) or own.strip()
+        (match_text(match), amount_text(match), url_text(match))
+        if isinstance(match, Element)
+        else match_text(match)
+        for match in matches or ()
+        if isinstance(match, Element) or match.strip()
     ]
 
 
@@ -57,13 +58,15 @@ def selectors_from(document, chance, count):
         ]
         return element.tag + (f".{chance.choice(names)}" if names else "")
 
-    elements = [own for own in document.tree.iter("*") if own.tag.isalnum() and own.tag != "html"]
+    elements = [
+        node for node in document.tree.iter("*") if node.tag.isalnum() and node.tag != "html"
+    ]
     for element in chance.choices(elements, k=count):
-        own, parent = step(element), element.getparent()
+        css, parent = step(element), element.getparent()
         above = step(parent) if parent.tag.isalnum() else "div"
         yield chance.choice(
-            [own, f"{above} > {own}", f"{above} {own}::text", f"{own}::attr(href)", f"{above} {own}:nth-child(2)",
-             f"{own} + div", f"//{element.tag}[@id]", f"//{element.tag}[@class]/following-sibling::span"]
+            [css, f"{above} > {css}", f"{above} {css}::text", f"{css}::attr(href)", f"{above} {css}:nth-child(2)",
+             f"{css} + div", f"//{element.tag}[@id]", f"//{element.tag}[@class]/following-sibling::span"]
         )  # fmt: skip
 
 
@@ -137,9 +140,9 @@ def test_a_page_reads_the_same_without_a_scan(rules, monkeypatch):
         f"<html><body>{''.join(chance.choices(PIECES + MORE_PIECES, k=chance.randint(2, 20)))}"
         for _ in range(400)
     ]
-    scanned = parse_pool(rules, pages)
+    scanned = parse_pages(rules, pages)
     monkeypatch.setattr("pipeline_assets.frontier.page_parser.scanner_for", lambda *_: None)
-    assert scanned == parse_pool(rules, pages)
+    assert scanned == parse_pages(rules, pages)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ BOMB = "".join(f"k{n}: &k{n} [{', '.join([f'*k{n - 1}'] * 9) if n else 'x'}]\n" 
 
 
 @pytest.mark.parametrize(
-    ("text", "line", "said"),
+    ("text", "line", "expected"),
     [
         (GOOD + "nxet: a", 6, "Did you mean `next`?"),
         (GOOD + "  price:\n    css: p\n    Type: price", 8, "Did you mean `type`?"),
@@ -65,11 +65,11 @@ BOMB = "".join(f"k{n}: &k{n} [{', '.join([f'*k{n - 1}'] * 9) if n else 'x'}]\n" 
         pytest.param("#" * 2_000_000, 1, "over 1 MB", id="size"),
     ],
 )
-def test_a_mistake(folder, text, line, said):
+def test_a_mistake(folder, text, line, expected):
     folder.write("sources/shop.yaml", text.encode())
     (message,) = folder.cli("check", expect=2).err.splitlines()
     assert message.startswith(f"sources/shop.yaml:{line or ''}")
-    assert said in message
+    assert expected in message
 
 
 def test_defaults_are_merged_in_and_blamed_for_their_own_mistakes(folder):

@@ -75,7 +75,7 @@ def test_css_finds_what_parsel_finds(monkeypatch, kind, few):
             search = css.compile_css(written, kind == "xml")
             for page in pages:
                 matches = search(page.root)
-                assert matches == [own.root for own in page.css(written)], written
+                assert matches == [match.root for match in page.css(written)], written
                 found += bool(matches)
     assert found > 300
 
@@ -97,4 +97,4 @@ def test_neighbours_are_those_that_parsel_finds(written):
     ]
     for _ in range(100):
         page = parsel.Selector(text="".join(chance.choices(pieces, k=12)))
-        assert search(page.root) == [own.root for own in page.css(written)]
+        assert search(page.root) == [match.root for match in page.css(written)]

@@ -1,4 +1,4 @@
-"""The text around the heading that is about the same thing: no menus, dialogs or other products."""
+"""The visible text around the heading, without menus, dialogs or other products."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _SHOWN_WHEN_WIDE = re.compile(
     r"\b(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|flex|inline|grid)"
 )
 _HIDDEN_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
-_ELSEWHERE = re.compile(
+_UNRELATED = re.compile(
     r"related|recommend|up-?_?sell|cross-?_?sell|similar|recently|also-?_?(?:bought|like|viewed)"
     r"|sponsored|mini-?_?(?:cart|basket)|cart-?_?drawer|breadcrumb|newsletter|announcement"
     r"|(?:^|\s)(?:modal|popup|footer)(?:\s|$)"
@@ -35,7 +35,7 @@ _OTHER_PRODUCTS = re.compile(
     r"|produits similaires|vous aimerez|productos relacionados|prodotti correlati",
     re.IGNORECASE,
 )
-_NAMING = ("class", "id")
+_NAME_ATTRIBUTES = ("class", "id")
 _ELEMENTS_AFTER = 2500
 _ELEMENTS_BEFORE = 30
 _CHARACTERS_AFTER = 1200
@@ -52,7 +52,7 @@ class Line(NamedTuple):
 def lines_around(heading: Heading) -> Iterator[Line]:
     yield from _lines_before(heading.element)
     distance = 0
-    for text, element in texts_from(heading.element, _is_read, _ELEMENTS_AFTER):
+    for text, element in texts_from(heading.element, _is_content, _ELEMENTS_AFTER):
         if distance > _CHARACTERS_AFTER:
             return
         if element.tag in SUBHEADINGS and _OTHER_PRODUCTS.match(text):
@@ -73,7 +73,7 @@ def _lines_before(heading: BrowserElement) -> list[Line]:
         for sibling in islice(level.itersiblings(preceding=True), 5):
             if has_more_than(sibling, _ELEMENTS_BEFORE - 1):
                 return lines[::-1]
-            for text, element in reversed(list(texts_in(sibling, _is_read, _ELEMENTS_BEFORE))):
+            for text, element in reversed(list(texts_in(sibling, _is_content, _ELEMENTS_BEFORE))):
                 distance -= len(text)
                 if distance < -_CHARACTERS_BEFORE:
                     return lines[::-1]
@@ -81,14 +81,14 @@ def _lines_before(heading: BrowserElement) -> list[Line]:
     return lines[::-1]
 
 
-def _is_read(element: RawElement) -> bool:
+def _is_content(element: RawElement) -> bool:
     attribute = element.attr
     return not (
         element.tag in _SKIPPED_TAGS
         or attribute("hidden") is not None
         or ((style := attribute("style")) and _HIDDEN_STYLE.search(style))
-        or ((classes := attribute("class")) and (_hides(classes) or _names_elsewhere(classes)))
-        or ((identifier := attribute("id")) and _names_elsewhere(identifier))
+        or ((classes := attribute("class")) and (_hides(classes) or _has_unrelated_name(classes)))
+        or ((identifier := attribute("id")) and _has_unrelated_name(identifier))
     )
 
 
@@ -97,16 +97,16 @@ def _hides(classes: str) -> bool:
     return bool(_HIDDEN_CLASS.search(classes)) and not _SHOWN_WHEN_WIDE.search(classes)
 
 
-def _is_elsewhere(element: BrowserElement) -> bool:
-    return any(_names_elsewhere(element.get(name, "")) for name in _NAMING)
+def _is_unrelated(element: BrowserElement) -> bool:
+    return any(_has_unrelated_name(element.get(name, "")) for name in _NAME_ATTRIBUTES)
 
 
 @lru_cache(maxsize=4096)
-def _names_elsewhere(names: str) -> bool:
-    return bool(_ELSEWHERE.search(names.lower()))
+def _has_unrelated_name(names: str) -> bool:
+    return bool(_UNRELATED.search(names.lower()))
 
 
-def apart_from(element: BrowserElement, heading: Heading | None) -> list[BrowserElement]:
+def unshared_ancestors(element: BrowserElement, heading: Heading | None) -> list[BrowserElement]:
     """The element and those of its ancestors that do not hold the heading, innermost first."""
     shared = heading.lineage if heading else frozenset()
     lineage = chain([element], element.iterancestors())
@@ -114,9 +114,9 @@ def apart_from(element: BrowserElement, heading: Heading | None) -> list[Browser
 
 
 def is_shown(element: BrowserElement, heading: Heading | None) -> bool:
-    return all(_is_read(box.node) for box in apart_from(element, heading))
+    return all(_is_content(box.node) for box in unshared_ancestors(element, heading))
 
 
 def in_other_product(element: BrowserElement, heading: Heading | None) -> bool:
-    lineage = apart_from(element, heading)
-    return any(map(_is_elsewhere, lineage)) or any(map(is_card, lineage[:8]))
+    lineage = unshared_ancestors(element, heading)
+    return any(map(_is_unrelated, lineage)) or any(map(is_card, lineage[:8]))

@@ -3,11 +3,11 @@ from hypothesis import given, strategies
 from ruamel.yaml import YAML
 
 from pipeline_assets.authoring.repair.yaml_edit import NotEditable, with_selector_ahead
-from pipeline_assets.authoring.selector_candidates import Path
-from pipeline_assets.authoring.yaml_text import flow
+from pipeline_assets.authoring.selector_candidates import SelectorPath
+from pipeline_assets.authoring.yaml_text import flow_yaml
 
-CSS = Path(0, "query", "p.new")
-XPATH = Path(0, "xpath", "//b[.='x']")
+CSS = SelectorPath(0, "query", "p.new")
+XPATH = SelectorPath(0, "xpath", "//b[.='x']")
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
@@ -61,5 +61,5 @@ def test_a_selector_that_is_shared_or_inherited_is_left_to_the_user(text):
 
 @given(strategies.text() | strategies.text("ab1.:#-'\" ,[]{}*&!|>%@=~\\e_"))
 def test_any_text_reads_back_as_itself(text):
-    written = f"a: {flow(text)}\nb: {flow([text, {'c': text}])}\n"
+    written = f"a: {flow_yaml(text)}\nb: {flow_yaml([text, {'c': text}])}\n"
     assert YAML(typ="safe", pure=True).load(written) == {"a": text, "b": [text, {"c": text}]}
