@@ -8,5 +8,5 @@ browser_tree  `BrowserElement`, the tree that `schema` fields read (turbohtml)
 text          `element_text`, for both kinds of element
 
 Elements are the engines' own objects, with lxml's ElementTree API: a wrapper would slow every page.
-Nothing is re-exported here, so that turbohtml loads only for sources with a `schema` field.
+Nothing is re-exported here, so that a module loads only the engines that it imports.
 """
