@@ -1,4 +1,4 @@
-"""A response as something to select from: decoded, and parsed only as far as it is used."""
+"""A response body, decoded, and parsed as HTML, XML or JSON on first use."""
 
 import json
 import re
@@ -9,12 +9,11 @@ from decimal import Decimal
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal
 
-from lxml import etree
-from parsel.selector import create_root_node
 from w3lib.encoding import html_to_unicode
 
 from pipeline_assets.extract.html.scanner import BASE, Query
-from pipeline_assets.extract.html.xml_tree import xml_tree
+from pipeline_assets.extract.html.tree import Element, parse_html
+from pipeline_assets.extract.html.xml_tree import parse_xml
 from pipeline_assets.extract.urls import Masks
 
 if TYPE_CHECKING:
@@ -56,7 +55,7 @@ class Document:
         self.url = url
         self.fetched_at = fetched_at
         self.locale = locale
-        # The selectors that a scan has answered already.
+        # Matches that the scanner found without building the tree.
         self.scanned: Mapping[Query, list[Any]] = {}
         self._body = body
         self._media_type = content_type.partition(";")[0].lower()
@@ -64,7 +63,7 @@ class Document:
 
     @cached_property
     def utf8(self) -> bytes:
-        """What the parsers take. Most pages need no encoding back into it."""
+        """The body as UTF-8, for the parsers. Most pages are UTF-8 already."""
         content = self._body if self._encoding == "utf-8" else self.text.encode()
         return content.removeprefix(BOM_UTF8)
 
@@ -89,14 +88,14 @@ class Document:
             raise BadPage(f"is not valid JSON: {error}") from None
 
     @cached_property
-    def tree(self) -> etree._Element:
+    def tree(self) -> Element:
         if self.kind == "xml":
             try:
-                root = xml_tree(self.text)
+                root = parse_xml(self.text)
             except ValueError as error:
                 raise BadPage(f"is XML that is cut short or damaged: {error}") from None
         else:
-            root = _html_tree(self.utf8)
+            root = parse_html(self.utf8)
         depth, last = 0, root
         while (child := next(reversed(last), None)) is not None:
             depth, last = depth + 1, child
@@ -121,14 +120,3 @@ class Document:
         from pipeline_assets.extract.products.subject import read_subject
 
         return read_subject(self.text, self.url, self.locale)
-
-
-def _html_tree(utf8: bytes) -> etree._Element:
-    root = create_root_node("", etree.HTMLParser, body=utf8)
-    # libxml2 puts what follows </body> or </html> outside the body; a browser puts it inside.
-    body = root.find("body")
-    if body is not None:
-        body.extend(list(body.itersiblings()))
-    for stray in list(root.itersiblings("html")):
-        (root if body is None else body).extend(list(stray))
-    return root

@@ -2,32 +2,27 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import jmespath
 import orjson
-from lxml import etree
 
 from pipeline_assets.extract.csv_tables import BadTable, column_id, csv_records
 from pipeline_assets.extract.document import BadPage, Document, parse_json
-from pipeline_assets.extract.html.css import compile_css
+from pipeline_assets.extract.html.css import compile_css, css_fault
 from pipeline_assets.extract.html.scanner import Query
 from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.extract.html.tree import Element as Element
+from pipeline_assets.extract.html.tree import detached_copy, outer_html
+from pipeline_assets.extract.html.xpath import XPathError, compile_xpath
 from pipeline_assets.extract.products.found import Found
-from pipeline_assets.sources.selector_spec import (
-    XPATH_NAMESPACES,
-    Selector,
-    css_fault,
-    jmespath_fault,
-)
+from pipeline_assets.sources.selector_spec import Selector, jmespath_fault
 
 if TYPE_CHECKING:
     from pipeline_assets.extract.products.subject import Subject
 
-Element = etree._Element
 _PAGE: Any = object()
 _PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*", re.ASCII)
 
@@ -69,22 +64,18 @@ class Scope:
 
 
 # A match is an element, a string, a JSON value, or what a `schema` selector found.
-# None, unlike an empty list, says that not even an empty JSON array was there.
+# An empty list means an empty JSON array, and None that nothing was there.
 Find = Callable[[Scope], list[Any] | None]
+_FastPath = Callable[[Scope], Any]
 
 
 def compile_selectors(selectors: Sequence[Selector]) -> list[Find]:
     """One function per alternative, in the order in which they are tried."""
-    return [
-        _refined(find, selector) for selector in selectors for find in _starting_points(selector)
-    ]
+    return [_refined(find, item) for item in selectors for find in _starting_points(item)]
 
 
-def compile_cell(selectors: Sequence[Selector], is_numeric: bool) -> Callable[[Scope], Any] | None:
-    """A short way to the first match, where the first selector names a column or a JSON key.
-
-    It gives None wherever the selectors have to be asked.
-    """
+def compile_fast_path(selectors: Sequence[Selector], is_numeric: bool) -> _FastPath | None:
+    """A fast path for a column or a plain JSON key. Where it gives None, run the selectors."""
     if not selectors or (first := selectors[0]).regex:
         return None
     if first.column and not first.jmespath:
@@ -149,7 +140,7 @@ def compile_each(
 
 @dataclass(frozen=True)
 class _Rows:
-    """Made one at a time, since copies of all the rows would outweigh the page's tree."""
+    """An iterable of rows, copied lazily: copies of all of them would outweigh the page's tree."""
 
     parent: Scope
     matches: list[Any]
@@ -176,18 +167,14 @@ def _unnested(matches: list[Any]) -> list[Any]:
 
 
 def _isolated(match: Any) -> Any:
-    """An element as a document of its own."""
-    if not isinstance(match, Element):
-        return match
-    own = copy(match)  # with its descendants, in lxml
-    own.tail = None
-    return own
+    """An element as a document of its own, so that `//` stays inside the row."""
+    return detached_copy(match) if isinstance(match, Element) else match
 
 
 def _csv_rows(scope: Scope, wanted: Collection[str]) -> list[Scope]:
-    own = [name for name in wanted if column_id(name) not in scope.columns]
+    missing = [name for name in wanted if column_id(name) not in scope.columns]
     try:
-        rows = [record for _, record in csv_records(scope.document.text, own)]
+        rows = [record for _, record in csv_records(scope.document.text, missing)]
     except BadTable as error:
         raise BadPage(str(error)) from None
     return [Scope(scope.document, {**scope.columns, **record}, record) for record in rows]
@@ -200,7 +187,7 @@ def _starting_points(selector: Selector) -> list[Find]:
         column = column_id(selector.column)
         return [lambda scope: [cell] if (cell := scope.columns.get(column)) else None]
     if header := (selector.header or "").lower():
-        return [lambda scope: [said] if (said := scope.document.headers.get(header)) else None]
+        return [lambda scope: [value] if (value := scope.document.headers.get(header)) else None]
     if name := selector.schema_name:
         return [lambda scope: [found] if (found := scope.subject.find(name)) else None]
     if selector.css or selector.xpath:
@@ -220,27 +207,24 @@ def _query(query: str) -> Find:
 
 
 def _css(css: str) -> Find:
-    on_html, on_xml = (_on_tree(compile_css(css, own), Query("css", css)) for own in (False, True))
+    on_html, on_xml = (_on_tree(compile_css(css, xml), Query("css", css)) for xml in (False, True))
     return lambda scope: (on_xml if scope.document.kind == "xml" else on_html)(scope)
 
 
 def _xpath(expression: str) -> Find:
-    # lxml registers namespaces and their functions anew for every evaluation.
-    used = {prefix: uri for prefix, uri in XPATH_NAMESPACES.items() if f"{prefix}:" in expression}
-    evaluate = etree.XPath(expression, namespaces=used, regexp="re" in used, smart_strings=False)
-    return _on_tree(evaluate, Query("xpath", expression))
+    return _on_tree(compile_xpath(expression), Query("xpath", expression))
 
 
-def _on_tree(evaluate: Callable[[Element], Any], written: Query) -> Find:
+def _on_tree(evaluate: Callable[[Element], Any], query: Query) -> Find:
     def find(scope: Scope) -> list[Any] | None:
-        if scope.node is _PAGE and written in scope.document.scanned:
-            return scope.document.scanned[written] or None
+        if scope.node is _PAGE and query in scope.document.scanned:
+            return scope.document.scanned[query] or None
         if scope.is_json:
             return None
         try:
             result = evaluate(scope.element)
-        except etree.XPathError as error:
-            raise BadPage(f"cannot be searched with `{written.text}`: {error}") from None
+        except XPathError as error:
+            raise BadPage(f"cannot be searched with `{query.text}`: {error}") from None
         if isinstance(result, list):
             return result or None
         if isinstance(result, float):
@@ -260,7 +244,7 @@ def _source_text(scope: Scope) -> list[Any]:
     if scope.node is _PAGE:
         return [scope.document.text]
     if isinstance(scope.node, Element):
-        return [etree.tostring(scope.node, encoding="unicode", method="html")]
+        return [outer_html(scope.node)]
     return [scope.node]
 
 
@@ -277,14 +261,11 @@ def _regex(find: Find, pattern: str) -> Find:
 
     def refined(scope: Scope) -> list[Any] | None:
         texts = (m if isinstance(m, str) else match_text(m) for m in find(scope) or ())
-        return [
-            next(
-                (group for group in hit.groups() if group is not None),
-                "" if regex.groups else hit[0],
-            )
-            for text in texts
-            for hit in regex.finditer(text)
-        ] or None
+        # The first group that took part, or the whole match if the pattern has no groups.
+        hits = (hit for text in texts for hit in regex.finditer(text))
+        if not regex.groups:
+            return [hit[0] for hit in hits] or None
+        return [next((g for g in hit.groups() if g is not None), "") for hit in hits] or None
 
     return refined
 

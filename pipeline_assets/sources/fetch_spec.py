@@ -6,21 +6,13 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pipeline_assets.sources.base_model import Mistake, Model, Seconds, Texts, as_list
-from pipeline_assets.sources.selector_spec import Selectors, css_fault
-from pipeline_assets.sources.start_spec import Address
+from pipeline_assets.sources.selector_spec import BrowserCss, Selectors
+from pipeline_assets.sources.start_spec import WebUrl
 
 Via = Literal["direct", "browser", "scrapeless", "sparkproxy"]
 API_KEY_NAMES = {"scrapeless": "SCRAPELESS_API_KEY", "sparkproxy": "SPARKPROXY_API_KEY"}
 # These may go to any host.
 HARMLESS_HEADERS = ("user-agent", "accept", "accept-language")
-
-
-def _browser_css(css: str) -> str:
-    if fault := css_fault(css):
-        raise Mistake(f"`{css}` is not CSS: {fault}.")
-    if own := re.search(r"::text|::attr|:contains", css):
-        raise Mistake(f"is read by a browser, which has no `{own[0]}`. Select an element.")
-    return css
 
 
 def _country(code: str) -> str:
@@ -29,17 +21,14 @@ def _country(code: str) -> str:
     return code.upper()
 
 
-_BrowserCss = Annotated[str, AfterValidator(_browser_css)]
-
-
 class Rendering(Model):
     """How the pages of one level are fetched."""
 
     via: Via = Field("direct", description="Plain HTTP, a local browser, or a scraping API.")
     render: bool = Field(True, description="Whether a scraping API runs the page's scripts.")
-    wait_for: _BrowserCss | None = Field(None, description="CSS that a rendered page must show.")
+    wait_for: BrowserCss | None = Field(None, description="CSS that a rendered page must show.")
     scroll: bool = Field(False, description="Scroll in the browser until nothing new appears.")
-    load_more: _BrowserCss | None = Field(
+    load_more: BrowserCss | None = Field(
         None, description="CSS of a button to click in the browser until nothing new appears."
     )
 
@@ -65,8 +54,8 @@ class Fetch(Rendering):
     full_refresh_days: int = Field(7, ge=0, description="Days between crawls that trust nothing.")
     trust_lastmod: bool = Field(False, description="Skip pages whose `lastmod` is unchanged.")
     max_age: Seconds = Field(172_800, description="The oldest cached copy that counts as the page.")
-    proxy: Address | None = Field(None, description="An HTTP proxy's URL.")
-    endpoint: Address | None = Field(None, description="The scraping API's base URL.")
+    proxy: WebUrl | None = Field(None, description="An HTTP proxy's URL.")
+    endpoint: WebUrl | None = Field(None, description="The scraping API's base URL.")
     country: Annotated[str, AfterValidator(_country)] | None = Field(
         None, description="Where the scraping API fetches from, such as US."
     )
@@ -90,7 +79,7 @@ class Fetch(Rendering):
 
 
 class Login(Model):
-    url: Address = Field(description="The page with the login form.")
+    url: WebUrl = Field(description="The page with the login form.")
     form: dict[str, str] = Field(description="What to type in; hidden inputs are carried over.")
     expect: Selectors = Field((), description="What the page after a good login has.")
 

@@ -70,7 +70,7 @@ class FieldSpec(Selector):
 
     def on_csv(self) -> Self:
         """In a CSV response, a bare string can only mean a column."""
-        as_columns = (Selector(column=own.query) if own.query else own for own in self.select)
+        as_columns = (Selector(column=item.query) if item.query else item for item in self.select)
         return self.model_copy(update={"select": tuple(as_columns)})
 
     def column_names(self, name: str) -> tuple[str, ...]:
@@ -100,8 +100,8 @@ class FieldSpec(Selector):
         return self
 
 
-def spelled_out_field(value: Any) -> Any:
-    """Expand a field's shorthands, and tell literals from selectors."""
+def expand_field(value: Any) -> Any:
+    """Expand a field's shorthands, and separate literals from selectors."""
     if value is None:
         raise Mistake("has no selector. Give it one, in quotes if it starts with `#`.")
     if not isinstance(value, dict):
@@ -134,6 +134,6 @@ Fields = dict[
     Annotated[str, AfterValidator(_field_name)],
     Annotated[
         FieldSpec,
-        BeforeValidator(spelled_out_field, json_schema_input_type=FieldSpec | WrittenSelectors),
+        BeforeValidator(expand_field, json_schema_input_type=FieldSpec | WrittenSelectors),
     ],
 ]

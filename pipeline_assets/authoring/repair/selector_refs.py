@@ -1,4 +1,4 @@
-"""The places in a source file that hold a selector, and what each one reads from a page."""
+"""References to the selectors in a source file, and the values that they extract."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 from pydantic import BaseModel
 
 from pipeline_assets.authoring.css_steps import words_of
-from pipeline_assets.authoring.selector_candidates import Path
+from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.extract.converters import Conventions
 from pipeline_assets.extract.fields import FieldsReader
 from pipeline_assets.extract.rows import EMPTY, Row
@@ -22,7 +22,7 @@ from pipeline_assets.sources.spec import Spec
 from pipeline_assets.sources.yaml_file import Location
 
 Kind = Literal["each", "next", "link", "expect", "field"]
-# What a slot gives for one row, in a form that compares by meaning. None is nothing usable.
+# One row's value, normalised for comparison. None if it is empty or unreadable.
 Value = Any
 Read = Callable[[Scope], Value]
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -31,6 +31,8 @@ _UNCONSTRAINED = {"default": None, "required": False}
 
 @dataclass(frozen=True)
 class Slot:
+    """A selector setting, such as `follow.link` or `fields.price`. `at` is its path."""
+
     at: Location
     kind: Kind
     selectors: tuple[Selector, ...]
@@ -46,14 +48,10 @@ class Slot:
         return self.kind in ("next", "link")
 
     @property
-    def is_mendable(self) -> bool:
-        """`schema` and `column` name a value, and say nothing about the page's layout."""
-        plain = (
-            s
-            for s in self.selectors
-            if not (s.schema_name or s.column or s.header or s.query == "csv")
-        )
-        return any(plain)
+    def is_repairable(self) -> bool:
+        """False if it only has selectors, such as `schema`, that do not depend on the layout."""
+        named = (s.schema_name or s.column or s.header or s.query == "csv" for s in self.selectors)
+        return not all(named)
 
     @cached_property
     def hints(self) -> frozenset[str]:
@@ -94,12 +92,10 @@ def field_slot(spec: Spec, level: int, name: str, site_name: str | None) -> Slot
     conventions = Conventions(
         site.locale or spec.locale, site.currency or spec.currency, spec.timezone
     )
-    own = site.fields.get(name, usual)
-    has_own_selector = list(map(_selecting, own.selectors)) != list(
-        map(_selecting, usual.selectors)
-    )
-    at = ("sites", site_name, "fields", name) if has_own_selector else at
-    return Slot(at, "field", own.selectors, conventions, own)
+    override = site.fields.get(name, usual)
+    is_inherited = _selector_keys(override) == _selector_keys(usual)
+    at = at if is_inherited else ("sites", site_name, "fields", name)
+    return Slot(at, "field", override.selectors, conventions, override)
 
 
 def level_slot(spec: Spec, level: int, kind: Kind) -> Slot:
@@ -107,13 +103,13 @@ def level_slot(spec: Spec, level: int, kind: Kind) -> Slot:
     return Slot((*["follow"] * level, kind), kind, selectors, _conventions(spec))
 
 
-def with_path(spec: Spec, at: Location, path: Path) -> Spec:
-    """The source with `path` ahead of the selectors at that place."""
+def with_path(spec: Spec, at: Location, path: SelectorPath) -> Spec:
+    """A copy of the source with `path` ahead of the selectors at `at`."""
     if at[-2:-1] == ("fields",) and at[0] != "sites":
         for name, site in spec.sites.items():
-            own = ("sites", name, "fields", at[-1])
-            if at[-1] in site.fields and field_slot(spec, 0, str(at[-1]), name).at != own:
-                spec = _replaced(spec, own, path.selector)
+            site_at = ("sites", name, "fields", at[-1])
+            if at[-1] in site.fields and field_slot(spec, 0, str(at[-1]), name).at != site_at:
+                spec = _replaced(spec, site_at, path.selector)
     return _replaced(spec, at, path.selector)  # type: ignore[no-any-return]
 
 
@@ -129,13 +125,13 @@ def _replaced(node: Any, at: Location, selector: Selector) -> Any:
 
 
 def _copy(model: _Model, changes: dict[str, Any]) -> _Model:
-    # Unlike `model_copy`, this leaves cached properties behind.
+    # Unlike `model_copy`, this does not copy cached properties.
     values = {name: getattr(model, name) for name in type(model).model_fields}
     return type(model).model_construct(**(values | changes))
 
 
-def _selecting(selector: Selector) -> list[Any]:
-    return [getattr(selector, name) for name in Selector.model_fields]
+def _selector_keys(spec: FieldSpec) -> list[Any]:
+    return [getattr(selector, key) for selector in spec.selectors for key in Selector.model_fields]
 
 
 def _conventions(spec: Spec) -> Conventions:

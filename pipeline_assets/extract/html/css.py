@@ -1,4 +1,4 @@
-"""CSS as a search of a tree that finds what parsel finds, in time linear in the tree's size."""
+"""Compiles CSS to a search that matches what parsel matches, in time linear in the tree's size."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,9 +7,10 @@ from typing import Any
 import cssselect
 from cssselect.xpath import XPathExpr
 from lxml import etree
-from parsel.csstranslator import GenericTranslator, HTMLTranslator
+from parsel.csstranslator import GenericTranslator, HTMLTranslator, css2xpath
 
 from pipeline_assets.extract.html.css_sets import is_one_scan, match_by_sets
+from pipeline_assets.extract.html.tree import Element
 
 # Up to this many elements, one XPath is the quicker way, though its time grows with their square.
 _FEW_ELEMENTS = 5000
@@ -17,8 +18,8 @@ _FEW_ELEMENTS = 5000
 _FEW_SIBLINGS = 200
 
 
-class _Neighbours:
-    """cssselect looks at all of an element's siblings, where the nearest one decides."""
+class _NearestSibling:
+    """Faster XPath for sibling tests: cssselect checks every sibling, where the nearest decides."""
 
     def xpath_direct_adjacent_combinator(self, left: XPathExpr, right: XPathExpr) -> XPathExpr:
         return left.join("/following-sibling::*[1]/self::", right)
@@ -46,18 +47,27 @@ class _Neighbours:
         return self.xpath_last_of_type_pseudo(self.xpath_first_of_type_pseudo(xpath))
 
 
-class _HtmlTranslator(_Neighbours, HTMLTranslator):
+class _HtmlTranslator(_NearestSibling, HTMLTranslator):
     pass
 
 
-class _XmlTranslator(_Neighbours, GenericTranslator):
+class _XmlTranslator(_NearestSibling, GenericTranslator):
     pass
 
 
 _HTML, _XML = _HtmlTranslator(), _XmlTranslator()
 
 
-def compile_css(css: str, is_xml: bool) -> Callable[[etree._Element], Any]:
+def css_fault(css: str) -> str | None:
+    """The syntax error, if there is one."""
+    try:
+        css2xpath(css)
+    except cssselect.SelectorError as error:
+        return str(error)
+    return None
+
+
+def compile_css(css: str, is_xml: bool) -> Callable[[Element], Any]:
     """A search from the root of a tree, for a list of elements and strings in document order."""
     translator = _XML if is_xml else _HTML
     compiled = partial(etree.XPath, regexp=False, smart_strings=False)

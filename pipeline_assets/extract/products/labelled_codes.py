@@ -4,16 +4,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 
-from turbohtml import Element, Node, NodeFilter, NodeIterator
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import holder_of
+from pipeline_assets.extract.html.browser_tree import BrowserElement, all_texts
 from pipeline_assets.extract.html.text import fold
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.gtin import valid_gtin
 from pipeline_assets.extract.products.heading import Heading
+from pipeline_assets.extract.products.nearby_text import Line, in_other_product
 from pipeline_assets.extract.products.node import plain_text
-from pipeline_assets.extract.products.surroundings import Line, in_other_product
 
 _NUMBER = r"(?:number|num|no|nr|code|id|#)"
 _LABELS = {
@@ -40,8 +37,8 @@ _LABEL = re.compile(
 )
 _CODE = re.compile(r"(?=.*\d)[A-Za-z0-9][\w./-]{2,39}|[A-Z0-9][A-Z0-9_./ -]{2,39}")
 _DIRECTION_MARKS = dict.fromkeys([0x200E, 0x200F])
-_LONGEST_LINE = 70
-_MOST_LABELS = 60
+_MAX_LINE_LENGTH = 70
+_MAX_LABELS = 60
 
 Labelled = dict[str, list[Found]]
 
@@ -50,35 +47,26 @@ def labelled_nearby(lines: Sequence[Line], heading: Heading) -> Labelled:
     return _labelled([line.text for line in lines], lambda index: lines[index].element, heading)
 
 
-def labelled_anywhere(root: ElementView, heading: Heading) -> Labelled:
-    nodes = [
-        node for node in NodeIterator(root.node, NodeFilter.SHOW_TEXT) if node.text.strip(" \t\r\n")
-    ]
-    return _labelled([node.text for node in nodes], lambda index: _beside(nodes[index]), heading)
-
-
-def _beside(text: Node) -> ElementView:
-    """The element that the text follows, or else begins."""
-    previous = text.previous_sibling
-    return ElementView(previous) if isinstance(previous, Element) else holder_of(text)
+def labelled_anywhere(root: BrowserElement, heading: Heading) -> Labelled:
+    return _labelled(*all_texts(root), heading)
 
 
 def _labelled(
-    texts: Sequence[str], element_at: Callable[[int], ElementView], heading: Heading
+    texts: Sequence[str], element_at: Callable[[int], BrowserElement], heading: Heading
 ) -> Labelled:
     found: Labelled = {}
-    for index, name, label, value in islice(_pairs(texts, element_at), _MOST_LABELS):
+    for index, name, label, value in islice(_pairs(texts, element_at), _MAX_LABELS):
         if not in_other_product(element_at(index), heading):
             found.setdefault(name, []).append(Found(value, f'text labelled "{label}"'))
     return found
 
 
 def _pairs(
-    texts: Sequence[str], element_at: Callable[[int], ElementView]
+    texts: Sequence[str], element_at: Callable[[int], BrowserElement]
 ) -> Iterator[tuple[int, str, str, str]]:
     for index, raw in enumerate(texts):
         line = raw.strip()
-        match = _LABEL.match(line) if len(line) <= _LONGEST_LINE else None
+        match = _LABEL.match(line) if len(line) <= _MAX_LINE_LENGTH else None
         if not match or not (name := match.lastgroup):
             continue
         rest = line[match.end() :]
@@ -99,7 +87,7 @@ def _pairs(
             yield index, name, match[name], value
 
 
-def _in_table(element: ElementView) -> bool:
+def _in_table(element: BrowserElement) -> bool:
     return any(
-        each.tag in ("th", "td", "dt") for each in (element, *islice(element.iterancestors(), 1))
+        box.tag in ("th", "td", "dt") for box in (element, *islice(element.iterancestors(), 1))
     )

@@ -1,11 +1,9 @@
-"""The shop's own id for a product, which stands in where the page gives no SKU."""
+"""The shop's product id from the URL, used where the page gives no SKU."""
 
 import re
 from collections.abc import Sequence
 
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import select
+from pipeline_assets.extract.html.browser_tree import BrowserElement, select
 from pipeline_assets.extract.products import page_urls
 from pipeline_assets.extract.products.found import Found
 
@@ -14,10 +12,10 @@ _ID_NAME = re.compile(
     r"(?:products?|item|article|prod)[-_]?(?:id|code|sku)s?\W*$|\b(?:pid|sku|asin|content_ids)\W*$",
     re.IGNORECASE,
 )
-_MOST_MENTIONS = 40
+_MAX_MENTIONS = 40
 
 
-def listing_id(root: ElementView, scripts: Sequence[str], url: str) -> Found | None:
+def listing_id(root: BrowserElement, scripts: Sequence[str], url: str) -> Found | None:
     """A code in the URL that a form or a script of the page also calls the product's id."""
     parts = page_urls.resolved("", url)
     tokens = _TOKEN.findall(f"{parts.path}?{parts.query}"[:500]) if parts else []
@@ -31,7 +29,7 @@ def listing_id(root: ElementView, scripts: Sequence[str], url: str) -> Found | N
 
 def _names_as_id(script: str, token: str) -> bool:
     position = -1
-    for _ in range(_MOST_MENTIONS):
+    for _ in range(_MAX_MENTIONS):
         position = script.find(token, position + 1)
         if position < 0:
             break

@@ -1,12 +1,11 @@
-"""Prices as a product's offers state them."""
+"""Reads prices from a product's schema.org offers."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from turbohtml.etree import ElementView
-
+from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.prices.currencies import decimal_places
 from pipeline_assets.extract.prices.element_text import price_text
 from pipeline_assets.extract.prices.price import read_price
@@ -19,7 +18,7 @@ _PLAIN_NUMBER = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,20})?")
 _DOT_GROUPED = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 _LIST_TYPES = frozenset({"listprice", "strikethroughprice", "msrp", "srp", "regularprice"})
 _SECOND_HAND = ("Used", "Refurbished", "Damaged")
-_LONGEST_PRICE = 200
+_MAX_PRICE_LENGTH = 200
 
 
 @dataclass(frozen=True)
@@ -33,7 +32,7 @@ class Offer:
 
 
 def offer_nodes(product: Node) -> list[Node]:
-    """Shops also put offers inside an aggregate, or the price straight on the product."""
+    """A product's offers, those inside an aggregate, and the product, which may hold a price."""
     outer = product.children("offers") or product.children("Offers")
     inner = [offer for aggregate in outer for offer in aggregate.children("offers")]
     new = [
@@ -59,16 +58,16 @@ def stated_currency(node: Node) -> str | None:
 def read_offer(node: Node, currency: str | None, locale: str | None) -> Offer | None:
     currency = stated_currency(node) or currency
     paid = list(_prices(node, "price", currency, locale))
-    listed = list(_prices(node, "listPrice", currency, locale))
+    list_prices = list(_prices(node, "listPrice", currency, locale))
     specifications = node.children("priceSpecification")
     # A price per kilogram or for members is the price only where there is no other.
     specifications.sort(
-        key=lambda each: bool(each.values("referenceQuantity") or each.values("validForMemberTier"))
+        key=lambda spec: bool(spec.values("referenceQuantity") or spec.values("validForMemberTier"))
     )
     for specification in specifications:
         kind = term(specification.string("priceType")).lower()
         prices = _prices(specification, "price", stated_currency(specification) or currency, locale)
-        (listed if kind in _LIST_TYPES else paid).extend(prices)
+        (list_prices if kind in _LIST_TYPES else paid).extend(prices)
     highest = None
     if not paid:
         # Salesforce Commerce's stock templates spell it in lower case.
@@ -78,7 +77,7 @@ def read_offer(node: Node, currency: str | None, locale: str | None) -> Offer | 
     if not paid:
         return None
     amount, price = paid[0]
-    list_price = next((found for higher, found in listed if higher > amount), None)
+    list_price = next((found for higher, found in list_prices if higher > amount), None)
     return Offer(node, amount, price, list_price, highest)
 
 
@@ -86,16 +85,16 @@ def _prices(
     node: Node, key: str, currency: str | None, locale: str | None
 ) -> Iterator[tuple[Decimal, Found]]:
     for value in node.values(key)[:4]:
-        if isinstance(value, ElementView):
+        if isinstance(value, BrowserElement):
             text, reader_locale = price_text(value), locale
         else:
             text, reader_locale = plain_text(value), None
         if isinstance(value, dict):
             holder = node.children(key)[0]
             text = holder.string("@value", "value", "sales", inner=("value",))
-        if not text or len(text) > _LONGEST_PRICE:
+        if not text or len(text) > _MAX_PRICE_LENGTH:
             continue
-        if _PLAIN_NUMBER.fullmatch(text) and not isinstance(value, ElementView):
+        if _PLAIN_NUMBER.fullmatch(text) and not isinstance(value, BrowserElement):
             amount, code = _plain_amount(text, currency), None
         elif isinstance(value, int | Decimal):
             continue

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from turbohtml.etree import ElementView
-
+from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.products.node import Item, Node
 
 _PRODUCT = {
@@ -36,7 +35,7 @@ _BUSINESS = {
 }
 
 
-def meta_tags(elements: Iterable[ElementView]) -> dict[str, str]:
+def meta_tags(elements: Iterable[BrowserElement]) -> dict[str, str]:
     tags: dict[str, str] = {}
     for meta in elements:
         name = meta.get("property") or meta.get("name")
@@ -58,8 +57,8 @@ def opengraph_business(tags: Mapping[str, str]) -> Node | None:
 
 def _translated(tags: Mapping[str, str], vocabulary: Mapping[str, str]) -> Node:
     item: Item = {}
-    spellings = {}
+    source_keys = {}
     for key, names in vocabulary.items():
         if name := next((name for name in names.split() if name in tags), None):
-            item[key], spellings[key] = tags[name], name
-    return Node(item, "OpenGraph", spellings=spellings)
+            item[key], source_keys[key] = tags[name], name
+    return Node(item, "OpenGraph", source_keys=source_keys)

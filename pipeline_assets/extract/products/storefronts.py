@@ -1,35 +1,33 @@
-"""Variants as the two commonest shop platforms embed them, translated to schema.org."""
+"""Shopify's and WooCommerce's embedded variants, translated to schema.org."""
 
 from collections.abc import Sequence
 from decimal import Decimal
 from typing import Any
 
-from turbohtml.etree import ElementView
-
-from pipeline_assets.extract.html.browser_tree import select
+from pipeline_assets.extract.html.browser_tree import BrowserElement, select
 from pipeline_assets.extract.products import page_urls
-from pipeline_assets.extract.products.heading import Heading, likeness
-from pipeline_assets.extract.products.node import Item, Node, listed, plain_text
+from pipeline_assets.extract.products.heading import Heading, similarity
+from pipeline_assets.extract.products.nearby_text import in_other_product
+from pipeline_assets.extract.products.node import Item, Node, as_list, plain_text
 from pipeline_assets.extract.products.script_json import decode_at, nested_objects, objects_in
-from pipeline_assets.extract.products.surroundings import in_other_product
 
 _AVAILABILITY = {True: "InStock", False: "OutOfStock"}
 _OPTION_PROPERTIES = {"color": "color", "colour": "color", "size": "size"}
 
 
 def storefront_product(
-    root: ElementView, scripts: Sequence[str], heading: Heading | None, url: str
+    root: BrowserElement, scripts: Sequence[str], heading: Heading | None, url: str
 ) -> Node | None:
     return _woocommerce(root, heading) or _shopify(scripts, heading.text if heading else "", url)
 
 
-def _woocommerce(root: ElementView, heading: Heading | None) -> Node | None:
+def _woocommerce(root: BrowserElement, heading: Heading | None) -> Node | None:
     for form in select(root, "form"):
         text = form.get("data-product_variations")
         if text and not in_other_product(form, heading):
-            variants = [_woocommerce_variant(each) for each in _objects(decode_at(text, 0)[0])]
-            spellings = {"price": "display_price", "listPrice": "display_regular_price"}
-            return Node({"hasVariant": variants}, "embedded variations", spellings=spellings)
+            variants = [_woocommerce_variant(item) for item in _objects(decode_at(text, 0)[0])]
+            keys = {"price": "display_price", "listPrice": "display_regular_price"}
+            return Node({"hasVariant": variants}, "embedded variations", source_keys=keys)
     return None
 
 
@@ -58,28 +56,26 @@ def _shopify(scripts: Sequence[str], name: str, url: str) -> Node | None:
             variants = _objects(product.get("variants"))
             if not variants or "option1" not in variants[0]:
                 continue
-            if (
-                product.get("handle") == handle
-                or likeness(plain_text(product.get("title")), name) == 1
-            ):
+            is_this = product.get("handle") == handle
+            if is_this or similarity(plain_text(product.get("title")), name) == 1:
                 item = {
                     "name": product.get("title"),
                     "brand": product.get("vendor"),
-                    "hasVariant": [_shopify_variant(each, product) for each in variants],
+                    "hasVariant": [_shopify_variant(variant, product) for variant in variants],
                 }
-                spellings = {"listPrice": "compare_at_price", "gtin": "barcode", "brand": "vendor"}
-                return Node(item, "embedded product JSON", spellings=spellings)
+                keys = {"listPrice": "compare_at_price", "gtin": "barcode", "brand": "vendor"}
+                return Node(item, "embedded product JSON", source_keys=keys)
     return None
 
 
 def _shopify_variant(variant: Item, product: Item) -> Item:
     names = [
         plain_text(option.get("name") if isinstance(option, dict) else option)
-        for option in listed(product.get("options"))[:3]
+        for option in as_list(product.get("options"))[:3]
     ]
     title = variant.get("title")
     return {
-        **_options({name: variant.get(f"option{place}") for place, name in enumerate(names, 1)}),
+        **_options({name: variant.get(f"option{number}") for number, name in enumerate(names, 1)}),
         "variant": None if title == "Default Title" else title,
         "sku": variant.get("sku"),
         "gtin": variant.get("barcode"),
@@ -109,4 +105,4 @@ def _availability(flag: object) -> str | None:
 
 
 def _objects(value: object) -> list[Item]:
-    return [each for each in listed(value) if isinstance(each, dict)]
+    return [item for item in as_list(value) if isinstance(item, dict)]

@@ -1,9 +1,9 @@
-"""What a page is about. Pure: no I/O."""
+"""The entry point for `schema` fields: a page's main product or organisation."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
-from pipeline_assets.extract.html.browser_tree import browser_tree
+from pipeline_assets.extract.html.browser_tree import parse_as_browser
 from pipeline_assets.extract.products import organisation
 from pipeline_assets.extract.products.availability import IN_STOCK
 from pipeline_assets.extract.products.found import Found
@@ -49,9 +49,9 @@ class Subject:
     def _is_product(self) -> bool:
         if self._product.is_marked_up:
             return True
-        return not self._organisation.is_headlined and self._product.is_implied
+        return not self._organisation.matches_heading and self._product.is_implied
 
 
 def read_subject(html: str, url: str, locale: str | None) -> Subject:
-    page = PageData(browser_tree(html), url, locale)
+    page = PageData(parse_as_browser(html), url, locale)
     return Subject(Product(page), Organisation(page))

@@ -1,15 +1,15 @@
-"""What a page says about a value: the label before it, and the signs of a former price."""
+"""The label before a value, and whether an element is marked as a former price."""
 
 import re
 from typing import NamedTuple
 
 from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.amount_labels import OLD_BEFORE
-from pipeline_assets.extract.prices.element_text import is_struck_out
-from pipeline_assets.extract.prices.vocabulary import FORMER_CLASS, STATE_CLASS
-from pipeline_assets.extract.selectors import Element
+from pipeline_assets.extract.prices.element_text import STRUCK_TAGS, is_struck_out
+from pipeline_assets.extract.prices.vocabulary import FORMER_CLASS, normalise_names
 
-_LONGEST_LABEL = 40
+_MAX_LABEL_LENGTH = 40
 _LABEL_TAGS = ("th", "dt", "label", "b", "strong", "td")
 _BEFORE_DIGITS = re.compile(r"\D*")
 _CURRENCY_AT_END = re.compile(r"(?:[^\w:]|\b[A-Z]{3}(?<!RRP|UVP|WAS|MRP)\b)*$")
@@ -17,7 +17,7 @@ _CURRENCY_AT_END = re.compile(r"(?:[^\w:]|\b[A-Z]{3}(?<!RRP|UVP|WAS|MRP)\b)*$")
 
 class Label(NamedTuple):
     element: Element
-    # The labelled element, or the wrapper round it, that follows the label.
+    # The labelled element, or its wrapper, that follows the label.
     holder: Element
     text: str
 
@@ -30,15 +30,15 @@ class Label(NamedTuple):
 
 
 def label_of(element: Element) -> Label | None:
-    holder = element
-    while (before := _previous(holder)) is None:
-        parent = holder.getparent()
+    value_box = element
+    while (before := _previous(value_box)) is None:
+        parent = value_box.getparent()
         if parent is None or len(parent) > 1 or (parent.text or "").strip():
             return None
-        holder = parent
+        value_box = parent
     text = element_text(before) if len(before) < 4 else ""
-    is_label = len(text) <= _LONGEST_LABEL and re.search(r"[^\W\d]{2}", text)
-    return Label(before, holder, text) if is_label else None
+    is_label = len(text) <= _MAX_LABEL_LENGTH and re.search(r"[^\W\d]{2}", text)
+    return Label(before, value_box, text) if is_label else None
 
 
 def label_words(text: str) -> str:
@@ -54,8 +54,8 @@ def is_former_price(element: Element) -> bool:
         text = element_text(box)
         if re.sub(r"\D", "", text) != digits or len(text) > 80:
             break
-        said = " ".join(f"{name} {value}" for name, value in box.items() if name != "href")
-        if names_former_price(said) or _ends_with_former_label(text) or _is_all_struck(box):
+        attributes = " ".join(f"{name} {value}" for name, value in box.items() if name != "href")
+        if names_former_price(attributes) or _ends_with_former_label(text) or _is_all_struck(box):
             return True
     label = label_of(element)
     before = _previous(element)
@@ -66,15 +66,13 @@ def is_former_price(element: Element) -> bool:
 
 
 def names_former_price(names: str) -> bool:
-    """Of classes, attributes or JSON keys."""
-    names = STATE_CLASS.sub("", re.sub(r"(?<=[a-z])(?=[A-Z])", "-", names).lower())
+    """Whether classes, attributes or JSON keys name a former price."""
+    names = normalise_names(names)
     return bool(FORMER_CLASS.search(names) or re.search(r"price[-_.]+list|regular", names))
 
 
 def _is_all_struck(element: Element) -> bool:
-    return any(
-        element_text(own) == element_text(element) for own in element.iter("del", "s", "strike")
-    )
+    return any(element_text(tag) == element_text(element) for tag in element.iter(*STRUCK_TAGS))
 
 
 def _ends_with_former_label(text: str) -> bool:
@@ -83,8 +81,4 @@ def _ends_with_former_label(text: str) -> bool:
 
 
 def _previous(element: Element) -> Element | None:
-    return next((own for own in element.itersiblings(preceding=True) if _is_tag(own)), None)
-
-
-def _is_tag(node: Element) -> bool:
-    return isinstance(node.tag, str)
+    return next(element.itersiblings("*", preceding=True), None)
