@@ -1,13 +1,12 @@
-"""The page: every source's days and findings, with the charts' script and data inside it."""
+"""Renders the report: one HTML page with every source's days, findings and charts."""
 
 import secrets
 from contextlib import ExitStack
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from importlib.resources import files
+from itertools import dropwhile
 from pathlib import Path
 
-import orjson
 from babel.dates import format_timedelta
 from babel.numbers import format_currency, format_decimal
 from duckdb import DuckDBPyConnection
@@ -18,13 +17,14 @@ from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.project.folder import Project
 from pipeline_assets.project.formatting import cell_text
 from pipeline_assets.quality.health import Health, health_of
-from pipeline_assets.report.days import Day, chart_series, days_of
+from pipeline_assets.report import charts
+from pipeline_assets.report.days import Day, days_of
 from pipeline_assets.report.recent_changes import Findings, findings_of
 from pipeline_assets.sources.loader import Catalogue
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.connection import read_only
 
-_TROUBLE = ("blocked", "stale", "unchecked", "never loaded", "warned")
+_NEEDS_ATTENTION = ("blocked", "stale", "unchecked", "never loaded", "warned")
 
 
 @dataclass(frozen=True)
@@ -41,13 +41,18 @@ class Section:
         if not self.source.spec.enabled:
             return "paused"
         state = self.latest.state if self.latest else ""
-        # Old data is worse news than a warning about it.
-        is_outranked = state == "warned" and self.health.freshness in _TROUBLE
-        return state if state in _TROUBLE and not is_outranked else self.health.freshness
+        # Stale data matters more than a warning.
+        is_outranked = state == "warned" and self.health.freshness in _NEEDS_ATTENTION
+        return state if state in _NEEDS_ATTENTION and not is_outranked else self.health.freshness
 
     @property
     def needs_attention(self) -> bool:
-        return self.status in _TROUBLE
+        return self.status in _NEEDS_ATTENTION
+
+    @property
+    def charted_days(self) -> list[Day]:
+        """From the first day that has a verdict."""
+        return list(dropwhile(lambda day: not day.verdict, self.days))
 
 
 def report_page(project: Project, catalogue: Catalogue, day_count: int, say: Say) -> str:
@@ -62,17 +67,14 @@ def report_page(project: Project, catalogue: Catalogue, day_count: int, say: Say
             except PipelineError as error:
                 broken[source.name] = str(error)
     sections.sort(key=lambda section: not section.needs_attention)
-    return (
-        _templates()
-        .get_template("page.html")
-        .render(
-            project=project.root.name,
-            now=datetime.now(UTC),
-            sections=sections,
-            broken=broken,
-            nonce=secrets.token_hex(16),
-            plotly=(files("plotly") / "package_data/plotly.min.js").read_text(encoding="utf-8"),
-        )
+    template = _templates().get_template("page.html")
+    return template.render(
+        project=project.root.name,
+        now=datetime.now(UTC),
+        sections=sections,
+        broken=broken,
+        nonce=secrets.token_hex(16),
+        charts=charts,
     )
 
 
@@ -95,8 +97,6 @@ def _templates() -> Environment:
     )
     templates.filters |= {
         "text": cell_text,
-        "series": chart_series,
-        "json": lambda value: orjson.dumps(value).decode(),
         "number": lambda value: f"{value:,.0f}",
         "money": _money,
         "ago": lambda then: format_timedelta(

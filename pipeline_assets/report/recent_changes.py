@@ -1,4 +1,4 @@
-"""What the warehouse says of a source's last week: changes, quarantine and price moves."""
+"""Queries the warehouse for a source's last week: changes, quarantine and price moves."""
 
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -14,13 +14,13 @@ from pipeline_assets.warehouse.source_schema import Schema, sql_date
 from pipeline_assets.warehouse.sql_templates import quoted
 
 _RECENT = timedelta(days=6)
-_MOST_MOVES = 8
-_MOST_REASONS = 8
+_MAX_MOVES = 8
+_MAX_REASONS = 8
 _SAMPLES = 3
 
 
 @dataclass(frozen=True)
-class Reason:
+class QuarantineReason:
     text: str
     rows: int
     last_day: date
@@ -29,7 +29,7 @@ class Reason:
 
 
 @dataclass(frozen=True)
-class Move:
+class PriceMove:
     field: str
     label: object
     url: str
@@ -48,8 +48,8 @@ class Move:
 class Findings:
     # Keys added, changed and removed on the newest loaded day.
     changes: dict[str, int] = field(default_factory=dict)
-    reasons: list[Reason] = field(default_factory=list)
-    moves: list[Move] = field(default_factory=list)
+    reasons: list[QuarantineReason] = field(default_factory=list)
+    moves: list[PriceMove] = field(default_factory=list)
     has_prices: bool = False
 
 
@@ -67,7 +67,7 @@ def findings_of(
 
     prices = [name for name, column in layout.columns.items() if column == Column("price")]
     moves = [
-        Move(name, *row)
+        PriceMove(name, *row)
         for name in prices
         for row in rows(
             "price_moves.sql",
@@ -75,15 +75,15 @@ def findings_of(
             price=quoted(name),
             currency=quoted(f"{name}_currency"),
             first_day=sql_date(first_day),
-            limit=_MOST_MOVES,
+            limit=_MAX_MOVES,
         )
     ]
     moves.sort(key=lambda move: (-abs(log(move.became / move.was)), move.url))
-    reasons = rows("quarantine_reasons.sql", samples=_SAMPLES, limit=_MOST_REASONS)
+    reasons = rows("quarantine_reasons.sql", samples=_SAMPLES, limit=_MAX_REASONS)
     newest = max(tables.loaded_days(schema), default=None)
     return Findings(
         changes=dict(rows("change_counts.sql", day=sql_date(newest))),
-        reasons=[Reason(*row) for row in reasons],
-        moves=moves[:_MOST_MOVES],
+        reasons=[QuarantineReason(*row) for row in reasons],
+        moves=moves[:_MAX_MOVES],
         has_prices=bool(prices),
     )

@@ -1,5 +1,6 @@
 """The report, in a real browser."""
 
+import re
 import shutil
 
 import pytest
@@ -19,6 +20,13 @@ def page():
         browser = playwright.chromium.launch(executable_path=chromium)
         yield browser.new_page()
         browser.close()
+
+
+def hover(chart, dots, number=0):
+    """The tooltip that shows when the pointer is on one of the chart's dots."""
+    chart.locator(dots).nth(number).hover(force=True)
+    assert chart.locator("output").is_visible()
+    return chart.locator("output").inner_text()
 
 
 def test_the_report_shows_a_weeks_story_wide_and_narrow(folder, site, page):
@@ -52,14 +60,19 @@ def test_the_report_shows_a_weeks_story_wide_and_narrow(folder, site, page):
     assert len(states) == 365
     assert states[-6:] == ["passed", "passed", "none", "passed", "blocked", "none"]
     assert "5 rows; the least that passes is 24" in shop.locator(".trouble").text_content()
-    for chart in shop.locator(".chart").all():
-        chart.scroll_into_view_if_needed()
-        chart.locator(".js-line").first.wait_for(state="attached")
-    drawn = "chart => chart.data.map(trace => trace.base ?? trace.y)"
-    lowest, rows, _ = shop.locator("[data-chart=rows]").evaluate(drawn)
-    assert (lowest[-2], rows) == (24, [31, 31, None, 31, 5, None])
-    assert shop.locator("[data-chart=rates]").evaluate(drawn)[1][1] == 1 / 32
-    assert shop.locator("[data-chart=price]").first.evaluate(drawn) == [[10, 10, 25]]
+    rows, rates, price, _ = shop.locator(".chart").all()
+    # Two days, a day without a crawl, and two more days.
+    assert re.sub("[^A-Z]", "", rows.locator(".line").get_attribute("d")) == "MLML"
+    assert (
+        hover(rows, ".blocked circle")
+        == f"{days_ago(1):%a %-d %b %Y}\nrows: 5\npasses: 24 to 62\nblocked"
+    )
+    assert "rows: 31\npasses: 1 or more" in hover(rows, ".rows circle")
+    assert "rejects: 3.12%" in hover(rates, ".rejects circle", 1)
+    assert [hover(price, ".price circle", n).split()[-1] for n in range(3)] == ["10", "10", "25"]
+    assert not rates.locator("output").is_visible()
+    rates.get_by_label("rejects").uncheck()
+    assert not rates.locator(".line.rejects").is_visible()
 
     moves = shop.locator("article").all_inner_texts()
     assert f"Item {MARKUP}" in moves[0] and "+150.0% £10.00 → £25.00" in moves[0]
