@@ -1,4 +1,4 @@
-"""Unpacking with a bound, since a small body can stand for gigabytes."""
+"""Decompression with a size limit, which guards against gzip bombs."""
 
 from isal import isal_zlib
 
@@ -13,29 +13,30 @@ class TooLarge(ValueError):
     pass
 
 
-def decoded(body: bytes, content_encoding: str) -> bytes:
-    """Raises ValueError. A body that is labelled gzip and is not was unpacked on the way."""
+def decode_body(body: bytes, content_encoding: str) -> bytes:
+    """Undoes a Content-Encoding, or raises ValueError. A plain body labelled gzip is accepted."""
     encoding = content_encoding.lower()
     if encoding in ("br", "zstd", "compress") and body:
         raise ValueError(f"body is in the {encoding} encoding, which is not read")
-    packed = body.startswith(GZIP_MAGIC) if "gzip" in encoding else body and encoding == "deflate"
-    return inflate(body) if packed else body
+    if "gzip" in encoding:
+        return inflate(body) if body.startswith(GZIP_MAGIC) else body
+    return inflate(body) if body and encoding == "deflate" else body
 
 
-def inflate(packed: bytes) -> bytes:
+def inflate(compressed: bytes) -> bytes:
     """Raises ValueError for a stream that is damaged, cut short or too large."""
-    parts: list[bytes] = []
-    room = MAX_BODY_BYTES + 1
-    while not parts or packed.startswith(GZIP_MAGIC):
+    chunks: list[bytes] = []
+    remaining = MAX_BODY_BYTES + 1
+    while not chunks or compressed.startswith(GZIP_MAGIC):
         stream = isal_zlib.decompressobj(_GZIP_OR_ZLIB)
         try:
-            parts.append(stream.decompress(packed, room))
+            chunks.append(stream.decompress(compressed, remaining))
         except isal_zlib.error:  # type: ignore[misc]  # mistyped in its stubs
             raise ValueError("compressed body is damaged") from None
-        room -= len(parts[-1])
-        if room <= 0 or len(parts) > 10_000:
+        remaining -= len(chunks[-1])
+        if remaining <= 0 or len(chunks) > 10_000:
             raise TooLarge(TOO_LARGE)
         if not stream.eof:
             raise ValueError("compressed body is cut short")
-        packed = stream.unused_data
-    return b"".join(parts)
+        compressed = stream.unused_data
+    return b"".join(chunks)

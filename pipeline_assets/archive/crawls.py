@@ -17,7 +17,7 @@ from pipeline_assets.storage.store import file_sizes, keep
 
 @dataclass(slots=True)
 class Seed:
-    """A start with its date and watermark filled in. `{page}` and `{cursor}` are still there."""
+    """A start URL with its date and watermark filled in, but not `{page}` or `{cursor}`."""
 
     url: str
     body: str = ""
@@ -55,7 +55,7 @@ class Manifest(JsonDocument):
 
     @property
     def reached_its_end(self) -> bool:
-        """Also an open crawl has, if it is open only so that its failed pages are tried again."""
+        """True if finished, or left open only so that its failed pages are retried."""
         return self.state == "finished" or (self.stopped_because is None and self.pages > 0)
 
 
@@ -106,10 +106,9 @@ class Crawl:
         return sorted(self.folder.glob("pages-*.index.jsonl"))
 
     def entries(self) -> dict[str, Entry]:
-        """Every request's last answer: a resumed crawl's entries replace earlier failures."""
-        return {
-            entry.key: entry for path in self.index_files() for entry in _read_lines(path, Entry)
-        }
+        """The last response to each request: a resumed crawl's entries replace earlier failures."""
+        entries = (entry for path in self.index_files() for entry in _read_lines(path, Entry))
+        return {entry.key: entry for entry in entries}
 
     def fingerprint(self) -> str:
         """Changes when the crawl gains pages or is finished."""

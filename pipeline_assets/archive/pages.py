@@ -1,4 +1,4 @@
-"""A request, and what the archive knows about its answer."""
+"""Requests, responses and their entries in the archive's index."""
 
 import hashlib
 import re
@@ -13,7 +13,7 @@ _NEXT_LINK = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*(?:"[^"]*)?\bnext\b"""
 
 
 class Request(NamedTuple):
-    """Secrets stay as `${NAME}` here; they are filled in on the way to the socket."""
+    """Secrets stay as `${NAME}` here; they are filled in just before sending."""
 
     url: str
     body: str = ""
@@ -58,11 +58,11 @@ class Entry:
     length: int = 0
     digest: str = ""
     content_type: str = ""
-    # What lets the next crawl skip the download.
+    # Validators that let the next crawl skip the download.
     etag: str = ""
     last_modified: str = ""
     lastmod: str = ""
-    # The response headers that a reading may depend on, which can change while the body does not.
+    # The response headers that parsing needs. They can change while the body does not.
     headers: dict[str, str] | None = None
 
     def __post_init__(self) -> None:

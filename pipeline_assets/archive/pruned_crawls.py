@@ -1,4 +1,4 @@
-"""Taking days out of an archive, without the pages that the other days share with them."""
+"""Prunes days from an archive, keeping the pages that other days refer to."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _STUB = "pruned.json"
 
 
 class Stub(JsonDocument):
-    """What is left of a crawl: enough to tell that its verdict and its rows are its own."""
+    """What remains of a pruned crawl: enough to verify its verdict and rows."""
 
     manifest: Manifest
     fingerprint: str
@@ -37,13 +37,12 @@ def pruned_crawls_on(archive: Path, day: date) -> list[PrunedCrawl]:
     return [PrunedCrawl(path.parent, stub) for path in paths if (stub := Stub.read(path))]
 
 
-def spare_files(archive: Path, days: Collection[date]) -> dict[Path, int]:
-    """With their sizes, the files that no crawl needs once these days too are pruned."""
+def unneeded_files(archive: Path, days: Collection[date]) -> dict[Path, int]:
+    """The files that no crawl needs once these days are pruned, with their sizes."""
     all_days = day_folders(archive)
     kept = [crawl for day in all_days if day not in days for crawl in crawls_on(archive, day)]
-    shared = {
-        archive / segment for c in kept for segment in {e.segment for e in c.entries().values()}
-    }
+    segments = {entry.segment for crawl in kept for entry in crawl.entries().values()}
+    shared = {archive / segment for segment in segments}
     folders = {crawl.folder for day in days for crawl in crawls_on(archive, day)}
     folders |= {crawl.folder for day in all_days for crawl in pruned_crawls_on(archive, day)}
     folders -= {crawl.folder for crawl in kept}
@@ -55,8 +54,8 @@ def spare_files(archive: Path, days: Collection[date]) -> dict[Path, int]:
     }
 
 
-def retire(crawl: Crawl, key_choices: tuple[tuple[str, ...], ...]) -> None:
-    """Do this before its files go: without its manifest, a folder is no crawl."""
+def mark_pruned(crawl: Crawl, key_choices: tuple[tuple[str, ...], ...]) -> None:
+    """Replaces the manifest with a stub. Call it before deleting the crawl's files."""
     stub = Stub(manifest=crawl.manifest(), fingerprint=crawl.fingerprint(), key_choices=key_choices)
     stub.write(crawl.folder / _STUB)
     discard(crawl.folder / "manifest.json")

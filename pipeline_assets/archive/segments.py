@@ -1,4 +1,4 @@
-"""Writing a crawl's pages as closed segments, and reading a page back."""
+"""Writes a crawl's pages as WARC segments, and reads a page back."""
 
 import re
 import time
@@ -38,13 +38,13 @@ def _second_in_utc(second: int) -> str:
 
 
 class SegmentWriter:
-    """Call `flush` at the end. An entry learns where its body is when its segment is closed."""
+    """Call `flush` at the end. An entry gets its body's offset when its segment is closed."""
 
     def __init__(
-        self, crawl: Crawl, close: Callable[[OpenSegment], None] = OpenSegment.close, part: int = 0
+        self, crawl: Crawl, close: Callable[[OpenSegment], None] = OpenSegment.close, shard: int = 0
     ) -> None:
-        """Writers that work on one crawl at once each have a `part` number of their own."""
-        self._suffix = f"-{part}" if part else ""
+        """Concurrent writers of one crawl each need a different `shard` number."""
+        self._suffix = f"-{shard}" if shard else ""
         self._crawl = crawl
         self._close = close
         # Segments close in any order, so a killed crawl may have gaps.
@@ -81,11 +81,8 @@ class SegmentWriter:
         if request.body_type:
             self._append(warc.post_record(request, fetched_at))
         if earlier and earlier.digest == entry.digest:
-            entry.segment, entry.offset, entry.length = (
-                earlier.segment,
-                earlier.offset,
-                earlier.length,
-            )
+            entry.segment = earlier.segment
+            entry.offset, entry.length = earlier.offset, earlier.length
             self._append(warc.revisit_record(entry))
         else:
             self._append(warc.response_record(response, entry), len(self._segment.entries))
@@ -124,16 +121,16 @@ class SegmentWriter:
         self._size = 0
         self._begun_at = time.monotonic()
 
-    def _append(self, record: bytes, owner: int | None = None) -> None:
+    def _append(self, record: bytes, entry_index: int | None = None) -> None:
         self._segment.records.append(record)
-        self._segment.owners.append(owner)
+        self._segment.entry_indexes.append(entry_index)
         self._size += len(record)
 
 
 def read_body(archive: Path, entry: Entry) -> bytes:
     path = f"{archive}/{entry.segment}"
     try:
-        return warc.response_body(warc.unpacked(read_part(path, entry.offset, entry.length)))
+        return warc.response_body(warc.decompress(read_part(path, entry.offset, entry.length)))
     except (FileNotFoundError, ValueError):
         raise PipelineError(
             f"{path}, which holds {entry.url}, is missing or damaged. Restore it from a backup. "

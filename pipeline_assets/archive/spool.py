@@ -1,4 +1,4 @@
-"""Pages on their way into the archive, which another process can take over through a file."""
+"""A segment that is still in memory, and the spool file that hands it to another process."""
 
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
@@ -21,19 +21,20 @@ class OpenSegment:
     entries: list[Entry] = field(default_factory=list)
     # Plain WARC records, and for each that holds a body, the position of its entry.
     records: list[bytes] = field(default_factory=list)
-    owners: list[int | None] = field(default_factory=list)
+    entry_indexes: list[int | None] = field(default_factory=list)
 
     @property
     def index_file(self) -> Path:
         return self.crawl.folder / f"{self.name}.index.jsonl"
 
     def close(self) -> None:
-        """Packs and stores the records, and tells each entry where its body is."""
-        members, file_name, offset = [*map(warc.packed, self.records)], f"{self.name}.warc.gz", 0
+        """Compresses and stores the records, and sets each entry's offset and length."""
+        members = [*map(warc.compress, self.records)]
+        file_name, offset = f"{self.name}.warc.gz", 0
         segment = f"{self.crawl.name}/{file_name}"
-        for owner, member in zip(self.owners, members, strict=True):
-            if owner is not None:
-                entry = self.entries[owner]
+        for index, member in zip(self.entry_indexes, members, strict=True):
+            if index is not None:
+                entry = self.entries[index]
                 entry.segment, entry.offset, entry.length = segment, offset, len(member)
             offset += len(member)
         if members:
@@ -49,15 +50,15 @@ class OpenSegment:
     @cached_property
     def _by_digest(self) -> dict[str, bytes]:
         return {
-            self.entries[owner].digest: record
-            for owner, record in zip(self.owners, self.records, strict=True)
-            if owner is not None
+            self.entries[index].digest: record
+            for index, record in zip(self.entry_indexes, self.records, strict=True)
+            if index is not None
         }
 
     def spool(self, folder: Path) -> Path:
-        """Not synced, which is enough to outlive a kill. After a power cut, its checksum tells."""
+        """Writes it without fsync, which survives a kill. A checksum detects a power cut."""
         lengths = [*map(len, self.records)]
-        head = orjson.dumps((self.entries, self.owners, lengths, self._checksum()))
+        head = orjson.dumps((self.entries, self.entry_indexes, lengths, self._checksum()))
         path = folder / f"{self.crawl.id} {self.name}"
         with path.open("wb") as file:
             file.writelines((head, b"\n", *self.records))
@@ -68,9 +69,9 @@ class OpenSegment:
         """Raises ValueError for a file that is damaged, or is another crawl's."""
         crawl_id, name = path.name.split()
         with path.open("rb") as file:
-            entries, owners, lengths, checksum = orjson.loads(file.readline())
+            entries, entry_indexes, lengths, checksum = orjson.loads(file.readline())
             records = [*map(file.read, lengths)]
-        segment = cls(crawl, name, [Entry(**entry) for entry in entries], records, owners)
+        segment = cls(crawl, name, [Entry(**entry) for entry in entries], records, entry_indexes)
         if (crawl_id, checksum) != (crawl.id, segment._checksum()):
             raise ValueError(f"{path} is not a whole segment of this crawl")
         return segment

@@ -14,13 +14,19 @@ _GZIP = 31
 _BLANK_LINE = b"\r\n\r\n"
 _SAME_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
 # The first three would misdescribe the decoded body, and cookies are credentials.
-_NOT_KEPT = {"content-encoding", "content-length", "transfer-encoding", "set-cookie", "set-cookie2"}
+_DROPPED_HEADERS = {
+    "content-encoding",
+    "content-length",
+    "transfer-encoding",
+    "set-cookie",
+    "set-cookie2",
+}
 MEDIA_TYPES = {"json": "application/json", "form": "application/x-www-form-urlencoded"}
 
 
 def response_record(response: Response, entry: Entry) -> bytes:
     lines = [f"HTTP/1.1 {response.status} {responses.get(response.status, 'Unknown')}"]
-    lines += [f"{name}: {value}" for name, value in response.headers if name not in _NOT_KEPT]
+    lines += [f"{n}: {value}" for n, value in response.headers if n not in _DROPPED_HEADERS]
     lines.append(f"content-length: {len(response.body)}\r\n\r\n")
     head = "\r\n".join(lines).encode(errors="replace")
     fields = (
@@ -30,7 +36,7 @@ def response_record(response: Response, entry: Entry) -> bytes:
 
 
 def revisit_record(entry: Entry) -> bytes:
-    """Says that the page is as an earlier record with this digest has it."""
+    """A record for a page whose body is identical to an earlier record's."""
     fields = (
         f"WARC-Profile: {_SAME_PAYLOAD}\r\nWARC-Refers-To-Target-URI: {entry.url}\r\n"
         f"WARC-Payload-Digest: {entry.digest}"
@@ -48,14 +54,14 @@ def post_record(request: Request, fetched_at: str) -> bytes:
     return _record("request", request.url, fetched_at, fields, head.encode(), _BLANK_LINE, body)
 
 
-def packed(record: bytes) -> bytes:
+def compress(record: bytes) -> bytes:
     return isal_zlib.compress(record, 1, _GZIP)
 
 
-def unpacked(member: bytes) -> bytearray:
+def decompress(member: bytes) -> bytearray:
     """Raises ValueError if it is damaged."""
     try:
-        # libdeflate unpacks twice as fast as ISA-L, which packs faster.
+        # libdeflate decompresses twice as fast as ISA-L, which compresses faster.
         return deflate.gzip_decompress(member)
     except deflate.DeflateError as error:
         raise ValueError(error) from None

@@ -1,4 +1,4 @@
-"""Reading the WARC files of other tools."""
+"""Reads the WARC files of other tools."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from warcio.bufferedreaders import ChunkedDataReader
 from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
-from pipeline_assets.archive.compression import MAX_BODY_BYTES, TOO_LARGE, decoded
+from pipeline_assets.archive.compression import MAX_BODY_BYTES, TOO_LARGE, decode_body
 from pipeline_assets.archive.pages import Response
 from pipeline_assets.project.errors import UsageError
 
@@ -30,7 +30,7 @@ class Capture:
 def read_captures(path: Path) -> Iterator[Capture]:
     try:
         with path.open("rb") as file:
-            yield from _paired(WARCIterator(file))
+            yield from _with_requests(WARCIterator(file))
     except (ArchiveLoadFailed, StatusAndHeadersParserException, EOFError, ValueError) as error:
         advice = (
             "is gzipped as a whole. Unpack it, and import the .warc file"
@@ -40,32 +40,32 @@ def read_captures(path: Path) -> Iterator[Capture]:
         raise UsageError(f"{path} {advice}.") from None
 
 
-def _paired(records: Iterator[Any]) -> Iterator[Capture]:
+def _with_requests(records: Iterator[Any]) -> Iterator[Capture]:
     """Give each response its request's body. Tools write the two in either order."""
-    held: Capture | None = None
-    held_has_request = False
-    early: tuple[str, dict[str, Any]] | None = None
+    pending: Capture | None = None
+    has_request = False
+    early_request: tuple[str, dict[str, Any]] | None = None
     for record in records:
         url = record.rec_headers.get_header("WARC-Target-URI") or ""
         if not url.lower().startswith("http"):
             continue
         if record.rec_type == "request":
-            if held and held.response.url == url and not held_has_request:
-                held, held_has_request = replace(held, **_posted(record)), True
+            if pending and pending.response.url == url and not has_request:
+                pending, has_request = replace(pending, **_post_data(record)), True
             else:
-                early = (url, _posted(record))
+                early_request = (url, _post_data(record))
         elif record.rec_type in ("response", "revisit", "resource"):
-            if held:
-                yield held
-            held = _capture(record, url)
-            if held_has_request := bool(early and early[0] == url):
-                held = replace(held, **early[1]) if early else held
-            early = None
-    if held:
-        yield held
+            if pending:
+                yield pending
+            pending = _capture(record, url)
+            if has_request := bool(early_request and early_request[0] == url):
+                pending = replace(pending, **early_request[1]) if early_request else pending
+            early_request = None
+    if pending:
+        yield pending
 
 
-def _posted(record: Any) -> dict[str, Any]:
+def _post_data(record: Any) -> dict[str, Any]:
     if not record.http_headers or record.http_headers.protocol != "POST":
         return {}
     return {
@@ -88,7 +88,7 @@ def _capture(record: Any, url: str) -> Capture:
     elif field("WARC-Truncated") or (not chunked and record.raw_stream.limit > 0):
         damage = "" if record.rec_type == "revisit" else "body was cut short"
     try:
-        body = decoded(body, response.header("content-encoding"))
+        body = decode_body(body, response.header("content-encoding"))
     except ValueError as error:
         damage = str(error)
     moment = datetime.fromisoformat(field("WARC-Date") or "")

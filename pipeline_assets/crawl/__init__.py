@@ -1,1 +1,1 @@
-"""The walk over the network: politeness, retries and fetching."""
+"""Crawling over the network: politeness, retries and download handlers."""

@@ -1,4 +1,4 @@
-"""Keeping a public site from steering the crawler into a private network."""
+"""SSRF protection: keeps a public site from leading the crawler into a private network."""
 
 import asyncio
 import ipaddress
@@ -22,7 +22,7 @@ async def system_lookup(hostname: str) -> list[str]:
 class AddressGuard:
     def __init__(self, lookup: Lookup = system_lookup) -> None:
         self._lookup = lookup
-        # A name stays what it first was, so that changing its DNS answer gains a site nothing.
+        # A name keeps its first classification, which defeats DNS rebinding.
         self._private: dict[str, bool] = {}
 
     async def check(self, from_host: str, to_host: str) -> None:
@@ -32,7 +32,7 @@ class AddressGuard:
             raise FetchError(_REFUSAL)
 
     async def addresses(self, hostname: str) -> list[str]:
-        """Where a connection to the name may go."""
+        """Resolves a name. Raises if a public name now has a private address."""
         addresses = await self._resolve(hostname)
         private = any(map(_is_private_address, addresses))
         if private > self._private.setdefault(hostname, private):

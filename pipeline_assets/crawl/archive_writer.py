@@ -1,4 +1,4 @@
-"""Getting fetched pages archived and read, at the least cost to the fetching process."""
+"""Archives fetched pages, leaving compression and parsing to the worker processes."""
 
 import asyncio
 from contextlib import suppress
@@ -19,23 +19,23 @@ class ArchiveWriter:
     """Segments wait for the workers in `spool`, where a run after a kill finds them."""
 
     def __init__(
-        self, crawl: Crawl, parse_pool: ParsePool, spool: Path, part: Shard | None
+        self, crawl: Crawl, parse_pool: ParsePool, spool: Path, shard: Shard | None
     ) -> None:
-        # The pages of a part are read afterwards, by all the machines.
-        self._reads_ahead = part is None
+        # A shard's pages are parsed afterwards, by all the machines.
+        self._parses_ahead = shard is None
         self.crawl = crawl
         self._parse_pool = parse_pool
         self._spool = spool
-        self._most_waiting = _SEGMENTS_PER_WORKER * worker_count()
+        self._max_backlog = _SEGMENTS_PER_WORKER * worker_count()
         self._close_leftovers()
-        self.writer = SegmentWriter(crawl, self._close, part.number if part else 0)
-        # The pages that are to be read once the open segment is closed.
-        self.unread: list[ParseJob] = []
+        self.writer = SegmentWriter(crawl, self._close, shard.number if shard else 0)
+        # The pages to parse once the open segment is closed.
+        self.unparsed: list[ParseJob] = []
 
-    async def keep_up(self) -> None:
+    async def apply_backpressure(self) -> None:
         """Call after each page. Holds the crawl back while the workers are far behind."""
         self.writer.flush_if_due()
-        while self._parse_pool.backlog() > self._most_waiting:
+        while self._parse_pool.backlog() > self._max_backlog:
             await asyncio.sleep(0.02)
 
     def finish(self) -> None:
@@ -43,9 +43,9 @@ class ArchiveWriter:
         self._parse_pool.wait()
 
     def _close(self, segment: OpenSegment) -> None:
-        jobs = self.unread if self._reads_ahead else []
+        jobs = self.unparsed if self._parses_ahead else []
         self._parse_pool.close_and_prepare(segment, jobs, self._spool)
-        self.unread = []
+        self.unparsed = []
 
     def _close_leftovers(self) -> None:
         self._spool.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""Fetching a page the polite way: robots.txt, the host's budget, redirects, secrets."""
+"""The crawler's HTTP client: robots.txt, throttling, redirects, retries and secrets."""
 
 import asyncio
 import random
@@ -10,7 +10,7 @@ from contextlib import suppress
 import httpx
 
 from pipeline_assets.archive.pages import Entry, Request, Response
-from pipeline_assets.archive.redaction import concealed
+from pipeline_assets.archive.redaction import redact
 from pipeline_assets.crawl.address_guard import AddressGuard
 from pipeline_assets.crawl.credentials import Credentials
 from pipeline_assets.crawl.download_handlers import DownloadHandler, Send
@@ -30,7 +30,7 @@ from pipeline_assets.sources.source import Source
 MAX_REDIRECTS = 10
 _OVERLOADED = (429, 503)
 _REFUSED = (401, 403)
-_PAST_CACHES = {"cache-control": "no-cache", "pragma": "no-cache"}
+_NO_CACHE = {"cache-control": "no-cache", "pragma": "no-cache"}
 
 
 class Client:
@@ -58,7 +58,9 @@ class Client:
         self._api = source.spec.api
         # By depth. Pages at other depths are fetched directly.
         self._renderings: dict[int | None, Rendering] = {
-            depth: own for depth, own in enumerate(source.spec.renderings) if own.via != "direct"
+            depth: rendering
+            for depth, rendering in enumerate(source.spec.renderings)
+            if rendering.via != "direct"
         }
         self._slot_server: SlotServer = source.project.backends.slot_server(source.project)
         self._slots = self._slot_server.slots
@@ -70,8 +72,8 @@ class Client:
     async def close(self) -> None:
         for task in self._robots.values():
             task.cancel()
-        for way in self._handlers.values():
-            await way.close()
+        for handler in self._handlers.values():
+            await handler.close()
         await self._direct.close()
         self._slot_server.close()
 
@@ -95,9 +97,9 @@ class Client:
             response = await self._follow(request, referrer, earlier, rendering, obey_robots)
         is_page = depth is not None and obey_robots
         if is_page and (
-            why := response_fault(response, self._fetch.max_age, depth in self._expecting)
+            reason := response_fault(response, self._fetch.max_age, depth in self._expecting)
         ):
-            raise FetchError(why, retry=why != STALE)
+            raise FetchError(reason, retry=reason != STALE)
         return response
 
     async def _follow(
@@ -115,13 +117,11 @@ class Client:
             if obey_robots and self._fetch.robots:
                 (await self._robots_of(origin)).check(self.masks.real(request.url))
             if rendering:
-                response = await self._send_by(rendering, request, origin)
+                response = await self._send_with_handler(rendering, request, origin)
             else:
                 response = await self._send(self._direct.send, request, origin, earlier)
                 if obey_robots and is_stale(response, self._fetch.max_age):
-                    response = await self._send(
-                        self._direct.send, request, origin, None, _PAST_CACHES
-                    )
+                    response = await self._send(self._direct.send, request, origin, None, _NO_CACHE)
             if not (target := redirect_target(response)):
                 return response
             referrer, request = request.url, self._redirected(request, response.status, target)
@@ -148,9 +148,9 @@ class Client:
         return min(self._fetch.backoff * 2.0**attempt * random.uniform(0.75, 1.25), MAX_BACKOFF)
 
     def _open_handlers(self, source: Source, transport: httpx.AsyncBaseTransport | None) -> None:
-        """Each way's libraries load only for a source that uses it."""
+        """Each handler's libraries load only for a source that uses it."""
         fetch, installation = self._fetch, None
-        if any(own.via == "browser" for own in self._renderings.values()):
+        if any(rendering.via == "browser" for rendering in self._renderings.values()):
             from pipeline_assets.crawl.browser.installation import find_installation
 
             installation = find_installation(source.project.environment())
@@ -184,10 +184,12 @@ class Client:
         unrendered = Rendering(via=self._api, render=False)
         return await self._follow(request, referrer, None, unrendered, obey_robots)
 
-    async def _send_by(self, rendering: Rendering, request: Request, origin: str) -> Response:
+    async def _send_with_handler(
+        self, rendering: Rendering, request: Request, origin: str
+    ) -> Response:
         if rendering.via == self._api and self._credentials.has_secret(request):
             raise FetchError("has a secret in its URL, which is never sent to a scraping API")
-        async with self._handlers[rendering.via].turn(origin, rendering) as send:
+        async with self._handlers[rendering.via].acquire(origin, rendering) as send:
             return await self._send(send, request, origin, None)
 
     async def _send(
@@ -196,14 +198,12 @@ class Client:
         request: Request,
         origin: str,
         earlier: Entry | None,
-        more_headers: dict[str, str] | None = None,
+        extra_headers: dict[str, str] | None = None,
     ) -> Response:
-        headers = self._credentials.headers_for(origin) | (more_headers or {})
-        # An unchanged body says nothing about the headers that a reading needs.
-        is_comparable = earlier and not (
-            request.body_type or earlier.headers or self._reads_headers
-        )
-        if earlier and is_comparable and earlier.url == request.url:
+        headers = self._credentials.headers_for(origin) | (extra_headers or {})
+        # An unchanged body says nothing about the headers that parsing needs.
+        needs_response = request.body_type or self._reads_headers or (earlier and earlier.headers)
+        if earlier and not needs_response and earlier.url == request.url:
             if earlier.etag:
                 headers["if-none-match"] = earlier.etag
             elif earlier.last_modified:
@@ -223,7 +223,7 @@ class Client:
         if response.status >= 400 and worth_retrying(response.status):
             raise FetchError(f"answered {response.status}", retry=True)
         throttle.speed_up()
-        return concealed(response, request.url, self._secrets)
+        return redact(response, request.url, self._secrets)
 
     def _redirected(self, request: Request, status: int, target: str) -> Request:
         url = self.masks.page(request.url, self._secrets.conceal_url(target))

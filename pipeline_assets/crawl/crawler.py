@@ -1,4 +1,4 @@
-"""The walk over the network: every page is fetched, reused or given up, and archived."""
+"""The crawl loop: downloads or reuses each page in the frontier, and archives it."""
 
 import asyncio
 from collections import Counter, defaultdict
@@ -12,7 +12,7 @@ from pipeline_assets.crawl.fetch_errors import FetchError, HostGivenUp
 from pipeline_assets.crawl.host_queue import HostQueue
 from pipeline_assets.crawl.plan import Plan
 from pipeline_assets.extract.rows import FAULTS
-from pipeline_assets.frontier.frontier import MISDIRECTED, Frontier, Visit
+from pipeline_assets.frontier.frontier import BAD_REDIRECT, Frontier, Visit
 from pipeline_assets.frontier.page_parser import ParsedPage
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.sources.fetch_spec import Fetch
@@ -42,7 +42,7 @@ class Crawler:
         self._earlier = plan.earlier.entries() if plan.earlier else {}
         self._distrusted = plan.distrusted
         # Whether downloads may be skipped by what the earlier crawl has.
-        self._trust = not plan.manifest.full
+        self._may_reuse = not plan.manifest.full
         self._archive_writer = archive_writer
         self._writer = archive_writer.writer
         self._archived = archive_writer.crawl.entries()
@@ -63,7 +63,8 @@ class Crawler:
         queues = self._queues.values()
         if sum(queue.has_broken_list or queue.had_outage for queue in queues) > len(queues) / 2:
             return True
-        return not has_been_resumed and any(own.lacks_links or own.had_outage for own in queues)
+        has_gaps = any(queue.lacks_links or queue.had_outage for queue in queues)
+        return has_gaps and not has_been_resumed
 
     def _add_all(self, visits: list[Visit]) -> None:
         if self._frontier.discovered > self._fetch.max_pages:
@@ -85,35 +86,35 @@ class Crawler:
     async def _work(self, queue: HostQueue) -> None:
         while waiting := queue.pop():
             visit, attempt = waiting
-            if attempt or not self._settle_from_archive(queue, visit):
+            if attempt or not self._reuse_archived(queue, visit):
                 await self._download(queue, visit, attempt)
-            await self._archive_writer.keep_up()
+            await self._archive_writer.apply_backpressure()
             # Pages that need no network would otherwise keep the loop from seeing a stop.
             if self.counts["pages"] % 64 == 0:
                 await asyncio.sleep(0)
         queue.workers -= 1
 
-    def _settle_from_archive(self, queue: HostQueue, visit: Visit) -> bool:
+    def _reuse_archived(self, queue: HostQueue, visit: Visit) -> bool:
         entry = self._archived.pop(visit.request.key, None)
-        is_there = entry and entry.outcome != "failed" and visit.request.url not in self._distrusted
-        if (
-            entry
-            and is_there
-            and not self._frontier.failure(visit, entry, self._parsed_page(visit, entry))
-        ):
-            self._settle(queue, visit, entry)
-            return True
+        usable = entry and entry.outcome != "failed" and visit.request.url not in self._distrusted
+        if entry and usable:
+            page = self._parse_if_needed(visit, entry)
+            if not self._frontier.failure(visit, entry, page):
+                self._complete(queue, visit, entry)
+                return True
         earlier = self._usable_earlier(visit) if self._fetch.trust_lastmod else None
-        if earlier and _vouches(visit.lastmod, earlier) and not self._frontier.gives_links(visit):
-            parsed_page = self._parse_pool.read(self._frontier.job(visit, earlier))
-            if parsed_page.listed and not any(FAULTS in row for row in parsed_page.rows):
+        is_unchanged = earlier and _is_unchanged(visit.lastmod, earlier)
+        if earlier and is_unchanged and not self._frontier.gives_links(visit):
+            page = self._parse_pool.read(self._frontier.job(visit, earlier))
+            if page.listed and not any(FAULTS in row for row in page.rows):
                 self.counts["unchanged"] += 1
-                self._settle(queue, visit, self._writer.add_unchanged(earlier, None, visit.lastmod))
+                entry = self._writer.add_unchanged(earlier, None, visit.lastmod)
+                self._complete(queue, visit, entry)
                 return True
         return False
 
     def _usable_earlier(self, visit: Visit) -> Entry | None:
-        is_trusted = self._trust and visit.request.url not in self._distrusted
+        is_trusted = self._may_reuse and visit.request.url not in self._distrusted
         earlier = self._earlier.get(visit.request.key) if is_trusted else None
         return earlier if earlier and earlier.outcome == "ok" else None
 
@@ -131,15 +132,14 @@ class Crawler:
         queue.failures_in_a_row, queue.last_good = 0, visit
         if response.status == 304 and earlier:
             self.counts["unchanged"] += 1
-            self._settle(
-                queue, visit, self._writer.add_unchanged(earlier, timestamp(), visit.lastmod)
-            )
+            entry = self._writer.add_unchanged(earlier, timestamp(), visit.lastmod)
+            self._complete(queue, visit, entry)
             return
         entry = self._archive(visit, response)
-        parsed_page = self._parsed_page(visit, entry, response.body)
-        is_wall = parsed_page and self._frontier.is_passing_wall(visit, parsed_page)
-        if not (is_wall and self._retry(visit, attempt, FetchError("met a wall", retry=True))):
-            self._settle(queue, visit, entry, parsed_page)
+        page = self._parse_if_needed(visit, entry, response.body)
+        is_blocked = page and self._frontier.is_temporary_block(visit, page)
+        if not (is_blocked and self._retry(visit, attempt, FetchError("met a wall", retry=True))):
+            self._complete(queue, visit, entry, page)
 
     def _archive(self, visit: Visit, response: Response) -> Entry:
         earlier = self._earlier.get(visit.request.key)
@@ -169,12 +169,12 @@ class Crawler:
         if self._retry(visit, attempt, error):
             return
         queue.pages_given_up += isinstance(error, HostGivenUp)
-        self._settle(queue, visit, self._writer.add_failure(visit.request, error.reason))
-        if error.retry and queue.looks_dead and not await self._still_answers(queue):
+        self._complete(queue, visit, self._writer.add_failure(visit.request, error.reason))
+        if error.retry and queue.looks_dead and not await self._host_is_up(queue):
             queue.given_up = f"the host stopped answering ({error.reason})"
 
-    async def _still_answers(self, queue: HostQueue) -> bool:
-        """A run of broken pages is no dead host: ask for one that worked."""
+    async def _host_is_up(self, queue: HostQueue) -> bool:
+        """Refetches a page that worked, since a run of broken pages need not be an outage."""
         queue.failures_in_a_row = 0
         if queue.last_good is None:
             return False
@@ -186,37 +186,36 @@ class Crawler:
             return False
         return True
 
-    def _parsed_page(
+    def _parse_if_needed(
         self, visit: Visit, entry: Entry, body: bytes | None = None
     ) -> ParsedPage | None:
-        """Only a page whose content decides how the crawl goes on is read at once."""
-        if entry.outcome == "ok" and (
-            self._frontier.gives_links(visit) or self._frontier.expects(visit)
-        ):
+        """Parses a page at once only if its content decides what is crawled next."""
+        is_needed = self._frontier.gives_links(visit) or self._frontier.expects(visit)
+        if entry.outcome == "ok" and is_needed:
             return self._parse_pool.read(self._frontier.job(visit, entry), body)
         return None
 
-    def _settle(
-        self, queue: HostQueue, visit: Visit, entry: Entry, parsed_page: ParsedPage | None = None
+    def _complete(
+        self, queue: HostQueue, visit: Visit, entry: Entry, page: ParsedPage | None = None
     ) -> None:
-        parsed_page = parsed_page or self._parsed_page(visit, entry)
+        page = page or self._parse_if_needed(visit, entry)
         queue.pages += 1
         self.counts["pages"] += visit.via != "probe"
-        if failure := self._frontier.failure(visit, entry, parsed_page):
+        if failure := self._frontier.failure(visit, entry, page):
             self.counts["failed"] += 1
-            queue.lacks_links |= self._frontier.gives_links(visit) and failure != MISDIRECTED
+            queue.lacks_links |= self._frontier.gives_links(visit) and failure != BAD_REDIRECT
             queue.has_broken_list |= self._frontier.breaks_list(visit)
-        elif entry.outcome == "ok" and not parsed_page:
-            self._archive_writer.unread.append(self._frontier.job(visit, entry))
+        elif entry.outcome == "ok" and not page:
+            self._archive_writer.unparsed.append(self._frontier.job(visit, entry))
         else:
             self.counts["absent"] += entry.outcome == "absent" and visit.via != "probe"
-            onward = self._frontier.onward(visit, entry, parsed_page)
+            onward = self._frontier.onward(visit, entry, page)
             # How a site counts its pages seldom changes, so only a full crawl asks.
-            self._add_all([own for own in onward if own.via != "probe" or not self._trust])
+            self._add_all([v for v in onward if v.via != "probe" or not self._may_reuse])
 
 
-def _vouches(lastmod: str, copy: Entry) -> bool:
-    """A date without a time covers a whole day, in a zone that it does not name."""
+def _is_unchanged(lastmod: str, copy: Entry) -> bool:
+    """Whether `lastmod` shows the copy is current. A bare date covers a day in any zone."""
     if not lastmod or lastmod != copy.lastmod:
         return False
     if "T" in lastmod or ":" in lastmod:

@@ -14,14 +14,14 @@ from pipeline_assets.sources.fetch_spec import API_KEY_NAMES, HARMLESS_HEADERS
 from pipeline_assets.sources.source import Source
 
 PRODUCT_TOKEN = "pipeline-assets"
-_USUAL_HEADERS = {
+_DEFAULT_HEADERS = {
     "user-agent": f"{PRODUCT_TOKEN}/{metadata.version('pipeline-assets')} (scheduled scraper)",
     "accept": "text/html,application/xhtml+xml,application/xml,application/json,*/*;q=0.8",
 }
 
 
 def secrets_of(source: Source) -> Secrets:
-    """Raises if one is missing, which is before any request."""
+    """The secrets that a source uses. Raises if one is not set."""
     spec = source.spec
     texts = [*(start.text for start in spec.start), *spec.fetch.headers.values()]
     texts += [spec.fetch.proxy or ""]
@@ -37,11 +37,11 @@ class Credentials:
         self._masks = masks
         spec = source.spec
         written = {name.lower(): value for name, value in spec.fetch.headers.items()}
-        self._own_headers = {name: self.secrets.reveal(value) for name, value in written.items()}
-        for name, value in self._own_headers.items():
+        self._private_headers = {name: self.secrets.reveal(text) for name, text in written.items()}
+        for name, value in self._private_headers.items():
             if not value.isprintable():
                 raise UsageError(f"The value for the {name} header has a line break. Remove it.")
-        self._public_headers = _USUAL_HEADERS | {
+        self._public_headers = _DEFAULT_HEADERS | {
             name: written[name]
             for name in HARMLESS_HEADERS
             if name in written and not names_in(written[name])
@@ -57,8 +57,8 @@ class Credentials:
             names |= in_headers
 
     def headers_for(self, origin: str) -> dict[str, str]:
-        own = self._own_headers if origin in self._names else {}
-        return self._public_headers | own
+        private = self._private_headers if origin in self._names else {}
+        return self._public_headers | private
 
     def reveal(self, request: Request, origin: str) -> Request:
         """The request as it goes on the wire."""

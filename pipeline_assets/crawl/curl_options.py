@@ -1,4 +1,4 @@
-"""How libcurl is set up for a whole crawl: its limits, its proxy and whom it trusts."""
+"""The libcurl options for a whole crawl: limits, proxy and CA certificates."""
 
 import os
 import ssl
@@ -8,23 +8,23 @@ import pycurl
 from pipeline_assets.archive.compression import MAX_BODY_BYTES
 from pipeline_assets.extract.urls import resolve, usual_port
 
-_ALWAYS = {
+_BASE_OPTIONS = {
     pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
     pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
     pycurl.MAXFILESIZE_LARGE: MAX_BODY_BYTES,
     pycurl.BUFFERSIZE: 2**17,
     pycurl.NOSIGNAL: True,
-    # A connection that has been idle for longer may have been dropped without a word.
+    # A connection that has been idle for longer may have been dropped silently.
     pycurl.MAXAGE_CONN: 15,
 }
 
 
-def lasting_options(proxy: str | None) -> dict[int, object]:
-    return {**_ALWAYS, **_through(proxy), **_trusted_certificates()}
+def crawl_options(proxy: str | None) -> dict[int, object]:
+    return {**_BASE_OPTIONS, **_proxy_options(proxy), **_trusted_certificates()}
 
 
-def _through(proxy: str | None) -> dict[int, str | int]:
-    """The environment's proxy variables do not count."""
+def _proxy_options(proxy: str | None) -> dict[int, str | int]:
+    """Ignores the environment's proxy variables."""
     if not proxy:
         # Every name is pinned, and libcurl would look through them all for an expired one.
         return {pycurl.PROXY: "", pycurl.DNS_CACHE_TIMEOUT: -1}
@@ -35,7 +35,7 @@ def _through(proxy: str | None) -> dict[int, str | int]:
 
 
 def _trusted_certificates() -> dict[int, str | None]:
-    """Python's own, which SSL_CERT_FILE and SSL_CERT_DIR change."""
+    """Python's default certificates, which SSL_CERT_FILE and SSL_CERT_DIR change."""
     paths = ssl.get_default_verify_paths()
     file = paths.cafile
     # Beside a folder, libcurl would read the whole file again for each connection.

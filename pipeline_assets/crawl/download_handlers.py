@@ -1,4 +1,4 @@
-"""What every way to fetch offers to the client, which adds politeness, retries and secrets."""
+"""The download handler interface. The client adds politeness, retries and secrets."""
 
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager
@@ -9,15 +9,15 @@ from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.crawl.fetch_errors import FetchError
 from pipeline_assets.sources.fetch_spec import Rendering
 
-# One exchange with the site. A redirect is an answer like any other. Raises FetchError.
+# One exchange with the site. Redirects are not followed. Raises FetchError.
 Send = Callable[[Request, dict[str, str]], Awaitable[Response]]
-# This charset outranks an old `<meta charset>`, and no ETag could vouch for a rendered page.
+# This charset outranks an old `<meta charset>`, and no ETag could validate a rendered page.
 RENDERED_HEADERS = [("content-type", "text/html; charset=utf-8")]
 
 
 class DownloadHandler(Protocol):
-    def turn(self, origin: str, rendering: Rendering) -> AbstractAsyncContextManager[Send]:
-        """Waits until the way can send at once, so that its queue never bunches up requests."""
+    def acquire(self, origin: str, rendering: Rendering) -> AbstractAsyncContextManager[Send]:
+        """Waits until the handler can send at once, so that queued requests never burst."""
 
     async def close(self) -> None: ...
 

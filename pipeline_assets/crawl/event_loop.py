@@ -1,4 +1,4 @@
-"""Running a crawl's event loop beside the main thread.
+"""Runs a crawl's event loop in a background thread.
 
 Ctrl-C and Dagster's Terminate raise in the main thread, at any line. Inside an event loop they
 would hit one task and could be lost; here they cancel the whole crawl and are raised again.

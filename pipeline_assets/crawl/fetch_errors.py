@@ -1,4 +1,4 @@
-"""Why a request gave no page."""
+"""The errors that fetching a page can raise."""
 
 from pipeline_assets.project.errors import PipelineError
 

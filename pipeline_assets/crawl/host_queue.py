@@ -1,4 +1,4 @@
-"""One host's queue of pages, and the signs that the host has died."""
+"""One host's queue of pages, and the counts that show when the host is down."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -19,7 +19,7 @@ class HostQueue:
     last_good: Visit | None = None
     pages: int = 0
     pages_given_up: int = 0
-    # A page failed that would have led to others; and nothing says how many.
+    # A page with links failed; and a page failed that leaves a gap of unknown size.
     lacks_links: bool = False
     has_broken_list: bool = False
     _retries: deque[tuple[Visit, int]] = field(default_factory=deque)

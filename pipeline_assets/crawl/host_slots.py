@@ -1,4 +1,4 @@
-"""A host's pace and its requests in flight, shared through locked files by a machine's crawls."""
+"""Per-host delay and concurrency slots, shared by a machine's crawls through lock files."""
 
 import fcntl
 import hashlib
@@ -18,14 +18,14 @@ _TIMES_FILE = -1
 
 class Claim(NamedTuple):
     slot: int | None
-    # Without a slot: the seconds until the next turn, and until the host's pause is over.
+    # Without a slot: the seconds until the next request, and until the host's pause is over.
     next_in: float = 0
     paused_for: float = 0
 
 
 class Slots(Protocol):
     def claim(self, gap: float) -> Claim:
-        """If it is granted, the next turn comes `gap` seconds later."""
+        """If it is granted, the next request may start `gap` seconds later."""
 
     def release(self, slot: int) -> None: ...
 
@@ -116,8 +116,8 @@ class FileSlots:
 
 
 def _shared_folder() -> Path:
-    usual = Path(tempfile.gettempdir()) / f"pipeline-assets-hosts-{os.getuid()}"
-    folder = Path(os.environ.get("PIPELINE_HOSTS_DIR") or usual)
+    default = Path(tempfile.gettempdir()) / f"pipeline-assets-hosts-{os.getuid()}"
+    folder = Path(os.environ.get("PIPELINE_HOSTS_DIR") or default)
     folder.mkdir(mode=0o700, exist_ok=True)
     if folder.lstat().st_uid != os.getuid():
         raise PermissionError(0, "it belongs to another user", str(folder))

@@ -1,4 +1,4 @@
-"""One HTTP exchange with the site itself, with its cookies."""
+"""The download handler for direct HTTP requests, with cookies."""
 
 import re
 from collections import defaultdict
@@ -7,7 +7,7 @@ from http.cookiejar import Cookie
 
 import httpx
 
-from pipeline_assets.archive.compression import TooLarge, decoded
+from pipeline_assets.archive.compression import TooLarge, decode_body
 from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.archive.warc import MEDIA_TYPES
 from pipeline_assets.crawl.fetch_errors import FetchError
@@ -21,7 +21,7 @@ class HttpHandler:
     def __init__(self, transport: httpx.AsyncBaseTransport, timeout: float) -> None:
         self._transport = transport
         self._timeout = timeout
-        # A jar per port, since cookies on their own would cross to another server on the host.
+        # A jar per port, or cookies would leak to another server on the host.
         self._jars: defaultdict[int | None, httpx.Cookies] = defaultdict(httpx.Cookies)
 
     async def send(self, request: Request, headers: dict[str, str]) -> Response:
@@ -67,7 +67,7 @@ class HttpHandler:
         if response.header("set-cookie"):
             reply.request = httpx.Request(outgoing.method, url)
             self._jars[outgoing.url.port].extract_cookies(reply)
-        return _unpacked(response)
+        return _decompressed(response)
 
 
 @lru_cache(maxsize=4096)
@@ -75,10 +75,10 @@ def _parsed(origin: str) -> httpx.URL:
     return httpx.URL(origin)
 
 
-def _unpacked(response: Response) -> Response:
+def _decompressed(response: Response) -> Response:
     if not (encoding := response.header("content-encoding")):
         return response
     try:
-        return response._replace(body=decoded(response.body, encoding))
+        return response._replace(body=decode_body(response.body, encoding))
     except ValueError as error:
         raise FetchError(str(error), retry=not isinstance(error, TooLarge)) from None

@@ -1,4 +1,4 @@
-"""Submitting a login form. Nothing of it is archived."""
+"""Submits a login form. The exchange is not archived."""
 
 from datetime import UTC, datetime
 from functools import partial
@@ -42,10 +42,10 @@ def _document(response: Response, client: Client) -> Document:
 def _form(page: Document, login: Login) -> tuple[str, dict[str, str]] | None:
     """Where the form that has most of our fields posts to, and its hidden inputs."""
 
-    def fit(form: Element) -> int:
+    def matching_inputs(form: Element) -> int:
         return sum(field.get("name") in login.form for field in form.iter("input"))
 
-    form = max(page.tree.iter("form"), key=fit, default=None)
+    form = max(page.tree.iter("form"), key=matching_inputs, default=None)
     if form is None:
         return None
     hidden = {
@@ -60,13 +60,13 @@ def _form(page: Document, login: Login) -> tuple[str, dict[str, str]] | None:
 def _check_outcome(response: Response, client: Client, login: Login) -> None:
     page = _document(response, client)
     if response.status >= 400:
-        sign = f"it answered {response.status}"
+        problem = f"it answered {response.status}"
     elif login.expect and not first_matches(compile_selectors(login.expect), Scope(page, {})):
-        sign = "the page after it lacks what `login.expect` selects"
+        problem = "the page after it lacks what `login.expect` selects"
     elif not login.expect and page.tree.xpath("//input[@type='password']"):
-        sign = "the page after it still asks for a password"
+        problem = "the page after it still asks for a password"
     else:
         return
     raise PipelineError(
-        f"Logging in at {login.url} failed: {sign}. Check the values under `login.form`."
+        f"Logging in at {login.url} failed: {problem}. Check the values under `login.form`."
     )

@@ -1,4 +1,4 @@
-"""A few pages, one after another, with the source's manners and credentials."""
+"""Fetches single pages synchronously, with the source's politeness settings and credentials."""
 
 import asyncio
 from collections.abc import Iterator

@@ -15,9 +15,9 @@ class Plan:
     manifest: Manifest
     seeds: list[Seed]
     resumed: Crawl | None
-    # The last whole crawl, whose pages this one may refer to.
+    # The last complete crawl, whose pages this one may refer to.
     earlier: Crawl | None
-    # URLs whose copies there were judged not to be the page.
+    # URLs whose copies in that crawl were soft errors.
     distrusted: frozenset[str] = frozenset()
 
 
@@ -31,12 +31,12 @@ def plan_crawl(source: Source, day: date, highest_loaded: Any, full: bool) -> Pl
     archive = source.project.archive(source.name)
     last = next(reversed(crawls_on(archive, day)), None)
     if last and (manifest := last.manifest()).state == "open" and manifest.full >= full:
-        fresh = _new(source, day, highest_loaded, manifest.full)
+        fresh = _new_crawl(source, day, highest_loaded, manifest.full)
         if fresh[0].starts == manifest.starts:
-            return Plan(manifest, fresh[1], last, _last_whole(source, day, last))
-    manifest, seeds = _new(source, day, highest_loaded, full or _refresh_is_due(source, day))
-    # Asked for by name, a full crawl stores every page anew, which also mends a damaged archive.
-    return Plan(manifest, seeds, None, None if full else _last_whole(source, day))
+            return Plan(manifest, fresh[1], last, _last_complete(source, day, last))
+    manifest, seeds = _new_crawl(source, day, highest_loaded, full or _refresh_is_due(source, day))
+    # `--full` stores every page anew, which also repairs a damaged archive.
+    return Plan(manifest, seeds, None, None if full else _last_complete(source, day))
 
 
 def new_manifest(source: Source, started_at: datetime, seeds: list[Seed]) -> Manifest:
@@ -44,7 +44,7 @@ def new_manifest(source: Source, started_at: datetime, seeds: list[Seed]) -> Man
     return Manifest(started_at=started_at, kind=kind, starts=digest_of(repr(seeds)))
 
 
-def _new(source: Source, day: date, highest: Any, full: bool) -> tuple[Manifest, list[Seed]]:
+def _new_crawl(source: Source, day: date, highest: Any, full: bool) -> tuple[Manifest, list[Seed]]:
     watermark = watermark_for(source.spec, None if full else highest)
     seeds = resolve_seeds(source, day, watermark)
     details = {"full": full, "watermark": None if watermark is None else str(watermark)}
@@ -55,16 +55,16 @@ def _refresh_is_due(source: Source, day: date) -> bool:
     for crawl in crawls_backwards(source.project.archive(source.name), day):
         if (day - crawl.day).days >= source.spec.fetch.full_refresh_days:
             break
-        if (manifest := crawl.manifest()).full and _is_whole(manifest):
+        if (manifest := crawl.manifest()).full and _is_complete(manifest):
             return False
     return True
 
 
-def _last_whole(source: Source, day: date, but: Crawl | None = None) -> Crawl | None:
+def _last_complete(source: Source, day: date, excluded: Crawl | None = None) -> Crawl | None:
     crawls = crawls_backwards(source.project.archive(source.name), day)
-    return next((own for own in crawls if own != but and _is_whole(own.manifest())), None)
+    return next((c for c in crawls if c != excluded and _is_complete(c.manifest())), None)
 
 
-def _is_whole(manifest: Manifest) -> bool:
+def _is_complete(manifest: Manifest) -> bool:
     is_nearly = manifest.reached_its_end and manifest.failed < manifest.pages / 2
     return manifest.state == "finished" or is_nearly

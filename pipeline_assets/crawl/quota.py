@@ -1,4 +1,4 @@
-"""What a crawl has spent, and the caps that stop it."""
+"""Counts a crawl's requests and API credits, and stops it at their caps."""
 
 import asyncio
 import math
@@ -9,7 +9,7 @@ from typing import NoReturn
 from pipeline_assets.crawl.fetch_errors import CapReached
 from pipeline_assets.sources.spec import Spec
 
-_USUAL_PAID_REQUESTS = 10_000
+_DEFAULT_MAX_PAID_REQUESTS = 10_000
 
 
 class Quota:
@@ -19,58 +19,57 @@ class Quota:
         self.requests = requests
         self.credits = credits
         self.on_charge: Callable[[], None] = lambda: None
-        self.max_requests = spec.fetch.max_requests or (
-            _USUAL_PAID_REQUESTS if spec.api else math.inf
-        )
+        default = _DEFAULT_MAX_PAID_REQUESTS if spec.api else math.inf
+        self.max_requests = spec.fetch.max_requests or default
         self._max_credits = spec.fetch.max_credits
-        self._dearest = 0
-        self._promised = 0
-        self._under_way = 0
+        self._highest_price = 0
+        self._reserved = 0
+        self._in_flight = 0
         self._call_ended = asyncio.Event()
 
     def charge(self, credits: int) -> None:
         self.credits += credits
-        self._dearest = max(self._dearest, credits)
+        self._highest_price = max(self._highest_price, credits)
         self.on_charge()
 
     @asynccontextmanager
-    async def room_for_call(self) -> AsyncIterator[None]:
-        """Sets credits aside for one call. Raises once none are left and no call is under way."""
-        while cap := self._cap_in_the_way():
-            if not self._promised:
+    async def reserve_credits(self) -> AsyncIterator[None]:
+        """Reserves credits for one call. Raises once none are left and no call is in flight."""
+        while cap := self._exceeded_cap():
+            if not self._reserved:
                 raise CapReached(cap)
-            await self._next_end()
-        self._promised += 1
+            await self._wait_for_a_call()
+        self._reserved += 1
         try:
             yield
         finally:
-            self._promised -= 1
+            self._reserved -= 1
             self._call_ended.set()
 
     @contextmanager
     def paid_call(self) -> Iterator[None]:
-        """No cap cuts a call short, since it is paid for either way."""
-        self._under_way += 1
+        """Marks a call as in flight. A cap waits for it, since it is billed anyway."""
+        self._in_flight += 1
         try:
             yield
         finally:
-            self._under_way -= 1
+            self._in_flight -= 1
             self._call_ended.set()
 
     async def stop_at_request_cap(self) -> NoReturn:
-        while self._under_way:
-            await self._next_end()
+        while self._in_flight:
+            await self._wait_for_a_call()
         raise CapReached(f"it made {self.requests:,} requests (`fetch.max_requests`)")
 
-    def _cap_in_the_way(self) -> str:
+    def _exceeded_cap(self) -> str:
         if self._max_credits is None:
             return ""
         # A call's price is known only afterwards, so the first goes alone.
-        price = self._dearest or (math.inf if self._promised else 1)
-        if self.credits + (self._promised + 1) * price <= self._max_credits:
+        price = self._highest_price or (math.inf if self._reserved else 1)
+        if self.credits + (self._reserved + 1) * price <= self._max_credits:
             return ""
         return f"it spent {self.credits:,} of {self._max_credits:,} credits (`fetch.max_credits`)"
 
-    async def _next_end(self) -> None:
+    async def _wait_for_a_call(self) -> None:
         self._call_ended.clear()
         await self._call_ended.wait()

@@ -45,7 +45,7 @@ class Session:
         sample: int | None = None,
         part: Shard | None = None,
     ) -> None:
-        self._part = part
+        self._shard = part
         self._manifest = plan.manifest
         self._source = source
         self._day = day
@@ -69,15 +69,15 @@ class Session:
         quota = Quota(source.spec, plan.manifest.requests, plan.manifest.credits)
         requests = (visit.request for visit in starts)
         client = Client(source, self._parse_pool.masks, requests, quota=quota)
-        if self._part:
-            starts = self._part.own_starts(starts, self._parse_pool.masks)
+        if self._shard:
+            starts = self._shard.assigned_starts(starts, self._parse_pool.masks)
         try:
             if source.spec.login:
                 await log_in(client, source.spec.login)
             archive = source.project.archive(source.name)
             crawl = plan.resumed or Crawl.create(archive, self._day, plan.manifest, plan.seeds)
             spool = source.project.cache(source.name) / "spool"
-            archive_writer = ArchiveWriter(crawl, self._parse_pool, spool, self._part)
+            archive_writer = ArchiveWriter(crawl, self._parse_pool, spool, self._shard)
             self._crawler = Crawler(
                 source.spec, plan, archive_writer, self._frontier, self._parse_pool
             )
@@ -108,9 +108,8 @@ class Session:
     def _record(self, crawl: Crawl, client: Client, began: float, stopped: str | None) -> None:
         assert self._crawler
         before, counts = self._plan.manifest, self._crawler.counts
-        is_open = stopped or self._crawler.is_worth_resuming(
-            has_been_resumed=before.reached_its_end
-        )
+        has_been_resumed = before.reached_its_end
+        is_open = stopped or self._crawler.is_worth_resuming(has_been_resumed)
         update = {
             "state": "open" if is_open else "finished",
             "stopped_because": stopped,
@@ -121,5 +120,5 @@ class Session:
             "seconds": round(before.seconds + time.monotonic() - began, 3),
         }
         self._manifest = before.model_copy(update=update)
-        if not self._part or self._part.of == 1:
+        if not self._shard or self._shard.of == 1:
             crawl.write_manifest(self._manifest)

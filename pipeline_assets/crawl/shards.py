@@ -1,4 +1,4 @@
-"""One crawl made by several machines at once, each from the starts on some of its hosts."""
+"""Splits a crawl into shards by start host, for several machines to run at once."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -17,36 +17,39 @@ class Shard:
     number: int
     of: int
 
-    def own_starts(self, starts: list[Visit], masks: Masks) -> list[Visit]:
+    def assigned_starts(self, starts: list[Visit], masks: Masks) -> list[Visit]:
         hosts = [_site(visit, masks) for visit in starts]
-        # Dealt out from the largest down, which every part works out alike.
+        # Round robin from the largest host down, which gives every shard the same split.
         ranked = [host for host, _ in Counter(hosts).most_common()]
-        own = set(ranked[self.number - 1 :: self.of])
-        return [visit for visit, host in zip(starts, hosts, strict=True) if host in own]
+        assigned = set(ranked[self.number - 1 :: self.of])
+        return [visit for visit, host in zip(starts, hosts, strict=True) if host in assigned]
 
 
 def shards_for(spec: Spec, starts: Iterable[Visit], masks: Masks, machines: int) -> list[Shard]:
-    # A session, and a cap on what is spent, cannot be shared out.
-    is_whole = spec.login or spec.api or spec.fetch.max_requests
-    count = 1 if is_whole else max(min(len({_site(v, masks) for v in starts}), machines), 1)
+    # A login session or a spending cap cannot be split.
+    is_indivisible = spec.login or spec.api or spec.fetch.max_requests
+    count = 1 if is_indivisible else max(min(len({_site(v, masks) for v in starts}), machines), 1)
     return [Shard(number + 1, count) for number in range(count)]
 
 
 def blank(manifest: Manifest) -> Manifest:
-    """What a part counts on from."""
+    """The manifest with its counts at zero, for a shard to start from."""
     return manifest.model_copy(update=dict.fromkeys(_COUNTS, 0) | {"retries": {}, "seconds": 0})
 
 
-def joined(before: Manifest, parts: Sequence[Manifest]) -> Manifest:
-    update = {name: sum(getattr(part, name) for part in parts) for name in _COUNTS}
+def joined(before: Manifest, shards: Sequence[Manifest]) -> Manifest:
+    """Merges the shards' manifests into the crawl's."""
+    update = {name: sum(getattr(shard, name) for shard in shards) for name in _COUNTS}
     update["requests"] += before.requests
     return before.model_copy(
         update=update
         | {
-            "state": "open" if any(part.state == "open" for part in parts) else "finished",
-            "stopped_because": next(filter(None, (p.stopped_because for p in parts)), None),
-            "retries": dict(sum((Counter(own.retries) for own in (before, *parts)), Counter())),
-            "seconds": round(before.seconds + max(part.seconds for part in parts), 3),
+            "state": "open" if any(shard.state == "open" for shard in shards) else "finished",
+            "stopped_because": next(filter(None, (s.stopped_because for s in shards)), None),
+            "retries": dict(
+                sum((Counter(manifest.retries) for manifest in (before, *shards)), Counter())
+            ),
+            "seconds": round(before.seconds + max(shard.seconds for shard in shards), 3),
         }
     )
 

@@ -1,4 +1,4 @@
-"""A host's request budget: its pace, its requests in flight, and its wish for a pause."""
+"""Throttles requests to one host: delay, concurrency, backoff and Retry-After."""
 
 import asyncio
 import random
@@ -14,18 +14,18 @@ MAX_PAUSE = 3600
 MAX_BACKOFF = 60
 _RECOVERY = 0.9
 # A host that answers only 503 is given up after this many more than one page's retries,
-_MORE_REFUSALS = 4
+_EXTRA_503S = 4
 # or, where other hosts' rows wait for it, once its pauses come to this many seconds.
-_OUTAGE_BESIDE_OTHERS = 120
+_MAX_MULTI_HOST_OUTAGE = 120
 
 
 class Throttle:
     def __init__(
-        self, slots: Slots, fetch: Fetch, sockets: asyncio.Semaphore, holds_up_others: bool
+        self, slots: Slots, fetch: Fetch, sockets: asyncio.Semaphore, has_other_hosts: bool
     ) -> None:
-        self._longest_outage = _OUTAGE_BESIDE_OTHERS if holds_up_others else float("inf")
+        self._max_outage = _MAX_MULTI_HOST_OUTAGE if has_other_hosts else float("inf")
         # The 503s since the last other answer, and the pauses that they brought.
-        self._refusals = 0
+        self._503_count = 0
         self._outage = 0.0
         self._slots = slots
         self._fetch = fetch
@@ -39,12 +39,12 @@ class Throttle:
     async def acquire(self) -> int:
         """Wait until a request may start. Returns the slot to `release`."""
         async with self._queue:
-            # Around a steady beat, so that chance does not add up to a slow or a hasty crawl.
+            # Each jitter cancels the previous one, so the mean delay does not drift.
             last, self._jitter = self._jitter, random.uniform(-0.25, 0.25)
             jittered = self._fetch.delay * (1 + self._jitter - last)
             while True:
-                is_down = self._refusals >= self._fetch.retries + _MORE_REFUSALS
-                if is_down or self._outage > self._longest_outage:
+                is_down = self._503_count >= self._fetch.retries + _EXTRA_503S
+                if is_down or self._outage > self._max_outage:
                     raise HostGivenUp("the host is unavailable (it answers 503)")
                 await self._sockets.acquire()
                 slot = None
@@ -69,30 +69,30 @@ class Throttle:
         self._slots.release(slot)
 
     def slow_down(self, sent_at: float, response: Response) -> None:
-        # Requests that were already in flight tell of the same overload.
-        if is_news := sent_at > self._slowed_at:
+        # Requests that were already in flight report the same overload.
+        if is_new := sent_at > self._slowed_at:
             self._slowed_at = time.time()
             doubled = max(self._extra_delay * 2, self._fetch.backoff / 4)
             self._extra_delay = min(doubled, MAX_BACKOFF)
-        asked = _seconds_asked(response.header("retry-after"), response.header("date"))
+        asked = _retry_after_seconds(response.header("retry-after"), response.header("date"))
         pause = max(asked, self._extra_delay)
-        if is_news and response.status == 503:
-            self._refusals += 1
+        if is_new and response.status == 503:
+            self._503_count += 1
             self._outage += pause
         # Just over the limit is enough to end a crawl, and does not bar the host for years.
         self._slots.postpone(0, min(pause, MAX_PAUSE * 1.1))
 
     def speed_up(self) -> None:
-        self._refusals, self._outage = 0, 0
+        self._503_count, self._outage = 0, 0
         self._extra_delay = self._extra_delay * _RECOVERY if self._extra_delay > 0.001 else 0.0
 
     def obey_crawl_delay(self, seconds: float) -> None:
-        """From now on, and counting the request for robots.txt that told of it."""
+        """Applies a Crawl-delay, counting from the request for robots.txt."""
         self._crawl_delay = min(seconds, MAX_PAUSE)
         self._slots.postpone(self._crawl_delay, 0)
 
 
-def _seconds_asked(retry_after: str, server_date: str) -> float:
+def _retry_after_seconds(retry_after: str, server_date: str) -> float:
     """Retry-After is seconds or a date (RFC 9110, 10.2.3), the latter by the server's clock."""
     if retry_after.isascii() and retry_after.strip().replace(".", "", 1).isdigit():
         return float(retry_after)

@@ -10,14 +10,14 @@ import pycurl
 
 from pipeline_assets.archive.compression import TOO_LARGE
 from pipeline_assets.crawl.address_guard import AddressGuard
-from pipeline_assets.crawl.curl_options import lasting_options
+from pipeline_assets.crawl.curl_options import crawl_options
 from pipeline_assets.crawl.fetch_errors import FetchError
 from pipeline_assets.extract.urls import usual_port
 
 MAX_SOCKETS = 256
 _SECONDS_PER_LOOKUP = 60
-# In fixed words: libcurl's own messages quote hosts, which may be secrets.
-_FOR_GOOD = {
+# Fixed messages: libcurl's own messages quote hosts, which may be secrets.
+_PERMANENT_ERRORS = {
     pycurl.E_URL_MALFORMAT: "is not a usable URL",
     pycurl.E_FILESIZE_EXCEEDED: TOO_LARGE,
     pycurl.E_PEER_FAILED_VERIFICATION: "has a TLS certificate that is not trusted",
@@ -25,7 +25,7 @@ _FOR_GOOD = {
 }
 _TIMED_OUT = "timed out"
 _LOST = "connection lost"
-_PASSING = {
+_TRANSIENT_ERRORS = {
     pycurl.E_OPERATION_TIMEDOUT: _TIMED_OUT,
     pycurl.E_COULDNT_CONNECT: "could not connect",
     pycurl.E_SSL_CONNECT_ERROR: "TLS handshake failed",
@@ -47,7 +47,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
     def __init__(self, guard: AddressGuard, proxy: str | None) -> None:
         self._guard = guard
         self._proxy = proxy
-        self._options = lasting_options(proxy)
+        self._options = crawl_options(proxy)
         self._lookups: dict[str, tuple[list[str], float]] = {}
         self._idle: list[pycurl.Curl] = []
         self._transfers = pycurl.AsyncCurlMulti()
@@ -58,7 +58,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         head: list[bytes] = []
         body: list[bytes] = []
         curl = self._idle.pop() if self._idle else self._new_handle()
-        self._describe(request, curl)
+        self._set_request(request, curl)
         curl.setopt(pycurl.RESOLVE, pinned)
         curl.setopt(pycurl.HEADERFUNCTION, head.append)
         curl.setopt(pycurl.WRITEFUNCTION, body.append)
@@ -66,7 +66,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             await self._transfers.add_handle(curl)
         except pycurl.error as error:
             answered = curl.getinfo(pycurl.RESPONSE_CODE) >= 200
-            if not (answered and _ended_as_browsers_allow(error, head)):
+            if not (answered and _is_close_delimited(error, head)):
                 raise self._failure(int(error.args[0]), curl) from None
         status, content = curl.getinfo(pycurl.RESPONSE_CODE), b"".join(body)
         # The handle would keep the page in memory until its next use.
@@ -83,7 +83,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             curl.setopt(option, value)
         return curl
 
-    def _describe(self, request: httpx.Request, curl: pycurl.Curl) -> None:
+    def _set_request(self, request: httpx.Request, curl: pycurl.Curl) -> None:
         assert isinstance(request.stream, httpx.SyncByteStream), "bodies are small"
         url, target = request.url, request.extensions["target"]
         # To libcurl, "name;" is an empty header, and "name:" drops one that it would add.
@@ -115,16 +115,16 @@ class NetworkTransport(httpx.AsyncBaseTransport):
                     found = await self._guard.addresses(hostname)
             except TimeoutError:
                 raise FetchError(_TIMED_OUT, retry=True) from None
-            addresses = [f"[{own}]" if ":" in own else own for own in found if own != hostname]
+            addresses = [f"[{ip}]" if ":" in ip else ip for ip in found if ip != hostname]
             self._lookups[hostname] = addresses, time.monotonic() + _SECONDS_PER_LOOKUP
         if not addresses:
             return []
         return [f"{hostname}:{url.port or usual_port(url.scheme)}:{','.join(addresses)}"]
 
     def _failure(self, code: int, curl: pycurl.Curl) -> FetchError:
-        if code in _FOR_GOOD:
-            return FetchError(_FOR_GOOD[code])
-        reason = _PASSING.get(code, _LOST)
+        if code in _PERMANENT_ERRORS:
+            return FetchError(_PERMANENT_ERRORS[code])
+        reason = _TRANSIENT_ERRORS.get(code, _LOST)
         if curl.getinfo(pycurl.HTTP_CONNECTCODE) >= 300:
             reason = "the proxy refused"
         elif self._proxy and code in (pycurl.E_COULDNT_CONNECT, pycurl.E_COULDNT_RESOLVE_PROXY):
@@ -132,7 +132,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         return FetchError(reason, retry=True)
 
 
-def _ended_as_browsers_allow(error: pycurl.error, head: list[bytes]) -> bool:
+def _is_close_delimited(error: pycurl.error, head: list[bytes]) -> bool:
     """A body of no stated length ends with the connection, with or without TLS's close_notify."""
     if error.args[0] != pycurl.E_RECV_ERROR or "eof" not in str(error).lower():
         return False
@@ -141,17 +141,17 @@ def _ended_as_browsers_allow(error: pycurl.error, head: list[bytes]) -> bool:
 
 
 def _headers(lines: list[bytes]) -> list[tuple[bytes, bytes]]:
-    """Those of the last answer: a proxy's, and interim ones such as 103, come before it."""
+    """The final response's headers: a proxy's, and interim ones such as 103, come before it."""
     headers: list[tuple[bytes, bytes]] = []
-    whole = False
+    is_complete = False
     for line in lines:
         name, colon, value = line.partition(b":")
         if line.startswith(b"HTTP/"):
-            headers, whole = [], False
-        elif colon and not whole:
+            headers, is_complete = [], False
+        elif colon and not is_complete:
             headers.append((name, value.strip()))
         elif line.isspace():
-            whole = True
-    if not whole:
+            is_complete = True
+    if not is_complete:
         raise FetchError(_LOST, retry=True)
     return headers

@@ -1,4 +1,4 @@
-"""Filing another tool's WARC as one crawl, under the day when it was fetched."""
+"""Imports another tool's WARC as one crawl, under the day when it was fetched."""
 
 import base64
 import hashlib
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from pipeline_assets.archive.crawls import Crawl, crawl_id, crawls_backwards, crawls_on
 from pipeline_assets.archive.pages import Entry, Request
-from pipeline_assets.archive.redaction import concealed
+from pipeline_assets.archive.redaction import redact
 from pipeline_assets.archive.segments import SegmentWriter, read_body, timestamp
 from pipeline_assets.archive.warc_reader import Capture, read_captures
 from pipeline_assets.crawl.client import MAX_REDIRECTS
@@ -47,10 +47,10 @@ def import_warc(source: Source, path: Path) -> tuple[Crawl, bool]:
     crawl = Crawl(archive / str(day) / crawl_id(started_at))
     seeds = resolve_seeds(source, day, watermark_for(source.spec, None))
     try:
-        filer = _Filer(source, crawl, day)
+        importer = _Importer(source, crawl, day)
         for capture in chain([first], captures):
-            filer.add(capture)
-        entries = filer.finish()
+            importer.add(capture)
+        entries = importer.finish()
         masks = masks_of(source)
         starts = [request_of(seed, masks, source.spec.start_page) for seed in seeds]
         if not any(request.key in entries for request in starts):
@@ -72,7 +72,7 @@ def import_warc(source: Source, path: Path) -> tuple[Crawl, bool]:
     return crawl, True
 
 
-class _Filer:
+class _Importer:
     def __init__(self, source: Source, crawl: Crawl, day: date) -> None:
         self._fetch = source.spec.fetch
         self._header_names = source.spec.header_names
@@ -92,7 +92,7 @@ class _Filer:
         if url is None:
             return
         request = canonical_request(url, self._secrets.conceal(capture.posted), capture.posted_type)
-        response = concealed(capture.response, url, self._secrets)
+        response = redact(capture.response, url, self._secrets)
         known = self._entries.get(request.key)
         fault = capture.damage or response_fault(response, self._fetch.max_age, self._is_expected)
         if location := redirect_target(response):
@@ -138,7 +138,7 @@ class _Filer:
         return url and self._secrets.conceal_url(url)
 
     def _original(self, request: Request, capture: Capture) -> Entry | None:
-        """The copy that a revisit stands for: in this file, or in the crawl before."""
+        """The copy that a revisit refers to: in this file, or in the crawl before."""
         if capture.payload_digest and capture.payload_digest in self._by_payload:
             return self._by_payload[capture.payload_digest]
         earlier = self._earlier.get(request.key)
@@ -147,6 +147,5 @@ class _Filer:
         if capture.response.status == 304 or capture.payload_digest == earlier.digest:
             return earlier
         sha1 = hashlib.sha1(read_body(self._archive, earlier)).digest()
-        return (
-            earlier if capture.payload_digest == f"sha1:{base64.b32encode(sha1).decode()}" else None
-        )
+        is_same = capture.payload_digest == f"sha1:{base64.b32encode(sha1).decode()}"
+        return earlier if is_same else None

@@ -1,4 +1,4 @@
-"""One delivery to one target, from its URL to a report that is safe to show."""
+"""Runs one delivery to one target, with credentials redacted from its result and errors."""
 
 import os
 import shutil
@@ -9,10 +9,10 @@ from importlib import import_module
 from importlib.util import find_spec
 
 from pipeline_assets.archive.crawls import day_folders
-from pipeline_assets.delivery.credential_filter import concealed
-from pipeline_assets.delivery.parquet_files import mirror_files
+from pipeline_assets.delivery.credential_filter import redact
+from pipeline_assets.delivery.parquet_files import sync_files
 from pipeline_assets.delivery.results import Delivered, Refusal
-from pipeline_assets.delivery.table_sync import mirror
+from pipeline_assets.delivery.table_sync import sync_table
 from pipeline_assets.delivery.targets import Target
 from pipeline_assets.project.errors import PipelineError, TransientError, UsageError
 from pipeline_assets.quality.ledger import Ledger
@@ -46,19 +46,19 @@ def is_being_delivered(target: Target) -> bool:
 
 def deliver(target: Target, on_wait: Callable[[str], None]) -> Delivered:
     environment = target.source.project.environment()
-    conceal = partial(concealed, written_url=target.written, environment=environment)
+    redacted = partial(redact, written_url=target.written, environment=environment)
     failed = f"{target.source.name} was not delivered to {target.shown}."
     with locked(target.lock, lambda holder: on_wait(f"Process {holder} is delivering. Waiting.")):
         try:
             delivered = _send(target, on_wait)
-            refusals = (Refusal(own.key, conceal(own.reason)) for own in delivered.refusals)
+            refusals = (Refusal(r.key, redacted(r.reason)) for r in delivered.refusals)
             return replace(delivered, refusals=tuple(refusals))
         except PipelineError as error:
             failure = type(error)(f"{failed} {error}")
         # Whatever a driver raises may quote the URL.
         except Exception as error:
             failure = TransientError(
-                f"{failed} {type(error).__name__}: {conceal(str(error))}\n"
+                f"{failed} {type(error).__name__}: {redacted(str(error))}\n"
                 "Check the address, the credentials and that the target is up. "
                 "The warehouse has the rows, and the next delivery catches up."
             )
@@ -74,8 +74,8 @@ def _send(target: Target, on_wait: Callable[[str], None]) -> Delivered:
         _require_driver(*_DRIVERS[kind])
     module = import_module(f"{__package__}.{kind}")
     if kind in _FILE_KINDS:
-        return mirror_files(target, module.open_store(target, url), on_wait)
-    return mirror(target, module.open_table(target, url), on_wait)
+        return sync_files(target, module.open_store(target, url), on_wait)
+    return sync_table(target, module.open_table(target, url), on_wait)
 
 
 def _require_driver(module: str, extra: str, package: str) -> None:

@@ -1,4 +1,4 @@
-"""What a table lacks of `latest`, and which of its keys have to go. Both wait in files."""
+"""Diffs a target table against `latest`: rows to send and keys to delete, spooled to files."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,24 +8,24 @@ from typing import Self
 
 import polars as pl
 
-from pipeline_assets.delivery.snapshots import Loaded
+from pipeline_assets.delivery.snapshots import Snapshot
 from pipeline_assets.delivery.table_shape import HASHES, KEY_HASH, Shape
 from pipeline_assets.delivery.targets import Target
 from pipeline_assets.warehouse.source_schema import sql_parquet
 
 HASH_SCHEMA = pl.Schema(dict.fromkeys(HASHES, pl.Int64))
-_HASHES_AT_A_TIME = 100_000
+_HASH_BATCH_SIZE = 100_000
 _OUTDATED = "_outdated"
 
 
 def hash_batches(pairs: Iterator[tuple[int, int]]) -> Iterator[pl.DataFrame]:
-    while some := list(islice(pairs, _HASHES_AT_A_TIME)):
-        yield pl.DataFrame(some, HASH_SCHEMA, orient="row")
+    while batch := list(islice(pairs, _HASH_BATCH_SIZE)):
+        yield pl.DataFrame(batch, HASH_SCHEMA, orient="row")
 
 
 @dataclass(frozen=True)
-class HeldHashes:
-    """Those that the target holds."""
+class TargetHashes:
+    """The key and row hashes that the target holds."""
 
     files: list[Path]
     count: int
@@ -50,7 +50,7 @@ class Differences:
     strays: int
 
     @classmethod
-    def between(cls, warehouse: Loaded, theirs: HeldHashes, target: Target) -> Self:
+    def between(cls, warehouse: Snapshot, theirs: TargetHashes, target: Target) -> Self:
         rows, strays = target.scratch / "differences.parquet", target.scratch / "strays.parquet"
         warehouse.copy(
             "warehouse/differences.sql",
@@ -63,22 +63,22 @@ class Differences:
         changed, outdated = counts.collect(engine="streaming").row(0)
         return cls(rows, strays, theirs.count - outdated + changed, changed, row_count(strays))
 
-    def changed_rows(self, at_a_time: int) -> Iterator[pl.DataFrame]:
-        for batch in _batches(self.rows_file, at_a_time):
+    def changed_rows(self, batch_size: int) -> Iterator[pl.DataFrame]:
+        for batch in _batches(self.rows_file, batch_size):
             if len(rows := batch.filter(pl.col(_OUTDATED).is_null()).drop(_OUTDATED)):
                 yield rows
 
-    def stray_hashes(self, at_a_time: int) -> Iterator[pl.DataFrame]:
-        return _batches(self.strays_file, at_a_time)
+    def stray_hashes(self, batch_size: int) -> Iterator[pl.DataFrame]:
+        return _batches(self.strays_file, batch_size)
 
 
 def row_count(path: Path) -> int:
     return int(_scan(path).select(pl.len()).collect().item())
 
 
-def _batches(path: Path, at_a_time: int) -> Iterator[pl.DataFrame]:
-    for start in range(0, row_count(path), at_a_time):
-        yield _scan(path).slice(start, at_a_time).collect()
+def _batches(path: Path, batch_size: int) -> Iterator[pl.DataFrame]:
+    for start in range(0, row_count(path), batch_size):
+        yield _scan(path).slice(start, batch_size).collect()
 
 
 def _scan(path: Path) -> pl.LazyFrame:

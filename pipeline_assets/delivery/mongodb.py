@@ -36,7 +36,7 @@ class MongoCollection:
         earliest = self.collection.find_one(_DELIVERED, sort=[("_first_seen", 1)])
         return earliest["_first_seen"].date() if earliest else None
 
-    def fit(self, shape: Shape) -> None:
+    def migrate(self, shape: Shape) -> None:
         wanted = _INDEX + ",".join(shape.key)
         if outdated := self._our_indexes() - {wanted}:
             self.collection.delete_many(_DELIVERED)
@@ -47,7 +47,7 @@ class MongoCollection:
 
     def hashes(self) -> Iterator[pl.DataFrame]:
         found = self.collection.find(_DELIVERED, dict.fromkeys(HASHES, True) | {"_id": False})
-        return hash_batches((own[KEY_HASH], own.get(ROW_HASH, 0)) for own in found)
+        return hash_batches((row[KEY_HASH], row.get(ROW_HASH, 0)) for row in found)
 
     def write(self, rows: pl.DataFrame, shape: Shape, all_new: bool) -> None:
         try:

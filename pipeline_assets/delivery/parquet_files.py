@@ -1,4 +1,4 @@
-"""Keeping a folder of Parquet in step: one file a day from `records`, and one of `latest`."""
+"""Syncs a folder of Parquet: one file a day from `records`, and one of `latest`."""
 
 from collections.abc import Callable
 from datetime import date
@@ -8,7 +8,7 @@ from typing import Protocol
 
 from pipeline_assets.delivery.diff import row_count
 from pipeline_assets.delivery.results import Delivered, not_ours, refuse_older_history
-from pipeline_assets.delivery.snapshots import loaded
+from pipeline_assets.delivery.snapshots import open_snapshot
 from pipeline_assets.delivery.targets import Target
 from pipeline_assets.sources.source import digest_of
 from pipeline_assets.storage.json_document import JsonDocument
@@ -41,21 +41,21 @@ class Manifest(JsonDocument):
 _NO_FILES = Manifest(first_day=None, files={})
 
 
-def mirror_files(target: Target, store: Store, on_wait: Callable[[str], None]) -> Delivered:
+def sync_files(target: Target, store: Store, on_wait: Callable[[str], None]) -> Delivered:
     present = store.names()
     if present and _MANIFEST not in present:
         raise not_ours("folder", target.source.name)
     theirs = Manifest.model_validate_json(store.read(_MANIFEST)) if present else _NO_FILES
-    held = {name: version for name, version in theirs.files.items() if name in present}
-    ours = _copy_changed(target, held, on_wait)
+    existing = {name: version for name, version in theirs.files.items() if name in present}
+    ours = _copy_changed(target, existing, on_wait)
     assert ours.first_day, "a day is loaded"
     refuse_older_history(target, theirs.first_day, ours.first_day)
 
-    changed = [name for name, version in ours.files.items() if held.get(name) != version]
-    strays = held.keys() - ours.files.keys()
+    changed = [name for name, version in ours.files.items() if existing.get(name) != version]
+    strays = existing.keys() - ours.files.keys()
     if changed or strays:
-        in_doubt = held | dict.fromkeys(changed, "")
-        _put_manifest(target, store, Manifest(first_day=ours.first_day, files=in_doubt))
+        pending = existing | dict.fromkeys(changed, "")
+        _put_manifest(target, store, Manifest(first_day=ours.first_day, files=pending))
         for name in changed:
             store.put(name, target.scratch / name)
         for name in strays:
@@ -65,14 +65,16 @@ def mirror_files(target: Target, store: Store, on_wait: Callable[[str], None]) -
     return Delivered(row_count(target.scratch / _LATEST), sent, deleted=0)
 
 
-def _copy_changed(target: Target, held: dict[str, str], on_wait: Callable[[str], None]) -> Manifest:
+def _copy_changed(
+    target: Target, existing: dict[str, str], on_wait: Callable[[str], None]
+) -> Manifest:
     files = {}
-    with loaded(target, on_wait) as warehouse:
+    with open_snapshot(target, on_wait) as warehouse:
         for day, shown in warehouse.days.items():
             # Not `_day=`: pyarrow and Athena skip folders that begin with an underscore.
             name = f"records/crawl_day={day}/data.parquet"
             files[name] = digest_of(shown, list(warehouse.layout.columns.items()))
-            if held.get(name) != files[name]:
+            if existing.get(name) != files[name]:
                 warehouse.copy("warehouse/day.sql", target.scratch / name, day=sql_date(day))
         key = warehouse.layout.key_columns
         warehouse.copy("warehouse/latest.sql", target.scratch / _LATEST, key=key)

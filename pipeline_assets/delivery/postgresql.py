@@ -29,13 +29,13 @@ _DEFAULTS: dict[str, Any] = {
     "keepalives_interval": 10,
 }
 # A B-tree entry holds 2,704 bytes, headers included.
-_LONGEST_KEY_BYTES = 2_600
-_LONGEST_NAME_BYTES = 63
+_MAX_KEY_BYTES = 2_600
+_MAX_NAME_BYTES = 63
 # Few enough for the socket to hold, so that the server reads them while the next are written.
 _ROWS_PER_MESSAGE = 5_000
 _PAGES_PER_READ = 8_192
 _ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
-_FAULTS_OF_A_ROW = (
+_ROW_ERRORS = (
     errors.DataError,
     errors.IntegrityError,
     errors.ProgramLimitExceeded,
@@ -56,39 +56,39 @@ class PostgresTable(SqlTable):
     def type_of(self, column: Column) -> str:
         return sql_type(column).replace("VARCHAR", "TEXT")
 
-    def fit(self, shape: Shape) -> None:
+    def migrate(self, shape: Shape) -> None:
         # The server would shorten it, and the next delivery would not find it.
-        if len((longest := max(self.name, *shape.columns, key=len)).encode()) > _LONGEST_NAME_BYTES:
+        if len((longest := max(self.name, *shape.columns, key=len)).encode()) > _MAX_NAME_BYTES:
             raise UsageError(
-                f"`{longest}` is longer than PostgreSQL's {_LONGEST_NAME_BYTES} bytes. Shorten it."
+                f"`{longest}` is longer than PostgreSQL's {_MAX_NAME_BYTES} bytes. Shorten it."
             )
-        super().fit(shape)
+        super().migrate(shape)
 
     def hashes(self) -> Iterator[pl.DataFrame]:
         [(pages,)] = self.run("postgresql/pages.sql", self.name)
         for first, end in pairwise([0, *range(_PAGES_PER_READ, pages, _PAGES_PER_READ), None]):
-            reading = self.statement("postgresql/hashes.sql", first=first, end=end)
-            [packed] = self.connection.execute(reading, binary=True)
+            query = self.statement("postgresql/hashes.sql", first=first, end=end)
+            [packed] = self.connection.execute(query, binary=True)
             yield pl.DataFrame([*map(_unpacked, packed)], HASH_SCHEMA, orient="col")
 
     @contextmanager
-    def refusable(self) -> Iterator[None]:
+    def savepoint(self) -> Iterator[None]:
         try:
             with self.connection.transaction():
                 yield
-        except _FAULTS_OF_A_ROW as error:
+        except _ROW_ERRORS as error:
             raise RowsRefused(error.diag.message_primary) from None
 
     def insert(self, rows: pl.DataFrame, shape: Shape, upsert: bool) -> None:
         key_bytes = pl.sum_horizontal(pl.col(shape.key).cast(pl.String).str.len_bytes())
-        if rows.select(key_bytes.max()).item() > _LONGEST_KEY_BYTES:
-            raise RowsRefused(f"its key is over {_LONGEST_KEY_BYTES:,} bytes, too long to index")
+        if rows.select(key_bytes.max()).item() > _MAX_KEY_BYTES:
+            raise RowsRefused(f"its key is over {_MAX_KEY_BYTES:,} bytes, too long to index")
         if upsert:
             self.run("postgresql/stage.sql", shape=shape)
-        copying = self.statement("postgresql/copy.sql", shape=shape, staged=upsert)
-        with self.connection.cursor().copy(copying) as copy:
-            for some in rows.iter_slices(_ROWS_PER_MESSAGE):
-                copy.write(_copy_text(some))
+        statement = self.statement("postgresql/copy.sql", shape=shape, staged=upsert)
+        with self.connection.cursor().copy(statement) as copy:
+            for batch in rows.iter_slices(_ROWS_PER_MESSAGE):
+                copy.write(_copy_text(batch))
         if upsert:
             self.run("postgresql/upsert.sql", shape=shape)
 

@@ -1,4 +1,4 @@
-"""How a delivery can end."""
+"""The results and errors of a delivery."""
 
 from dataclasses import dataclass
 from datetime import date

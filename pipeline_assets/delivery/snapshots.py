@@ -1,4 +1,4 @@
-"""Copying what is to be sent out of the warehouse, so that no target keeps it open."""
+"""Copies rows out of the warehouse to files, so that a slow target never keeps it open."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,15 +17,15 @@ from pipeline_assets.warehouse.layout import Layout
 from pipeline_assets.warehouse.source_schema import Schema
 from pipeline_assets.warehouse.sql_templates import render_sql
 
-# DuckDB sets aside on disk what does not fit. Only very long rows need more than the first.
+# DuckDB spills to disk what does not fit. Only very long rows need more than the first.
 _MEMORY_LIMITS = [512 * 2**doublings for doublings in range(10)]
 # A row group is held in memory whole, both to write it and to read a part of it.
 _ROW_GROUP_SIZE = 16_384
 
 
 @dataclass(frozen=True)
-class Loaded:
-    """A source's part of the open warehouse."""
+class Snapshot:
+    """A source's loaded days in the open warehouse."""
 
     schema: Schema
     layout: Layout
@@ -46,16 +46,15 @@ class Loaded:
 
 
 @contextmanager
-def loaded(target: Target, on_wait: Callable[[str], None]) -> Iterator[Loaded]:
+def open_snapshot(target: Target, on_wait: Callable[[str], None]) -> Iterator[Snapshot]:
     name, project = target.source.name, target.source.project
     # Under the lock a load waits a moment. Beside a reader, it would copy the whole file.
     with locked(project.lock("warehouse")), read_only(project, on_wait) as connection:
         schema = Schema(connection, name)
-        exists = connection.execute(render_sql("warehouse/has_source.sql"), [name]).fetchall()
-        layout = tables.stored_layout(schema) if exists else None
+        layout = tables.find_layout(schema)
         if not (layout and (days := tables.loaded_days(schema))):
             raise PipelineError(f"The warehouse has no day of {name}. Run: pipeline rebuild {name}")
         connection.execute("SET temp_directory = ?", [str(target.scratch / "spilled")])
         # Each thread needs memory of its own.
         connection.execute("SET threads = least(current_setting('threads'), 2)")
-        yield Loaded(schema, layout, days)
+        yield Snapshot(schema, layout, days)

@@ -1,4 +1,4 @@
-"""What PostgreSQL and SQLite share: making, growing and trimming a delivered table."""
+"""The base of the PostgreSQL and SQLite targets: creates, alters and writes a table."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -30,7 +30,7 @@ class SqlTable(ABC):
     def type_of(self, column: Column) -> str: ...
 
     @abstractmethod
-    def refusable(self) -> AbstractContextManager[None]:
+    def savepoint(self) -> AbstractContextManager[None]:
         """A savepoint, which turns an error that a row caused into RowsRefused."""
 
     @abstractmethod
@@ -50,8 +50,8 @@ class SqlTable(ABC):
         [(earliest,)] = self.run("table/earliest.sql") if "_first_seen" in present else [(None,)]
         return date.fromisoformat(str(earliest)) if earliest else None
 
-    def fit(self, shape: Shape) -> None:
-        """In place, so that the user's grants, indexes and own columns stay."""
+    def migrate(self, shape: Shape) -> None:
+        """Alters the table in place, so that the user's grants, indexes and columns stay."""
         if self._column_names():
             [(stored, index)] = self.run("registry/read.sql", self.name)
             self._alter(Shape.model_validate_json(stored), shape, index)
@@ -70,11 +70,11 @@ class SqlTable(ABC):
     def write(self, rows: pl.DataFrame, shape: Shape, all_new: bool) -> None:
         if not all_new:
             self.index_key()
-        with self.refusable():
+        with self.savepoint():
             self.insert(rows, shape, upsert=not all_new)
 
     def delete(self, key_hashes: list[int]) -> None:
-        with self.refusable():
+        with self.savepoint():
             self.run("table/delete.sql", key_hashes=key_hashes)
 
     def _alter(self, old: Shape, new: Shape, index: str) -> None:
@@ -88,7 +88,7 @@ class SqlTable(ABC):
         missing = [name for name in new.values if name not in present]
         for name in missing:
             self.run("table/add_column.sql", name=name, type=self.type_of(new.values[name]))
-        # The hashes vouch for values that went with the column.
+        # The stored hashes cover values that were dropped with the column.
         if old.values.keys() & missing:
             self.run("table/forget_hashes.sql")
 

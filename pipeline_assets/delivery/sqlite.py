@@ -37,7 +37,7 @@ class SqliteTable(SqlTable):
         return hash_batches(self.connection.execute(self.statement("sqlite/hashes.sql")))
 
     @contextmanager
-    def refusable(self) -> Iterator[None]:
+    def savepoint(self) -> Iterator[None]:
         self.connection.execute("SAVEPOINT batch")
         try:
             yield
@@ -73,9 +73,7 @@ def open_table(target: Target, url: str) -> Iterator[SqliteTable]:
 def _storable(column: pl.Series) -> list[Any]:
     if column.dtype == pl.List:
         lists = column.to_list()
-        return [
-            own if own is None else orjson.dumps(own, default=cell_text).decode() for own in lists
-        ]
+        return [v if v is None else orjson.dumps(v, default=cell_text).decode() for v in lists]
     if column.dtype.is_decimal() or column.dtype.is_temporal():
         # Prices and days repeat, so each is spelled once.
         values = column.drop_nulls().unique()

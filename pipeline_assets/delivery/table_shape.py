@@ -2,15 +2,19 @@
 
 from typing import Self
 
-from pipeline_assets.delivery.snapshots import Loaded
+from pipeline_assets.delivery.snapshots import Snapshot
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.sources.source import digest_of
 from pipeline_assets.storage.json_document import JsonDocument
 
 KEY_HASH, ROW_HASH = HASHES = ("_key_hash", "_row_hash")
 # Not `_day`, `_last_seen` and `_fetched_at`: with them, every row would change every day.
-_STAMPS = {"_url": Column("text"), "_first_seen": Column("date"), "_removed": Column("bool")}
-_STAMPS |= {"_status": Column("text"), "_final_url": Column("text")}
+_METADATA_COLUMNS = {
+    "_url": Column("text"),
+    "_first_seen": Column("date"),
+    "_removed": Column("bool"),
+}
+_METADATA_COLUMNS |= {"_status": Column("text"), "_final_url": Column("text")}
 
 
 class Shape(JsonDocument):
@@ -18,11 +22,11 @@ class Shape(JsonDocument):
     values: dict[str, Column]
 
     @classmethod
-    def of(cls, warehouse: Loaded) -> Self:
+    def of(cls, warehouse: Snapshot) -> Self:
         # A source that was last loaded in format 1 lacks some.
         present = warehouse.schema.connection.sql(f"FROM {warehouse.schema.name}.latest").columns
-        stamps = {name: column for name, column in _STAMPS.items() if name in present}
-        return cls(key=warehouse.layout.key_columns, values=warehouse.layout.columns | stamps)
+        metadata = {name: column for name, column in _METADATA_COLUMNS.items() if name in present}
+        return cls(key=warehouse.layout.key_columns, values=warehouse.layout.columns | metadata)
 
     @property
     def columns(self) -> dict[str, Column]:

@@ -1,4 +1,4 @@
-"""Making a table or collection equal `latest`.
+"""Syncs a table or collection with `latest`.
 
 Each row carries a hash of its key and one of its values, and what to send is worked out from those
 that the target holds. So nothing is remembered here that an outage or a restore could make wrong.
@@ -12,14 +12,9 @@ from typing import Protocol
 
 import polars as pl
 
-from pipeline_assets.delivery.diff import Differences, HeldHashes
-from pipeline_assets.delivery.results import (
-    Delivered,
-    Refusal,
-    RowsRefused,
-    refuse_older_history,
-)
-from pipeline_assets.delivery.snapshots import loaded
+from pipeline_assets.delivery.diff import Differences, TargetHashes
+from pipeline_assets.delivery.results import Delivered, Refusal, RowsRefused, refuse_older_history
+from pipeline_assets.delivery.snapshots import open_snapshot
 from pipeline_assets.delivery.table_shape import KEY_HASH, Shape
 from pipeline_assets.delivery.targets import Target
 from pipeline_assets.project.errors import TransientError
@@ -33,30 +28,30 @@ class Table(Protocol):
     def claim(self) -> date | None:
         """Refuse a table that is not ours. Return its earliest `_first_seen`."""
 
-    def fit(self, shape: Shape) -> None: ...
+    def migrate(self, shape: Shape) -> None: ...
 
     def hashes(self) -> Iterator[pl.DataFrame]:
-        """In batches."""
+        """The stored key and row hashes, in batches."""
 
     def write(self, rows: pl.DataFrame, shape: Shape, all_new: bool) -> None:
         """Upsert, or raise RowsRefused."""
 
     def delete(self, key_hashes: list[int]) -> None:
-        """Or raise RowsRefused."""
+        """Delete, or raise RowsRefused."""
 
 
-def mirror(
-    target: Target, opening: AbstractContextManager[Table], on_wait: Callable[[str], None]
+def sync_table(
+    target: Target, open_table: AbstractContextManager[Table], on_wait: Callable[[str], None]
 ) -> Delivered:
-    with loaded(target, on_wait) as warehouse:
+    with open_snapshot(target, on_wait) as warehouse:
         shape, first_day = Shape.of(warehouse), min(warehouse.days)
 
-    with opening as table:
+    with open_table as table:
         refuse_older_history(target, table.claim(), first_day)
-        table.fit(shape)
-        theirs = HeldHashes.spooled(table.hashes(), target)
+        table.migrate(shape)
+        theirs = TargetHashes.spooled(table.hashes(), target)
         # Opened anew, so that a slow target never holds up a load.
-        with loaded(target, on_wait) as warehouse:
+        with open_snapshot(target, on_wait) as warehouse:
             if Shape.of(warehouse) != shape:
                 raise TransientError("Its columns changed meanwhile. The next delivery has them.")
             differences = Differences.between(warehouse, theirs, target)
@@ -65,13 +60,15 @@ def mirror(
         unsent = [
             refusal
             for rows in differences.changed_rows(_BATCH_ROWS)
-            for refusal in _send(write, rows, partial(_key_in_words, shape))
+            for refusal in _send(write, rows, partial(_describe_key, shape))
         ]
         # After the writes: a row that is only hashed differently has its new hash by now.
         undeleted = [
             refusal
             for rows in differences.stray_hashes(_BATCH_ROWS)
-            for refusal in _send(lambda own: table.delete([*own[KEY_HASH]]), rows, _stray_in_words)
+            for refusal in _send(
+                lambda batch: table.delete([*batch[KEY_HASH]]), rows, _describe_deletion
+            )
         ]
     return Delivered(
         rows=differences.rows_in_latest,
@@ -84,7 +81,7 @@ def mirror(
 def _send(
     action: Callable[[pl.DataFrame], None], rows: pl.DataFrame, name: Callable[[pl.DataFrame], str]
 ) -> Iterator[Refusal]:
-    """Halves a refused batch until the rows at fault stand alone."""
+    """Halves a refused batch until the rows at fault are isolated."""
     try:
         action(rows)
         return
@@ -97,9 +94,9 @@ def _send(
         yield from _send(action, half, name)
 
 
-def _key_in_words(shape: Shape, row: pl.DataFrame) -> str:
+def _describe_key(shape: Shape, row: pl.DataFrame) -> str:
     return cell_text([row[name].item() for name in shape.key])[:_KEY_CHARACTERS_SHOWN]
 
 
-def _stray_in_words(row: pl.DataFrame) -> str:
+def _describe_deletion(row: pl.DataFrame) -> str:
     return f"deleting the row with {KEY_HASH} = {row.item()}"

@@ -1,1 +1,1 @@
-"""Which pages make up a crawl. Crawling and parsing both follow the source with this code."""
+"""The URL frontier and page parser, shared by crawling and by replaying the archive."""

@@ -1,4 +1,4 @@
-"""A list, as the walk goes through its pages: what it has listed, and how it ends."""
+"""The state of a paginated list: what it has listed so far, and how it ends."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from pipeline_assets.frontier.page_parser import ParsedPage
 from pipeline_assets.page_identity.url_identity import without_sessions
 from pipeline_assets.sources.spec import Level, Spec
 
-_THIN = 0.75
+_THIN_PAGE_SHARE = 0.75
 
 
 @dataclass(slots=True)
@@ -36,53 +36,53 @@ class ListState:
     next_url: str = ""
     has_inert_next: bool = False
     unclosed_pages: int = 0
-    # Page 0 has items of its own.
+    # Page 0 lists items that no other page does.
     begins_at_zero: bool = False
     # `expect` matched its first page.
     is_expected: bool = False
     has_branches: bool = False
     seen: set[int] = field(default_factory=set)
 
-    def add(self, parsed_page: ParsedPage, items: Sequence[int] | None) -> int:
+    def add(self, page: ParsedPage, items: Sequence[int] | None) -> int:
         """Returns how many items are new. Without `items`, all count as new."""
-        size = fresh = parsed_page.listed
+        size = new = page.listed
         if items is not None:
             before, distinct = len(self.seen), set(items)
             self.seen |= distinct
-            size, fresh = len(distinct), len(self.seen) - before
-        self.kind = self.kind or parsed_page.kind
-        self.ending = "" if fresh else "repeated" if size else "empty"
-        if (paging := parsed_page.paging) and not size:
+            size, new = len(distinct), len(self.seen) - before
+        self.kind = self.kind or page.kind
+        self.ending = "" if new else "repeated" if size else "empty"
+        if (paging := page.paging) and not size:
             self.error = paging.error
-        if fresh:
-            self.thin_pages += 0 < self.last_size < _THIN * max(self.page_size, size)
+        if new:
+            self.thin_pages += 0 < self.last_size < _THIN_PAGE_SHARE * max(self.page_size, size)
             self.pages += 1
-            self.listed += fresh
-            self.repeats += size - fresh
+            self.listed += new
+            self.repeats += size - new
             self.page_size, self.last_size = max(self.page_size, size), size
-            self.unclosed_pages += parsed_page.is_unclosed
-        if paging and (fresh or not self.pages):
+            self.unclosed_pages += page.is_unclosed
+        if paging and (new or not self.pages):
             self.shows_next, self.next_url = paging.shows_next, paging.next_url
             self.has_inert_next = paging.has_inert_next
-            # A list that shrinks during the crawl owes only the smaller total.
+            # If a list shrinks during the crawl, the smaller total counts.
             if paging.total is not None and (self.total is None or paging.total < self.total):
                 self.total, self.total_from = paging.total, paging.total_from
-        return fresh
+        return new
 
 
-def own_key(spec: Spec, levels: Sequence[Level]) -> tuple[str, ...]:
-    """The key's fields that these levels read, if they tell all of a page's rows apart."""
+def page_key_fields(spec: Spec, levels: Sequence[Level]) -> tuple[str, ...]:
+    """The key fields that these levels read, if they are unique among a page's rows."""
     names = {name for level in levels for name in level.fields}
     is_final = len(spec.key_choices) == 1 and spec.duplicates != "merge" and not spec.transform
     return tuple(name for name in spec.key_choices[0] if is_final and name in names)
 
 
 def items_of(rows: Sequence[Row], key: tuple[str, ...]) -> list[int]:
-    """A number for each thing that a page lists, the same wherever it is listed."""
+    """A hash of each item on a page, which is the same on any page that lists it."""
     if rows and LINKS in rows[0]:
         return [*map(hash, without_sessions([link for row in rows for link in row[LINKS]]))]
     keys = (tuple(map(row.get, key)) for row in rows)
     return [
-        hash(own if own and None not in own else orjson.dumps(row))
-        for own, row in zip(keys, rows, strict=True)
+        hash(values if values and None not in values else orjson.dumps(row))
+        for values, row in zip(keys, rows, strict=True)
     ]

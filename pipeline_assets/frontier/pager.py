@@ -1,4 +1,4 @@
-"""What a list page says about the rest of its list."""
+"""Detects pagination on a list page: its stated total, and whether it has a next page."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _HREF = re.compile(r"""\bhref=["']?([^"'\s>]+)""", re.I)
 _PAGED_URL = re.compile(
     r"(?:page|pg|seite|pagina|offset|start|[?&]p)\w*[=/_-]?\d|cursor=|after=", re.I
 )
-_NO_CALL = re.compile(r"javascript:\s*(?:void\s*\(?0?\)?|return false|//)?\s*;?\s*|#.*", re.I)
+_NO_OP_HREF = re.compile(r"javascript:\s*(?:void\s*\(?0?\)?|return false|//)?\s*;?\s*|#.*", re.I)
 _DISABLED = re.compile(r"disabled|inactive|unavailable", re.I)
 
 
@@ -54,7 +54,7 @@ def declared_total(finds: list[Find], page: Scope) -> int | None:
 def paging_of(
     page: Document, each: Selector | None, next_finds: list[Find], is_last: bool
 ) -> Paging:
-    """The signs that need no selector. `is_last` says that the source's `next` gave nothing."""
+    """Paging found without selectors. `is_last` means that the source's `next` gave nothing."""
     paging = Paging()
     for name in TOTAL_HEADERS:
         if (count := page.headers.get(name, "")).isdecimal():
@@ -76,21 +76,23 @@ def _read_json(data: Any, each: Selector | None, paging: Paging) -> None:
         paging.error = match_text(error)[:80]
     # Beside a filtered list, a total counts something else.
     plain = _PLAIN_LIST.fullmatch((each.query or each.jmespath or "") if each else "")
-    for path, holder in _around_list(data, plain[1].split(".")) if plain else ():
-        names = {re.sub(r"[\W_]", "", name).lower(): name for name in holder}
+    for path, parent in _around_list(data, plain[1].split(".")) if plain else ():
+        names = {re.sub(r"[\W_]", "", name).lower(): name for name in parent}
         for folded, name in names.items():
-            value, at = holder[name], f"{path}{name}"
+            value, at = parent[name], f"{path}{name}"
             if _TOTAL.fullmatch(folded) and type(value) is int and value > (paging.total or 0):
                 if folded != "total" or not any(map(_MONEY.match, names)):
                     paging.total, paging.total_from = min(value, 2**62), at
             elif _NEXT.fullmatch(folded) and value and isinstance(value, str | int):
                 is_url = isinstance(value, str) and value.startswith(("http", "/", "?"))
-                way = f"`next: {at}`" if is_url else "{page} to `start`, or {cursor} and a `next`"
-                paging.shows_next = f"its `{at}` shows a next page: add {way}"
+                setting = (
+                    f"`next: {at}`" if is_url else "{page} to `start`, or {cursor} and a `next`"
+                )
+                paging.shows_next = f"its `{at}` shows a next page: add {setting}"
 
 
 def _around_list(data: Any, path: list[str]) -> Iterator[tuple[str, dict[str, Any]]]:
-    """The objects on the way to the list, and those in them that describe paging."""
+    """The objects that enclose the list, and those in them that describe paging."""
     above = ""
     for step in path:
         if not isinstance(data, dict):
@@ -113,7 +115,7 @@ def _read_html(page: Document, next_finds: list[Find], paging: Paging) -> None:
             continue
         handler = link is not None and (link.get("onclick") or link.tag in ("button", "input"))
         if handler or href.lower().startswith(("javascript:", "#")):
-            paging.has_inert_next = not handler and bool(_NO_CALL.fullmatch(href))
+            paging.has_inert_next = not handler and bool(_NO_OP_HREF.fullmatch(href))
             paging.shows_next = (
                 f"`next` finds only a script ({href[:60] or 'a button'}): put {{page}} in `start` "
                 "if the URL can name the page, or use `fetch: {via: browser, load_more: CSS}`"
@@ -129,8 +131,10 @@ def _read_html(page: Document, next_finds: list[Find], paging: Paging) -> None:
 
 def _is_disabled(link: Element) -> bool:
     return any(
-        _DISABLED.search(f"{own.get('class', '')} {'disabled' * ('disabled' in own.attrib)}")
-        or own.get("aria-disabled") == "true"
-        for own in (link, link.getparent())
-        if own is not None
+        _DISABLED.search(
+            f"{element.get('class', '')} {'disabled' * ('disabled' in element.attrib)}"
+        )
+        or element.get("aria-disabled") == "true"
+        for element in (link, link.getparent())
+        if element is not None
     )

@@ -1,4 +1,4 @@
-"""The readings of archived pages: remembered, and made on all cores when there are many."""
+"""Parses archived pages through the parse cache, on all cores when there are many."""
 
 import hashlib
 from collections import deque
@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from functools import cache
 from importlib import metadata
 from pathlib import Path
-from types import TracebackType
 from typing import Self
 
 import orjson
@@ -21,7 +20,7 @@ from pipeline_assets.frontier.parse_workers import (
     Batch,
     CacheEncoder,
     close_in_worker,
-    read_in_worker,
+    parse_in_worker,
     start_workers,
 )
 from pipeline_assets.frontier.seeds import masks_of
@@ -30,8 +29,8 @@ from pipeline_assets.sources.source import Source, digest_of
 
 _BATCH_PAGES = 128
 _BATCH_BYTES = 2 * 2**20
-# In archived bytes. Below this, reading here is quicker than starting workers.
-_WORTH_WORKERS = 10 * 2**20
+# In archived bytes. Below this, parsing in this process is quicker than starting workers.
+_MIN_BYTES_FOR_WORKERS = 10 * 2**20
 _PAGE_OVERHEAD = 2000
 
 
@@ -44,10 +43,13 @@ class ParsePool:
         self.masks = masks_of(source)
         self._setup = (source.spec, self.masks, source.project.archive(source.name))
         self._encoder = CacheEncoder(*self._setup, explain)
-        # A page is read differently beside a watchlist, and once it has been scrolled.
+        # A page is parsed differently beside a watchlist, and once it has been scrolled.
         spec = source.spec
-        context = any(own.file for own in spec.start), [own.extends for own in spec.renderings]
-        self._rules = digest_of(source.extraction_digest, context, self.masks, _code_digest())
+        has_watchlist = any(start.file for start in spec.start)
+        context = has_watchlist, [rendering.extends for rendering in spec.renderings]
+        self._config_digest = digest_of(
+            source.extraction_digest, context, self.masks, _code_digest()
+        )
         fields = source.spec.all_fields.values()
         self._reads_dates = any(field.type in ("date", "datetime") for field in fields)
         path = parse_cache_file(source)
@@ -57,34 +59,32 @@ class ParsePool:
         self._workers: ProcessPoolExecutor | None = None
         self._waiting: dict[bytes, ParseJob] = {}
         self._bytes_of_work = 0
-        self._is_for_others = False
+        self._is_shared = False
         self._sent: set[bytes] = set()
         self._futures: deque[Future[list[bytes]]] = deque()
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(
-        self, kind: type[BaseException] | None, error: object, trace: TracebackType | None
-    ) -> None:
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         if self._workers:
             # Waited for: a child process that exits first can strand them, and then hangs on them.
             self._workers.shutdown(cancel_futures=True)
-        self._cache.close(keep_only_used=kind is None and not self._is_for_others)
+        self._cache.close(keep_only_used=kind is None and not self._is_shared)
 
     def prepare(self, jobs: Iterable[ParseJob]) -> None:
-        """Begin reading pages that will be asked for. Their segments must be on disk."""
+        """Starts parsing pages that will be asked for. Their segments must be on disk."""
         for key, job in self.unknown(jobs):
             self._waiting[key] = job
             self._bytes_of_work += job.entry.length + _PAGE_OVERHEAD
-        if not self._workers and self._bytes_of_work >= _WORTH_WORKERS:
+        if not self._workers and self._bytes_of_work >= _MIN_BYTES_FOR_WORKERS:
             self._workers = start_workers(*self._setup)
         if self._workers:
             self._send(self._workers)
         self.backlog()
 
     def close_and_prepare(self, segment: OpenSegment, jobs: list[ParseJob], spool: Path) -> None:
-        """Once there are workers, one of them closes the segment, and reads its pages unpacked."""
+        """Once there are workers, one of them closes the segment, and parses its pages."""
         if self._workers:
             batch = dict(self.unknown(jobs))
             self._submit(self._workers, batch, close_in_worker, segment.crawl, segment.spool(spool))
@@ -104,8 +104,8 @@ class ParsePool:
             self._collect()
 
     def finish(self) -> None:
-        """Remember all that was prepared, for another process to ask for."""
-        self._is_for_others = True
+        """Caches all prepared pages, for another process to read."""
+        self._is_shared = True
         self.wait()
         self._cache.add(self._encoder.frame(key, job) for key, job in self._waiting.items())
         self._waiting.clear()
@@ -126,12 +126,12 @@ class ParsePool:
         moment = entry.fetched_at if self._reads_dates else ""
         page = (entry.url, entry.content_type, entry.digest, moment, entry.headers)
         described = orjson.dumps(
-            (self._rules, page, job.depth, job.watchlist_rows, job.wants_cursor)
+            (self._config_digest, page, job.depth, job.watchlist_rows, job.wants_cursor)
         )
         return hashlib.blake2b(described, digest_size=16).digest()
 
     def unknown(self, jobs: Iterable[ParseJob]) -> Iterator[tuple[bytes, ParseJob]]:
-        """Those that have not been read, under their keys."""
+        """The jobs that are neither cached nor in progress, with their cache keys."""
         for job in jobs:
             key = self._key(job)
             if key not in self._cache and key not in self._sent:
@@ -144,7 +144,7 @@ class ParsePool:
             batch[key] = job
             size += job.entry.length
             if len(batch) == _BATCH_PAGES or size >= _BATCH_BYTES or position == len(self._waiting):
-                self._submit(workers, batch, read_in_worker)
+                self._submit(workers, batch, parse_in_worker)
                 batch, size = {}, 0
         self._waiting.clear()
 
@@ -155,19 +155,19 @@ class ParsePool:
         task: Callable[..., list[bytes]],
         *arguments: object,
     ) -> None:
-        with _explained_death():
+        with _worker_errors():
             self._futures.append(workers.submit(task, batch, *arguments))
         self._sent.update(batch)
 
     def _collect(self) -> None:
-        with _explained_death():
+        with _worker_errors():
             frames = self._futures.popleft().result()
         self._cache.add(frames)
         self._sent.difference_update(frame[:16] for frame in frames)
 
 
 @contextmanager
-def _explained_death() -> Iterator[None]:
+def _worker_errors() -> Iterator[None]:
     try:
         yield
     except BrokenProcessPool:
@@ -178,13 +178,10 @@ def _explained_death() -> Iterator[None]:
 
 @cache
 def _code_digest() -> str:
-    """An upgrade may read the same page differently."""
+    """A digest of the parsing code, since an upgrade may parse the same page differently."""
     package = Path(__file__).parent.parent
-    files = sorted(
-        path
-        for part in ("extract", "frontier", "page_identity")
-        for path in (package / part).rglob("*.py")
-    )
+    folders = ("extract", "frontier", "page_identity")
+    files = sorted(path for folder in folders for path in (package / folder).rglob("*.py"))
     code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
     libraries = ("cssselect", "frostwork", "lxml", "parsel", "turbohtml", "w3lib")
     return digest_of(code, [*map(metadata.version, libraries)])

@@ -1,4 +1,4 @@
-"""Worker processes that pack and read pages. They import neither Dagster nor Polars."""
+"""Worker processes that compress and parse pages. They import neither Dagster nor Polars."""
 
 import multiprocessing
 import os
@@ -14,27 +14,26 @@ from pipeline_assets.archive.segments import read_body
 from pipeline_assets.archive.spool import OpenSegment
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.frontier.page_parser import PageParser, ParseJob
-from pipeline_assets.frontier.parse_cache import framed
+from pipeline_assets.frontier.parse_cache import encode_frame
 from pipeline_assets.sources.spec import Spec
 
 # Beyond this, the process that assembles the rows is the bottleneck.
 _MAX_WORKERS = 16
-# Pages to read, under their keys in the memo.
+# Pages to parse, by cache key.
 Batch = dict[bytes, ParseJob]
 
 
 class CacheEncoder:
-    """Reads a page into the frame that the memo stores."""
+    """Parses a page into the frame that the parse cache stores."""
 
     def __init__(self, spec: Spec, masks: Masks, archive: Path, explain: bool = False) -> None:
-        self._reader = PageParser(spec, masks, explain)
+        self._parser = PageParser(spec, masks, explain)
         self._archive = archive
 
     def frame(self, key: bytes, job: ParseJob, body: bytes | None = None) -> bytes:
-        parsed_page = self._reader.read(
-            job, read_body(self._archive, job.entry) if body is None else body
-        )
-        return framed(key, orjson.dumps(parsed_page, default=_as_json))
+        if body is None:
+            body = read_body(self._archive, job.entry)
+        return encode_frame(key, orjson.dumps(self._parser.read(job, body), default=_as_json))
 
 
 def _as_json(value: object) -> object:
@@ -50,15 +49,11 @@ def worker_count() -> int:
 
 
 def start_workers(spec: Spec, masks: Masks, archive: Path) -> ProcessPoolExecutor:
-    return ProcessPoolExecutor(
-        worker_count(),
-        multiprocessing.get_context("spawn"),
-        _begin_work,
-        (spec, masks, archive),
-    )
+    context = multiprocessing.get_context("spawn")
+    return ProcessPoolExecutor(worker_count(), context, _init_worker, (spec, masks, archive))
 
 
-def read_in_worker(batch: Batch) -> list[bytes]:
+def parse_in_worker(batch: Batch) -> list[bytes]:
     return [_encoder.frame(key, job) for key, job in batch.items()]
 
 
@@ -69,12 +64,12 @@ def close_in_worker(batch: Batch, crawl: Crawl, spooled: Path) -> list[bytes]:
     return [_encoder.frame(key, job, segment.body_of(job.entry)) for key, job in batch.items()]
 
 
-def _begin_work(spec: Spec, masks: Masks, archive: Path) -> None:
+def _init_worker(spec: Spec, masks: Masks, archive: Path) -> None:
     global _encoder
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     exit_with_parent()
-    # A crawl that is still running comes first: it is the one thing that cannot be spread out.
+    # The crawling process gets priority, since its work cannot be spread over cores.
     os.nice(5)
     _encoder = CacheEncoder(spec, masks, archive)
 

@@ -1,4 +1,4 @@
-"""From a source's `start` to the requests that begin a crawl."""
+"""Turns a source's `start` into the requests that begin a crawl."""
 
 import json
 import re
@@ -79,7 +79,7 @@ def form_body(form: Mapping[str, str]) -> str:
 
 
 def canonical_request(url: str, posted: str, content_type: str) -> Request:
-    """Another tool's request as this one would have written it."""
+    """Normalises an imported request, so that it has the same key as ours would."""
     if not content_type:
         return Request(url)
     try:
@@ -89,7 +89,7 @@ def canonical_request(url: str, posted: str, content_type: str) -> Request:
 
 
 def watchlist_columns(spec: Spec) -> list[str]:
-    """The columns that fields read, down to where a CSV response supplies its own."""
+    """The columns that fields read, down to the first level that reads a CSV response."""
     columns = []
     for level in spec.levels:
         if level.is_csv:

@@ -36,7 +36,7 @@ def _unpacked_size(path: Path, is_workbook: bool) -> int:
     if not is_workbook:
         return path.stat().st_size
     with zipfile.ZipFile(path) as workbook:
-        return sum(part.file_size for part in workbook.infolist())
+        return sum(member.file_size for member in workbook.infolist())
 
 
 def _address(cell: str, number: int) -> str:
@@ -58,23 +58,22 @@ def _text_records(path: Path, wanted: list[str]) -> list[tuple[int, Record]]:
 def _sheet_records(path: Path, wanted: list[str]) -> list[tuple[int, Record]]:
     from python_calamine import CalamineError, CalamineWorkbook
 
-    found, refusals = {}, []
+    found, errors = {}, []
     try:
         workbook = CalamineWorkbook.from_path(path)
         for name in workbook.sheet_names:
-            cells = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(
-                skip_empty_area=False
-            )
+            sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+            cells = sheet.to_python(skip_empty_area=False)
             try:
                 found[name] = list(records(([*map(_cell_text, row)] for row in cells), wanted))
-            except NoHeader as refusal:
-                refusals.append(refusal)
+            except NoHeader as error:
+                errors.append(error)
     except CalamineError as error:
         raise BadTable(f"is not a readable workbook: {error}") from None
     if len(found) > 1:
         raise BadTable(f"has URLs on several sheets ({', '.join(found)}), and only one is read")
     if not found:
-        raise refusals[0]
+        raise errors[0]
     return found.popitem()[1]
 
 

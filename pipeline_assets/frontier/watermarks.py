@@ -1,4 +1,4 @@
-"""The value for `{watermark}`."""
+"""Computes the `{watermark}` of an incremental source."""
 
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
@@ -16,14 +16,14 @@ def watermark_for(spec: Spec, highest_loaded: str | None) -> Watermark | None:
         return None
     field_type = spec.all_fields[spec.incremental.field].type
     if highest_loaded is not None:
-        return _stepped_back(highest_loaded, field_type, spec.incremental.overlap)
+        return _minus_overlap(highest_loaded, field_type, spec.incremental.overlap)
     # Typed if it can be, so that it takes the same format as later watermarks.
     with suppress(ValueError, ArithmeticError):
-        return _stepped_back(spec.incremental.initial, field_type, 0)
+        return _minus_overlap(spec.incremental.initial, field_type, 0)
     return spec.incremental.initial
 
 
-def _stepped_back(value: str, field_type: str, overlap: float) -> Watermark:
+def _minus_overlap(value: str, field_type: str, overlap: float) -> Watermark:
     match field_type:
         case "int":
             return int(value) - ceil(overlap)

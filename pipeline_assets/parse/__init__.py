@@ -1,1 +1,1 @@
-"""The walk over the archive: rows, duplicates and quarantine."""
+"""Parsing an archived crawl: rows, duplicates and quarantine."""

@@ -1,4 +1,4 @@
-"""From an archived crawl to its rows, quarantine and audit files."""
+"""Parses an archived crawl into its rows, quarantine and audit files."""
 
 import shutil
 from collections.abc import Mapping
@@ -43,21 +43,19 @@ def parse_crawl(
         replay, item_pipeline = Replay(spec, crawl, parse_pool, progress), ItemPipeline(source)
         staged, staged_digest = stage(replay.rows(), item_pipeline, scratch)
         log = replay.log
-        past = UrlHistory(spec, last_good, staged) if last_good else None
-        stand_ins = fail_stand_ins(spec, crawl, parse_pool.masks, log, past)
-        if void := [
-            n for page in stand_ins for n in range(page.first_row, page.first_row + page.rows)
-        ]:
-            staged = staged.filter(~pl.col(POSITION).is_in(void))
+        history = UrlHistory(spec, last_good, staged) if last_good else None
+        soft_errors = fail_stand_ins(spec, crawl, parse_pool.masks, log, history)
+        dropped = [page.first_row + n for page in soft_errors for n in range(page.rows)]
+        if dropped:
+            staged = staged.filter(~pl.col(POSITION).is_in(dropped))
         finals = log.final_urls()
-        staged = staged.with_columns(
-            _final_url=pl.col("_url").replace(finals) if finals else pl.col("_url")
-        )
+        final_url = pl.col("_url").replace(finals) if finals else pl.col("_url")
+        staged = staged.with_columns(_final_url=final_url)
         columns = item_pipeline.declared | item_pipeline.added
         unique = deduplicate(staged.filter(pl.col(REASON).is_null()), spec, columns)
         write_rows(unique.rows, parsed.rows)
-        why = pl.format("conflict: rows with this key disagree on {}", "_differs").alias(REASON)
-        conflicts = _as_quarantined(unique.conflicts.lazy().with_columns(why), source, columns)
+        reason = pl.format("conflict: rows with this key disagree on {}", "_differs").alias(REASON)
+        conflicts = _as_quarantined(unique.conflicts.lazy().with_columns(reason), source, columns)
         _write_rejects(staged, conflicts, source, parsed)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
@@ -72,18 +70,18 @@ def parse_crawl(
         start_url=log.pages[0].url,
         pages=len(log.pages),
         failed_pages=len(failed),
-        never_archived=sum(why == NEVER_ARCHIVED for _, why in failed),
+        never_archived=sum(reason == NEVER_ARCHIVED for _, reason in failed),
         links_off_site=log.links_off_site,
         unfinished=any(page.failure and page.is_needed for page in log.pages),
         extracted=extracted,
         rows=rows,
         duplicates=extracted - rows - rejects,
         rejects=rejects,
-        stand_ins=tuple(dict.fromkeys(page.url for page in stand_ins)),
+        stand_ins=tuple(dict.fromkeys(page.url for page in soft_errors)),
     )
 
 
-def withhold(
+def quarantine_rows(
     source: Source, parsed: ParsedFiles, summary: Summary, reasons: pl.DataFrame
 ) -> Summary:
     """Moves rows to the quarantine. `reasons` has their positions among the rows, and why."""

@@ -25,9 +25,9 @@ def deduplicate(rows: pl.LazyFrame, spec: Spec, columns: Mapping[str, Column]) -
     repeats = rows.select(POSITION, *key).filter(pl.len().over(key) > 1).collect()[POSITION]
     is_repeat = pl.col(POSITION).is_in(repeats.implode())
     repeated = rows.filter(is_repeat if len(repeats) else pl.lit(False)).collect()
-    own = [name for name in _own_columns(spec) if name not in key]
+    compared = [name for name in _deepest_columns(spec) if name not in key]
 
-    differing = [pl.when(pl.col(name).n_unique() > 1).then(pl.lit(name)) for name in own]
+    differing = [pl.when(pl.col(name).n_unique() > 1).then(pl.lit(name)) for name in compared]
     conflicted = (
         repeated.group_by(key)
         .agg(_differs=pl.concat_str(differing or [pl.lit("")], separator=", ", ignore_nulls=True))
@@ -40,33 +40,30 @@ def deduplicate(rows: pl.LazyFrame, spec: Spec, columns: Mapping[str, Column]) -
         repeated.join(conflicted, on=key, how="anti")
         .sort(POSITION)
         .group_by(key, maintain_order=True)
-        .agg(_chosen(name, spec, columns, own) for name in kept if name not in key)
+        .agg(_chosen(name, spec, columns, compared) for name in kept if name not in key)
     )
     singles = rows.filter(~is_repeat).select(kept)
     return Deduplicated(pl.concat([singles, collapsed.lazy().select(kept)]), conflicts)
 
 
-def _own_columns(spec: Spec) -> list[str]:
-    """Those of the deepest level. The others are inherited, and never conflict."""
-    return [
-        column
-        for name, field in spec.levels[-1].fields.items()
-        for column in field.column_names(name)
-    ]
+def _deepest_columns(spec: Spec) -> list[str]:
+    """The deepest level's columns. The others are inherited, and never conflict."""
+    fields = spec.levels[-1].fields
+    return [column for name, field in fields.items() for column in field.column_names(name)]
 
 
-def _chosen(name: str, spec: Spec, columns: Mapping[str, Column], own: list[str]) -> pl.Expr:
+def _chosen(name: str, spec: Spec, columns: Mapping[str, Column], compared: list[str]) -> pl.Expr:
     values = pl.col(name)
     if name not in columns:
         return values.first()
     merging = spec.duplicates == "merge"
-    if name not in own:
+    if name not in compared:
         values = values.sort_by(PARENT, POSITION)
-    if columns[name].many and (merging or name not in own):
+    if columns[name].many and (merging or name not in compared):
         return values.explode().drop_nulls().unique(maintain_order=True)
     if not merging:
         return values.first()
     # A currency stays with the amount that it came with.
     amount = spec.all_fields.get(stem := name.removesuffix("_currency"))
     filled = pl.col(stem if amount and amount.type == "price" else name).is_not_null()
-    return values.filter(filled if name in own else filled.sort_by(PARENT, POSITION)).first()
+    return values.filter(filled if name in compared else filled.sort_by(PARENT, POSITION)).first()

@@ -5,6 +5,7 @@ import orjson
 from pipeline_assets.extract.columns import Column, field_columns
 from pipeline_assets.extract.rows import EMPTY, FAULTS, RAW, Row
 from pipeline_assets.parse.keys import Keys
+from pipeline_assets.parse.parsed_files import declared_columns
 from pipeline_assets.parse.stock import Stock
 from pipeline_assets.parse.transforms import Transform
 from pipeline_assets.sources.source import Source
@@ -14,13 +15,11 @@ REASON = "_reason"
 
 class ItemPipeline:
     def __init__(self, source: Source, assign_keys: bool = True) -> None:
-        self._fields = field_columns(source.spec)
+        fields = field_columns(source.spec)
         self._keys = Keys(source.spec) if assign_keys else None
         self._stock = Stock(source.spec)
-        self._transform = Transform(source, self._fields) if source.spec.transform else None
-        self.declared = self._fields | (
-            {"_key": Column("text")} if "_key" in source.spec.key_columns else {}
-        )
+        self._transform = Transform(source, fields) if source.spec.transform else None
+        self.declared = declared_columns(source.spec)
 
     @property
     def added(self) -> dict[str, Column]:

@@ -1,4 +1,4 @@
-"""Giving each row its key, or the reason that it has none."""
+"""Gives each row its key, or the reason that it has none."""
 
 import unicodedata
 
@@ -13,12 +13,9 @@ class Keys:
     def __init__(self, spec: Spec) -> None:
         self._choices = spec.key_choices
         self._first_filled = isinstance(spec.key, AnyKey)
-        # Alone, a domain such as facebook.com would make one firm of all that are on it.
-        self._lone_domains = {
-            name
-            for name, own in spec.all_fields.items()
-            if own.type == "domain" and (name,) in self._choices
-        }
+        # Alone, a domain such as facebook.com would merge every firm that is on it.
+        domains = (name for name, field in spec.all_fields.items() if field.type == "domain")
+        self._lone_domains = {name for name in domains if (name,) in self._choices}
 
     def assign(self, row: Row) -> None:
         if self._first_filled:

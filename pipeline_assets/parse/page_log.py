@@ -1,4 +1,4 @@
-"""What became of each page and each list of a crawl."""
+"""A log of the outcome of each page and each list of a crawl."""
 
 from dataclasses import dataclass, field
 
@@ -23,7 +23,7 @@ class Page:
     # Its rows are those from this position on.
     first_row: int = 0
     rows: int = 0
-    # What `suspects` compares. None if the page was not read, or is not judged by its looks.
+    # Signals for `soft_errors`. `listed` is None for a page that is not checked for them.
     listed: int | None = None
     wording: Wording | None = None
     opening: int = 0
@@ -42,6 +42,6 @@ class PageLog:
         return [(page.url, page.failure) for page in self.pages if page.failure]
 
     def final_urls(self) -> dict[str, str]:
-        """Of the pages that were redirected."""
+        """The final URL of each page that was redirected."""
         answered = ((page.url, page.entry) for page in self.pages)
         return {url: entry.url for url, entry in answered if entry and entry.url != url}

@@ -27,7 +27,7 @@ def pages_table(log: PageLog) -> pl.DataFrame:
 
 def lists_table(log: PageLog) -> pl.DataFrame:
     columns = (
-        pl.Series(name, [getattr(own, name) for own in log.lists.values()], _DTYPES[kind])
+        pl.Series(name, [getattr(state, name) for state in log.lists.values()], _DTYPES[kind])
         for name, kind in get_type_hints(ListState).items()
         if kind in _DTYPES
     )

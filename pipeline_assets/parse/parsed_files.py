@@ -4,8 +4,14 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from pipeline_assets.extract.columns import Column
+from pipeline_assets.extract.columns import Column, field_columns
+from pipeline_assets.sources.spec import Spec
 from pipeline_assets.storage.json_document import JsonDocument
+
+
+def declared_columns(spec: Spec) -> dict[str, Column]:
+    """The fields' columns, and `_key` if the source has a choice of keys."""
+    return field_columns(spec) | ({"_key": Column("text")} if "_key" in spec.key_columns else {})
 
 
 class Summary(JsonDocument):
@@ -25,7 +31,7 @@ class Summary(JsonDocument):
     rejects: int
     # The highest value of the `incremental` field, under its name.
     highest: dict[str, str] = {}  # noqa: RUF012 - Pydantic copies defaults
-    # The URLs that answered well, but with something other than their page.
+    # Soft errors: URLs that answered 2xx with something other than their page.
     stand_ins: tuple[str, ...] = ()
     # Rows of the day's earlier crawl that stay in the day, since this crawl could not see them.
     kept: int = 0

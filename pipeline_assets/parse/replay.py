@@ -1,4 +1,4 @@
-"""The walk over the archive: every row that a crawl's pages give, with what it inherits."""
+"""Replays an archived crawl through the frontier, yielding rows with their inherited values."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -8,7 +8,7 @@ from pipeline_assets.archive.pages import Entry
 from pipeline_assets.extract.rows import EMPTY, FAULTS, LINKS, Row, inherit, note
 from pipeline_assets.frontier.frontier import Frontier, Visit
 from pipeline_assets.frontier.list_state import ListState
-from pipeline_assets.frontier.page_parser import SITEMAP, ParsedPage, ParseJob, page_levels
+from pipeline_assets.frontier.page_parser import SITEMAP, ParsedPage, ParseJob
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.parse.page_log import NEVER_ARCHIVED, Page, PageLog
 from pipeline_assets.project.progress import Progress
@@ -28,8 +28,7 @@ class Replay:
         self._entries = crawl.entries()
         self._parse_pool = parse_pool
         self._progress = progress
-        self._lists = [name for name, own in spec.all_fields.items() if own.many]
-        self._has_each = [any(level.each for level in levels) for levels in page_levels(spec)]
+        self._lists = [name for name, field in spec.all_fields.items() if field.many]
         self._rows = 0
 
     def rows(self) -> Iterator[Row]:
@@ -40,24 +39,21 @@ class Replay:
         starts = self._frontier.starts()
         for visit in starts:
             waiting[visit.depth].append(visit)
-        self._parse_pool.prepare(self._all_at_once(starts))
+        self._parse_pool.prepare(self._jobs_up_front(starts))
         from_above: dict[str, Row] = {}
         for depth, queue in waiting.items():
             for_below: dict[str, Row] = {}
-            for visit, entry, parsed_page in self._pages(
-                queue, lambda v: waiting[v.depth].append(v)
-            ):
+            for visit, entry, parsed in self._pages(queue, lambda v: waiting[v.depth].append(v)):
                 if depth == SITEMAP:
                     continue
                 parent = from_above.get(visit.first_key)
                 stamp = {"_url": visit.request.url, "_fetched_at": entry.fetched_at}
                 page = self.log.pages[-1]
                 page.first_row = self._rows
-                for own in parsed_page.rows:
-                    row = inherit(parent, own) if parent else own
-                    if depth == self._frontier.deepest or self._is_dead_end(
-                        row, entry, depth, for_below
-                    ):
+                for extracted in parsed.rows:
+                    row = inherit(parent, extracted) if parent else extracted
+                    is_deepest = depth == self._frontier.deepest
+                    if is_deepest or self._is_dead_end(row, entry, depth, for_below):
                         row.update(stamp)
                         page.rows += 1
                         yield row
@@ -67,9 +63,9 @@ class Replay:
                 listing.seen.clear()
 
     def last_pages(self) -> Iterator[ParseJob]:
-        """In place of `rows`: the pages that the walk does not have to read in order to go on."""
+        """An alternative to `rows`: parse jobs for the pages that lead to no others."""
         queue = deque(starts := self._frontier.starts())
-        if jobs := self._all_at_once(starts):
+        if jobs := self._jobs_up_front(starts):
             yield from jobs
             return
         while queue:
@@ -78,13 +74,11 @@ class Replay:
                 job = self._frontier.job(visit, entry)
                 if not self._frontier.gives_links(visit):
                     yield job
-                elif not self._frontier.failure(
-                    visit, entry, parsed_page := self._parse_pool.read(job)
-                ):
-                    queue += self._frontier.onward(visit, entry, parsed_page)
+                elif not self._frontier.failure(visit, entry, parsed := self._parse_pool.read(job)):
+                    queue += self._frontier.onward(visit, entry, parsed)
 
-    def _all_at_once(self, starts: list[Visit]) -> list[ParseJob]:
-        """Paging finds one page at a time. With a single depth, all can be read before it does."""
+    def _jobs_up_front(self, starts: list[Visit]) -> list[ParseJob]:
+        """Paging finds one page at a time. With a single depth, all can be parsed up front."""
         if self._frontier.deepest > 0 or any(v.seed.sitemap or v.seed.rows for v in starts):
             return []
         archived = (entry for entry in self._entries.values() if entry.outcome == "ok")
@@ -93,7 +87,7 @@ class Replay:
     def _pages(
         self, queue: deque[Visit], add: Callable[[Visit], None]
     ) -> Iterator[tuple[Visit, Entry, ParsedPage]]:
-        """The pages at one depth that have content; `add` hears of those that they lead to."""
+        """The pages at one depth that have content; `add` gets the visits that they lead to."""
         unprepared = 0
         first_pages: dict[str, int] = {}
         while queue:
@@ -107,36 +101,33 @@ class Replay:
                 )
             visit, unprepared = queue.popleft(), unprepared - 1
             entry = self._entries.get(visit.request.key)
-            parsed_page = None
+            parsed = None
             if entry and entry.outcome == "ok":
-                parsed_page = self._parse_pool.read(self._frontier.job(visit, entry))
-            if entry is None and self._may_be_left_out(visit):
+                parsed = self._parse_pool.read(self._frontier.job(visit, entry))
+            if entry is None and self._may_be_skipped(visit):
                 continue
-            failure = self._frontier.failure(visit, entry, parsed_page) if entry else NEVER_ARCHIVED
-            for onward in (
-                self._frontier.onward(visit, entry, parsed_page) if entry and not failure else ()
-            ):
-                onward.parent = len(self.log.pages)
-                add(onward)
+            failure = self._frontier.failure(visit, entry, parsed) if entry else NEVER_ARCHIVED
+            if entry and not failure:
+                for child in self._frontier.onward(visit, entry, parsed):
+                    child.parent = len(self.log.pages)
+                    add(child)
             if visit.via == "probe":
                 continue
-            page = self._logged(visit, entry, failure, first_pages)
-            if entry and parsed_page and not failure:
-                has_looks = parsed_page.kind == "html" or (
-                    parsed_page.kind == "json" and not parsed_page.paging
-                )
-                if has_looks and visit.depth != SITEMAP and not self._frontier.expects(visit):
-                    _note_signs(page, parsed_page, self._has_each[visit.depth])
-                if self._frontier.gives_rows(visit, entry, parsed_page):
-                    self._reject_row_at_cut(visit, parsed_page)
-                    yield visit, entry, parsed_page
+            page = self._log_page(visit, entry, failure, first_pages)
+            if entry and parsed and not failure:
+                has_signals = parsed.kind == "html" or (parsed.kind == "json" and not parsed.paging)
+                if has_signals and visit.depth != SITEMAP and not self._frontier.expects(visit):
+                    _copy_signals(page, parsed, self._frontier.has_each[visit.depth])
+                if self._frontier.gives_rows(visit, entry, parsed):
+                    self._reject_row_at_cut(visit, parsed)
+                    yield visit, entry, parsed
 
-    def _may_be_left_out(self, visit: Visit) -> bool:
-        """Whether the crawl may have had its reasons not to ask for this page."""
+    def _may_be_skipped(self, visit: Visit) -> bool:
+        """Whether the crawl may have skipped this page on purpose."""
         is_branch = visit.listing and visit.listing.has_branches and not self._is_imported
         return visit.via == "probe" or (self._has_ended and bool(visit.is_tentative or is_branch))
 
-    def _logged(
+    def _log_page(
         self, visit: Visit, entry: Entry | None, failure: str, first_pages: dict[str, int]
     ) -> Page:
         pages, first = self.log.pages, None
@@ -155,11 +146,11 @@ class Replay:
             self._progress("parsing", len(pages), self._frontier.discovered)
         return pages[-1]
 
-    def _reject_row_at_cut(self, visit: Visit, parsed_page: ParsedPage) -> None:
+    def _reject_row_at_cut(self, visit: Visit, parsed: ParsedPage) -> None:
         listing = visit.listing
-        is_cut = parsed_page.is_unclosed and listing and listing.unclosed_pages < listing.pages
-        if is_cut and parsed_page.rows and self._has_each[visit.depth]:
-            note(parsed_page.rows[-1], FAULTS, "the page is cut short, perhaps within this row")
+        is_cut = parsed.is_unclosed and listing and listing.unclosed_pages < listing.pages
+        if is_cut and parsed.rows and self._frontier.has_each[visit.depth]:
+            note(parsed.rows[-1], FAULTS, "the page is cut short, perhaps within this row")
 
     def _is_dead_end(self, row: Row, entry: Entry, depth: int, for_below: dict[str, Row]) -> bool:
         """Hand the row's values down its links. A listed row that has none goes to quarantine."""
@@ -169,7 +160,7 @@ class Replay:
         row[PARENT] = entry.url
         for url in followed:
             for_below[url] = self._merged(for_below[url], row) if url in for_below else row
-        if followed or not self._has_each[depth]:
+        if followed or not self._frontier.has_each[depth]:
             return False
         off_site = "its link leads to another host, which `fetch.hosts` does not list"
         note(row, FAULTS, off_site if links else "`link` matches nothing in this row")
@@ -181,8 +172,8 @@ class Replay:
         return first | {name: list(dict.fromkeys(first[name] + second[name])) for name in lists}
 
 
-def _note_signs(page: Page, parsed_page: ParsedPage, has_each: bool) -> None:
-    page.listed, page.wording = parsed_page.listed, parsed_page.wording
-    page.opening, page.is_unclosed = parsed_page.opening, parsed_page.is_unclosed
-    if parsed_page.rows and not has_each:
-        page.empty_fields = tuple(parsed_page.rows[0].get(EMPTY, ()))
+def _copy_signals(page: Page, parsed: ParsedPage, has_each: bool) -> None:
+    page.listed, page.wording = parsed.listed, parsed.wording
+    page.opening, page.is_unclosed = parsed.opening, parsed.is_unclosed
+    if parsed.rows and not has_each:
+        page.empty_fields = tuple(parsed.rows[0].get(EMPTY, ()))

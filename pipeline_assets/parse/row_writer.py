@@ -1,4 +1,4 @@
-"""Rows written to Parquet in batches, so that memory does not grow with the crawl."""
+"""Writes rows to Parquet in batches, so that memory does not grow with the crawl."""
 
 import hashlib
 import io
@@ -27,23 +27,19 @@ def stage(
 ) -> tuple[pl.LazyFrame, str]:
     """Every row, finished and typed, and a digest of them all."""
     digest = hashlib.sha256()
-    parts: list[pl.LazyFrame] = []
+    frames: list[pl.LazyFrame] = []
     batch = bytearray()
 
     def write_batch() -> None:
         digest.update(batch)
-        schema = {name: _staged_type(own, True) for name, own in item_pipeline.declared.items()}
-        schema |= {
-            name: _staged_type(own, False) for name, own in item_pipeline.added.items()
-        } | _NOTES
-        frame = (
-            pl.read_ndjson(io.BytesIO(batch), schema=schema)
-            if batch
-            else pl.DataFrame(schema=schema)
-        )
-        path = folder / f"part-{len(parts):06}.parquet"
+        schema = {name: _staged_type(c, True) for name, c in item_pipeline.declared.items()}
+        schema |= {name: _staged_type(c, False) for name, c in item_pipeline.added.items()} | _NOTES
+        frame = pl.DataFrame(schema=schema)
+        if batch:
+            frame = pl.read_ndjson(io.BytesIO(batch), schema=schema)
+        path = folder / f"part-{len(frames):06}.parquet"
         frame.write_parquet(path, compression="lz4", statistics=False)
-        parts.append(pl.scan_parquet(path, glob=False))
+        frames.append(pl.scan_parquet(path, glob=False))
         batch.clear()
 
     for row in rows:
@@ -51,11 +47,9 @@ def stage(
         if len(batch) >= _BATCH_BYTES:
             write_batch()
     write_batch()
-    typed = pl.concat(parts, how="diagonal").with_columns(
-        *(
-            _typed(name, own)
-            for name, own in (item_pipeline.declared | item_pipeline.added).items()
-        ),
+    columns = item_pipeline.declared | item_pipeline.added
+    typed = pl.concat(frames, how="diagonal").with_columns(
+        *(_typed(name, column) for name, column in columns.items()),
         pl.col("_fetched_at").str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_unit="us"),
     )
     return typed.with_row_index(POSITION), digest.hexdigest()

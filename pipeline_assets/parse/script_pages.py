@@ -1,4 +1,4 @@
-"""Recognising a page that scripts build, and the data that it already carries."""
+"""Detects a page that JavaScript renders, and finds the JSON data embedded in it."""
 
 import json
 import re
@@ -28,8 +28,8 @@ _CODE = etree.XPath("//script[not(@type) or @type='module' or contains(@type, 'j
 # In characters. A shell has a menu and a footer at most.
 _LITTLE_TEXT = 300
 _SOME_TEXT = 2000
-_MOST_ASSIGNMENTS = 50
-_MOST_DEPTH = 12
+_MAX_ASSIGNMENTS = 50
+_MAX_DEPTH = 12
 
 
 class _Records(NamedTuple):
@@ -39,9 +39,8 @@ class _Records(NamedTuple):
 
 def page_advice(entry: Entry, content: bytes) -> str:
     """What to try for a page that gave no rows, or "" if scripts are not the likely cause."""
-    page = Document(
-        content, entry.content_type, entry.url, datetime.fromisoformat(entry.fetched_at)
-    )
+    fetched_at = datetime.fromisoformat(entry.fetched_at)
+    page = Document(content, entry.content_type, entry.url, fetched_at)
     try:
         body = page.tree.find("body") if page.kind == "html" else None
     except BadPage:
@@ -49,10 +48,10 @@ def page_advice(entry: Entry, content: bytes) -> str:
     if body is None:
         return ""
     shown = element_text(body)
-    unseen = (own for own in _embedded_records(page.tree) if _is_unseen(own.items, shown))
+    unseen = (found for found in _embedded_records(page.tree) if _is_unseen(found.items, shown))
     # Complete pages carry unseen JSON too, such as menus and cookie settings.
-    telling = (own for own in unseen if len(shown) <= _SOME_TEXT or _are_products(own.items))
-    records = max(telling, key=lambda own: len(str(own.items)), default=None)
+    relevant = (found for found in unseen if len(shown) <= _SOME_TEXT or _are_products(found.items))
+    records = max(relevant, key=lambda found: len(str(found.items)), default=None)
     if not records and not _looks_script_built(page.tree, shown):
         return ""
     advice = f"{entry.key} looks built by scripts. Try `fetch: {{via: browser}}`."
@@ -66,10 +65,10 @@ def page_advice(entry: Entry, content: bytes) -> str:
 
 
 def crawl_advice(spec: Spec, crawl: Crawl) -> str:
-    """For a crawl without values. It ended at pages that gave nothing, so the last one tells."""
-    if any(own.via != "direct" for own in spec.renderings):
+    """`page_advice` for a crawl without values, from the last page that it fetched."""
+    if any(rendering.via != "direct" for rendering in spec.renderings):
         return ""
-    entry = next((own for own in reversed(crawl.entries().values()) if own.outcome == "ok"), None)
+    entry = next((e for e in reversed(crawl.entries().values()) if e.outcome == "ok"), None)
     return page_advice(entry, read_body(crawl.archive, entry)) if entry else ""
 
 
@@ -95,7 +94,7 @@ def _json_in(script: etree._Element) -> Iterator[tuple[dict[str, str], Any]]:
         name = "id" if script.get("id") else "type"
         yield {"css": f"script[{name}={json.dumps(script.get(name))}]"}, decode_at(text, 0)[0]
         return
-    for assignment in list(_ASSIGNMENT.finditer(text))[:_MOST_ASSIGNMENTS]:
+    for assignment in list(_ASSIGNMENT.finditer(text))[:_MAX_ASSIGNMENTS]:
         value, end = decode_at(text, assignment.end())
         shape = r"\[.*?\]" if isinstance(value, list) else r"\{.*?\}"
         for ending in (r"\s*;", r"\s*$", r"\n"):
@@ -111,7 +110,7 @@ def _lists_of_objects(
 ) -> Iterator[tuple[tuple[str, ...], list[dict[str, Any]]]]:
     if isinstance(value, list) and len(value) > 1 and all(isinstance(v, dict) for v in value):
         yield path, value
-    elif isinstance(value, dict) and len(path) < _MOST_DEPTH:
+    elif isinstance(value, dict) and len(path) < _MAX_DEPTH:
         for key, child in value.items():
             step = key if key.isascii() and key.isidentifier() else json.dumps(key)
             yield from _lists_of_objects(child, (*path, step))

@@ -1,15 +1,15 @@
-"""Finding the pages of a crawl that stand in for the ones that were asked for.
+"""Detects soft errors: 2xx responses that are a block page, an error page or another item.
 
-Cheap signs pick the suspects, and only those are opened again and compared.
+Cheap signals pick the suspects, and only those are opened again and compared.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from statistics import median
 from types import MappingProxyType
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry
@@ -35,99 +35,86 @@ from pipeline_assets.parse.page_log import Page, PageLog
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.sources.spec import Spec
 
+# It imports Polars, which is slow to load.
+if TYPE_CHECKING:
+    from pipeline_assets.parse.url_history import UrlHistory
+
 _PEERS = 6
-_FEWEST_PEERS = 2
+_MIN_PEERS = 2
 _USUAL_SHARE = 0.8
-# Once this many suspects of one kind in a row are sound, so are the rest of that kind.
-_ENOUGH_SOUND = 25
+# Once this many suspects of one kind in a row are valid, the rest of that kind are not checked.
+_ENOUGH_VALID = 25
 Faults = Iterator[tuple[Page, str]]
 
 
-class Past(Protocol):
-    """What the last good day knows of each URL that gave a row."""
+class _NoHistory:
+    """Takes the place of a UrlHistory when there is no earlier day."""
 
-    @property
-    def entries(self) -> Mapping[str, Entry]: ...
-
-    @property
-    def final_urls(self) -> Mapping[str, str | None]: ...
-
-    @property
-    def filled_fields(self) -> Mapping[str, set[str]]: ...
-
-    @property
-    def is_same_item(self) -> Mapping[str, bool]: ...
-
-    @property
-    def shows_another_item(self) -> Set[str]: ...
-
-    @property
-    def stand_ins(self) -> Set[str]: ...
-
-
-class _NoPast:
     entries = final_urls = filled_fields = is_same_item = MappingProxyType(dict[str, Any]())
     shows_another_item = stand_ins = frozenset[str]()
 
 
 def fail_stand_ins(
-    spec: Spec, crawl: Crawl, masks: Masks, log: PageLog, past: Past | None = None
+    spec: Spec, crawl: Crawl, masks: Masks, log: PageLog, history: "UrlHistory | None" = None
 ) -> list[Page]:
-    """Sets their `failure`, and returns them."""
-    crawled = _Crawled(spec, crawl, masks, past or _NoPast())
+    """Sets `failure` on the pages that are soft errors, and returns them."""
+    context = _CrawlContext(spec, crawl, masks, history)
     by_host: defaultdict[tuple[str, int], list[Page]] = defaultdict(list)
     for page in log.pages:
         if page.listed is not None:
             by_host[masks.host(page.url), page.depth].append(page)
-    found = list(_redirect_faults(crawled, log))
+    found = list(_redirect_faults(context, log))
     for (_, depth), pages in by_host.items():
-        if depth != crawled.deepest or crawled.has_each:
-            found += _ListPages(crawled, pages).faults(log)
+        if depth != context.deepest or context.has_each:
+            found += _ListPages(context, pages).faults(log)
         elif items := [page for page in pages if page.rows]:
-            found += _ItemPages(crawled, items).faults()
-    for page, why in found:
-        page.failure = page.failure or why
+            found += _ItemPages(context, items).faults()
+    for page, reason in found:
+        page.failure = page.failure or reason
     return [page for page, _ in found]
 
 
-class _Crawled:
+class _CrawlContext:
     """What the source reads from its deepest pages, and the profiles of archived pages."""
 
-    def __init__(self, spec: Spec, crawl: Crawl, masks: Masks, past: Past) -> None:
-        self.is_delta, self.past, self.masks = spec.is_delta, past, masks
+    def __init__(
+        self, spec: Spec, crawl: Crawl, masks: Masks, history: "UrlHistory | None"
+    ) -> None:
+        self.is_delta, self.masks = spec.is_delta, masks
+        self.history = history or _NoHistory()
         depths = page_levels(spec)
         self.deepest, self.has_each = len(depths) - 1, any(level.each for level in depths[-1])
         fields = {n: f for level in depths[-1] for n, f in level.fields.items() if not f.is_column}
-        self.fields = {name for name, own in fields.items() if own.contains is None}
-        self.prices = {name for name, own in fields.items() if own.type == "price"}
+        self.fields = {name for name, field in fields.items() if field.contains is None}
+        self.prices = {name for name, field in fields.items() if field.type == "price"}
         self.reads_key = all(name in fields for choice in spec.key_choices for name in choice)
-        self._archive, self._reader = crawl.archive, PageParser(spec, masks)
+        self._archive, self._parser = crawl.archive, PageParser(spec, masks)
         self._last: tuple[str, Profile] | None = None
 
     def profile(self, entry: Entry | None) -> Profile:
         assert entry, "the page was read"
-        # A wall is often the same, byte for byte, on thousands of pages in a row.
+        # A block page is often the same, byte for byte, on thousands of pages in a row.
         if not self._last or self._last[0] != entry.digest:
-            page = self._reader.document(ParseJob(entry, 0), read_body(self._archive, entry))
+            page = self._parser.document(ParseJob(entry, 0), read_body(self._archive, entry))
             self._last = entry.digest, profile_of(page)
         return self._last[1]
 
     def usual(self, pages: Sequence[Page]) -> Usual | None:
         spread = pages[:: max(len(pages) // _PEERS, 1)][:_PEERS]
-        return Usual.of([self.profile(own.entry) for own in spread])
+        return Usual.of([self.profile(page.entry) for page in spread])
 
     def last_entry(self, page: Page) -> Entry | None:
-        was_sound = page.url in self.past.final_urls and page.url not in self.past.stand_ins
-        return self.past.entries.get(page.entry.key) if page.entry and was_sound else None
+        was_valid = page.url in self.history.final_urls and page.url not in self.history.stand_ins
+        return self.history.entries.get(page.entry.key) if page.entry and was_valid else None
 
-    def last_stand_in(self, page: Page) -> Entry | None:
-        was_other = page.url in self.past.stand_ins
-        return self.past.entries.get(page.entry.key) if page.entry and was_other else None
+    def last_soft_error(self, page: Page) -> Entry | None:
+        was_error = page.url in self.history.stand_ins
+        return self.history.entries.get(page.entry.key) if page.entry and was_error else None
 
     def has_shrunk(self, page: Page) -> bool:
         with suppress(PipelineError):
             if page.entry and (earlier := self.last_entry(page)) and earlier.outcome == "ok":
-                now, was = (read_body(self._archive, own) for own in (page.entry, earlier))
+                now, was = (read_body(self._archive, entry) for entry in (page.entry, earlier))
                 return len(now) < len(was)
         return False
 
@@ -139,8 +126,8 @@ class _Crawled:
         return None
 
 
-def _redirect_faults(crawled: _Crawled, log: PageLog) -> Faults:
-    deepest = (page for page in log.pages if page.rows and page.depth == crawled.deepest)
+def _redirect_faults(context: _CrawlContext, log: PageLog) -> Faults:
+    deepest = (page for page in log.pages if page.rows and page.depth == context.deepest)
     if not (moved := [(page, final) for page in deepest if (final := _moved_to(page))]):
         return
     asked = {plain_address(page.url): page for page in log.pages}
@@ -150,77 +137,78 @@ def _redirect_faults(crawled: _Crawled, log: PageLog) -> Faults:
         redirect = Redirect(
             page.url,
             final,
-            is_same_item=crawled.past.is_same_item.get(page.url),
-            was_so_before=crawled.past.final_urls.get(page.url) == final,
+            is_same_item=context.history.is_same_item.get(page.url),
+            was_so_before=context.history.final_urls.get(page.url) == final,
             ends_at_list=other is not None and other.depth < page.depth,
             is_shared=other is not None or arrivals[plain_address(final)] > 1,
-            gives_own_key=crawled.reads_key,
+            gives_own_key=context.reads_key,
         )
-        if why := redirect_fault(redirect):
-            yield page, why
+        if reason := redirect_fault(redirect):
+            yield page, reason
 
 
 class _ItemPages:
-    """One host's pages that are each their own row."""
+    """One host's detail pages, each of which gives one row."""
 
-    def __init__(self, crawled: _Crawled, pages: list[Page]) -> None:
-        self._crawled, self._past, self._pages = crawled, crawled.past, pages
+    def __init__(self, context: _CrawlContext, pages: list[Page]) -> None:
+        self._context, self._history, self._pages = context, context.history, pages
         count = len(pages)
-        self._is_site = count > _FEWEST_PEERS
+        self._is_site = count > _MIN_PEERS
         empty = Counter(name for page in pages for name in page.empty_fields)
         rare = {name for name, n in empty.items() if n > (1 - _USUAL_SHARE) * count + 1}
-        self._usual_fields = crawled.fields - rare
+        self._usual_fields = context.fields - rare
         self._opening, sharing = Counter(page.opening for page in pages).most_common(1)[0]
-        self._has_template = self._is_site and sharing >= max(count / 4, _FEWEST_PEERS)
+        self._has_template = self._is_site and sharing >= max(count / 4, _MIN_PEERS)
         self._size = median(map(_length, pages))
-        self._are_unclosed = self._is_site and sum(own.is_unclosed for own in pages) > count / 2
+        self._are_unclosed = self._is_site and sum(page.is_unclosed for page in pages) > count / 2
 
     def faults(self) -> Faults:
         suspects: defaultdict[object, list[tuple[Page, Values]]] = defaultdict(list)
         others = []
         for page in self._pages:
-            if page.url in self._past.shows_another_item:
+            if page.url in self._history.shows_another_item:
                 yield page, "shows another item of this crawl"
             elif values := self._values_if_suspect(page):
                 suspects[page.opening, page.is_unclosed, values].append((page, values))
             else:
                 others.append(page)
-        usual = self._crawled.usual(self._peers(others)) if suspects else None
+        usual = self._context.usual(self._peers(others)) if suspects else None
         for alike in suspects.values():
-            sound = 0
-            # What stands in for a page is mostly smaller than it.
+            valid = 0
+            # Smallest first, since an error page is usually smaller than the real one.
             for page, values in sorted(alike, key=lambda pair: _length(pair[0])):
-                if why := self._fault(page, values, usual):
-                    yield page, why
-                if (sound := 0 if why else sound + 1) == _ENOUGH_SOUND:
+                if reason := self._fault(page, values, usual):
+                    yield page, reason
+                if (valid := 0 if reason else valid + 1) == _ENOUGH_VALID:
                     break
 
     def _fault(self, page: Page, values: Values, usual: Usual | None) -> str:
-        crawled = self._crawled
-        profile = crawled.profile(page.entry)
-        why = item_fault(profile, values, usual or crawled.as_usual(crawled.last_entry(page)))
-        if not (why or usual) and (stand_in := crawled.as_usual(crawled.last_stand_in(page))):
-            return lasting_fault(profile, values, stand_in)
-        if not (why and usual) or values.wording or values.lacks or page.is_unclosed:
-            return why
+        context = self._context
+        profile = context.profile(page.entry)
+        reason = item_fault(profile, values, usual or context.as_usual(context.last_entry(page)))
+        if not (reason or usual) and (
+            error_page := context.as_usual(context.last_soft_error(page))
+        ):
+            return lasting_fault(profile, values, error_page)
+        if not (reason and usual) or values.wording or values.lacks or page.is_unclosed:
+            return reason
         # A product may have a template of its own, and have had it yesterday too.
-        before = crawled.as_usual(crawled.last_entry(page))
-        return "" if before and before.template == profile.template else why
+        before = context.as_usual(context.last_entry(page))
+        return "" if before and before.template == profile.template else reason
 
     def _values_if_suspect(self, page: Page) -> Values | None:
-        same, final = self._past.is_same_item.get(page.url), _moved_to(page)
-        is_odd = (
-            page.opening != self._opening or not self._size / 2 <= _length(page) <= self._size * 2
-        )
+        same, final = self._history.is_same_item.get(page.url), _moved_to(page)
+        is_usual_size = self._size / 2 <= _length(page) <= self._size * 2
+        is_odd = page.opening != self._opening or not is_usual_size
         is_cut = page.is_unclosed and not self._are_unclosed and (self._is_site or same is not None)
         is_plain = not (page.wording or page.empty_fields or is_cut or final or is_odd)
         if is_plain and same is not False and (same or self._has_template):
             return None
         expected = self._usual_fields
         if page.empty_fields:
-            expected = self._past.filled_fields.get(page.url, expected)
+            expected = self._history.filled_fields.get(page.url, expected)
         lacks = len(expected.intersection(page.empty_fields)) / (len(expected) or 1)
-        has_price = not self._crawled.prices.issubset(page.empty_fields)
+        has_price = not self._context.prices.issubset(page.empty_fields)
         is_thin = lacks >= 0.5 and (not same or is_odd or not self._is_site)
         is_new = not same and (
             final or same is False or (is_odd if self._has_template else not has_price)
@@ -231,69 +219,65 @@ class _ItemPages:
         return Values(lacks, has_price, page.wording, same) if is_suspect else None
 
     def _peers(self, others: list[Page]) -> list[Page]:
-        """What most of a host's pages share is no wall's doing, unless they all say the same."""
-        pages, prices = self._pages, self._crawled.prices
-        if len(others) < max(_FEWEST_PEERS, len(pages) / 10):
+        """The pages that show what a normal one looks like. Empty if most are identical."""
+        pages, prices = self._pages, self._context.prices
+        if len(others) < max(_MIN_PEERS, len(pages) / 10):
             bodies = {page.entry.digest for page in pages if page.entry}
-            is_varied = len(bodies) > max(len(pages) / 2, _FEWEST_PEERS)
-            sells = [
-                own for own in pages if not (own.wording and prices.issubset(own.empty_fields))
-            ]
-            others = sells if is_varied else []
+            is_varied = len(bodies) > max(len(pages) / 2, _MIN_PEERS)
+            priced = [p for p in pages if not (p.wording and prices.issubset(p.empty_fields))]
+            others = priced if is_varied else []
         fewest = min((len(page.empty_fields) for page in others), default=0)
         fullest = [page for page in others if len(page.empty_fields) == fewest]
         chosen = fullest if len(fullest) >= _PEERS else others
-        return chosen if len(chosen) >= _FEWEST_PEERS else []
+        return chosen if len(chosen) >= _MIN_PEERS else []
 
 
 class _ListPages:
     """One host's list pages at one depth."""
 
-    def __init__(self, crawled: _Crawled, pages: list[Page]) -> None:
-        self._crawled, self._pages = crawled, pages
+    def __init__(self, context: _CrawlContext, pages: list[Page]) -> None:
+        self._context, self._pages = context, pages
         full = [page for page in pages if page.listed and not (page.wording or page.is_unclosed)]
         self._opening = Counter(page.opening for page in full).most_common(1)[0][0] if full else 0
-        self._has_template = len(full) > _FEWEST_PEERS
+        self._has_template = len(full) > _MIN_PEERS
         self._peers = [page for page in full if page.opening == self._opening]
 
     def faults(self, log: PageLog) -> Faults:
-        crawled = self._crawled
+        context = self._context
         for page in self._pages:
             pages = log.lists[page.list or 0].pages
             is_odd = page.wording or (self._has_template and page.opening != self._opening)
             if not page.listed:
-                is_past_end = pages > 0 or not crawled.is_delta
-                why = empty_list_fault(
-                    crawled.profile(page.entry), self._reference(page), is_past_end
-                )
+                is_past_end = pages > 0 or not context.is_delta
+                profile = context.profile(page.entry)
+                reason = empty_list_fault(profile, self._reference(page), is_past_end)
             elif is_odd or (page.is_unclosed and pages == 1 and self._may_be_cut(page)):
                 usual = self._reference(page)
-                why = list_fault(crawled.profile(page.entry), usual, pages == 1) if usual else ""
+                reason = list_fault(context.profile(page.entry), usual, pages == 1) if usual else ""
             else:
                 continue
-            if why:
-                yield page, why
+            if reason:
+                yield page, reason
 
     def _may_be_cut(self, page: Page) -> bool:
         """A lone file may have changed how it ends, but then it need not have become smaller."""
-        return bool(self._peers) or self._crawled.has_shrunk(page)
+        return bool(self._peers) or self._context.has_shrunk(page)
 
     def _reference(self, page: Page) -> Usual | None:
-        crawled = self._crawled
-        if usual := self._usual or crawled.as_usual(crawled.last_entry(page)):
+        context = self._context
+        if usual := self._usual or context.as_usual(context.last_entry(page)):
             return usual
-        if page.depth > 0 or not crawled.past.final_urls:
+        if page.depth > 0 or not context.history.final_urls:
             return None
         # A dated start has another URL each day.
-        host = crawled.masks.host(page.url)
-        on_host = (
-            own for own in crawled.past.entries.values() if crawled.masks.host(own.url) == host
-        )
-        return crawled.as_usual(next(on_host, None))
+        host = context.masks.host(page.url)
+        entries = context.history.entries.values()
+        on_host = (entry for entry in entries if context.masks.host(entry.url) == host)
+        return context.as_usual(next(on_host, None))
 
     @cached_property
     def _usual(self) -> Usual | None:
-        return self._crawled.usual(self._peers)
+        return self._context.usual(self._peers)
 
 
 def _moved_to(page: Page) -> str:

@@ -1,4 +1,4 @@
-"""Letting a row that says it is out of stock do without its price."""
+"""Allows an out-of-stock row to have no price."""
 
 import re
 from collections.abc import Callable
@@ -16,38 +16,37 @@ _NEGATIVE = re.compile(r"sold_?out|out_?of|unavail|no_?stock|not_", re.I)
 class Stock:
     def __init__(self, spec: Spec) -> None:
         fields = spec.all_fields
-        self._prices = [name for name, own in fields.items() if own.type == "price"]
-        tests = ((name, _sold_out_test(name, own)) for name, own in fields.items())
+        self._prices = [name for name, field in fields.items() if field.type == "price"]
+        tests = ((name, _sold_out_test(name, field)) for name, field in fields.items())
         self._tests = {name: test for name, test in tests if test and self._prices}
 
     @property
-    def can_tell(self) -> bool:
+    def is_known(self) -> bool:
         return bool(self._tests)
 
     def excuse_prices(self, row: Row) -> None:
-        """Takes back the faults of a price that is hidden, or replaced by words like "Sold out"."""
+        """Clears the faults of a price that is hidden, or replaced by words like "Sold out"."""
         is_shown = row.pop(SHOWS_SOLD_OUT, False)
         if not self._tests or all(row.get(name) is not None for name in self._prices):
             return
         # `contains` is false where nothing matches too, and that alone says nothing.
-        said = (name for name in self._tests if is_shown or name not in row.get(EMPTY, ()))
-        if not any(row.get(name) is not None and self._tests[name](row[name]) for name in said):
+        stated = (name for name in self._tests if is_shown or name not in row.get(EMPTY, ()))
+        if not any(row.get(name) is not None and self._tests[name](row[name]) for name in stated):
             return
         for name in self._prices:
             raw = row.get(RAW, {}).get(name)
             if row.get(name) is None and (raw is None or _says_sold_out(raw)):
                 row[UNPRICED] = True
-                row[FAULTS] = [own for own in row.get(FAULTS, ()) if not own.startswith(f"{name} ")]
+                row[FAULTS] = [f for f in row.get(FAULTS, ()) if not f.startswith(f"{name} ")]
         if row.get(FAULTS) == []:
             del row[FAULTS]
             row.pop(RAW, None)
 
 
 def is_about_stock(name: str, field: FieldSpec) -> bool:
-    words = " ".join([name, *(own.schema_name or "" for own in field.selectors)])
-    return not field.many and bool(
-        stated_availability(field.contains or "") or _ABOUT_STOCK.search(words)
-    )
+    words = " ".join([name, *(selector.schema_name or "" for selector in field.selectors)])
+    is_stock = stated_availability(field.contains or "") or _ABOUT_STOCK.search(words)
+    return bool(is_stock) and not field.many
 
 
 def is_in_stock_flag(name: str, field: FieldSpec) -> bool:

@@ -38,7 +38,7 @@ def load_function(source: Source) -> Callable[[Row], Any]:
 
 
 class Transform:
-    """`added` holds the columns that the function made up, typed by the values it gave."""
+    """`added` holds the columns that the function adds, typed by the values it gave."""
 
     def __init__(self, source: Source, declared: Mapping[str, Column]) -> None:
         self.added: dict[str, Column] = {}
@@ -47,7 +47,7 @@ class Transform:
         self._fields = source.spec.all_fields
 
     def apply(self, row: Row) -> None:
-        typed = {name: typed_value(row.get(name), own) for name, own in self._declared.items()}
+        typed = {n: typed_value(row.get(n), column) for n, column in self._declared.items()}
         try:
             # Its prints must not end up among the rows of `pipeline try --json`.
             with redirect_stdout(sys.stderr):

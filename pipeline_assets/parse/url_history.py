@@ -1,4 +1,4 @@
-"""What each URL showed on the last good day, for telling whether it still is that page."""
+"""What each URL showed on the last good day, to detect one that now shows something else."""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from pipeline_assets.sources.spec import Spec
 
 @dataclass(frozen=True)
 class LastGood:
-    """The last crawl that passed, each known key's last row, and the URLs of its stand-ins."""
+    """The last crawl that passed, each known key's last row, and its soft errors' URLs."""
 
     crawl: Crawl
     rows: pl.LazyFrame
@@ -31,7 +31,7 @@ class UrlHistory:
         self._crawl, self._known, self._rows = last.crawl, last.rows, rows
         self.stand_ins = frozenset(last.stand_ins)
         fields = (pair for level in page_levels(spec)[-1] for pair in level.fields.items())
-        self._fields = {name: own for name, own in fields if not own.is_column}
+        self._fields = {name: field for name, field in fields if not field.is_column}
 
     @cached_property
     def entries(self) -> dict[str, Entry]:
@@ -48,9 +48,7 @@ class UrlHistory:
     def filled_fields(self) -> dict[str, set[str]]:
         """For the URLs that now lack a field, the fields that they had."""
         names = [
-            name
-            for name, own in self._fields.items()
-            if own.contains is None and own.default is None
+            name for name, f in self._fields.items() if f.contains is None and f.default is None
         ]
         lacking = self._rows.filter(pl.col(EMPTY).list.len() > 0).select("_url")
         known = self._known.join(lacking, on="_url", how="semi")
@@ -66,11 +64,11 @@ class UrlHistory:
 
     @cached_property
     def is_same_item(self) -> dict[str, bool]:
-        """Whether each URL still shows one of the texts that told it from the others."""
+        """Whether each URL still shows one of the texts that identified it."""
         if not self._names:
             return {}
-        now = self._said(self._rows).unique().with_columns(same=True)
-        both = self._said(self._known).join(now, on=["_url", "_said"], how="left")
+        now = self._text_hashes(self._rows).unique().with_columns(same=True)
+        both = self._text_hashes(self._known).join(now, on=["_url", "_hash"], how="left")
         same = dict(both.group_by("_url").agg(pl.col("same").any()).collect().rows())
         if renamed := [url for url, is_same in same.items() if not is_same]:
             was = self._texts(self._known, renamed)
@@ -83,24 +81,23 @@ class UrlHistory:
         """The URLs that now have all the names of another page, which has had them all along."""
         if not (renamed := [url for url, is_same in self.is_same_item.items() if not is_same]):
             return set()
-        now, known = (own.select("_url", *self._names) for own in (self._rows, self._known))
+        now, known = (rows.select("_url", *self._names) for rows in (self._rows, self._known))
         is_renamed = pl.col("_url").is_in(renamed)
         owners = now.filter(~is_renamed).join(known, on=["_url", *self._names], how="semi")
-        return set(
-            now.filter(is_renamed).join(owners, on=self._names, how="semi").collect()["_url"]
-        )
+        copies = now.filter(is_renamed).join(owners, on=self._names, how="semi")
+        return set(copies.collect()["_url"])
 
     @cached_property
     def _names(self) -> list[str]:
         fields = self._fields.items()
-        texts = [name for name, own in fields if own.type == "text" and own.track and not own.many]
+        texts = [name for name, f in fields if f.type == "text" and f.track and not f.many]
         filled = pl.col(texts).drop_nulls()
-        telling = self._known.select(filled.n_unique() > pl.col(texts).count() / 2).collect()
-        return [name for name in texts if telling[name].item()]
+        is_distinctive = self._known.select(filled.n_unique() > pl.col(texts).count() / 2).collect()
+        return [name for name in texts if is_distinctive[name].item()]
 
-    def _said(self, rows: pl.LazyFrame) -> pl.LazyFrame:
-        texts = rows.select("_url", _said=pl.concat_list(pl.col(self._names).str.to_lowercase()))
-        return texts.explode("_said").drop_nulls().with_columns(pl.col("_said").hash())
+    def _text_hashes(self, rows: pl.LazyFrame) -> pl.LazyFrame:
+        texts = rows.select("_url", _hash=pl.concat_list(pl.col(self._names).str.to_lowercase()))
+        return texts.explode("_hash").drop_nulls().with_columns(pl.col("_hash").hash())
 
     def _texts(self, rows: pl.LazyFrame, urls: list[str]) -> dict[str, list[str | None]]:
         chosen = rows.filter(pl.col("_url").is_in(urls)).select("_url", *self._names).collect()
@@ -108,7 +105,7 @@ class UrlHistory:
 
 
 def _is_reworded(now: str | None, was: str | None) -> bool:
-    """Most words stay, and no figure gives way to another, as one size's would to the next."""
+    """Whether most words are unchanged and no number is lost, as it would be for another size."""
     new, old = words_of(now or ""), words_of(was or "")
     has_lost_figure = any(char.isdigit() for word in old - new for char in word)
     return len(new & old) > len(new | old) / 2 and not has_lost_figure

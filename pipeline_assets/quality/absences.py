@@ -1,4 +1,4 @@
-"""Why each known key is not among a crawl's rows: it failed, was quarantined, or is missing."""
+"""Classifies each known key that a crawl lacks as failed, quarantined or missing."""
 
 from collections import Counter
 from collections.abc import Collection
@@ -15,7 +15,7 @@ from pipeline_assets.quality.lists import FAILED, Doubt, Lists
 from pipeline_assets.quality.measures import FEW, GROUP
 
 MISSING, QUARANTINED = "missing", "quarantined"
-# Reasons for doubt that are no single list's sign.
+# Reasons for doubt that do not come from one list.
 FLAKY, SUDDEN, UNSURE = "flaky", "sudden", "unsure"
 DOUBTFUL_DAYS = 7
 # For a flaky list, once keys have come back after many days.
@@ -27,7 +27,7 @@ _DAYS_REMEMBERED = 14
 _FLAKY_DAYS = 30
 _FLAKY_SHARE = 0.01
 _MANY_FLAKY_LISTS = 5
-_LEAST_UNUSUAL_LOSS = 0.03
+_MIN_UNUSUAL_LOSS = 0.03
 _UNUSUAL_FACTOR = 4
 
 
@@ -41,11 +41,11 @@ class Absences:
     @cached_property
     def keys(self) -> pl.DataFrame:
         """Each absent key's last row, with the notes that `known_keys` describes."""
-        keys = self._excused
+        keys = self._classified
         if keys.is_empty():
             return keys
         is_missing = pl.col(STATUS) == MISSING
-        behind = {own.list: own.kind for own in self.doubts if own.kind != FAILED}
+        behind = {doubt.list: doubt.kind for doubt in self.doubts if doubt.kind != FAILED}
         behind |= {old: behind[new] for old, new in self._renamed.items() if new in behind}
         kind = pl.col(LISTS).list.eval(
             pl.element().replace_strict(behind, default=None, return_dtype=pl.String)
@@ -72,16 +72,13 @@ class Absences:
 
     def _with_sudden_loss(self, keys: pl.DataFrame) -> pl.DataFrame:
         context = self._context
-        unexplained = (
-            pl.col(IS_LOST) & (pl.col(DOUBT).fill_null(FLAKY) == FLAKY) & ~pl.col(IS_DROPPED)
-        )
-        count, before = (
-            keys.select(unexplained.sum()).item(),
-            sum(context.comparison.before.values()),
-        )
+        has_no_cause = pl.col(DOUBT).fill_null(FLAKY) == FLAKY
+        unexplained = pl.col(IS_LOST) & has_no_cause & ~pl.col(IS_DROPPED)
+        count = keys.select(unexplained.sum()).item()
+        before = sum(context.comparison.before.values())
         if count < FEW or count <= self.usual_loss * before or context.is_shrink_accepted:
             return keys
-        # Only a source whose habits are known can be said to have broken them.
+        # A loss counts as unusual only against an established baseline.
         needs = pl.when(unexplained & context.baseline.is_established).then(DOUBTFUL_DAYS)
         return keys.with_columns(
             pl.when(unexplained).then(pl.lit(SUDDEN)).otherwise(DOUBT).alias(DOUBT),
@@ -94,28 +91,27 @@ class Absences:
 
     @property
     def _flaky_days(self) -> int:
-        late = self.late_returns + sum(own.late_returns for own in self._context.baseline.habits)
+        late = self.late_returns + sum(day.late_returns for day in self._context.baseline.habits)
         return _VERY_FLAKY_DAYS if late >= FEW else DOUBTFUL_DAYS
 
     @cached_property
     def doubts(self) -> list[Doubt]:
-        context, doubts = self._context, list(self._own_doubts)
-        lost = self._excused.filter(IS_LOST, ~pl.col(IS_DROPPED))
+        context, doubts = self._context, list(self._todays_doubts)
+        lost = self._classified.filter(IS_LOST, ~pl.col(IS_DROPPED))
         if len(lost) and context.spec.is_snapshot:
             # A feed that is not declared as one loses most of its keys every day.
             may_shrink = context.is_shrink_accepted or self.usual_loss >= 1
-            named = {own.list for own in doubts}
+            named = {doubt.list for doubt in doubts}
             found = self.lists.doubts_against(self._lists_before, lost, self._sizes, may_shrink)
-            doubts += (
-                own for own in found if own.list not in named and own.list not in self._renamed
-            )
+            named.update(self._renamed)
+            doubts += (doubt for doubt in found if doubt.list not in named)
         return doubts
 
     @cached_property
     def usual_loss(self) -> float:
-        """The largest share of its keys that this source loses in a day without remark."""
-        shares = [own.lost / own.known for own in self._context.baseline.habits]
-        return max(_LEAST_UNUSUAL_LOSS, _UNUSUAL_FACTOR * median(shares or [0]))
+        """The largest share of its keys that this source loses in a day without a warning."""
+        shares = [day.lost / day.known for day in self._context.baseline.habits]
+        return max(_MIN_UNUSUAL_LOSS, _UNUSUAL_FACTOR * median(shares or [0]))
 
     @cached_property
     def returns(self) -> dict[str, int]:
@@ -123,45 +119,41 @@ class Absences:
         back = self._context.comparison.returned.select(self._nearest).to_series()
         return dict(back.value_counts().sort("count", LISTS, descending=True).head(200).rows())
 
-    def remembered(self, every_key: bool = False) -> pl.DataFrame:
-        """What the loader and the next day need."""
+    def to_store(self, every_key: bool = False) -> pl.DataFrame:
+        """The absent keys to store, for the loader and the next day's checks."""
         context = self._context
         longest = max(context.spec.remove_after, DOUBTFUL_DAYS) + _DAYS_REMEMBERED
         may_return = (pl.col(DAYS) <= longest) & (context.spec.is_snapshot or every_key)
         keys = self.keys.filter((pl.col(STATUS) != MISSING) | may_return)
-        standing = context.all_known.filter(context.is_held, pl.col(STATUS) != MISSING)
+        present = context.all_known.filter(context.is_held, pl.col(STATUS) != MISSING)
         gone = context.all_known.filter(context.is_held, pl.col(STATUS) == MISSING)
-        held = self._with_lists(standing.collect()).with_columns(
+        held = self._with_lists(present.collect()).with_columns(
             _days_in("failed"), pl.lit("failed").alias(STATUS), pl.lit(True).alias(HELD)
         )
         # A key that had gone before its group was held is not waited for.
-        parts = [keys.drop(GROUP, IS_LOST, IS_DROPPED), held, gone.collect()]
-        return pl.concat(parts, how="diagonal").sort(self._key)
+        frames = [keys.drop(GROUP, IS_LOST, IS_DROPPED), held, gone.collect()]
+        return pl.concat(frames, how="diagonal").sort(self._key)
 
-    def spared_urls(self) -> pl.DataFrame:
+    def protected_urls(self) -> pl.DataFrame:
         """For keys that the warehouse has and the last good day does not remember."""
         urls = sorted({*self._failed_urls, *self._urls_with_keyless_rows[0]})
         return pl.DataFrame({"_url": urls}, {"_url": pl.String})
 
     @cached_property
-    def _own_doubts(self) -> list[Doubt]:
-        return list(self.lists.own_doubts(self._context.spec))
+    def _todays_doubts(self) -> list[Doubt]:
+        return list(self.lists.doubts(self._context.spec))
 
     @cached_property
-    def _excused(self) -> pl.DataFrame:
+    def _classified(self) -> pl.DataFrame:
         """The absent keys with their status, before any doubt."""
         context = self._context
         keys = self._with_lists(context.comparison.absent)
         if keys.is_empty():
             return keys.with_columns(pl.lit(False).alias(IS_LOST), pl.lit(False).alias(IS_DROPPED))
-        rejected = (
-            scan(context.parsed.quarantine)
-            .select(self._key)
-            .unique()
-            .with_columns(_is_rejected=True)
-        )
+        rejected = scan(context.parsed.quarantine).select(self._key).unique()
+        rejected = rejected.with_columns(_is_rejected=True)
         keys = keys.join(rejected.collect(), on=self._key, how="left", maintain_order="left")
-        failed_lists = {own.list for own in self._own_doubts if own.kind == FAILED}
+        failed_lists = {doubt.list for doubt in self._todays_doubts if doubt.kind == FAILED}
         failed = {*self._failed_urls, *failed_lists}
         failed |= {old for old, new in self._renamed.items() if new in failed}
         is_behind_failure = _is_behind(failed)
@@ -183,10 +175,10 @@ class Absences:
             .otherwise(pl.lit(MISSING))
         )
         starts = context.all_pages.filter(pl.col("parent").is_null())["_url"].to_list()
-        starts += [name for name, own in self.lists.by_name.items() if own["above"] is None]
+        starts += [name for name, state in self.lists.by_name.items() if state["above"] is None]
         root = pl.coalesce(pl.col(LISTS).list.last(), "_url")
-        is_unsure = pl.col(HELD) | pl.col("_url").is_in(self._resembling[1])
-        is_unsure |= _is_behind(self._resembling[1])
+        is_unsure = pl.col(HELD) | pl.col("_url").is_in(self._url_matches[1])
+        is_unsure |= _is_behind(self._url_matches[1])
         return keys.with_columns(
             status.alias(STATUS),
             _days_in(status),
@@ -199,9 +191,8 @@ class Absences:
     def _is_on(self, urls: list[str]) -> pl.Expr:
         """Whether a key's row came from one of today's pages, or by a link of their lists."""
         today = set(urls)
-        is_on = pl.col("_url").is_in(
-            [*urls, *(old for old, new in self._renamed.items() if new in today)]
-        )
+        old_urls = (old for old, new in self._renamed.items() if new in today)
+        is_on = pl.col("_url").is_in([*urls, *old_urls])
         if not urls or len(self._context.spec.renderings) == 1:
             return is_on
         lists = self._context.all_pages.filter(pl.col("_url").is_in(urls)).drop_nulls("list")
@@ -227,38 +218,36 @@ class Absences:
         """
         context = self._context
 
-        def counted(quarantine: pl.LazyFrame) -> Counter[str]:
+        def keyless_counts(quarantine: pl.LazyFrame) -> Counter[str]:
             if not set(self._key).issubset(quarantine.collect_schema()):
                 return Counter()
             keyless = quarantine.filter(pl.any_horizontal(pl.col(self._key).is_null()))
             return Counter(keyless.select("_url").collect()["_url"])
 
-        now = counted(scan(context.parsed.quarantine))
+        now = keyless_counts(scan(context.parsed.quarantine))
         last = context.last.parsed.quarantine if context.last else None
-        before = counted(scan(last)) if now and last and last.exists() else Counter()
+        before = keyless_counts(scan(last)) if now and last and last.exists() else Counter()
         return list(now - before), list(now)
 
     @property
     def _renamed(self) -> dict[str, str]:
-        return self._resembling[0]
+        return self._url_matches[0]
 
     @cached_property
-    def _resembling(self) -> tuple[dict[str, str], list[str]]:
-        """Pages and lists in trouble today, under the URLs that they had; and URLs that may be."""
+    def _url_matches(self) -> tuple[dict[str, str], list[str]]:
+        """Pages and lists with problems today, by their earlier URLs; and ambiguous URLs."""
         absent = self._with_lists(self._context.comparison.absent)
-        troubled = {*self._failed_urls, *self._urls_with_keyless_rows[0]}
-        troubled |= {own.list for own in self._own_doubts}
-        if not troubled or absent.is_empty():
+        affected = {*self._failed_urls, *self._urls_with_keyless_rows[0]}
+        affected |= {doubt.list for doubt in self._todays_doubts}
+        if not affected or absent.is_empty():
             return {}, []
         today = {*self._context.all_pages["_url"], *self.lists.by_name}
-        known = {
-            *self._context.all_known.select("_url").collect()["_url"],
-            *self._lists_before.by_name,
-        }
+        known_urls = self._context.all_known.select("_url").collect()["_url"]
+        known = {*known_urls, *self._lists_before.by_name}
         pages = set(absent["_url"]) - today - self._lists_before.by_name.keys()
         lists = set(absent[LISTS].explode().drop_nulls()) - today
         renamed, unsure = dict[str, str](), set[str]()
-        new = troubled - known - set(self._lists_before.above_urls["_url"])
+        new = affected - known - set(self._lists_before.above_urls["_url"])
         for urls, vanished in (
             (new - self.lists.by_name.keys(), pages),
             (new & self.lists.by_name.keys(), lists),
@@ -274,9 +263,8 @@ class Absences:
     def _sizes(self) -> dict[str, int]:
         """By list, the keys that lay behind it on the last good day."""
         present = self._context.all_known.filter(pl.col(STATUS) != MISSING)
-        behind = self._with_lists(
-            present.group_by("_url").agg(pl.len(), pl.col(LISTS).first()).collect()
-        )
+        by_url = present.group_by("_url").agg(pl.len(), pl.col(LISTS).first())
+        behind = self._with_lists(by_url.collect())
         behind = behind.select("len", pl.col(LISTS)).filter(pl.col(LISTS).list.len() > 0)
         return dict(behind.explode(LISTS).group_by(LISTS).agg(pl.col("len").sum()).rows())
 
@@ -293,7 +281,7 @@ class Absences:
             back.update(habits.returns)
         size = sum(context.comparison.before.values())
         if len(back) >= _MANY_FLAKY_LISTS and back.total() >= _FLAKY_SHARE * size:
-            return self._excused.select(self._nearest).to_series().unique().to_list()
+            return self._classified.select(self._nearest).to_series().unique().to_list()
         many = (name for name, count in back.items() if count >= FEW)
         return [name for name in many if back[name] >= _FLAKY_SHARE * self._sizes.get(name, size)]
 

@@ -1,4 +1,4 @@
-"""The gate's only override: a waiver for exactly the rows that were judged."""
+"""`pipeline accept`: a waiver of failed checks, for exactly the rows that were checked."""
 
 import hashlib
 from collections.abc import Sequence
@@ -24,9 +24,9 @@ def accept(
             f"{source.name} has no archive for {day}. `pipeline status` lists its days."
         )
     verdict = ledger.verdict(crawls[-1])
-    if (doubt := ledger.stale_reason(crawls[-1], verdict)) or verdict is None:
+    if (stale_reason := ledger.stale_reason(crawls[-1], verdict)) or verdict is None:
         raise UsageError(
-            f"{source.name} {day} cannot be accepted: {doubt}. "
+            f"{source.name} {day} cannot be accepted: {stale_reason}. "
             f"Run `pipeline run {source.name} --day {day}` and read the result first."
         )
     for group in set(groups).difference(verdict.held):
@@ -39,15 +39,14 @@ def accept(
     if new_baseline and not verdict.size:
         raise UsageError(
             f"{source.name} has no rows on {day}, and later days cannot be measured against "
-            "nothing. "
-            "Leave out --new-baseline."
+            "nothing. Leave out --new-baseline."
         )
-    judged, before = verdict.fingerprint, verdict.waiver
-    if not judged.columns:
-        judged = fingerprint(source, ledger.parsed(crawls[-1]), verdict.summary)
+    checked, before = verdict.fingerprint, verdict.waiver
+    if not checked.columns:
+        checked = fingerprint(source, ledger.parsed(crawls[-1]), verdict.summary)
     waiver = Waiver(
         rows_digest=verdict.fingerprint.rows_digest,
-        columns=judged.columns,
+        columns=checked.columns,
         checks=tuple(dict.fromkeys(failed)),
         groups=(*(before.groups if before else ()), *groups),
         reason=reason,
@@ -58,7 +57,7 @@ def accept(
 
 
 def fingerprint(source: Source, parsed: ParsedFiles, summary: Summary) -> Fingerprint:
-    """From the values as text, so that it outlives an upgrade of any library."""
+    """Digests of the rows' values as text, which no library upgrade changes."""
     key, columns = source.spec.key_columns, {}
     for name in dict.fromkeys([*key, *summary.columns]):
         rows = scan(parsed.rows).select(*dict.fromkeys([*key, name])).sort(key).collect()
@@ -72,11 +71,8 @@ def migrate_waiver(source: Source, crawl: Crawl) -> None:
     if not (waivers := ledger.waivers(crawl)) or waivers[-1].columns:
         return
     verdict, parsed = ledger.verdict(crawl), ledger.parsed(crawl)
-    if (
-        not verdict
-        or verdict.waiver != waivers[-1]
-        or verdict.files_digest != parsed.files_digest()
-    ):
+    is_accepted = verdict and verdict.waiver == waivers[-1]
+    if not (verdict and is_accepted and verdict.files_digest == parsed.files_digest()):
         return
     if set(source.spec.key_columns).issubset(scan(parsed.rows).collect_schema()):
         columns = fingerprint(source, parsed, verdict.summary).columns

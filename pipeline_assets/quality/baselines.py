@@ -1,4 +1,4 @@
-"""What a source's earlier days looked like."""
+"""The baseline: a source's earlier days, against which a crawl is checked."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +14,8 @@ HISTORY_DAYS = 90
 
 @dataclass(frozen=True)
 class Earlier:
+    """An earlier crawl with its parsed files and its verdict."""
+
     crawl: Crawl
     parsed: ParsedFiles
     verdict: Verdict
@@ -32,8 +34,8 @@ class Baseline:
 
     @property
     def habits(self) -> list[Habits]:
-        """Of the days that had another to be compared with."""
-        return [own.verdict.habits for own in self.history if own.verdict.habits.known]
+        """The day-to-day changes of each day that had an earlier one to compare with."""
+        return [day.verdict.habits for day in self.history if day.verdict.habits.known]
 
     @property
     def is_established(self) -> bool:
@@ -42,7 +44,7 @@ class Baseline:
     @property
     def sizes(self) -> list[int]:
         """A day without rows says nothing about how many to expect."""
-        return [own.size for own in self._since_reset if own.size]
+        return [verdict.size for verdict in self._since_reset if verdict.size]
 
     @property
     def fewest_usual_rows(self) -> float | None:
@@ -53,16 +55,17 @@ class Baseline:
         return median(sizes) if (sizes := self.sizes[:BASELINE_DAYS]) else None
 
     def null_rates(self, field: str) -> list[float]:
-        return [own.null_rates[field] for own in self._since_reset if field in own.null_rates]
+        by_day = (verdict.null_rates for verdict in self._since_reset)
+        return [rates[field] for rates in by_day if field in rates]
 
     @property
     def _since_reset(self) -> list[Verdict]:
-        verdicts = [own.verdict for own in self.history]
-        resets = (number for number, own in enumerate(verdicts, start=1) if own.is_new_baseline)
+        verdicts = [day.verdict for day in self.history]
+        resets = (n for n, verdict in enumerate(verdicts, start=1) if verdict.is_new_baseline)
         return verdicts[: next(resets, None)]
 
 
-def stretches(values: Sequence[float]) -> list[float]:
+def medians_of_thirds(values: Sequence[float]) -> list[float]:
     """The medians of a history's thirds, in which a sale or a bad week counts for little."""
     size = max(len(values) // 3, 1)
     return [median(values[max(end - size, 0) : end]) for end in range(len(values), 0, -size)][:3]

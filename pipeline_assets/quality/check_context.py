@@ -1,4 +1,4 @@
-"""All that the checks look at for one crawl, for the source as a whole or group by group."""
+"""The input of the checks for one crawl, for the source as a whole or group by group."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -67,7 +67,7 @@ class CheckContext:
 
     @cached_property
     def comparison_with_blocked_day(self) -> Comparison | None:
-        """For a young source, whose blocked days may be all that shows what it does every day."""
+        """Today against the last blocked day, for a new source that has little other history."""
         if not self.baseline.blocked or len(self.baseline.history) > _YOUNG_DAYS:
             return None
         known = known_rows(self.spec, self.baseline.blocked[0].parsed)
@@ -75,10 +75,10 @@ class CheckContext:
 
     @cached_property
     def earlier_comparison(self) -> Comparison | None:
-        """Of the last two good days, for verdicts of format 1, which have no habits."""
+        """Compares the last two good days, for format 1 verdicts, which lack `habits`."""
         if len(days := self.baseline.history[:2]) < 2:
             return None
-        known = (known_rows(self.spec, own.parsed).filter(pl.col(STATUS) == SEEN) for own in days)
+        known = (known_rows(self.spec, day.parsed).filter(pl.col(STATUS) == SEEN) for day in days)
         return Comparison(self.spec, *map(self.grouped, known))
 
     @cached_property
@@ -97,14 +97,14 @@ class CheckContext:
         if not (by := self.spec.checks.by) or not (self.by_group or self.held):
             return self.grouped(pages)
         # A page belongs to the group of its rows, if they have only one.
-        shown = (own.select("_url", by) for own in (scan(self.parsed.audit), self.all_known))
+        shown = (frame.select("_url", by) for frame in (scan(self.parsed.audit), self.all_known))
         groups = pl.concat(shown).drop_nulls().unique().unique("_url", keep="none")
         pages = pages.join(groups, on="_url", how="left", maintain_order="left")
         return self.grouped(pages.drop_nulls(by) if self.by_group else pages)
 
     @cached_property
     def entries_by_url(self) -> dict[str, list[Entry]]:
-        """The pages of a POST share one URL."""
+        """The archive's entries by URL. POST requests can share one."""
         found = defaultdict(list)
         for key, entry in self.crawl.entries().items():
             if entry.outcome == "ok":
@@ -115,9 +115,8 @@ class CheckContext:
         """With a `_group` column, and without the held groups."""
         if self.by_group:
             return frame.with_columns(self.group.alias(GROUP))
-        return (frame.filter(~self.is_held) if self.held else frame).with_columns(
-            pl.lit(WHOLE).alias(GROUP)
-        )
+        frame = frame.filter(~self.is_held) if self.held else frame
+        return frame.with_columns(pl.lit(WHOLE).alias(GROUP))
 
     @property
     def is_held(self) -> pl.Expr:
@@ -132,7 +131,7 @@ class CheckContext:
 
     @cached_property
     def groups(self) -> set[str]:
-        """Those that give rows, or should. A host that only lists other hosts' pages is none."""
+        """The groups that give rows, or should. A host that only links to others is not one."""
         frames = [scan(self.parsed.audit), self.all_known.filter(pl.col(STATUS) != "missing")]
         if not self.spec.checks.by:
             pages = self.all_pages
@@ -140,6 +139,5 @@ class CheckContext:
                 return set()
             ends = pages.with_row_index().filter(~pl.col("index").is_in(pages["parent"].implode()))
             frames = [frames[0], ends.lazy()]
-        return set(
-            pl.concat(own.select(self.group.unique()) for own in frames).collect().to_series()
-        )
+        groups = pl.concat(frame.select(self.group.unique()) for frame in frames)
+        return set(groups.collect().to_series())

@@ -1,4 +1,4 @@
-"""Running the checks. A result says what was measured, its limit, where to look and what to do."""
+"""Runs the checks. A result says what was measured, its limit, where to look and what to do."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -34,7 +34,7 @@ _BUILT_IN: dict[str, Check] = {
     )
 }
 _FINDINGS_SHOWN = 6
-_MOST_TOPICS = 2000
+_MAX_TOPICS = 2000
 
 
 class Measured:
@@ -46,35 +46,35 @@ class Measured:
         for name in spec.check_descriptions:
             measures = _BUILT_IN.get(name, partial(row_check, name))(context, absences)
             only_warns = spec.checks.named(name).action == "warn"
-            self.all[name] = [replace(own, blocks=False) if only_warns else own for own in measures]
-        named = [(name, own) for name, measures in self.all.items() for own in measures]
+            self.all[name] = [replace(m, blocks=False) if only_warns else m for m in measures]
+        named = [(name, m) for name, measures in self.all.items() for m in measures]
         self.failing: defaultdict[str, list[Measure]] = defaultdict(list)
-        for (name, own), fails in zip(named, are_failing([own for _, own in named]), strict=True):
+        for (name, measure), fails in zip(named, are_failing([m for _, m in named]), strict=True):
             if fails:
-                self.failing[name].append(own)
+                self.failing[name].append(measure)
 
     def results(self) -> tuple[CheckResult, ...]:
-        return tuple(_result(name, own, self.failing[name]) for name, own in self.all.items())
+        return tuple(_result(name, found, self.failing[name]) for name, found in self.all.items())
 
 
 def _result(name: str, measures: Sequence[Measure], failing: Sequence[Measure]) -> CheckResult:
-    # One measure stands for the check in its chart: the first, or the emptiest field's.
-    numeric = [own for own in measures if not own.is_event]
-    main = max(numeric, key=lambda own: (own in failing, own.measured * (name == "null_rate")))
+    # One measure represents the check in its chart: the first, or the emptiest field's.
+    numeric = [m for m in measures if not m.is_event]
+    main = max(numeric, key=lambda m: (m in failing, m.measured * (name == "null_rate")))
     numbers = {"measured": main.measured, "lowest": main.lowest, "highest": main.highest}
     if not failing:
         return CheckResult(name=name, passed=True, finding=main.finding, **numbers)
-    failing = sorted(failing, key=lambda own: not own.blocks)
+    failing = sorted(failing, key=lambda m: not m.blocks)
     shown, others = failing[:_FINDINGS_SHOWN], len(failing) - _FINDINGS_SHOWN
-    urls = dict.fromkeys(url for own in shown for url in own.sample_urls())
+    urls = dict.fromkeys(url for m in shown for url in m.sample_urls())
     return CheckResult(
         name=name,
         passed=False,
         blocks=failing[0].blocks,
-        finding=" ".join(own.finding for own in shown) + f" And {others:,} more." * (others > 0),
+        finding=" ".join(m.finding for m in shown) + f" And {others:,} more." * (others > 0),
         sample_urls=tuple(urls)[:3],
-        fix=" ".join(dict.fromkeys(filter(None, (own.fix for own in shown)))),
-        topics=tuple(islice(_topics(name, failing), _MOST_TOPICS)),
+        fix=" ".join(dict.fromkeys(filter(None, (m.fix for m in shown)))),
+        topics=tuple(islice(_topics(name, failing), _MAX_TOPICS)),
         **numbers,
     )
 

@@ -1,4 +1,4 @@
-"""How one field differs from the last good day, and whether that is its habit."""
+"""How one field differs from the last good day, and whether that is usual for it."""
 
 from functools import cached_property
 from statistics import median
@@ -28,7 +28,7 @@ class FieldChanges:
 
     @cached_property
     def rows(self) -> pl.DataFrame:
-        """Those in which it went from one value to another."""
+        """The rows in which the field went from one value to another."""
         return self._rows_of(self._context.comparison)
 
     def comparable(self, group: str) -> int:
@@ -41,7 +41,7 @@ class FieldChanges:
 
     @property
     def is_inherited(self) -> bool:
-        """Many rows share one reading of it, so a new category can change them all at once."""
+        """Many rows share one extracted value, so a new category can change them all at once."""
         deepest = page_levels(self._context.spec)[-1]
         if self.is_name or self.name in deepest[-1].fields:
             return False
@@ -64,7 +64,7 @@ class FieldChanges:
 
     def is_mostly_renumbered(self, rows: pl.DataFrame) -> bool:
         """Whether only figures or tokens in the text changed, as in "3 days ago"."""
-        now, was = (own.str.replace_all(r"\w*\d\w*", "0") for own in (self.now, self.was))
+        now, was = (side.str.replace_all(r"\w*\d\w*", "0") for side in (self.now, self.was))
         return bool(rows.select((now == was).mean() > 0.5).item())
 
     @cached_property
@@ -72,14 +72,14 @@ class FieldChanges:
         habits = self._context.baseline.habits
         if not habits and (earlier := self._context.earlier_comparison):
             return [self._rate_in(earlier)]
-        return [own.changed[self.name] for own in habits if self.name in own.changed]
+        return [day.changed[self.name] for day in habits if self.name in day.changed]
 
     @property
     def is_steady(self) -> bool:
         rates = self.past_rates
-        # Twice in the history is a rhythm, as of a figure that is published weekly.
-        has_rhythm = sum(rate > 0.5 for rate in rates) >= 2 and self.spec.type != "price"
-        return not has_rhythm and median(rates or [0]) <= _STEADY
+        # Twice in the history is periodic, as of a figure that is published weekly.
+        is_periodic = sum(rate > 0.5 for rate in rates) >= 2 and self.spec.type != "price"
+        return not is_periodic and median(rates or [0]) <= _STEADY
 
     @property
     def has_changed_again(self) -> bool:
@@ -91,14 +91,14 @@ class FieldChanges:
     def is_edited(self) -> bool:
         source, last = self._context.source, self._context.last
         assert last, "it has changed since then"
-        if rules := last.verdict.field_digests.get(self.name):
-            return rules != source.field_digests[self.name]
+        if digest := last.verdict.field_digests.get(self.name):
+            return digest != source.field_digests[self.name]
         return last.verdict.rules != source.config_digest
 
     def was_once_everywhere(self, value: object) -> bool:
-        """As a sale's badge is false before the sale, and may be again after it."""
+        """Whether nearly all rows once had this value, as with a sale badge between sales."""
         days = self._context.baseline.history
-        return any(own.verdict.habits.uniform.get(self.name) == shown(value) for own in days)
+        return any(day.verdict.habits.uniform.get(self.name) == shown(value) for day in days)
 
     def _rate_in(self, comparison: Comparison) -> float:
         return len(self._rows_of(comparison)) / (sum(comparison.shared.values()) or 1)
@@ -126,20 +126,20 @@ def compared_fields(context: CheckContext) -> list[FieldChanges]:
     has_watchlist = any(start.file for start in context.spec.start)
     return [
         FieldChanges(context, name)
-        for name, own in context.spec.all_fields.items()
-        if own.track and name not in context.spec.key_columns
-        if not (has_watchlist and own.selectors and own.is_column)
+        for name, field in context.spec.all_fields.items()
+        if field.track and name not in context.spec.key_columns
+        if not (has_watchlist and field.selectors and field.is_column)
     ]
 
 
 def change_rates(context: CheckContext) -> dict[str, float]:
-    totals = ((own, own.comparable(WHOLE)) for own in compared_fields(context))
-    return {own.name: round(len(own.rows) / total, 4) for own, total in totals if total}
+    totals = ((field, field.comparable(WHOLE)) for field in compared_fields(context))
+    return {field.name: round(len(field.rows) / total, 4) for field, total in totals if total}
 
 
 def uniform_values(context: CheckContext) -> dict[str, str]:
     """By field, the value that nearly all rows have."""
-    names = [own.name for own in compared_fields(context) if not own.spec.many]
+    names = [field.name for field in compared_fields(context) if not field.spec.many]
     sample = context.rows.select(names).head(_SAMPLE_ROWS).collect()
     uniform = {}
     for name in names:

@@ -1,4 +1,4 @@
-"""From an archived crawl to its verdict: parse, validate, hold the groups that fail, and check."""
+"""Produces a crawl's verdict: parses it, validates rows, holds failed groups and runs checks."""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,7 @@ import polars as pl
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.frontier.parse_pool import ParsePool
-from pipeline_assets.parse.crawl_parser import parse_crawl, scan, withhold, write_rows
+from pipeline_assets.parse.crawl_parser import parse_crawl, quarantine_rows, scan, write_rows
 from pipeline_assets.parse.parsed_files import Summary
 from pipeline_assets.parse.url_history import LastGood
 from pipeline_assets.project.progress import Progress
@@ -40,12 +40,12 @@ class Gate:
     def verdict(self, crawl: Crawl, baseline: Baseline, earlier_today: Earlier | None) -> Verdict:
         """`earlier_today` is the last crawl of the same day that passed."""
         source, parsed = self.ledger.source, self.ledger.parsed(crawl)
-        context = self._parsed(crawl, baseline, earlier_today)
+        context = self._parse(crawl, baseline, earlier_today)
         groups = Groups(context)
-        judged = Fingerprint(rows_digest=context.summary.rows_digest)
+        checked = Fingerprint(rows_digest=context.summary.rows_digest)
         if groups.failed or self.ledger.waivers(crawl):
-            judged = fingerprint(source, parsed, context.summary)
-        waiver = self.ledger.waiver(crawl, judged)
+            checked = fingerprint(source, parsed, context.summary)
+        waiver = self.ledger.waiver(crawl, checked)
         context = replace(context, is_shrink_accepted=bool(waiver and "volume" in waiver.checks))
         context = groups.hold(context, waiver)
         absences = Absences(context)
@@ -65,25 +65,24 @@ class Gate:
             results=measured.results(),
             notes=(hidden[1],) if hidden and not hidden[0] else (),
             held=groups.held(waiver),
-            judged=judged,
+            judged=checked,
             waiver=waiver,
             next_step="",
         )
         advice = next_step(source, crawl.day, verdict, baseline)
         return verdict.model_copy(update={"next_step": advice})
 
-    def _parsed(
+    def _parse(
         self, crawl: Crawl, baseline: Baseline, earlier_today: Earlier | None
     ) -> CheckContext:
         source, parsed = self.ledger.source, self.ledger.parsed(crawl)
         newest = earlier_today or baseline.last
         known = known_rows(source.spec, newest.parsed if newest else None)
-        last_good = (
-            LastGood(newest.crawl, known, newest.verdict.summary.stand_ins) if newest else None
-        )
+        soft_errors = newest.verdict.summary.stand_ins if newest else ()
+        last_good = LastGood(newest.crawl, known, soft_errors) if newest else None
         summary = parse_crawl(source, crawl, parsed, self.parse_pool, self.progress, last_good)
         violations = validate_rows(source, scan(parsed.rows), summary.columns, crawl.day, known)
-        summary = withhold(source, parsed, summary, violations.reasons)
+        summary = quarantine_rows(source, parsed, summary, violations.reasons)
         masks, manifest = self.parse_pool.masks, crawl.manifest()
         # On a source's first day, its earlier crawl is all that there is to compare with.
         is_same_start = earlier_today and earlier_today.crawl.manifest().starts == manifest.starts
@@ -98,7 +97,7 @@ def _store_absences(
 ) -> Summary:
     """Writes what the loader needs beside the rows, and completes the summary with it."""
     parsed, summary, key = context.parsed, context.summary, context.spec.key_columns
-    unseen = absences.remembered()
+    unseen = absences.to_store()
     # The day's own earlier crawl is no earlier day, and its keys are not counted as missing.
     unseen = unseen if context.baseline.last else unseen.clear()
     discard(parsed.kept)
@@ -108,7 +107,7 @@ def _store_absences(
         digest = digest_of(summary.rows_digest, kept.select(*key, "_fetched_at").rows())
         summary = summary.model_copy(update={"kept": len(kept), "rows_digest": digest})
     unseen.write_parquet(parsed.unseen)
-    absences.spared_urls().write_parquet(parsed.spared)
+    absences.protected_urls().write_parquet(parsed.spared)
     is_sure = not (absences.doubts or context.held or summary.unfinished)
     return summary.model_copy(update={"highest": highest_values(context) if is_sure else {}})
 

@@ -1,4 +1,4 @@
-"""How a source is doing, from its files alone."""
+"""A source's freshness and recent verdicts, read from its files without the warehouse."""
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
@@ -39,7 +39,7 @@ class Health:
 def health_of(source: Source, last_days: int) -> Health:
     ledger = Ledger.of(source)
     shown = ledger.archived_days()[-last_days:] if last_days else []
-    days = [own for day in shown if (own := day_health(ledger, day))]
+    days = [health for day in shown if (health := day_health(ledger, day))]
     loaded = ((day, _receipt(ledger, day)) for day in reversed(day_folders(ledger.folder)))
     day, receipt = next((pair for pair in loaded if pair[1]), (None, None))
     if day is None or receipt is None:

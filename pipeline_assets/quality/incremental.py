@@ -1,4 +1,4 @@
-"""What a crawl says about the ways to skip requests: its watermark, and what `lastmod` hid."""
+"""Results for incremental crawls: the next watermark, and the changes that `lastmod` hid."""
 
 from datetime import UTC
 
@@ -10,7 +10,7 @@ from pipeline_assets.quality.check_context import CheckContext
 
 
 def highest_values(context: CheckContext) -> dict[str, str]:
-    """A date that lies ahead is the site's mistake, and would hide every record until then."""
+    """The `incremental` field's maximum, ignoring future dates, which would hide records."""
     if not context.spec.incremental:
         return {}
     name, now = context.spec.incremental.field, context.manifest.started_at.astimezone(UTC)

@@ -13,13 +13,12 @@ from pipeline_assets.quality.known_keys import DOUBT, LISTS, STATUS
 
 def kept_rows(context: CheckContext, earlier: Earlier) -> pl.DataFrame:
     key = context.spec.key_columns
-    absent = Absences(replace(context, last=earlier)).remembered(every_key=True)
+    absent = Absences(replace(context, last=earlier)).to_store(every_key=True)
     is_in_doubt = pl.col(DOUBT).is_not_null() & (pl.col(DOUBT) != SUDDEN)
     stays = (pl.col(STATUS) != MISSING) | is_in_doubt | (context.spec.mode == "append")
     files = (path for path in (earlier.parsed.rows, earlier.parsed.kept) if path.exists())
-    rows = pl.concat(
-        (scan(path).drop(LISTS, strict=False) for path in files), how="diagonal_relaxed"
-    )
+    frames = (scan(path).drop(LISTS, strict=False) for path in files)
+    rows = pl.concat(frames, how="diagonal_relaxed")
     # A transform may have given the earlier crawl a column that this one lacks.
     names = (n for n in rows.collect_schema() if n in context.summary.columns or n[0] == "_")
     staying = absent.filter(stays).select(*key, LISTS).lazy()

@@ -1,4 +1,4 @@
-"""The keys that earlier days know, each with its last row, and today's rows beside them."""
+"""The keys known from earlier days, with their last rows, and their comparison with today's."""
 
 from collections.abc import Sequence
 from functools import cached_property, reduce
@@ -6,9 +6,9 @@ from operator import xor
 
 import polars as pl
 
-from pipeline_assets.extract.columns import Column, field_columns
+from pipeline_assets.extract.columns import field_columns
 from pipeline_assets.parse.crawl_parser import scan
-from pipeline_assets.parse.parsed_files import ParsedFiles
+from pipeline_assets.parse.parsed_files import ParsedFiles, declared_columns
 from pipeline_assets.parse.row_writer import POSITION, dtype_of
 from pipeline_assets.quality.measures import GROUP
 from pipeline_assets.sources.spec import Spec
@@ -35,19 +35,16 @@ def old(name: str) -> str:
 
 def known_rows(spec: Spec, parsed: ParsedFiles | None) -> pl.LazyFrame:
     """Every key that a crawl saw or remembers. A column that it did not have is null."""
-    columns = field_columns(spec)
-    if "_key" in spec.key_columns:
-        columns["_key"] = Column("text")
-    types = {name: dtype_of(column) for name, column in columns.items()}
+    types = {name: dtype_of(column) for name, column in declared_columns(spec).items()}
     types |= {"_url": pl.String(), "_final_url": pl.String(), "_fetched_at": pl.Datetime("us")}
     types |= NOTES
-    parts = [pl.LazyFrame(schema=types)]
+    frames = [pl.LazyFrame(schema=types)]
     for path in (parsed.rows, parsed.kept, parsed.unseen) if parsed else ():
         stored = scan(path).collect_schema() if path.exists() else pl.Schema()
         fitting = [name for name, dtype in types.items() if stored.get(name) == dtype]
         if set(spec.key_columns).issubset(fitting):
-            parts.append(scan(path).select(fitting))
-    return pl.concat(parts, how="diagonal").with_columns(
+            frames.append(scan(path).select(fitting))
+    return pl.concat(frames, how="diagonal").with_columns(
         pl.col(STATUS).fill_null(SEEN), pl.col(HELD).fill_null(False)
     )
 
@@ -60,11 +57,8 @@ class Comparison:
         self._rows, self._known = rows.with_row_index(POSITION), known.with_row_index(POSITION)
         self._key = spec.key_columns
         self.columns = [name for name in field_columns(spec) if name not in self._key]
-        self._texts = [
-            n
-            for n in self.columns
-            if n in spec.all_fields and rows.collect_schema()[n] == pl.String
-        ]
+        fields = (name for name in self.columns if name in spec.all_fields)
+        self._texts = [name for name in fields if rows.collect_schema()[name] == pl.String]
 
     @cached_property
     def shared(self) -> dict[str, int]:
@@ -116,10 +110,10 @@ class Comparison:
 
     @cached_property
     def names(self) -> list[str]:
-        """The text fields besides the key that tell most known rows apart."""
+        """The text fields besides the key that are unique in most known rows."""
         sample = self._known.select(self._texts).head(_SAMPLE_ROWS).collect()
         filled = (sample[name].drop_nulls() for name in self._texts)
-        return [own.name for own in filled if own.n_unique() > 0.7 * len(own)]
+        return [values.name for values in filled if values.n_unique() > 0.7 * len(values)]
 
     @cached_property
     def _joined(self) -> pl.DataFrame:
@@ -139,6 +133,5 @@ def _hashed(names: Sequence[str]) -> pl.Expr:
 
 
 def _at(rows: pl.LazyFrame, positions: pl.Series) -> pl.LazyFrame:
-    return (
-        rows.filter(pl.col(POSITION).is_in(positions.implode())) if len(positions) else rows.clear()
-    )
+    is_wanted = pl.col(POSITION).is_in(positions.implode())
+    return rows.filter(is_wanted) if len(positions) else rows.clear()

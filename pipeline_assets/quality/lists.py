@@ -1,4 +1,4 @@
-"""Which of a crawl's lists are in doubt, by their own signs and against the last good day."""
+"""Finds the lists that may be incomplete, from this crawl and against the last good day."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -22,6 +22,8 @@ _MORE_PAGES = "If it has more pages, reach them with `next`, {page} or {cursor}.
 
 @dataclass(frozen=True)
 class Doubt:
+    """A reason to think that a list is incomplete."""
+
     list: str
     url: str
     kind: str
@@ -55,11 +57,11 @@ class Lists:
             how="left",
             maintain_order="left",
         )
-        return {own["list"]: own for own in lists.iter_rows(named=True)}
+        return {state["list"]: state for state in lists.iter_rows(named=True)}
 
     @cached_property
     def by_name(self) -> dict[str, ListRow]:
-        return {own["name"]: own for own in self._by_position.values()}
+        return {state["name"]: state for state in self._by_position.values()}
 
     @cached_property
     def above_urls(self) -> pl.DataFrame:
@@ -69,8 +71,8 @@ class Lists:
             return pl.DataFrame(schema={"_url": pl.String, LISTS: types[LISTS]})
         chains: dict[int | None, list[str]] = {None: []}
         # A list comes after the one that led to it.
-        for position, own in self._by_position.items():
-            chains[position] = [own["name"], *chains[own["above"]]]
+        for position, state in self._by_position.items():
+            chains[position] = [state["name"], *chains[state["above"]]]
         nearest = pl.coalesce("list", pl.col("list").gather(pl.col("parent")))
         return (
             self._pages.select("_url", list=nearest)
@@ -88,72 +90,72 @@ class Lists:
         """For each page, which page of its nearest list it is, or was found on."""
         if not self._parsed:
             return pl.DataFrame(schema={"_url": pl.String, "number": pl.UInt32})
-        own = pl.when(pl.col("list").is_not_null()).then(pl.col("_url").cum_count().over("list"))
-        numbers = self._pages.with_columns(number=own)
+        count = pl.col("_url").cum_count().over("list")
+        in_list = pl.when(pl.col("list").is_not_null()).then(count)
+        numbers = self._pages.with_columns(number=in_list)
         number = pl.coalesce("number", pl.col("number").gather(pl.col("parent")))
         return numbers.select("_url", number).unique("_url", keep="last")
 
-    def own_doubts(self, spec: Spec) -> Iterator[Doubt]:
-        """What needs no earlier day to be seen."""
+    def doubts(self, spec: Spec) -> Iterator[Doubt]:
+        """The doubts that this crawl raises without any comparison to an earlier day."""
         lists = self._by_position.values()
         # Starts that name a list's pages one by one each state the total of them all.
         pooled = Counter[tuple[object, ...]]()
-        for own in lists:
-            if own["pages"] == 1 and own["listed"] < (own["total"] or 0):
-                pooled[own["above"], own["total"]] += own["listed"]
-        for own in lists:
-            is_pooled = pooled[own["above"], own["total"]] >= (own["total"] or 1)
-            yield from self._signs(own, spec, is_pooled and own["above"] is None)
+        for state in lists:
+            if state["pages"] == 1 and state["listed"] < (state["total"] or 0):
+                pooled[state["above"], state["total"]] += state["listed"]
+        for state in lists:
+            is_pooled = pooled[state["above"], state["total"]] >= (state["total"] or 1)
+            yield from self._doubts_about(state, spec, is_pooled and state["above"] is None)
 
-    def _signs(self, own: ListRow, spec: Spec, is_pooled: bool) -> Iterator[Doubt]:
+    def _doubts_about(self, state: ListRow, spec: Spec, is_pooled: bool) -> Iterator[Doubt]:
         def doubt(kind: str, finding: str, fix: str = "") -> Doubt:
-            return Doubt(own["name"], own["failed_url"] or own["url"], kind, finding, fix)
+            return Doubt(state["name"], state["failed_url"] or state["url"], kind, finding, fix)
 
-        if own["failure"]:
-            yield doubt(FAILED, f"failed: {own['failure']}")
+        if state["failure"]:
+            yield doubt(FAILED, f"failed: {state['failure']}")
             return
         # A feed is read from the top, and is never meant to be read to its end.
         reads_all = spec.mode != "append"
-        start_at_zero = "Add `first_page: 0`." * own["begins_at_zero"]
-        is_stated = reads_all or not own["total_from"]
-        if is_stated and own["listed"] < (own["total"] or 0) and not is_pooled:
-            stater = f"its `{own['total_from']}`" if own["total_from"] else "it"
-            finding = f"lists {own['listed']:,} of the {own['total']:,} that {stater} states"
-            if own["shows_next"] and not own["ending"]:
-                yield doubt(SHORT, f"{finding}, and {own['shows_next']}")
+        start_at_zero = "Add `first_page: 0`." * state["begins_at_zero"]
+        is_stated = reads_all or not state["total_from"]
+        if is_stated and state["listed"] < (state["total"] or 0) and not is_pooled:
+            stated_by = f"its `{state['total_from']}`" if state["total_from"] else "it"
+            finding = f"lists {state['listed']:,} of the {state['total']:,} that {stated_by} states"
+            if state["shows_next"] and not state["ending"]:
+                yield doubt(SHORT, f"{finding}, and {state['shows_next']}")
             else:
-                yield doubt(SHORT, finding, start_at_zero or _MORE_PAGES * (not own["ending"]))
-        elif own["begins_at_zero"]:
+                yield doubt(SHORT, finding, start_at_zero or _MORE_PAGES * (not state["ending"]))
+        elif state["begins_at_zero"]:
             yield doubt("from zero", "has other rows on page 0, which are not read", start_at_zero)
-        if reads_all and self._shows_unread_page(own):
-            # Paging that ended on a page of its own did try to go on.
-            kind = ENDS_EARLY if own["ending"] else SHOWS_NEXT
-            how = f"its next page is {own['ending']}" if own["ending"] else own["shows_next"]
+        if reads_all and self._shows_unread_page(state):
+            # With an `ending`, the next page was requested.
+            kind = ENDS_EARLY if state["ending"] else SHOWS_NEXT
+            how = f"its next page is {state['ending']}" if state["ending"] else state["shows_next"]
             yield doubt(kind, f"ends while it shows more: {how}")
-        if own["error"] and not own["is_expected"]:
-            yield doubt("error", f"ends on an error: {own['error']}")
-        if own["repeats"] and not own["has_branches"] and own["listed"] != own["total"]:
+        if state["error"] and not state["is_expected"]:
+            yield doubt("error", f"ends on an error: {state['error']}")
+        if state["repeats"] and not state["has_branches"] and state["listed"] != state["total"]:
             fix = "If its order changes between requests, ask for a fixed one, such as by id."
-            yield doubt(REPEATS, f"repeats {own['repeats']:,} of its items across its pages", fix)
-        if 0 < own["unclosed_pages"] < own["pages"]:
+            yield doubt(REPEATS, f"repeats {state['repeats']:,} of its items across its pages", fix)
+        if 0 < state["unclosed_pages"] < state["pages"]:
             yield doubt("cut", "has a page that is cut short")
-        if not own["pages"] and not spec.is_delta and not own["is_expected"]:
-            what = "is a dead link" if own["ending"] == "absent" else "lists nothing"
-            yield doubt(
-                EMPTY, what, "If a list may be empty, say with `expect` what a real one has."
-            )
+        if not state["pages"] and not spec.is_delta and not state["is_expected"]:
+            what = "is a dead link" if state["ending"] == "absent" else "lists nothing"
+            fix = "If a list may be empty, say with `expect` what a real one has."
+            yield doubt(EMPTY, what, fix)
 
-    def _shows_unread_page(self, own: ListRow) -> bool:
-        if not own["shows_next"] or own["listed"] >= (own["total"] or float("inf")):
+    def _shows_unread_page(self, state: ListRow) -> bool:
+        if not state["shows_next"] or state["listed"] >= (state["total"] or float("inf")):
             return False
-        if own["has_inert_next"]:
+        if state["has_inert_next"]:
             return not self._has_paged
-        is_read_apart = not own["ending"] and plain_address(own["next_url"]) in self._addresses
+        is_read_apart = not state["ending"] and plain_address(state["next_url"]) in self._addresses
         return not is_read_apart
 
     @cached_property
     def _has_paged(self) -> bool:
-        return any(own["pages"] > 1 for own in self._by_position.values())
+        return any(state["pages"] > 1 for state in self._by_position.values())
 
     @cached_property
     def _addresses(self) -> set[str]:
@@ -163,40 +165,35 @@ class Lists:
         self, before: "Lists", lost: pl.DataFrame, sizes: Mapping[str, int], may_shrink: bool
     ) -> Iterator[Doubt]:
         """`lost` are keys of the last good day, and `sizes` count the keys behind its lists."""
-        behind = lost.select(
-            "_url", pl.col(LISTS).alias("name"), nearest=pl.col(LISTS).list.first()
-        )
-        behind = (
-            behind.explode("name")
-            .drop_nulls("name")
-            .join(before.page_numbers, on="_url", how="left")
-        )
+        nearest = pl.col(LISTS).list.first()
+        behind = lost.select("_url", pl.col(LISTS).alias("name"), nearest=nearest)
+        behind = behind.explode("name").drop_nulls("name")
+        behind = behind.join(before.page_numbers, on="_url", how="left")
         # Under a list of lists, any lost key may have lain behind its last pages.
         number = pl.when(pl.col("name") == pl.col("nearest")).then("number").fill_null(2**31)
         for name, numbers in behind.group_by("name").agg(number).sort("name").iter_rows():
-            was, own = before.by_name.get(name), self.by_name.get(name)
-            if was is None or (own and (own["failure"] or own["listed"] == own["total"])):
+            was, state = before.by_name.get(name), self.by_name.get(name)
+            if was is None or (state and (state["failure"] or state["listed"] == state["total"])):
                 continue
             size = max(sizes.get(name, 0), count := len(numbers))
-            if own and own["ending"] and _has_lost_its_tail(own, was, numbers):
-                pages = f"{own['pages']:,} of its {was['pages']:,} pages"
-                finding = f"ends after {pages}: the next is {own['ending']}"
+            if state and state["ending"] and _has_lost_its_tail(state, was, numbers):
+                pages = f"{state['pages']:,} of its {was['pages']:,} pages"
+                finding = f"ends after {pages}: the next is {state['ending']}"
                 yield Doubt(name, was["url"], ENDS_EARLY, finding)
-            elif own and own["thin_pages"] > was["thin_pages"] and count >= FEW:
+            elif state and state["thin_pages"] > was["thin_pages"] and count >= FEW:
                 yield Doubt(name, was["url"], "thin", "has a page in its middle that is not full")
             elif (
                 count >= FEW
                 and count > size / 2
-                and not (may_shrink or (own and own["is_expected"]))
+                and not (may_shrink or (state and state["is_expected"]))
             ):
-                what = "has lost" if own else "is no longer linked, with"
+                what = "has lost" if state else "is no longer linked, with"
                 yield Doubt(name, was["url"], EMPTIED, f"{what} {count:,} of its {size:,} keys")
 
 
-def _has_lost_its_tail(own: ListRow, was: ListRow, lost_from_pages: list[int]) -> bool:
+def _has_lost_its_tail(state: ListRow, was: ListRow, lost_from_pages: list[int]) -> bool:
     """When a list merely shrinks, the items of its last page move up."""
-    tail = max(was["listed"] - own["pages"] * was["page_size"], 1)
-    from_tail = sum(number > own["pages"] for number in lost_from_pages)
-    return bool(
-        0 < own["pages"] < was["pages"] and from_tail >= min(tail / 2, was["page_size"] / 2)
-    )
+    tail = max(was["listed"] - state["pages"] * was["page_size"], 1)
+    from_tail = sum(number > state["pages"] for number in lost_from_pages)
+    has_fewer_pages = 0 < state["pages"] < was["pages"]
+    return bool(has_fewer_pages and from_tail >= min(tail / 2, was["page_size"] / 2))

@@ -21,7 +21,7 @@ _ROUNDING = 1e-12
 
 @dataclass(frozen=True)
 class Measure:
-    # The same from day to day while the cause is, so that the owner is told once.
+    # The same from day to day while the cause is, so that it alerts once.
     topic: str
     finding: str
     measured: float
@@ -30,11 +30,12 @@ class Measure:
     highest: float | None = None
     # Past its limits, a measure that does not block warns.
     blocks: bool = True
-    is_forgiven: bool = False
+    # Too few rows offend for a default limit to apply.
+    is_exempt: bool = False
     fix: str = ""
     # Rows with a `_url`, and maybe a `_group`. They are read only if the measure fails.
     suspects: pl.LazyFrame | None = field(default=None, compare=False)
-    # What it is about, where one more of them is news.
+    # The things it is about. A new one causes a new alert.
     subjects: tuple[str, ...] = ()
     # It is something that happened, and its numbers mean nothing.
     is_event: bool = False
@@ -55,8 +56,8 @@ class Rate:
     is_default: bool = True
 
     @classmethod
-    def of(cls, chosen: float | None, default: float) -> "Rate":
-        return cls(default) if chosen is None else cls(chosen, False)
+    def of(cls, configured: float | None, default: float) -> "Rate":
+        return cls(default) if configured is None else cls(configured, False)
 
     def measure(
         self,
@@ -70,13 +71,13 @@ class Rate:
         blocks: bool = True,
         more: str = "",
     ) -> Measure:
-        part = count / total if total else 0
-        is_forgiven = self.is_default and count < FEW and part <= 0.5
+        fraction = count / total if total else 0
+        is_exempt = self.is_default and count < FEW and fraction <= 0.5
         finding = f"{share(count, total, what)}; the limit is {percent(min(self.limit, 1))}"
-        finding += f", from {FEW} of them on." if is_forgiven and part > self.limit else "."
+        finding += f", from {FEW} of them on." if is_exempt and fraction > self.limit else "."
         highest = min(self.limit, 1)
         return Measure(
-            topic, finding + more, part, group, None, highest, blocks, is_forgiven, fix, suspects
+            topic, finding + more, fraction, group, None, highest, blocks, is_exempt, fix, suspects
         )
 
     def measures(
@@ -115,19 +116,17 @@ def validating() -> AbstractContextManager[None]:
 def _within_limits(data: pa.PolarsData) -> pl.LazyFrame:
     above = pl.col("measured") > pl.col("highest") + _ROUNDING
     outside = (above | (pl.col("measured") < pl.col("lowest"))).fill_null(False)
-    return data.lazyframe.select(~outside | pl.col("is_forgiven"))
+    return data.lazyframe.select(~outside | pl.col("is_exempt"))
 
 
 _LIMITS = pa.DataFrameSchema(checks=pa.Check(_within_limits, n_failure_cases=1))
 
 
 def are_failing(measures: Sequence[Measure]) -> list[bool]:
-    types = dict.fromkeys(("measured", "lowest", "highest"), pl.Float64()) | {
-        "is_forgiven": pl.Boolean()
-    }
-    frame = pl.DataFrame(
-        {name: [getattr(own, name) for own in measures] for name in types}, types, strict=False
-    )
+    numbers = dict.fromkeys(("measured", "lowest", "highest"), pl.Float64())
+    types = numbers | {"is_exempt": pl.Boolean()}
+    columns = {name: [getattr(measure, name) for measure in measures] for name in types}
+    frame = pl.DataFrame(columns, types, strict=False)
     with validating():
         try:
             _LIMITS.validate(frame, lazy=True)
@@ -140,15 +139,16 @@ def share(count: int, total: int, what: str) -> str:
     return f"{count:,} of {total:,} {what} ({percent(count / total if total else 0)})"
 
 
-def percent(part: float) -> str:
-    return f"{round(part * 100, 2):g}%"
+def percent(fraction: float) -> str:
+    return f"{round(fraction * 100, 2):g}%"
 
 
 def commonest_reasons(offenders: pl.LazyFrame) -> dict[str, str]:
     if REASON not in offenders.collect_schema():
         return {}
     counts = offenders.group_by(GROUP, REASON).len().sort("len", REASON, descending=True)
-    said: dict[str, list[str]] = {}
-    for group, why, count in counts.group_by(GROUP, maintain_order=True).head(3).collect().rows():
-        said.setdefault(group, []).append(f"{why} ({count:,})")
-    return {group: f" Mostly: {'; '.join(reasons)}." for group, reasons in said.items()}
+    by_group: dict[str, list[str]] = {}
+    commonest = counts.group_by(GROUP, maintain_order=True).head(3)
+    for group, reason, count in commonest.collect().rows():
+        by_group.setdefault(group, []).append(f"{reason} ({count:,})")
+    return {group: f" Mostly: {'; '.join(reasons)}." for group, reasons in by_group.items()}

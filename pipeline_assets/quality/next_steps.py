@@ -26,7 +26,6 @@ def next_step(source: Source, day: date, verdict: Verdict, baseline: Baseline) -
     lines = [f"Once it is fixed: pipeline run {name} --day {day}"]
     if summary.rows > summary.rejects:
         is_lasting = baseline.sizes and failed & {"volume", "null_rate"}
-        lines.append(
-            f"If the data is right as it is: {accept}{' --new-baseline' * bool(is_lasting)}"
-        )
+        option = " --new-baseline" if is_lasting else ""
+        lines.append(f"If the data is right as it is: {accept}{option}")
     return "\n".join(lines)

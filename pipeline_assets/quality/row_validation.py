@@ -1,4 +1,4 @@
-"""Validating typed rows with the source's Pandera schema, and with the user's own."""
+"""Validates typed rows against the source's Pandera schema, and the user's custom one."""
 
 import re
 import sys
@@ -45,7 +45,7 @@ class Violations:
         return self.rows.group_by(POSITION, maintain_order=True).agg(joined).sort(POSITION)
 
 
-def own_schema(source: Source) -> pa.DataFrameSchema:
+def custom_schema(source: Source) -> pa.DataFrameSchema:
     def fits(found: object) -> bool:
         is_model = isinstance(found, type) and issubclass(found, pa.DataFrameModel)
         return is_model or isinstance(found, pa.DataFrameSchema)
@@ -58,7 +58,7 @@ def try_schemas(source: Source) -> None:
     """Raises SourceError for a rule that does not fit the fields' types, or a broken `pandera`."""
     spec = source.spec
     if spec.pandera:
-        own_schema(source)
+        custom_schema(source)
     # A transform may add columns that the file does not name.
     if spec.rules and not spec.transform:
         known = known_rows(spec, None)
@@ -73,14 +73,16 @@ def try_schemas(source: Source) -> None:
 
 def mark_violations(source: Source, rows: list[Row], columns: Mapping[str, Column]) -> list[str]:
     """Gives a trial's rows their reasons. Returns the failures that are no single row's."""
-    sound = [row for row in rows if REASON not in row]
+    valid = [row for row in rows if REASON not in row]
     frame = pl.DataFrame(
         [
-            pl.Series(name, [typed_value(row.get(name), own) for row in sound]).cast(dtype_of(own))
-            for name, own in columns.items()
+            pl.Series(name, [typed_value(row.get(name), column) for row in valid]).cast(
+                dtype_of(column)
+            )
+            for name, column in columns.items()
         ]
     ).with_columns(
-        pl.Series(name, [row["_url"] for row in sound], pl.String)
+        pl.Series(name, [row["_url"] for row in valid], pl.String)
         for name in ("_url", "_final_url")
     )
     frame = frame.with_columns(_fetched_at=datetime.now(UTC).replace(tzinfo=None))
@@ -89,7 +91,7 @@ def mark_violations(source: Source, rows: list[Row], columns: Mapping[str, Colum
     # One page need not have the key, or the fields of the levels above it.
     named = violations.rows.filter(pl.col(CHECK) != "rejection_rate")
     for position, reason in Violations(named).reasons.iter_rows():
-        row = sound[position]
+        row = valid[position]
         row[REASON], row[RAW] = reason, orjson.dumps({n: row.get(n) for n in columns}).decode()
     return [
         f"{name}: {why}" for name, why in violations.general.items() if name != "rejection_rate"
@@ -114,17 +116,14 @@ def validate_rows(
         if needs_old:
             key = [pl.col(name).alias(f"{name}:key") for name in spec.key_columns]
             olds = known.select(*key, old=pl.struct(pl.all()))
+            names = [column.meta.output_name() for column in key]
             batch = batch.join(
-                olds,
-                left_on=spec.key_columns,
-                right_on=[own.meta.output_name() for own in key],
-                how="left",
-                maintain_order="left",
+                olds, left_on=spec.key_columns, right_on=names, how="left", maintain_order="left"
             )
         found += _failures(schema, batch.collect(), first, general)
     if spec.pandera and count:
-        own = own_schema(source)
-        found += _failures(own, _as_declared(rows, columns, own), 0, general, "pandera")
+        custom = custom_schema(source)
+        found += _failures(custom, _as_declared(rows, columns, custom), 0, general, "pandera")
     failed = pl.concat(found)
     about = rows.select("_url", *filter(None, [spec.checks.by])).with_row_index(POSITION)
     about = about if len(failed) else about.clear()
@@ -138,10 +137,10 @@ def _as_declared(
     stored = rows.collect_schema()
     frame = rows.select(name for name in stored if name in columns or name in schema.columns)
     declared = {
-        name: own.dtype.type
-        for written, own in schema.columns.items()
-        for name in (filter(re.compile(written).match, columns) if own.regex else [written])
-        if own.dtype
+        name: column.dtype.type
+        for written, column in schema.columns.items()
+        for name in (filter(re.compile(written).match, columns) if column.regex else [written])
+        if column.dtype
     }
     return frame.with_columns(
         pl.col(name).cast(dtype, strict=False)
@@ -159,19 +158,19 @@ def _failures(
 ) -> Iterator[pl.DataFrame]:
     for error in _errors(schema, frame):
         check = getattr(error, "check", None)
-        own = check if isinstance(check, pa.Check) and not check_name else None
-        name = check_name or (own and own.title) or "rejection_rate"
+        built_in = check if isinstance(check, pa.Check) and not check_name else None
+        name = check_name or (built_in and built_in.title) or "rejection_rate"
         output = getattr(error, "check_output", None)
         output = output.collect() if isinstance(output, pl.LazyFrame) else output
         if not isinstance(output, pl.DataFrame) or len(output) != len(frame):
             cause = error.failure_cases if _has_crashed(error) else error  # type: ignore[attr-defined]
             general.setdefault(name, str(cause).splitlines()[0][:300])
             continue
-        reason = own and own.description
+        reason = built_in and built_in.description
         if not reason:
-            said = getattr(check, "error", None) or getattr(check, "name", check)
+            label = getattr(check, "error", None) or getattr(check, "name", check)
             column = error.schema.name if isinstance(error.schema, pa.Column) else "the row"  # type: ignore[attr-defined]
-            reason = f"{column} fails `{said}`"
+            reason = f"{column} fails `{label}`"
         positions = (~output[CHECK_OUTPUT_KEY]).arg_true() + first
         yield pl.DataFrame({POSITION: positions, CHECK: name, REASON: reason}, _TYPES)
 
@@ -195,7 +194,6 @@ def _errors(schema: pa.DataFrameSchema, frame: pl.DataFrame) -> list[Exception]:
                 failure = [error]
             else:
                 dropped = len(frame) - len(valid)
-                return [
-                    ValueError(f"it drops {dropped:,} rows: remove `drop_invalid_rows`")
-                ] * bool(dropped)
+                message = f"it drops {dropped:,} rows: remove `drop_invalid_rows`"
+                return [ValueError(message)] if dropped else []
     return failure

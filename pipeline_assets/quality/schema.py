@@ -22,16 +22,13 @@ _REPORT: dict[str, Any] = {"n_failure_cases": 1}
 
 
 def row_schema(spec: Spec, columns: Mapping[str, Column]) -> pa.DataFrameSchema:
-    may_lack_price = Stock(spec).can_tell
+    may_lack_price = Stock(spec).is_known
     declared = {}
     for name, column in columns.items():
         # `sites` may loosen a field for one host.
-        variants = [
-            own[name]
-            for own in (spec.all_fields, *(s.fields for s in spec.sites.values()))
-            if name in own
-        ]
-        is_required = bool(variants) and all(own.required for own in variants)
+        field_sets = (spec.all_fields, *(site.fields for site in spec.sites.values()))
+        variants = [fields[name] for fields in field_sets if name in fields]
+        is_required = bool(variants) and all(field.required for field in variants)
         is_required &= not (column.storage == "price" and may_lack_price)
         declared[name] = pa.Column(
             dtype_of(column),
@@ -63,7 +60,7 @@ def _value_checks(name: str, column: Column, variants: list[FieldSpec]) -> Itera
 
     is_price = column.storage == "price"
     title = "price_range" if is_price else "rejection_rate"
-    lows, highs = ([getattr(own, end) for own in variants] for end in ("min", "max"))
+    lows, highs = ([getattr(field, end) for field in variants] for end in ("min", "max"))
     if is_price and all(low is None for low in lows):
         yield check(title, "is not above 0", "gt", 0)
     elif is_price or None not in lows:
@@ -79,7 +76,7 @@ def _value_checks(name: str, column: Column, variants: list[FieldSpec]) -> Itera
 
 @dataclass(frozen=True)
 class _ArrowStream:
-    """Hands DuckDB a frame in the way that does not need PyArrow."""
+    """Hands DuckDB a frame without needing PyArrow."""
 
     frame: pl.DataFrame
 

@@ -1,4 +1,4 @@
-"""A word on a blocked day whose pages were fetched directly, though scripts build them."""
+"""A hint for a blocked day whose pages were fetched directly but need JavaScript."""
 
 from contextlib import suppress
 from datetime import date

@@ -1,4 +1,4 @@
-"""Judging a day, after the earlier days that its baseline needs."""
+"""Validates a day, after the earlier days that its baseline needs."""
 
 from dataclasses import dataclass, field
 from datetime import date
@@ -18,17 +18,17 @@ class DayValidator:
     ledger: Ledger
     parse_pool: ParsePool
     progress: Progress = no_progress
-    # For each day that was looked up, the crawl that stands for it.
+    # For each day that was looked up, the crawl that represents it.
     _days: dict[date, Earlier | None] = field(default_factory=dict)
 
     def validate_day(self, day: date) -> tuple[Crawl, Verdict] | None:
-        """The day's latest crawl, judged anew. Earlier ones keep a verdict that still holds."""
+        """Validates the day's latest crawl, and any earlier one whose verdict is stale."""
         if not (crawls := self.ledger.crawls(day)):
             return None
         ledger, baseline = self.ledger, self._baseline(day)
         self._days.pop(day, None)
         passed: Earlier | None = None
-        # A crawl is judged beside the one before it, so a new verdict outdates the later ones.
+        # A crawl is compared with the one before it, so a new verdict outdates the later ones.
         is_outdated = False
         for crawl in crawls:
             verdict = ledger.verdict(crawl)
@@ -36,9 +36,8 @@ class DayValidator:
             if is_outdated or verdict is None:
                 migrate_waiver(ledger.source, crawl)
                 ledger.revoke(crawl)
-                verdict = Gate(ledger, self.parse_pool, self.progress).verdict(
-                    crawl, baseline, passed
-                )
+                gate = Gate(ledger, self.parse_pool, self.progress)
+                verdict = gate.verdict(crawl, baseline, passed)
                 ledger.record(crawl, verdict)
             if verdict.passed:
                 passed = Earlier(crawl, ledger.parsed(crawl), verdict)
@@ -47,39 +46,39 @@ class DayValidator:
 
     def _baseline(self, day: date) -> Baseline:
         while True:
-            baseline, unjudged = self._look_back(day)
-            if not unjudged:
+            baseline, unchecked = self._look_back(day)
+            if not unchecked:
                 return baseline
-            for earlier in reversed(unjudged):
+            for earlier in reversed(unchecked):
                 self.validate_day(earlier)
 
     def _look_back(self, day: date) -> tuple[Baseline, list[date]]:
         """Also the days that lack a verdict, newest first, as far back as a week of passed ones."""
         passed: list[Earlier] = []
         blocked: list[Earlier] = []
-        unjudged: list[date] = []
+        unchecked: list[date] = []
         for earlier in (d for d in reversed(self.ledger.archived_days()) if d < day):
             if len(passed) == HISTORY_DAYS:
                 break
             try:
-                found = self._standing_crawl(earlier)
-            except _Unjudged:
-                unjudged += [earlier] * (len(passed) < BASELINE_DAYS)
+                found = self._representative_crawl(earlier)
+            except _Unchecked:
+                unchecked += [earlier] * (len(passed) < BASELINE_DAYS)
                 continue
             if found and found.verdict.passed:
                 passed.append(found)
             elif found and not passed:
                 blocked.append(found)
-        return Baseline(tuple(passed), tuple(blocked)), unjudged
+        return Baseline(tuple(passed), tuple(blocked)), unchecked
 
-    def _standing_crawl(self, day: date) -> Earlier | None:
+    def _representative_crawl(self, day: date) -> Earlier | None:
         """The day's last crawl that passed, or else its last."""
         if day not in self._days:
             found = None
             for crawl in reversed(self.ledger.remembered_crawls(day)):
                 verdict = self.ledger.verdict(crawl)
-                if verdict is None or not self._stands(crawl, verdict):
-                    raise _Unjudged
+                if verdict is None or not self._is_current(crawl, verdict):
+                    raise _Unchecked
                 if verdict.passed or not found:
                     found = Earlier(crawl, self.ledger.parsed(crawl), verdict)
                 if verdict.passed:
@@ -87,11 +86,11 @@ class DayValidator:
             self._days[day] = found
         return self._days[day]
 
-    def _stands(self, crawl: Crawl, verdict: Verdict) -> bool:
+    def _is_current(self, crawl: Crawl, verdict: Verdict) -> bool:
         """After an edit, a day that passed is still in the table; a blocked one may now pass."""
         same_rules = verdict.rules == self.ledger.source.config_digest
         return (verdict.passed or same_rules) and verdict.archive_fingerprint == crawl.fingerprint()
 
 
-class _Unjudged(Exception):
+class _Unchecked(Exception):
     pass

@@ -18,7 +18,7 @@ class CheckResult(JsonDocument):
     highest: float | None = None
     sample_urls: tuple[str, ...] = ()
     fix: str = ""
-    # A mark for each thing that it found, which stays the same while that thing does.
+    # A stable id for each problem found, so that each alerts once.
     topics: tuple[str, ...] = ()
 
     def explanation(self) -> str:
@@ -43,7 +43,7 @@ class Habits(JsonDocument):
 
 
 class Fingerprint(JsonDocument):
-    """The rows that were judged, held ones too."""
+    """Digests of the rows that were checked, including held ones."""
 
     rows_digest: str
     # By column. Left out where no acceptance is in question, since they take time.
@@ -75,7 +75,7 @@ class Verdict(JsonDocument):
     summary: Summary
     null_rates: dict[str, float]
     results: tuple[CheckResult, ...]
-    # The commands that load the day, once it is mended or as it is.
+    # The commands that load the day, once it is fixed or as it is.
     next_step: str
     waiver: Waiver | None = None
     judged: Fingerprint | None = None
@@ -93,7 +93,7 @@ class Verdict(JsonDocument):
 
     @property
     def size(self) -> int:
-        """Its rows, and the keys that stand still in held groups."""
+        """Its rows, and the keys of held groups."""
         return self.summary.rows + self.summary.held_keys
 
     @property
@@ -115,11 +115,9 @@ class Verdict(JsonDocument):
 
     def explanation(self) -> str:
         """Each blocking check with its finding, samples and fix; then what to run."""
-        lines = []
         # Failed pages come first, since they explain the rest.
-        for result in sorted(self.blockers, key=lambda own: own.name != "fetch_errors"):
-            lines.append(result.explanation())
-        return "\n".join([*lines, self.next_step])
+        blockers = sorted(self.blockers, key=lambda result: result.name != "fetch_errors")
+        return "\n".join([*(result.explanation() for result in blockers), self.next_step])
 
     @property
     def label(self) -> Literal["passed", "accepted", "blocked"]:

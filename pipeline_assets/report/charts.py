@@ -33,9 +33,8 @@ class Chart:
     def x(self, day: date, plus_days: float = 0) -> float:
         span = (self.days[-1] - self.days[0]).days
         margin = max(0.5, span / 60)
-        return round(
-            100 * ((day - self.days[0]).days + plus_days + margin) / (span + 2 * margin), 2
-        )
+        offset = (day - self.days[0]).days + plus_days + margin
+        return round(100 * offset / (span + 2 * margin), 2)
 
     def y(self, value: float) -> float:
         return round(100 * (self.top - value) / (self.top - self.bottom), 2)
@@ -98,9 +97,7 @@ def rates_chart(days: Sequence[Day]) -> Chart:
     top = 1.08 * max(1, *(rate for of_day in rates.values() for _, rate in of_day))
     chart = Chart([day.date for day in days], -top / 40, top, unit="%")
     for n, name in enumerate(("emptiest field", "rejects", "duplicates")):
-        chart.lines[name] = [
-            (day, rates[day][n][1] if day in rates else None) for day in chart.days
-        ]
+        chart.lines[name] = [(d, rates[d][n][1] if d in rates else None) for d in chart.days]
     for day, of_day in rates.items():
         chart.tooltips[day] = "\n".join(f"{label}: {round(rate, 2):g}%" for label, rate in of_day)
     return chart

@@ -19,11 +19,8 @@ class Day:
     def state(self) -> str:
         if self.verdict is None:
             return "unchecked" if self.is_archived else "none"
-        return (
-            "warned"
-            if self.verdict.warnings and self.verdict.label == "passed"
-            else self.verdict.label
-        )
+        label = self.verdict.label
+        return "warned" if label == "passed" and self.verdict.warnings else label
 
 
 def days_of(source: Source, count: int) -> list[Day]:

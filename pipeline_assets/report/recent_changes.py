@@ -9,7 +9,6 @@ from duckdb import DuckDBPyConnection
 
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.warehouse import tables
-from pipeline_assets.warehouse.prune import schema_exists
 from pipeline_assets.warehouse.source_schema import Schema, sql_date
 from pipeline_assets.warehouse.sql_templates import quoted
 
@@ -58,7 +57,7 @@ def findings_of(
 ) -> Findings:
     """The week is the one that ends on `last_day`."""
     schema = Schema(connection, source)
-    if not schema_exists(schema) or not (layout := tables.stored_layout(schema)):
+    if not (layout := tables.find_layout(schema)):
         return Findings()
 
     def rows(file: str, parameters: object = None, **values: object) -> list[Any]:

@@ -1,6 +1,6 @@
-"""Telling DuckDB which text columns a dictionary cannot shrink.
+"""Finds the text columns that dictionary compression cannot shrink.
 
-Left to itself, it builds a dictionary of every text column of every row group just to learn its
+By default, DuckDB builds a dictionary of every text column of every row group just to learn its
 size. For keys, titles and URLs that is a quarter of the time of a large insert.
 """
 
@@ -16,8 +16,8 @@ _ROW_GROUP_SIZE = 122_880
 
 
 def unrepeated_texts(ledger: Ledger, statuses: Iterable[DayStatus]) -> frozenset[str]:
-    """Going by the first of these days. A small source has none: its days share a row group."""
-    if not (crawl := next((own.loadable[0] for own in statuses if own.loadable), None)):
+    """The first day's mostly unique text columns. Empty for a small source."""
+    if not (crawl := next((status.loadable[0] for status in statuses if status.loadable), None)):
         return frozenset()
     rows = pl.scan_parquet(ledger.parsed(crawl).rows, glob=False).head(_ROW_GROUP_SIZE)
     counts = rows.select(pl.col(pl.String).n_unique()).collect().row(0, named=True)

@@ -1,4 +1,4 @@
-"""A query's result as a file in which scraped text stays text."""
+"""Exports a query's result to a file, with protection against formula injection."""
 
 import re
 from collections.abc import Callable

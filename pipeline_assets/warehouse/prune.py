@@ -1,11 +1,11 @@
-"""Which days may lose their pages."""
+"""Deletes the archived pages of old days that the warehouse has loaded."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, timedelta
 
 from pipeline_assets.archive.crawls import crawls_backwards
-from pipeline_assets.archive.pruned_crawls import retire, spare_files
+from pipeline_assets.archive.pruned_crawls import mark_pruned, unneeded_files
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source
 from pipeline_assets.storage.store import discard
@@ -29,16 +29,15 @@ def prune(source: Source, keep_days: int, on_wait: Callable[[str], None], dry_ru
     first_kept = source.today() - timedelta(days=keep_days - 1)
     # The next crawl refers to the last finished one, and a repair learns from the last good day.
     earlier = crawls_backwards(archive, source.today())
-    finished = next((own.day for own in earlier if own.manifest().state == "finished"), None)
+    finished = next((crawl.day for crawl in earlier if crawl.manifest().state == "finished"), None)
     needed = {finished, max(loaded, default=None)}
-    old = [
-        d for d in ledger.archived_days() if d < first_kept and d not in needed and ledger.crawls(d)
-    ]
-    days = [day for day in old if loaded and _is_settled(ledger, day, loaded.get(day))]
-    files = spare_files(archive, set(days))
+    expired = (day for day in ledger.archived_days() if day < first_kept)
+    old = [day for day in expired if day not in needed and ledger.crawls(day)]
+    days = [day for day in old if loaded and _has_nothing_to_load(ledger, day, loaded.get(day))]
+    files = unneeded_files(archive, set(days))
     if not dry_run:
         for crawl in (crawl for day in days for crawl in ledger.crawls(day)):
-            retire(crawl, key_choices)
+            mark_pruned(crawl, key_choices)
         discard(*files)
     return Pruning(days, sum(files.values()), sorted(set(old).difference(days)))
 
@@ -50,18 +49,13 @@ def _in_warehouse(
     if source.project.warehouse.exists():
         with read_only(source.project, on_wait) as connection:
             schema = Schema(connection, source.name)
-            if schema_exists(schema) and (layout := tables.stored_layout(schema)):
+            if layout := tables.find_layout(schema):
                 days = tables.loaded_days(schema).items()
                 return {day: crawl for day, (crawl, _) in days}, layout.key_choices
     return {}, ()
 
 
-def schema_exists(schema: Schema) -> bool:
-    query = "SELECT 1 FROM duckdb_tables() WHERE lower(schema_name) = lower(?)"
-    return schema.connection.execute(query, [schema.source]).fetchone() is not None
-
-
-def _is_settled(ledger: Ledger, day: date, shown_crawl: str | None) -> bool:
+def _has_nothing_to_load(ledger: Ledger, day: date, shown_crawl: str | None) -> bool:
     """Whether each crawl after the one that the table shows was checked and blocked."""
     for crawl in reversed(ledger.crawls(day)):
         if crawl.id == shown_crawl:

@@ -36,7 +36,7 @@ def sql_parquet(path: Path) -> str:
 
 @dataclass(frozen=True)
 class Schema:
-    """One source's part of an open warehouse."""
+    """One source's schema in an open warehouse."""
 
     connection: DuckDBPyConnection
     source: str

@@ -1,4 +1,4 @@
-"""Keeping a source's tables in step with its layout and its loaded days."""
+"""Creates and alters a source's tables, and derives its changes and views."""
 
 from collections.abc import Collection
 from datetime import date
@@ -15,7 +15,7 @@ LOG_TABLES = ("crawls", "quarantine")
 
 
 def open_schema(connection: DuckDBPyConnection, source: str) -> Schema:
-    """For writing: with its logs, and with every source in the current format."""
+    """Opens a schema for writing: creates its logs, and migrates every source's tables."""
     schema = Schema(connection, source)
     schema.run("logs.sql")
     outdated = """
@@ -35,9 +35,8 @@ def open_schema(connection: DuckDBPyConnection, source: str) -> Schema:
 def loaded_days(schema: Schema) -> dict[date, tuple[str, str]]:
     """The crawl and the digest of each loaded day, oldest first."""
     query = f"SELECT _day, crawl, digest FROM {schema.name}._days ORDER BY _day"
-    return {
-        day: (crawl, digest) for day, crawl, digest in schema.connection.execute(query).fetchall()
-    }
+    rows = schema.connection.execute(query).fetchall()
+    return {day: (crawl, digest) for day, crawl, digest in rows}
 
 
 def stored_layout(schema: Schema) -> Layout | None:
@@ -45,8 +44,14 @@ def stored_layout(schema: Schema) -> Layout | None:
     return Layout.model_validate_json(found[0][0]) if found else None
 
 
+def find_layout(schema: Schema) -> Layout | None:
+    """Like `stored_layout`, for a source that may have no tables yet."""
+    exists = schema.connection.execute(schema.render("has_source.sql"), [schema.source]).fetchall()
+    return stored_layout(schema) if exists else None
+
+
 def create_tables(schema: Schema, layout: Layout, unrepeated: Collection[str] = ()) -> Layout:
-    """Empty, in place of any that were there. See compression.py for `unrepeated`."""
+    """Replaces any tables with empty ones. See compression.py for `unrepeated`."""
     schema.run("tables.sql", layout, unrepeated=unrepeated)
     _store_layout(schema, layout)
     return layout

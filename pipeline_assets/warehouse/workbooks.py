@@ -12,9 +12,9 @@ from duckdb import DuckDBPyRelation
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.formatting import cell_text
 
-_MOST_ROWS, _MOST_CHARACTERS = 1_048_575, 32_767
+_MAX_ROWS, _MAX_CHARACTERS = 1_048_575, 32_767
 # Excel counts days from here. It has no earlier year than 1900, and takes that for a leap year.
-_DAY_ZERO, _FIRST_SOUND_DAY = datetime(1899, 12, 30), date(1900, 3, 1)
+_DAY_ZERO, _FIRST_VALID_DAY = datetime(1899, 12, 30), date(1900, 3, 1)
 _DAY = timedelta(days=1)
 
 
@@ -22,8 +22,8 @@ def write_workbook(result: DuckDBPyRelation, path: Path) -> None:
     from rustpy_xlsxwriter import Format, write_worksheet
 
     # Asked first, since writing that many rows takes a while.
-    if result.limit(1, offset=_MOST_ROWS).fetchall():
-        raise UsageError(f"A sheet holds {_MOST_ROWS:,} rows. Use .csv or .parquet.")
+    if result.limit(1, offset=_MAX_ROWS).fetchall():
+        raise UsageError(f"A sheet holds {_MAX_ROWS:,} rows. Use .csv or .parquet.")
     names = [_text(name) for name in result.columns]
     formats = {
         name: Format().set_num_format("yyyy-mm-dd" if kind.id == "date" else "yyyy-mm-dd hh:mm:ss")
@@ -45,9 +45,9 @@ def write_workbook(result: DuckDBPyRelation, path: Path) -> None:
 
 def _text(value: object) -> str:
     text = value if type(value) is str and value.isprintable() else cell_text(value)
-    if len(text) > _MOST_CHARACTERS:
+    if len(text) > _MAX_CHARACTERS:
         raise UsageError(
-            f"A cell holds {_MOST_CHARACTERS:,} characters, and a value has {len(text):,}. "
+            f"A cell holds {_MAX_CHARACTERS:,} characters, and a value has {len(text):,}. "
             "Shorten it with left(...), or use .csv or .parquet."
         )
     return text
@@ -59,13 +59,13 @@ def _number(value: int | float | Decimal) -> float | str:
 
 
 def _day(value: date) -> date | str:
-    return value if value >= _FIRST_SOUND_DAY else _text(value)
+    return value if value >= _FIRST_VALID_DAY else _text(value)
 
 
-def _moment(value: datetime) -> float | str:
+def _datetime(value: datetime) -> float | str:
     # As a count of days, since the library would drop the fraction of a second.
-    is_sound = value.date() >= _FIRST_SOUND_DAY
-    return (value.replace(tzinfo=None) - _DAY_ZERO) / _DAY if is_sound else _text(value)
+    is_valid = value.date() >= _FIRST_VALID_DAY
+    return (value.replace(tzinfo=None) - _DAY_ZERO) / _DAY if is_valid else _text(value)
 
 
 _CELLS: dict[type, Callable[[Any], object]] = {
@@ -75,5 +75,5 @@ _CELLS: dict[type, Callable[[Any], object]] = {
     float: _number,
     Decimal: _number,
     date: _day,
-    datetime: _moment,
+    datetime: _datetime,
 }

@@ -182,7 +182,7 @@ def test_one_level_uses_the_api_and_it_sees_no_secret(folder, site, api, monkeyp
     assert pages["/p/1"] == "<h1>One</h1>"
     assert "never sent to a scraping API" in pages["/p/2?key=${TOKEN}"]
     assert '"title":"One"' in folder.cli("try", "shop", f"{site.url}/p/1", "--json").out
-    assert token not in str([(own.target, own.headers, own.body) for own in api.site.seen])
+    assert token not in str([(seen.target, seen.headers, seen.body) for seen in api.site.seen])
 
 
 @pytest.mark.parametrize(

@@ -133,7 +133,9 @@ def test_200_pages_give_200_rows_though_the_browser_is_killed(browser, folder, s
     def product(seen):
         if seen.path == "/p/100" and not killed:
             killed.extend(browser_processes(psutil.Process()))
-            next(own for own in killed if "--remote-debugging-pipe" in own.cmdline()).kill()
+            next(
+                process for process in killed if "--remote-debugging-pipe" in process.cmdline()
+            ).kill()
         return built(seen.path)
 
     site.pages["/"] = "".join(f'<a href="/p/{n}">{n}</a>' for n in range(200))
@@ -278,13 +280,13 @@ def test_login_headers_and_posts_reach_only_their_site(
     """)
     (page,) = by_path(crawl(folder)).values()
     assert "<h1>q=${TOKEN}</h1>" in page
-    own = [seen for seen in site.seen if seen.path in ("/search", "/app.js")]
-    assert [(seen.method, seen.headers["x-key"]) for seen in own] == [
+    received = [seen for seen in site.seen if seen.path in ("/search", "/app.js")]
+    assert [(seen.method, seen.headers["x-key"]) for seen in received] == [
         ("POST", TOKEN),
         ("GET", TOKEN),
     ]
-    assert own[1].headers["referer"].startswith(site.url)
-    assert {*own[0].headers["cookie"].split("; ")} == {"session=1", "fixed=2"}
+    assert received[1].headers["referer"].startswith(site.url)
+    assert {*received[0].headers["cookie"].split("; ")} == {"session=1", "fixed=2"}
     assert sorted(other.targets) == ["/hopped.js", "/lib.js"]
     for seen in other.seen:
         assert TOKEN not in str(seen.headers) and "cookie" not in seen.headers

@@ -1,4 +1,4 @@
-"""robots.txt and the hosts' budgets, measured at the server.
+"""robots.txt and per-host throttling, measured at the server.
 
 Gaps are asserted only from below, where a slow machine cannot fail them: a request that is late
 can shorten the gap after it, so they are measured from an earlier answer or over a whole crawl.

@@ -123,7 +123,7 @@ def test_only_a_whole_reply_is_a_page(site, certificate, monkeypatch, secure):
     cut = [b"HTTP/1.1 200", OK, CHUNKED, OK + b"Content-Length: 3\r\n\r\nhi"]
     site.pages = {f"/{number}": raw(reply) for number, reply in enumerate(whole + cut)}
     answers = exchange(*(url + path for path in site.pages))
-    assert [(own.status, own.body, own.header("etag")) for own in answers[:4]] == [
+    assert [(answer.status, answer.body, answer.header("etag")) for answer in answers[:4]] == [
         (200, body, "") for body in (LONG, b"hi", b"hi", b"hi")
     ]
     assert set(answers[4:]) <= {"connection lost", "body was cut short"}

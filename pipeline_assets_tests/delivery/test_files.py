@@ -59,8 +59,8 @@ def test_an_outage_between_two_files_is_made_good_even_if_the_day_changes_back(s
     rebuild(shop.folder.source(), plain_connect, print, no_progress)
     with monkeypatch.context() as patch, pytest.raises(TransientError):
         patch.setattr(
-            "pipeline_assets.delivery.deliver.mirror_files",
-            lambda target, store, say: parquet_files.mirror_files(target, Failing(store), say),
+            "pipeline_assets.delivery.deliver.sync_files",
+            lambda target, store, say: parquet_files.sync_files(target, Failing(store), say),
         )
         shop.deliver()
     shop.describe(TEXT)

@@ -42,7 +42,7 @@ def test_a_refused_row_keeps_its_old_values_and_stops_no_other(shop):
     shop.load(1, distinct | {"p1": "21", "p4": "10", "p8": "28"})
 
     delivered = shop.deliver()
-    assert (delivered.sent, [own.key for own in delivered.refusals]) == (2, ["p4"])
+    assert (delivered.sent, [refusal.key for refusal in delivered.refusals]) == (2, ["p4"])
     assert prices(shop) == distinct | {"p1": "21.00", "p8": "28.00"}
 
     if hasattr(shop.place, "sql"):
@@ -225,10 +225,10 @@ def test_a_name_that_the_server_would_shorten_is_refused(shop):
 
 
 @only("postgresql", "mongodb", "sqlite")
-def test_a_table_that_is_read_in_many_parts_gets_only_what_changed(shop, monkeypatch):
+def test_a_table_that_is_read_in_many_batches_gets_only_what_changed(shop, monkeypatch):
     if isinstance(shop.place, PostgresPlace):
         monkeypatch.setattr("pipeline_assets.delivery.postgresql._PAGES_PER_READ", 1)
-    monkeypatch.setattr(diff, "_HASHES_AT_A_TIME", 70)
+    monkeypatch.setattr(diff, "_HASH_BATCH_SIZE", 70)
     monkeypatch.setattr(table_sync, "_BATCH_ROWS", 30)
     shop.load(1, stock(300))
     assert shop.sync().sent == 300

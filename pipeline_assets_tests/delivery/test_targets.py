@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from pipeline_assets.delivery.credential_filter import concealed, without_credentials
+from pipeline_assets.delivery.credential_filter import redact, without_credentials
 from pipeline_assets.delivery.deliver import deliver
 from pipeline_assets.delivery.targets import targets_of
 from pipeline_assets.project.errors import UsageError
@@ -96,4 +96,4 @@ def test_a_url_is_shown_without_credentials(url):
 )
 def test_a_drivers_message_is_shown_without_secrets(url, message, shown):
     environment = {"WHO": "ann", "URL": "postgresql://me:pw@inner.example/x"}
-    assert concealed(message, url, environment) == shown
+    assert redact(message, url, environment) == shown

@@ -13,7 +13,7 @@ URL = "http://127.0.0.1:9"
 LOOSE = SOURCE.replace("required: true, min: 1, max: 500", "track: true")
 
 
-def judge(folder, days, source=SOURCE, more=""):
+def verdict_of(folder, days, source=SOURCE, more=""):
     """The verdict on the last of `days`."""
     folder.add_source(source.format(url=URL) + more)
     for ago, pages in enumerate(reversed(days), start=1):
@@ -23,7 +23,7 @@ def judge(folder, days, source=SOURCE, more=""):
 
 
 def blockers(*arguments, **options):
-    return {result.name for result in judge(*arguments, **options).blockers}
+    return {result.name for result in verdict_of(*arguments, **options).blockers}
 
 
 def changed(count, of, price):
@@ -95,7 +95,7 @@ def test_null_rate(folder, source, empties, of, blocked):
     ],
 )
 def test_price_range(folder, source, price, count, blocked):
-    verdict = judge(folder, [changed(count, 400, price)], source)
+    verdict = verdict_of(folder, [changed(count, 400, price)], source)
     assert {result.name for result in verdict.blockers} == ({"price_range"} if blocked else set())
     assert (verdict.summary.rows, verdict.summary.rejects) == (400 - count, count)
 
@@ -148,7 +148,7 @@ def test_fetch_errors(folder, status, count, blocked):
 
 def test_a_failure_says_what_was_measured_where_and_what_to_do(folder):
     pages = catalogue(stock(20) | stock(4, "900"))
-    explanation = judge(folder, [pages], DEEP_SOURCE).explanation()
+    explanation = verdict_of(folder, [pages], DEEP_SOURCE).explanation()
     assert (
         "price_range: 4 of 20 rows have a price out of range (20%); the limit is 1%" in explanation
     )

@@ -97,7 +97,7 @@ def test_a_list_that_merely_shrinks_is_in_no_doubt(days, source, pages):
 
 def test_a_list_that_loses_keys_and_gets_them_back_is_given_longer(days):
     losses = ([], STOCK[10:15], [], STOCK[20:25], STOCK[20:25], STOCK[20:25])
-    days.live(API, *(api([own for own in STOCK if own not in lost]) for lost in losses))
+    days.live(API, *(api([item for item in STOCK if item not in lost]) for lost in losses))
     assert days.statuses() == {"seen": 95, "missing": 5}
 
 
@@ -116,7 +116,7 @@ def departments(items):
         "/index.xml": f"<sitemapindex>{index}</sitemapindex>",
     }
     for n, ten in tens.items():
-        urls = "".join(f"<url><loc>/p/{own['sku']}</loc></url>" for own in ten)
+        urls = "".join(f"<url><loc>/p/{item['sku']}</loc></url>" for item in ten)
         pages |= {f"/c/{n}": links(ten), f"/{n}.xml": f"<urlset>{urls}</urlset>"}
     return pages
 
@@ -260,7 +260,7 @@ def test_paging_ends_where_links_carry_a_session_id(days, site, pager):
         )
         return links(in_tens(STOCK)[number], more, f"?{token}")
 
-    pages = {f"/p/{own['sku']}": product_page(own) for own in STOCK} | {"/": listed}
+    pages = {f"/p/{item['sku']}": product_page(item) for item in STOCK} | {"/": listed}
     verdict = days.live(PAGES + "fetch: {max_pages: 300}", pages)
     assert verdict.summary.rows == 30
 
@@ -268,7 +268,7 @@ def test_paging_ends_where_links_carry_a_session_id(days, site, pager):
 @pytest.mark.parametrize(
     "reject", [{"sku": "bad", "price": "Call"}, {"sku": "", "title": "Advert"}]
 )
-def test_a_standing_reject_does_not_stop_removals(days, reject):
+def test_a_recurring_reject_does_not_stop_removals(days, reject):
     feeds = (
         {"/list/1": card_page([STOCK[0] | reject, *STOCK[gone:]]), "/list/2": card_page([])}
         for gone in range(0, 10, 2)
@@ -279,7 +279,7 @@ def test_a_standing_reject_does_not_stop_removals(days, reject):
 
 
 def test_a_row_whose_key_cannot_be_read_protects_its_page_and_no_other(days):
-    broken = cards([own | {"sku": ""} if own is STOCK[3] else own for own in STOCK[:-1]])
+    broken = cards([item | {"sku": ""} if item is STOCK[3] else item for item in STOCK[:-1]])
     days.live(CARDS, cards(STOCK), *[broken] * 3)
     assert days.statuses() == {"seen": 98, "quarantined": 1, "removed": 1}
 

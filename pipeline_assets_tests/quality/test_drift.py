@@ -21,7 +21,7 @@ STOCK = products()
 
 
 def each(edit, every=1):
-    return [own | edit(own) if n % every == 0 else own for n, own in enumerate(STOCK)]
+    return [item | edit(item) if n % every == 0 else item for n, item in enumerate(STOCK)]
 
 
 def times(item, factor):
@@ -29,21 +29,21 @@ def times(item, factor):
 
 
 BREAKAGES = {
-    "every title": (each(lambda own: {"title": "Free delivery"}), "value_drift"),
-    "a fifth of the titles": (each(lambda own: {"title": "Sale!"}, 5), "value_drift"),
-    "other titles": (each(lambda own: {"title": f"Reviews of {own['sku']}"}), "value_drift"),
-    "every price": (each(lambda own: {"price": "$49"}), "value_drift"),
-    "stock wording": (each(lambda own: {"stock": "Ready to ship"}), "value_drift"),
-    "stock wording of some": (each(lambda own: {"stock": own["stock"].replace("In stock", "Available")}, 3), "value_drift"),
-    "mojibake": (each(lambda own: {"title": own["title"].encode().decode("cp1252")}), "value_drift"),
-    "Cyrillic mojibake": (each(lambda own: {"title": own["title"].encode().decode("cp1251")}), "value_drift"),
-    "lost accents": (each(lambda own: {"title": own["title"].replace("é", "?")}), "value_drift"),
-    "list price": (each(lambda own: {"price": times(own, 1.2), "more": f"<p class=pay>{own['price']}</p>"}), "value_drift"),
-    "list price of some": (each(lambda own: {"price": times(own, 1.2), "more": f"<b>{own['price']}</b>"}, 4), "value_drift"),
-    "price before tax": (each(lambda own: {"price": f"{times(own, 0.8)} ex VAT", "more": f"<p>{own['price']}</p>"}), "value_drift"),
-    "new keys": (each(lambda own: {"sku": f"{own['sku']}-0"}), "key_churn"),
-    "new keys for a third": (each(lambda own: {"sku": f"{own['sku']}-0"}, 3), "key_churn"),
-    "new keys and prices": (each(lambda own: {"sku": f"x{own['sku']}", "title": f"x{own['title']}", "price": times(own, 100)}), "key_churn"),
+    "every title": (each(lambda item: {"title": "Free delivery"}), "value_drift"),
+    "a fifth of the titles": (each(lambda item: {"title": "Sale!"}, 5), "value_drift"),
+    "other titles": (each(lambda item: {"title": f"Reviews of {item['sku']}"}), "value_drift"),
+    "every price": (each(lambda item: {"price": "$49"}), "value_drift"),
+    "stock wording": (each(lambda item: {"stock": "Ready to ship"}), "value_drift"),
+    "stock wording of some": (each(lambda item: {"stock": item["stock"].replace("In stock", "Available")}, 3), "value_drift"),
+    "mojibake": (each(lambda item: {"title": item["title"].encode().decode("cp1252")}), "value_drift"),
+    "Cyrillic mojibake": (each(lambda item: {"title": item["title"].encode().decode("cp1251")}), "value_drift"),
+    "lost accents": (each(lambda item: {"title": item["title"].replace("é", "?")}), "value_drift"),
+    "list price": (each(lambda item: {"price": times(item, 1.2), "more": f"<p class=pay>{item['price']}</p>"}), "value_drift"),
+    "list price of some": (each(lambda item: {"price": times(item, 1.2), "more": f"<b>{item['price']}</b>"}, 4), "value_drift"),
+    "price before tax": (each(lambda item: {"price": f"{times(item, 0.8)} ex VAT", "more": f"<p>{item['price']}</p>"}), "value_drift"),
+    "new keys": (each(lambda item: {"sku": f"{item['sku']}-0"}), "key_churn"),
+    "new keys for a third": (each(lambda item: {"sku": f"{item['sku']}-0"}, 3), "key_churn"),
+    "new keys and prices": (each(lambda item: {"sku": f"x{item['sku']}", "title": f"x{item['title']}", "price": times(item, 100)}), "key_churn"),
 }  # fmt: skip
 
 
@@ -57,7 +57,7 @@ def test_a_breakage_is_blocked_for_as_long_as_it_lasts(days, breakage):
 
 def test_two_fields_that_swap_are_blocked(days):
     source = API.replace("title: title", "title: title, stock: stock")
-    swapped = each(lambda own: {"title": own["stock"], "stock": own["title"]})
+    swapped = each(lambda item: {"title": item["stock"], "stock": item["title"]})
     days.live(source, api(STOCK), api(swapped), expect=3)
     assert "`title` and `stock` have swapped values in 100 of 100 rows" in days.result.err
 
@@ -71,10 +71,10 @@ def test_two_fields_that_swap_are_blocked(days):
 )
 def test_the_last_good_price_is_found_on_product_pages_and_in_json(days, source, pages):
     slipped = each(
-        lambda own: {
-            "price": times(own, 1.2),
-            "more": f"<i>{own['price']}</i>",
-            "sale_price": own["price"],
+        lambda item: {
+            "price": times(item, 1.2),
+            "more": f"<i>{item['price']}</i>",
+            "sale_price": item["price"],
         }
     )
     days.live(source, pages(STOCK[:20]), pages(slipped[:20]), expect=3)
@@ -82,13 +82,13 @@ def test_the_last_good_price_is_found_on_product_pages_and_in_json(days, source,
 
 
 REAL_MOVES = {
-    "a rise": each(lambda own: {"price": times(own, 1.2)}),
-    "a rise, with last month's low": each(lambda own: {"price": times(own, 1.2), "more": f"<p>Lowest in 30 days: {own['price']}</p>"}),
-    "a rise by the tax rate": each(lambda own: {"price": times(own, 1.2), "more": f"<p>{own['price']} ex VAT</p>"}),
-    "struck out": each(lambda own: {"price": times(own, 0.7), "more": f"<del>{own['price']}</del>"}),
-    "was": each(lambda own: {"price": times(own, 0.7), "more": f"<p>Was {own['price']}</p>"}),
-    "struck by a style sheet alone": each(lambda own: {"price": times(own, 0.7), "more": f"<p class=x7>{own['price']}</p>"}),
-    "struck by a style sheet": each(lambda own: {"price": times(own, 0.7), "more": f"<p class=x7>{own['price']}</p> -30%"}),
+    "a rise": each(lambda item: {"price": times(item, 1.2)}),
+    "a rise, with last month's low": each(lambda item: {"price": times(item, 1.2), "more": f"<p>Lowest in 30 days: {item['price']}</p>"}),
+    "a rise by the tax rate": each(lambda item: {"price": times(item, 1.2), "more": f"<p>{item['price']} ex VAT</p>"}),
+    "struck out": each(lambda item: {"price": times(item, 0.7), "more": f"<del>{item['price']}</del>"}),
+    "was": each(lambda item: {"price": times(item, 0.7), "more": f"<p>Was {item['price']}</p>"}),
+    "struck by a style sheet alone": each(lambda item: {"price": times(item, 0.7), "more": f"<p class=x7>{item['price']}</p>"}),
+    "struck by a style sheet": each(lambda item: {"price": times(item, 0.7), "more": f"<p class=x7>{item['price']}</p> -30%"}),
 }  # fmt: skip
 
 
@@ -99,13 +99,13 @@ def test_prices_that_really_all_move_load_with_a_warning(days, move):
 
 
 def test_a_deep_sale_on_some_items_begins_and_ends(days):
-    sale = cards(each(lambda own: {"price": times(own, 0.15)}, 14))
+    sale = cards(each(lambda item: {"price": times(item, 0.15)}, 14))
     days.live(CARDS, cards(STOCK), sale, sale, cards(STOCK))
     assert len(days.changes()) == 2 * 8
 
 
 def test_free_items_do_not_block_and_the_message_names_the_fix(days, folder, site):
-    free = cards(each(lambda own: {"price": "$0.00"}, 10))
+    free = cards(each(lambda item: {"price": "$0.00"}, 10))
     assert "min: 0" in warnings(days.live(CARDS, cards(STOCK), free))["price_range"]
     folder.add_source(CARDS.replace("URL", site.url).replace("type: price", "type: price, min: 0"))
     assert "100 rows" in folder.cli("run").out
@@ -113,7 +113,7 @@ def test_free_items_do_not_block_and_the_message_names_the_fix(days, folder, sit
 
 def test_a_field_that_changes_daily_costs_one_day_and_an_untracked_one_none(days):
     def day(number):
-        return api(each(lambda own: {"title": f"Seen by {'ABCD'[number]} {own['sku']}"}))
+        return api(each(lambda item: {"title": f"Seen by {'ABCD'[number]} {item['sku']}"}))
 
     days.live(API, *map(day, range(4)), expect=3)
     assert [days.verdict(ago).passed for ago in (2, 1, 0)] == [False, True, True]
@@ -133,7 +133,9 @@ def test_a_feed_that_is_not_declared_as_one_costs_one_day(days):
 
 
 def test_a_source_with_a_history_does_not_learn_to_live_with_a_slip(days):
-    slipped = (api(each(lambda own, n=n: {"title": f"Seen by {n}{own['sku']}"})) for n in range(3))
+    slipped = (
+        api(each(lambda item, n=n: {"title": f"Seen by {n}{item['sku']}"})) for n in range(3)
+    )
     days.live(API, *[api(STOCK)] * 3, *slipped, expect=3)
     assert days.changes() == []
 
@@ -148,7 +150,7 @@ def test_a_source_with_a_history_does_not_learn_to_live_with_a_slip(days):
 )
 def test_a_field_that_moves_on_as_such_fields_do_is_not_blocked(days, field, before, after):
     first, second = (
-        [own | {"x": value(n)} for n, own in enumerate(STOCK)] for value in (before, after)
+        [item | {"x": value(n)} for n, item in enumerate(STOCK)] for value in (before, after)
     )
     source = API.replace("title: title", f"title: title, x: {field}")
     assert days.live(source, api(first), api(first), api(second)).passed
@@ -166,7 +168,7 @@ def test_a_renamed_category_changes_all_of_its_rows_and_only_warns(days):
 def test_a_sale_in_json_loads_though_the_usual_price_stays(days, now, usual):
     def day(factor):
         return api(
-            each(lambda own: {"price": None} | {now: times(own, factor), usual: own["price"]})
+            each(lambda item: {"price": None} | {now: times(item, factor), usual: item["price"]})
         )
 
     source = API.replace("title: title", f"price: {{jmespath: {now}, type: price}}")
@@ -177,7 +179,7 @@ def test_a_flag_may_return_to_the_value_that_all_rows_had(days):
     source = CARDS.replace(
         "in_stock: {css: .stock, contains: In stock}", "on_sale: {css: .stock, contains: Sale}"
     )
-    sale = cards(each(lambda own: {"stock": "Sale"}, 2))
+    sale = cards(each(lambda item: {"stock": "Sale"}, 2))
     assert days.live(source, cards(STOCK), sale, cards(STOCK)).passed
 
 
@@ -195,7 +197,7 @@ def test_an_edited_field_warns_and_does_not_block(days, folder, site, time_machi
         (
             "null_rate",
             lambda day: [
-                own | {"title": None} if n < 4 * day else own for n, own in enumerate(STOCK)
+                item | {"title": None} if n < 4 * day else item for n, item in enumerate(STOCK)
             ],
         ),
     ],

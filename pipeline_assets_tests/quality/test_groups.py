@@ -20,10 +20,12 @@ from pipeline_assets_tests.support.store import (
 def shops(folder, new_site, time_machine):
     """Six shops of four products, with yesterday loaded."""
     sites = [new_site() for _ in range(6)]
-    for number, own in enumerate(sites):
-        own.pages = {f"/{item['sku']}": product_page(item) for item in products(4, 10 * number + 1)}
+    for number, site in enumerate(sites):
+        site.pages = {
+            f"/{item['sku']}": product_page(item) for item in products(4, 10 * number + 1)
+        }
     folder.write(
-        "list.csv", "url\n" + "\n".join(own.url + path for own in sites for path in own.pages)
+        "list.csv", "url\n" + "\n".join(site.url + path for site in sites for path in site.pages)
     )
     folder.receiver = Receiver(new_site())
     folder.add_source(
@@ -39,7 +41,9 @@ def host(site):
 
 
 def keep_one_product_each(folder, shops):
-    folder.write("list.csv", "url\n" + "\n".join(own.url + next(iter(own.pages)) for own in shops))
+    folder.write(
+        "list.csv", "url\n" + "\n".join(shop.url + next(iter(shop.pages)) for shop in shops)
+    )
     folder.cli("run", expect=3)
     folder.cli("accept", "shop", "--day", "today", "--reason", "Fewer", "--new-baseline")
 
@@ -86,15 +90,15 @@ def test_a_wall_at_a_shop_with_one_product_does_not_become_its_usual_page(
 
 def test_the_day_is_blocked_when_over_half_are_held(folder, days, shops):
     for count, code in ((3, 0), (4, 3)):
-        for own in shops[:count]:
-            own.pages = {}
+        for shop in shops[:count]:
+            shop.pages = {}
         folder.cli("run", expect=code)
     assert blockers(days.verdict()) == {"volume"}
 
 
 def test_a_held_group_can_be_accepted_alone(folder, days, shops):
-    for own in shops[:2]:
-        own.pages = {path: text.replace("$", "€") for path, text in own.pages.items()}
+    for shop in shops[:2]:
+        shop.pages = {path: text.replace("$", "€") for path, text in shop.pages.items()}
     folder.add_source(folder.root.joinpath("sources/shop.yaml").read_text() + "\ncurrency: USD")
     folder.cli("rebuild", "shop")
     assert "--group 127.0.0.1:" in folder.cli("run").out
@@ -109,7 +113,7 @@ def test_a_held_group_can_be_accepted_alone(folder, days, shops):
 
 
 def test_a_shop_that_the_owner_takes_off_the_list_is_not_held(folder, days, shops):
-    urls = [own.url + path for own in shops[1:] for path in own.pages][3:]
+    urls = [shop.url + path for shop in shops[1:] for path in shop.pages][3:]
     folder.write("list.csv", "url\n" + "\n".join(urls))
     folder.add_source(
         folder.root.joinpath("sources/shop.yaml").read_text() + "\nchecks: {volume: {action: warn}}"
@@ -120,8 +124,8 @@ def test_a_shop_that_the_owner_takes_off_the_list_is_not_held(folder, days, shop
 
 def test_a_field_can_name_the_groups(days):
     source = API.replace("title: title", "title: title, seller: seller") + "checks: {by: seller}"
-    stock = [own | {"seller": "abc"[n % 3]} for n, own in enumerate(products(60))]
-    verdict = days.live(source, api(stock), api([own for own in stock if own["seller"] != "b"]))
+    stock = [item | {"seller": "abc"[n % 3]} for n, item in enumerate(products(60))]
+    verdict = days.live(source, api(stock), api([item for item in stock if item["seller"] != "b"]))
     assert "b is held: 0 rows" in warnings(verdict)["volume"]
     assert days.statuses() == {"seen": 40, "failed": 20}
 
@@ -129,7 +133,7 @@ def test_a_field_can_name_the_groups(days):
 def test_tiny_groups_do_not_outvote_a_large_one(days):
     source = API.replace("title: title", "title: title, seller: seller") + "checks: {by: seller}"
     stock = [
-        own | {"seller": "abc"[n // 3] if n < 9 else "large"} for n, own in enumerate(products())
+        item | {"seller": "abc"[n // 3] if n < 9 else "large"} for n, item in enumerate(products())
     ]
     assert list(days.live(source, api(stock), api(stock[9:])).held) == ["a", "b", "c"]
 

@@ -27,9 +27,9 @@ WITH_ITS_KEY = {"80": ({"next": {"header": "Link"}}, 4), "81": ({"first_page": 0
 @pytest.mark.parametrize("name", RIGHT)
 def test_a_made_up_case(shared_data, days, folder, site, name):
     lines = (shared_data / "cases.jsonl").read_text().replace("{base}", site.url).splitlines()
-    (case,) = (own for own in map(json.loads, lines) if own["id"] == name)
+    (case,) = (case for case in map(json.loads, lines) if case["id"] == name)
     shown = (*case.get("earlier_days", ()), case["pages"])
-    replies = [{path: Reply(**own) for path, own in pages.items()} for pages in shown]
+    replies = [{path: Reply(**reply) for path, reply in pages.items()} for pages in shown]
     code, rows, said = RIGHT[name]
     verdict = days.live(json.dumps(case["source"]), *replies, expect=code)
     assert verdict.summary.rows * verdict.passed == rows

@@ -47,7 +47,7 @@ STOCK = products(300)
 
 def broken(count, edit):
     edits = ({**edit, "sku": edit["sku"] + str(n)} if "sku" in edit else edit for n in range(count))
-    return api([own | change for own, change in zip(STOCK, edits, strict=False)] + STOCK[count:])
+    return api([item | change for item, change in zip(STOCK, edits, strict=False)] + STOCK[count:])
 
 
 @pytest.fixture(autouse=True)
@@ -68,14 +68,14 @@ def test_rows_that_break_a_check_are_quarantined_and_over_one_percent_block(days
         "SELECT DISTINCT rows_in - rows_out - rejects - duplicates FROM shop.crawls"
     ) == [(0,)]
     instance = instance_of(folder)
-    events = (own.dagster_event for own in instance.all_logs(instance.get_runs()[0].run_id))
+    events = (entry.dagster_event for entry in instance.all_logs(instance.get_runs()[0].run_id))
     evaluations = [
         e.event_specific_data
         for e in events
         if e and e.event_type_value == "ASSET_CHECK_EVALUATION"
     ]
-    assert [own.check_name for own in evaluations if own.blocking] == [check]
-    assert {own.check_name for own in evaluations} >= BREAKS.keys()
+    assert [evaluation.check_name for evaluation in evaluations if evaluation.blocking] == [check]
+    assert {evaluation.check_name for evaluation in evaluations} >= BREAKS.keys()
 
 
 def test_each_item_of_a_list_must_be_one_of_the_values(days):

@@ -170,20 +170,20 @@ def test_history_and_latest_agree_with_what_each_day_showed(tmp_path_factory, sh
     dates = load(folder, [listing(products) for products in shown])
     spans = folder.sql("SELECT sku, price, _valid_from, _valid_to FROM shop.history")
     removals = folder.sql("SELECT _day, sku FROM shop.changes WHERE _change = 'removed'")
-    standing, last_prices = {}, {}
+    current, last_prices = {}, {}
     for day, products in zip(dates, shown, strict=True):
         last_prices |= {sku: Decimal(price) for sku, price in products.items()}
-        standing = {sku: last_prices[sku] for sku in standing if (day, sku) not in removals}
-        standing |= {sku: last_prices[sku] for sku in products}
+        current = {sku: last_prices[sku] for sku in current if (day, sku) not in removals}
+        current |= {sku: last_prices[sku] for sku in products}
         assert not any((day, sku) in removals for sku in products)
         valid = [
             (s, p) for s, p, since, until in spans if since <= day and (not until or day < until)
         ]
-        assert sorted(valid) == sorted(standing.items())
+        assert sorted(valid) == sorted(current.items())
     assert sorted(
         folder.sql("SELECT sku, price, _status = 'seen', _removed FROM shop.latest")
     ) == sorted(
-        (sku, price, sku in shown[-1], sku not in standing) for sku, price in last_prices.items()
+        (sku, price, sku in shown[-1], sku not in current) for sku, price in last_prices.items()
     )
 
 

@@ -1,4 +1,4 @@
-"""Calling a vendor: its key, its rate limit, and telling its failures from the site's."""
+"""The base of the scraping API handlers: the key, the rate limit and the vendor's errors."""
 
 import asyncio
 import re
@@ -21,8 +21,8 @@ from pipeline_assets.crawl.throttle import Throttle
 from pipeline_assets.project.secrets import Secrets
 from pipeline_assets.sources.fetch_spec import Fetch, Rendering
 
-_USUAL_TIMEOUT = 180
-# The vendors document few error codes, so their words count too.
+_DEFAULT_TIMEOUT = 180
+# The vendors document few error codes, so their messages are matched too.
 _NO_BALANCE = re.compile(
     r"(insufficient|not enough|out of|no) (\w+ )?(balance|credits?|funds)"
     r"|(balance|credits?) (is |are )?(insufficient|not enough|exhausted|too low)",
@@ -32,10 +32,10 @@ _BAD_KEY = re.compile(r"(invalid|missing|expired) api[ _-]?(key|token)", re.IGNO
 
 
 class Account:
-    """A vendor adds its names and `fetch`."""
+    """A download handler for one vendor. A subclass sets the class variables and `fetch`."""
 
     vendor: ClassVar[str]
-    usual_endpoint: ClassVar[str]
+    default_endpoint: ClassVar[str]
     key_header: ClassVar[str]
 
     def __init__(
@@ -54,36 +54,36 @@ class Account:
         self._key = secrets.reveal(f"${{{key_name}}}").strip()
         if not self._key.isprintable():
             raise CannotFetch(f"{key_name} has a line break", "Remove it.")
-        self._endpoint = secrets.reveal_url(fetch.endpoint or self.usual_endpoint).rstrip("/")
-        timeout = fetch.timeout if "timeout" in fetch.model_fields_set else _USUAL_TIMEOUT
-        self._wire = HttpHandler(transport, timeout)
+        self._endpoint = secrets.reveal_url(fetch.endpoint or self.default_endpoint).rstrip("/")
+        timeout = fetch.timeout if "timeout" in fetch.model_fields_set else _DEFAULT_TIMEOUT
+        self._http = HttpHandler(transport, timeout)
         # A rate limit is the account's, whichever sites the calls are for.
         unpaced = fetch.model_copy(update={"delay": 0})
         slots = slots_for(self._endpoint, fetch.concurrency)
         self._throttle = Throttle(slots, unpaced, asyncio.Semaphore(fetch.concurrency), False)
 
     async def fetch(self, url: str, rendering: Rendering) -> Response:
-        """The site's answer. Raises for the vendor's own failure."""
+        """The site's response. Raises if the vendor itself failed."""
         raise NotImplementedError
 
     @asynccontextmanager
-    async def turn(self, origin: str, rendering: Rendering) -> AsyncIterator[Send]:
+    async def acquire(self, origin: str, rendering: Rendering) -> AsyncIterator[Send]:
         slot = await self._throttle.acquire()
         try:
-            async with self.quota.room_for_call():
+            async with self.quota.reserve_credits():
                 yield partial(self._send, rendering)
         finally:
             self._throttle.release(slot)
 
     async def close(self) -> None:
-        """The transport is the client's."""
+        """Does nothing: the client closes the transport."""
 
     async def call(self, path: str, body: dict[str, Any] | None = None) -> Response:
         url = self._endpoint + path
         request = Request(url, orjson.dumps(body).decode(), "json") if body else Request(url)
         sent_at = time.time()
         try:
-            reply = await self._wire.send(request, {self.key_header: self._key})
+            reply = await self._http.send(request, {self.key_header: self._key})
         except FetchError as error:
             raise FetchError(f"{self.vendor}: {error.reason}", retry=error.retry) from None
         if reply.status == 429:
@@ -95,14 +95,14 @@ class Account:
     def failure(self, reply: Response) -> Exception:
         """What to raise for a reply that holds no page. It is never taken for the site's status."""
         envelope = envelope_of(reply)
-        said = next((envelope[key] for key in ("message", "msg", "error") if envelope.get(key)), "")
-        words = " ".join(self._secrets.conceal(str(said)).split())[:120]
+        raw = next((envelope[key] for key in ("message", "msg", "error") if envelope.get(key)), "")
+        message = " ".join(self._secrets.conceal(str(raw)).split())[:120]
         code = envelope.get("code") if reply.status == 200 else reply.status
-        detail = ": ".join(str(part) for part in (code, words) if part and part != 200)
-        if code == 402 or _NO_BALANCE.search(words):
+        detail = ": ".join(str(item) for item in (code, message) if item and item != 200)
+        if code == 402 or _NO_BALANCE.search(message):
             problem = f"the {self.vendor} balance is empty ({detail})"
             return CannotFetch(problem, "Top it up, then run again.")
-        if code == 401 or reply.status == 403 or _BAD_KEY.search(words):
+        if code == 401 or reply.status == 403 or _BAD_KEY.search(message):
             problem = f"{self.vendor} refused the key ({detail})"
             return CannotFetch(problem, f"Check {self._key_name}, then run again.")
         retry = worth_retrying(reply.status) or (reply.status == 200 and code not in (400, 404))

@@ -12,15 +12,15 @@ _WAIT_MILLISECONDS = 30_000
 
 class Scrapeless(Account):
     vendor = "Scrapeless"
-    usual_endpoint = "https://api.scrapeless.com"
+    default_endpoint = "https://api.scrapeless.com"
     key_header = "x-api-token"
 
     async def fetch(self, url: str, rendering: Rendering) -> Response:
-        how = {"jsRender": _js_render(rendering)} if rendering.render else {"method": "GET"}
+        options = {"jsRender": _js_render(rendering)} if rendering.render else {"method": "GET"}
         body = {
             "actor": "unlocker.webunlocker",
             "proxy": {"country": self.settings.country or "ANY"},
-            "input": {"url": url, "redirect": True, **how},
+            "input": {"url": url, "redirect": True, **options},
         }
         reply = await self.call("/api/v2/unlocker/request", body)
         envelope = envelope_of(reply)

@@ -14,7 +14,7 @@ from pipeline_assets.sources.fetch_spec import Rendering
 
 class SparkProxy(Account):
     vendor = "SparkProxy"
-    usual_endpoint = "https://scrape.sparkproxy.io"
+    default_endpoint = "https://scrape.sparkproxy.io"
     key_header = "x-api-key"
 
     async def fetch(self, url: str, rendering: Rendering) -> Response:

@@ -36,7 +36,7 @@ FLAGS = (
     "--blink-settings=imagesEnabled=false",
     "--disable-remote-fonts",
     "--disable-gpu",
-    # Nothing may go round the gate. Playwright turns background networking off.
+    # Nothing may bypass the SOCKS proxy. Playwright turns background networking off.
     "--disable-quic",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
@@ -71,17 +71,17 @@ class Chromium:
         except Error as error:
             await driver.stop()
             raise _launch_failure(installation, error) from None
-        process_id = next(own["id"] for own in processes if own["type"] == "browser")
+        process_id = next(process["id"] for process in processes if process["type"] == "browser")
         return cls(driver, browser, session, process_id)
 
     @property
     def alive(self) -> bool:
         return self._browser.is_connected() and not self.hung
 
-    async def new_context(self, gate_url: str, headers: dict[str, str]) -> BrowserContext:
+    async def new_context(self, proxy_url: str, headers: dict[str, str]) -> BrowserContext:
         """One call at a time. `headers` go to every host."""
         context = await self._browser.new_context(
-            proxy={"server": gate_url, "bypass": "<-loopback>"},
+            proxy={"server": proxy_url, "bypass": "<-loopback>"},
             user_agent=headers["user-agent"],
             extra_http_headers={n: v for n, v in headers.items() if n == "accept-language"},
             accept_downloads=False,

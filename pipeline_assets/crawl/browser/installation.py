@@ -1,4 +1,4 @@
-"""Finding what `via: browser` needs, before any request."""
+"""Finds Playwright and Chromium for `via: browser`, before any request."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from pipeline_assets.project.errors import UsageError
 
 PROGRAM_SETTING = "PIPELINE_CHROMIUM"
 SANDBOX_SETTING = "PIPELINE_CHROMIUM_SANDBOX"
-_USUAL_PROGRAMS = (
+_DEFAULT_PROGRAMS = (
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -31,7 +31,7 @@ def find_installation(environment: Mapping[str, str]) -> Installation:
             "or `pip install playwright`."
         )
     chosen = environment.get(PROGRAM_SETTING)
-    program = next(filter(None, map(shutil.which, [chosen] if chosen else _USUAL_PROGRAMS)), None)
+    program = next(filter(None, map(shutil.which, [chosen] if chosen else _DEFAULT_PROGRAMS)), None)
     if not program:
         missing = (
             f"{PROGRAM_SETTING} is `{chosen}`, which is no program" if chosen else "found none"

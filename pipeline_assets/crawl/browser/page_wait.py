@@ -1,4 +1,4 @@
-"""Telling when a page is built, and making it show the rest of its list."""
+"""Waits for a page to render, and scrolls or clicks until its list is complete."""
 
 import asyncio
 import time
@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 from playwright.async_api import Page
 
-from pipeline_assets.crawl.browser.pending_requests import Traffic
+from pipeline_assets.crawl.browser.pending_requests import PendingRequests
 from pipeline_assets.crawl.fetch_errors import CannotFetch, FetchError
 from pipeline_assets.sources.fetch_spec import Rendering
 
-# Seconds without a request or a new element, after which a page is built, or a list has ended.
-_QUIET_WHEN_BUILT = 0.5
-_QUIET_AT_THE_END = 2.0
+# Seconds without a request or a new element, after which a page is rendered, or a list has ended.
+_IDLE_WHEN_RENDERED = 0.5
+_IDLE_AT_LIST_END = 2.0
 _POLL = 0.05
 
 _IS_CSS = "css => { try { document.querySelector(css); return true } catch { return false } }"
@@ -40,16 +40,16 @@ _SCROLL = """async () => {
 
 
 @dataclass(frozen=True)
-class Waiting:
+class PageWait:
     page: Page
-    traffic: Traffic
+    requests: PendingRequests
     rendering: Rendering
     timeout: float
 
-    async def until_built(self) -> None:
+    async def until_rendered(self) -> None:
         if not self.rendering.wait_for:
-            await self._until_quiet(_QUIET_WHEN_BUILT)
-            if self.traffic.lacks_data():
+            await self._until_idle(_IDLE_WHEN_RENDERED)
+            if self.requests.lacks_data():
                 reason = "a request for its data failed; if it is whole anyway, set `wait_for`"
                 raise FetchError(reason, retry=True)
             return
@@ -59,32 +59,32 @@ class Waiting:
             await self._check_css("wait_for", self.rendering.wait_for)
             raise
 
-    async def until_list_ends(self, most_rounds: int) -> None:
+    async def until_list_ends(self, max_rounds: int) -> None:
         """A list that was cut short fails the page, or its other rows would count as removed."""
         async with asyncio.timeout(self.timeout):
             if self.rendering.load_more:
                 await self._check_css("load_more", self.rendering.load_more)
-            await self._until_quiet(0)
-        self.traffic.forget_trouble()
-        for _ in range(most_rounds + 1):
-            async with asyncio.timeout(self.timeout + _QUIET_AT_THE_END):
-                if await self._brings_more():
+            await self._until_idle(0)
+        self.requests.reset()
+        for _ in range(max_rounds + 1):
+            async with asyncio.timeout(self.timeout + _IDLE_AT_LIST_END):
+                if await self._loads_more():
                     continue
-            if self.traffic.lacks_data(also_status=403):
+            if self.requests.lacks_data(also_status=403):
                 raise FetchError("a request for more of its list failed", retry=True)
             return
-        raise FetchError(f"still grows after {most_rounds:,} rounds (`fetch.max_scrolls`)")
+        raise FetchError(f"still grows after {max_rounds:,} rounds (`fetch.max_scrolls`)")
 
-    async def _brings_more(self) -> bool:
+    async def _loads_more(self) -> bool:
         before = await self.page.evaluate(_ELEMENTS)
         if self.rendering.scroll:
             await self.page.evaluate(_SCROLL)
         if self.rendering.load_more:
             await self.page.evaluate(_CLICK, self.rendering.load_more)
-        return bool(await self._until_quiet(_QUIET_AT_THE_END, or_more_than=before) != before)
+        return bool(await self._until_idle(_IDLE_AT_LIST_END, or_more_than=before) != before)
 
-    async def _until_quiet(self, seconds: float, or_more_than: float = float("inf")) -> int:
-        """Returns the number of elements. A page that never rests is taken as it is."""
+    async def _until_idle(self, seconds: float, or_more_than: float = float("inf")) -> int:
+        """Returns the number of elements. A page that never goes idle is taken as it is."""
         changed_at = time.monotonic()
         give_up_at = changed_at + seconds + self.timeout / 2
         elements = -1
@@ -92,9 +92,9 @@ class Waiting:
             before, elements = elements, await self.page.evaluate(_ELEMENTS)
             if elements != before:
                 changed_at = now
-            elif not self.traffic.pending:
-                quiet_for = now - max(changed_at, self.traffic.last_at)
-                if quiet_for >= seconds or elements > or_more_than:
+            elif not self.requests.pending:
+                idle_for = now - max(changed_at, self.requests.last_at)
+                if idle_for >= seconds or elements > or_more_than:
                     break
             await asyncio.sleep(_POLL)
         return elements

@@ -1,4 +1,4 @@
-"""The scripts and data that a page is still waiting for, and those that failed it."""
+"""Tracks a page's script and data requests: which are pending, and which failed."""
 
 import time
 from typing import Any
@@ -11,14 +11,14 @@ from pipeline_assets.extract.urls import host_matches, host_of, is_web
 _AWAITED = ("Script", "XHR", "Fetch")
 
 
-class Traffic:
+class PendingRequests:
     def __init__(self, session: CDPSession) -> None:
         self._session = session
         self.follow("", "")
-        session.on("Network.requestWillBeSent", self._began)
-        session.on("Network.responseReceived", self._answered)
-        session.on("Network.loadingFinished", self._ended)
-        session.on("Network.loadingFailed", self._broke)
+        session.on("Network.requestWillBeSent", self._on_request)
+        session.on("Network.responseReceived", self._on_response)
+        session.on("Network.loadingFinished", self._on_finished)
+        session.on("Network.loadingFailed", self._on_failed)
 
     async def watch(self) -> None:
         await self._session.send("Network.enable", {"maxTotalBufferSize": 0})
@@ -33,8 +33,8 @@ class Traffic:
         # By URL, the status; 0 where there was none.
         self._failed: dict[str, int] = {}
 
-    def forget_trouble(self) -> None:
-        """What has failed or never ended so far has nothing to do with what comes next."""
+    def reset(self) -> None:
+        """Forgets the requests that have failed or are still pending."""
         self.pending.clear()
         self._failed.clear()
 
@@ -44,28 +44,28 @@ class Traffic:
         statuses = self._failed.items()
         failed = (url for url, s in statuses if s in (0, also_status) or worth_retrying(s))
         hosts = map(host_of, (*failed, *self.pending.values()))
-        return any(host_matches(host, own) for host in hosts for own in self._data_hosts)
+        return any(host_matches(host, pattern) for host in hosts for pattern in self._data_hosts)
 
-    def _began(self, event: dict[str, Any]) -> None:
+    def _on_request(self, event: dict[str, Any]) -> None:
         url = event["request"]["url"]
         if event["loaderId"] == self._document_id and event.get("type") in _AWAITED and is_web(url):
             self.pending[event["requestId"]] = url
 
-    def _answered(self, event: dict[str, Any]) -> None:
+    def _on_response(self, event: dict[str, Any]) -> None:
         if url := self.pending.get(event["requestId"]):
             status = event["response"]["status"]
             if status >= 400:
                 self._failed[url] = status
-                self._ended(event)
+                self._on_finished(event)
             elif event["type"] != "Script":
                 self._data_hosts.add(host_of(url))
                 self._failed.pop(url, None)
 
-    def _broke(self, event: dict[str, Any]) -> None:
+    def _on_failed(self, event: dict[str, Any]) -> None:
         if (url := self.pending.get(event["requestId"])) and not event.get("canceled"):
             self._failed[url] = 0
-        self._ended(event)
+        self._on_finished(event)
 
-    def _ended(self, event: dict[str, Any]) -> None:
+    def _on_finished(self, event: dict[str, Any]) -> None:
         if self.pending.pop(event["requestId"], None):
             self.last_at = time.monotonic()

@@ -14,7 +14,7 @@ from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.crawl.address_guard import AddressGuard
 from pipeline_assets.crawl.browser.chromium import SECONDS_TO_CLOSE, Chromium
 from pipeline_assets.crawl.browser.installation import Installation
-from pipeline_assets.crawl.browser.socks_proxy import Gate
+from pipeline_assets.crawl.browser.socks_proxy import SocksProxy
 from pipeline_assets.crawl.browser.tab import Tab
 from pipeline_assets.crawl.credentials import Credentials
 from pipeline_assets.crawl.download_handlers import Send
@@ -29,11 +29,11 @@ _SECONDS_TO_OPEN = 60
 
 @dataclass
 class _Profile:
-    """Cookies, cache and idle tabs. Public and private sites have one each, behind its own gate."""
+    """Cookies, cache and idle tabs. Public and private sites get separate ones and proxies."""
 
     chromium: Chromium
     context: BrowserContext
-    gate: Gate
+    socks: SocksProxy
     idle: list[Tab] = field(default_factory=list)
 
 
@@ -53,13 +53,13 @@ class BrowserPool:
         self._profiles: dict[bool, _Profile] = {}
 
     @asynccontextmanager
-    async def turn(self, origin: str, rendering: Rendering) -> AsyncIterator[Send]:
+    async def acquire(self, origin: str, rendering: Rendering) -> AsyncIterator[Send]:
         async with self._tabs:
             profile, tab = await self._take_tab(origin)
             try:
                 yield partial(_load, tab, rendering, self.fetch)
             finally:
-                if tab.sound and tab.loads < _LOADS_PER_TAB:
+                if tab.is_reusable and tab.loads < _LOADS_PER_TAB:
                     profile.idle.append(tab)
                 else:
                     await _discard(tab, profile.chromium)
@@ -68,7 +68,7 @@ class BrowserPool:
         launch, self._launch = self._launch, None
         profiles, self._profiles = self._profiles, {}
         for profile in profiles.values():
-            await profile.gate.close()
+            await profile.socks.close()
         if launch:
             await asyncio.wait([launch])
             if not launch.exception():
@@ -88,7 +88,7 @@ class BrowserPool:
                     return profile, profile.idle.pop()
                 pause_all = any(map(_is_per_origin, self.fetch.headers))
                 page = await profile.chromium.new_window(profile.context)
-                return profile, await Tab.open(page, self._own_headers, pause_all)
+                return profile, await Tab.open(page, self._private_headers, pause_all)
         except Exception:
             # With its driver dead, Playwright raises plain exceptions.
             chromium.hung = True
@@ -106,17 +106,17 @@ class BrowserPool:
         private = await self.guard.is_private(host)
         async with self._starting:
             if private not in self._profiles:
-                gate = Gate(self.guard, host, self.proxy)
+                socks = SocksProxy(self.guard, host, self.proxy)
                 try:
-                    context = await self._new_context(chromium, await gate.open())
+                    context = await self._new_context(chromium, await socks.open())
                 except BaseException:
-                    await gate.close()
+                    await socks.close()
                     raise
-                self._profiles[private] = _Profile(chromium, context, gate)
+                self._profiles[private] = _Profile(chromium, context, socks)
             return self._profiles[private]
 
-    async def _new_context(self, chromium: Chromium, gate_url: str) -> BrowserContext:
-        context = await chromium.new_context(gate_url, self.credentials.headers_for(""))
+    async def _new_context(self, chromium: Chromium, proxy_url: str) -> BrowserContext:
+        context = await chromium.new_context(proxy_url, self.credentials.headers_for(""))
         await context.add_cookies(
             [
                 {
@@ -133,10 +133,10 @@ class BrowserPool:
         )
         return context
 
-    def _own_headers(self, origin: str) -> dict[str, str]:
+    def _private_headers(self, origin: str) -> dict[str, str]:
         public = self.credentials.headers_for("")
-        own = self.credentials.headers_for(origin).items() - public.items()
-        return {name: value for name, value in own if name != "cookie"}
+        private = self.credentials.headers_for(origin).items() - public.items()
+        return {name: value for name, value in private if name != "cookie"}
 
 
 def _is_per_origin(header: str) -> bool:
@@ -151,8 +151,8 @@ async def _load(
     except (FetchError, CannotFetch):
         raise
     except Exception as error:
-        tab.sound = False
-        # In fixed words: Playwright's own messages quote the URL, secrets and all.
+        tab.is_reusable = False
+        # Fixed messages: Playwright's own messages quote the URL, secrets and all.
         code = re.search(r"net::(ERR_\w+)", str(error))
         if not code:
             raise FetchError("the browser crashed", retry=True) from None

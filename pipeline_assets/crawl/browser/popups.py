@@ -1,4 +1,4 @@
-"""Keeps a window that a page opens from loading anything: robots.txt was not asked about it."""
+"""Blocks pop-ups, whose URLs have not been checked against robots.txt."""
 
 from contextlib import suppress
 from typing import Any

@@ -1,4 +1,4 @@
-"""The browser's only way to the network: a SOCKS5 proxy (RFC 1928) that asks the address guard.
+"""A SOCKS5 proxy (RFC 1928) that puts all browser traffic through the address guard.
 
 Frames, workers, WebSockets and redirects all pass here, and TLS stays the browser's own.
 """
@@ -19,8 +19,8 @@ _CONNECT_BY_NAME = b"\x05\x01\x00\x03"
 _SECONDS_PER_ADDRESS = 10
 
 
-class Gate:
-    """Lets through what a page on `page_host` may reach, by way of `proxy` if there is one."""
+class SocksProxy:
+    """Allows the connections that a page on `page_host` may make, through `proxy` if set."""
 
     def __init__(self, guard: AddressGuard, page_host: str, proxy: str | None) -> None:
         self._guard = guard
@@ -48,10 +48,10 @@ class Gate:
         ended = suppress(OSError, EOFError, ValueError, RuntimeError, FetchError)
         with ended, ExitStack() as opened:
             opened.enter_context(closing(writer))
-            far_reader, far_writer = await self._connect(*await _destination(reader, writer))
-            opened.enter_context(closing(far_writer))
+            remote_reader, remote_writer = await self._connect(*await _destination(reader, writer))
+            opened.enter_context(closing(remote_writer))
             writer.write(_GRANTED)
-            await asyncio.gather(_pump(reader, far_writer), _pump(far_reader, writer))
+            await asyncio.gather(_pump(reader, remote_writer), _pump(remote_reader, writer))
 
     async def _connect(self, hostname: str, port: int) -> Streams:
         host = f"[{hostname}]:{port}" if ":" in hostname else f"{hostname}:{port}"

@@ -1,4 +1,4 @@
-"""One tab, which renders page after page and goes nowhere by itself."""
+"""A browser tab that renders one page after another, and blocks other navigation."""
 
 import asyncio
 import re
@@ -14,8 +14,8 @@ from playwright.async_api import CDPSession, Error, Page
 from pipeline_assets.archive.compression import MAX_BODY_BYTES, TOO_LARGE
 from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.archive.warc import MEDIA_TYPES
-from pipeline_assets.crawl.browser.page_wait import Waiting
-from pipeline_assets.crawl.browser.pending_requests import Traffic
+from pipeline_assets.crawl.browser.page_wait import PageWait
+from pipeline_assets.crawl.browser.pending_requests import PendingRequests
 from pipeline_assets.crawl.browser.popups import close_popup
 from pipeline_assets.crawl.download_handlers import rendered
 from pipeline_assets.crawl.fetch_errors import FetchError
@@ -23,7 +23,7 @@ from pipeline_assets.extract.urls import host_of, origin_of
 from pipeline_assets.sources.fetch_spec import Fetch, Rendering
 
 Event = dict[str, Any]
-OwnHeaders = Callable[[str], dict[str, str]]
+Headers = Callable[[str], dict[str, str]]
 _PAUSED = (
     {"resourceType": "Document", "requestStage": "Request"},
     {"resourceType": "Document", "requestStage": "Response"},
@@ -40,30 +40,30 @@ class _Load:
     sent: bool = False
     status: int = 200
     extending: bool = False
-    # What to say if time runs out now.
-    delay_reason: str = "timed out"
+    # The failure to report if it times out now.
+    timeout_reason: str = "timed out"
 
 
 class Tab:
-    def __init__(self, page: Page, session: CDPSession, frame_id: str, headers: OwnHeaders) -> None:
+    def __init__(self, page: Page, session: CDPSession, frame_id: str, headers: Headers) -> None:
         self.page = page
         self.loads = 0
         # After a failed load it may still hang.
-        self.sound = True
+        self.is_reusable = True
         self._session = session
         self._frame_id = frame_id
-        self._own_headers = headers
-        self._traffic = Traffic(session)
+        self._private_headers = headers
+        self._requests = PendingRequests(session)
         self._load: _Load | None = None
 
     @classmethod
-    async def open(cls, page: Page, headers: OwnHeaders, pause_all: bool) -> Self:
+    async def open(cls, page: Page, headers: Headers, pause_all: bool) -> Self:
         session = await page.context.new_cdp_session(page)
         frames = await session.send("Page.getFrameTree")
         tab = cls(page, session, frames["frameTree"]["frame"]["id"], headers)
         page.on("popup", close_popup)
         # Playwright's own routing would turn the cache off, and does not see redirects.
-        session.on("Fetch.requestPaused", tab._decide)
+        session.on("Fetch.requestPaused", tab._intercept)
         patterns = [*_PAUSED, *[{"urlPattern": "*"}] * pause_all]
         await session.send("Fetch.enable", {"patterns": patterns})
         return tab
@@ -76,53 +76,53 @@ class Tab:
             await asyncio.wait((render, load.unrendered), return_when=asyncio.FIRST_COMPLETED)
             return load.unrendered.result() if load.unrendered.done() else render.result()
         except TimeoutError:
-            self.sound = False
-            raise FetchError(load.delay_reason, retry=True) from None
+            self.is_reusable = False
+            raise FetchError(load.timeout_reason, retry=True) from None
         finally:
             self._load = None
             render.cancel()
             await asyncio.gather(render, return_exceptions=True)
 
     async def _render(self, load: _Load, rendering: Rendering, fetch: Fetch) -> Response:
-        waiting = Waiting(self.page, self._traffic, rendering, fetch.timeout)
+        wait = PageWait(self.page, self._requests, rendering, fetch.timeout)
         async with asyncio.timeout(fetch.timeout):
             if rendering.extends or not rendering.wait_for:
-                await self._traffic.watch()
+                await self._requests.watch()
             await self.page.goto(load.request.url, wait_until="domcontentloaded", timeout=0)
             if rendering.wait_for:
-                load.delay_reason = "never showed what `wait_for` selects"
-            await waiting.until_built()
-        load.delay_reason = "timed out"
+                load.timeout_reason = "never showed what `wait_for` selects"
+            await wait.until_rendered()
+        load.timeout_reason = "timed out"
         if rendering.extends:
             load.extending = True
-            await waiting.until_list_ends(fetch.max_scrolls)
+            await wait.until_list_ends(fetch.max_scrolls)
         html = await asyncio.wait_for(self.page.content(), fetch.timeout)
         return rendered(load.request.url, load.status, html)
 
-    async def _decide(self, event: Event) -> None:
+    async def _intercept(self, event: Event) -> None:
         # The request is gone if its page has moved on or closed.
         with suppress(Error):
             load, changes = self._load, None
             if event["resourceType"] == "Document" and event["frameId"] == self._frame_id:
                 if load and not load.unrendered.done():
-                    changes = await self._steer(load, event)
-            elif not _is_decoration(event):
-                changes = {} if _is_answer(event) else self._with_headers(event, {})
+                    changes = await self._on_navigation(load, event)
+            elif not _is_media(event):
+                changes = {} if _is_response(event) else self._with_headers(event, {})
             named = {"requestId": event["requestId"]}
             if changes is None:
                 await self._session.send("Fetch.failRequest", named | {"errorReason": "Aborted"})
             else:
                 await self._session.send("Fetch.continueRequest", named | changes)
 
-    async def _steer(self, load: _Load, event: Event) -> Event | None:
-        """How the tab's own navigation goes on, or None to stop it."""
+    async def _on_navigation(self, load: _Load, event: Event) -> Event | None:
+        """The changes with which a main-frame request continues, or None to abort it."""
         url, request = event["request"]["url"], load.request
-        if _is_answer(event):
-            return await self._receive(load, event) if load.sent else None
+        if _is_response(event):
+            return await self._on_response(load, event) if load.sent else None
         if not load.sent:
             # The page before this one may still be trying to leave.
-            load.sent = _page_named_by(url) == _page_named_by(request.url)
-            return self._as_asked(request, event) if load.sent else None
+            load.sent = _comparable_url(url) == _comparable_url(request.url)
+            return self._request_overrides(request, event) if load.sent else None
         if load.extending:
             reason = "leaves for another page when asked for more; use `next` for such a link"
             load.unrendered.set_exception(FetchError(reason))
@@ -133,37 +133,36 @@ class Tab:
             load.unrendered.set_exception(FetchError("submits a form by itself"))
         return None
 
-    async def _receive(self, load: _Load, event: Event) -> Event | None:
+    async def _on_response(self, load: _Load, event: Event) -> Event | None:
         if "responseErrorReason" in event:
             return {}
-        headers = [(own["name"].lower(), own["value"]) for own in event.get("responseHeaders", ())]
-        answer = Response(load.request.url, event["responseStatusCode"], headers, b"")
-        if 200 <= answer.status < 300 and answer.status not in (204, 205):
-            if re.search("html|^$", answer.header("content-type"), re.IGNORECASE):
-                load.status = answer.status
-                self._traffic.follow(event.get("networkId", ""), host_of(answer.url))
+        headers = [(h["name"].lower(), h["value"]) for h in event.get("responseHeaders", ())]
+        response = Response(load.request.url, event["responseStatusCode"], headers, b"")
+        if 200 <= response.status < 300 and response.status not in (204, 205):
+            if re.search("html|^$", response.header("content-type"), re.IGNORECASE):
+                load.status = response.status
+                self._requests.follow(event.get("networkId", ""), host_of(response.url))
                 return {}
             # Chromium would wrap JSON or XML in a page of its own, and download a CSV file.
-            got = await self._session.send(
-                "Fetch.getResponseBody", {"requestId": event["requestId"]}
-            )
+            request_id = {"requestId": event["requestId"]}
+            got = await self._session.send("Fetch.getResponseBody", request_id)
             body = b64decode(got["body"]) if got["base64Encoded"] else got["body"].encode()
-            answer = answer._replace(body=body)
-        if len(answer.body) > MAX_BODY_BYTES:
+            response = response._replace(body=body)
+        if len(response.body) > MAX_BODY_BYTES:
             load.unrendered.set_exception(FetchError(TOO_LARGE))
         else:
-            load.unrendered.set_result(answer)
+            load.unrendered.set_result(response)
         return None
 
-    def _as_asked(self, request: Request, event: Event) -> Event:
+    def _request_overrides(self, request: Request, event: Event) -> Event:
         if not request.body_type:
             return self._with_headers(event, {})
         post = {"method": "POST", "postData": b64encode(request.body.encode()).decode()}
         return post | self._with_headers(event, {"content-type": MEDIA_TYPES[request.body_type]})
 
-    def _with_headers(self, event: Event, usual: dict[str, str]) -> Event:
+    def _with_headers(self, event: Event, defaults: dict[str, str]) -> Event:
         """Chromium keeps these to the one request, so a redirect does not carry them off."""
-        added = usual | self._own_headers(origin_of(event["request"]["url"]))
+        added = defaults | self._private_headers(origin_of(event["request"]["url"]))
         if not added:
             return {}
         headers = {name.lower(): value for name, value in event["request"]["headers"].items()}
@@ -172,16 +171,16 @@ class Tab:
         return {"headers": [{"name": n, "value": v} for n, v in (headers | added).items()]}
 
 
-def _is_answer(event: Event) -> bool:
+def _is_response(event: Event) -> bool:
     return "responseStatusCode" in event or "responseErrorReason" in event
 
 
-def _is_decoration(event: Event) -> bool:
+def _is_media(event: Event) -> bool:
     """Flags stop images and fonts. This is for video, and for the icon that the tab asks for."""
     is_icon: bool = event["request"]["headers"].get("Accept", "").startswith("image/")
     return is_icon or event["resourceType"] == "Media"
 
 
-def _page_named_by(url: str) -> tuple[str, list[str]]:
+def _comparable_url(url: str) -> tuple[str, list[str]]:
     """Chromium escapes a few more characters than the URL standard does."""
     return host_of(url), unquote(url).split("/")[3:]

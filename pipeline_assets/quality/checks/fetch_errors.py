@@ -12,35 +12,33 @@ from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.checks.stuck import stuck
 from pipeline_assets.quality.measures import GROUP, OFFENDS, Measure, Rate, commonest_reasons, event
 
-_LOOK = "Look at those pages. Only today's can be fetched again."
+_FIX = "Look at those pages. Only today's can be fetched again."
 
 
 def fetch_errors(context: CheckContext, absences: Absences) -> Iterator[Measure]:
-    chosen = context.spec.checks.fetch_errors.max
+    configured = context.spec.checks.fetch_errors.max
     pages = context.pages.select(GROUP, "_url", "is_needed", pl.col("failure").alias(REASON))
     has_failed = pl.col(REASON).is_not_null()
-    is_old = _failed_before(context) if chosen is None else pl.lit(False)
+    is_old = _failed_before(context) if configured is None else pl.lit(False)
     frame = pages.with_columns((has_failed & ~pl.col("is_needed") & ~is_old).alias(OFFENDS))
     gaps = pages.filter("is_needed", has_failed)
     for group, reasons in commonest_reasons(gaps).items() if context.summary.failed_pages else ():
-        yield event(
-            "unfinished", _why_unfinished(context) + reasons, _LOOK, gaps, group, blocks=True
-        )
-    yield from Rate.of(chosen, 0.02).measures("pages", frame, "pages failed", _LOOK)
+        finding = _why_unfinished(context) + reasons
+        yield event("unfinished", finding, _FIX, gaps, group, blocks=True)
+    yield from Rate.of(configured, 0.02).measures("pages", frame, "pages failed", _FIX)
 
     def failed(parsed: ParsedFiles) -> pl.LazyFrame | None:
         if not (context.summary.failed_pages and parsed.pages.exists()):
             return None
-        return (context.pages if parsed == context.parsed else scan(parsed.pages)).drop_nulls(
-            "failure"
-        )
+        all_pages = context.pages if parsed == context.parsed else scan(parsed.pages)
+        return all_pages.drop_nulls("failure")
 
     fix = "Correct their URLs, or take them out of the source."
     yield from stuck(context, absences, "failed", failed, ["_url"], fix)
 
 
 def _failed_before(context: CheckContext) -> pl.Expr:
-    """A page that a loaded day did without is no new reason to block, unless its group was held."""
+    """Pages that also failed on the last good day. They block only if their group was held."""
     last = context.baseline.last
     if not (context.summary.failed_pages and last and last.parsed.pages.exists()):
         return pl.lit(False)

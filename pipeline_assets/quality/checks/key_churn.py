@@ -11,10 +11,10 @@ from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import DAYS, DOUBT, NEEDS, STATUS, Comparison
 from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, event, share
 
-_MOST_REKEYED = 0.2
+_MAX_REKEYED = 0.2
 _NOTABLE_REKEYED = 0.02
-_MOST_REPLACED = 0.5
-_FEWEST_REPLACED = 5
+_MAX_REPLACED = 0.5
+_MIN_REPLACED = 5
 _YOUNG_DAYS = 3
 
 
@@ -26,50 +26,38 @@ def key_churn(context: CheckContext, absences: Absences) -> Iterator[Measure]:
             yield Measure("rekeyed", why, 0)
         return
     lost = absences.keys.filter(IS_LOST)
-    twins = rekeyed(context, absences)
-    is_outgrown = has_outgrown_baseline(context, absences)
-    chosen = spec.checks.key_churn.max
+    rekeyed_rows = rekeyed(context, absences)
+    blocks = not has_outgrown_baseline(context, absences)
+    configured = spec.checks.key_churn.max
     key, name = ", ".join(spec.key_columns), context.source.name
     fix = (
         f"Choose a `key` that the site does not change. If you changed `{key}` on purpose, "
         f"run `pipeline rebuild {name}`."
     )
-    for group, count in _by_group(twins).items() or [(WHOLE, 0)] * (not context.by_group):
+    for group, count in _by_group(rekeyed_rows).items() or [(WHOLE, 0)] * (not context.by_group):
         what, total = "keys come back under new ones", comparison.before.get(group, 0)
-        limit = Rate.of(chosen, _MOST_REKEYED)
-        yield limit.measure(
-            "rekeyed", count, total, what, fix, twins.lazy(), group, not is_outgrown
-        )
+        limit = Rate.of(configured, _MAX_REKEYED)
+        yield limit.measure("rekeyed", count, total, what, fix, rekeyed_rows.lazy(), group, blocks)
         if count >= FEW and count <= limit.limit * total:
             yield Rate(_NOTABLE_REKEYED).measure(
-                "rekeyed", count, total, what, fix, twins.lazy(), group, False
+                "rekeyed", count, total, what, fix, rekeyed_rows.lazy(), group, False
             )
     fix = (
         "If this is a feed whose items scroll away, set `mode: append`. "
         "Otherwise check the key's selector."
     )
     for group, count in _by_group(lost.filter(~pl.col(IS_DROPPED))).items():
-        count, total = (
-            min(count, comparison.added_counts.get(group, 0)),
-            comparison.before.get(group, 0),
-        )
+        count = min(count, comparison.added_counts.get(group, 0))
+        total = comparison.before.get(group, 0)
         if (
-            count >= min(_FEWEST_REPLACED, max(total, FEW))
-            and count > _MOST_REPLACED * total
-            and len(twins) < count / 2
+            count >= min(_MIN_REPLACED, max(total, FEW))
+            and count > _MAX_REPLACED * total
+            and len(rekeyed_rows) < count / 2
         ):
-            limit = Rate.of(chosen, max(_MOST_REPLACED, 2 * _usual_turnover(context)))
-            yield limit.measure(
-                "replaced",
-                count,
-                total,
-                "keys are replaced by new ones",
-                fix,
-                lost.lazy(),
-                group,
-                not is_outgrown,
-            )
-            if count <= limit.limit * total and _turnover_since_block(context) > _MOST_REPLACED:
+            limit = Rate.of(configured, max(_MAX_REPLACED, 2 * _usual_turnover(context)))
+            what = "keys are replaced by new ones"
+            yield limit.measure("replaced", count, total, what, fix, lost.lazy(), group, blocks)
+            if count <= limit.limit * total and _turnover_since_block(context) > _MAX_REPLACED:
                 finding = (
                     f"{share(count, total, 'keys')} are replaced by new ones, as on the blocked "
                     "day before, so they are taken to change every day."
@@ -80,12 +68,12 @@ def key_churn(context: CheckContext, absences: Absences) -> Iterator[Measure]:
 
 
 def rekeyed(context: CheckContext, absences: Absences) -> pl.DataFrame:
-    """The lost keys' rows that a new key's row has the name of, or the page."""
+    """The rows of lost keys whose name or detail page now belongs to a new key."""
     lost, comparison = absences.keys.filter(IS_LOST), context.comparison
     if lost.is_empty() or not comparison.added_counts:
         return lost.clear()
-    is_own_page = not any(level.each for level in context.spec.levels[-1:])
-    names = comparison.names + ["_url"] * (is_own_page and lost["_url"].is_unique().all())
+    is_detail_page = not any(level.each for level in context.spec.levels[-1:])
+    names = comparison.names + ["_url"] * (is_detail_page and lost["_url"].is_unique().all())
     added = comparison.added.select(names).collect()
     tests = (pl.col(name).is_in(added[name].implode()) for name in names)
     return lost.filter(pl.any_horizontal(False, *tests))
@@ -99,7 +87,7 @@ def keeps_known_keys(
 
 
 def has_outgrown_baseline(context: CheckContext, absences: Absences) -> bool:
-    """A source's first days are often a trial on a part of the site, and no measure of the rest."""
+    """Whether a new source has grown past its first days, which are often a small trial."""
     sizes = context.baseline.sizes
     is_young = 0 < len(sizes) < _YOUNG_DAYS and context.summary.rows > 2 * max(sizes)
     return is_young and keeps_known_keys(context, absences, or_their_rows=True)
@@ -109,7 +97,7 @@ def _usual_turnover(context: CheckContext) -> float:
     """The share of keys that new ones would replace in the days since the last good one."""
     baseline = context.baseline
     assert context.last
-    shares = [own.replaced / own.known for own in baseline.habits]
+    shares = [day.replaced / day.known for day in baseline.habits]
     if not shares and (earlier := context.earlier_comparison):
         shares = [_turnover(earlier)]
     daily = max(median(shares or [0]), _turnover_since_block(context))
@@ -133,16 +121,16 @@ def _sudden_loss(context: CheckContext, absences: Absences) -> Iterator[Measure]
         pl.col(STATUS) == MISSING, pl.col(DOUBT) == SUDDEN, pl.col(DAYS) <= days
     )
     if len(keys) >= FEW:
-        is_news = keys[IS_LOST].any()
-        count = counted(len(keys.filter(IS_LOST)) if is_news else len(keys), "key")
+        is_new = keys[IS_LOST].any()
+        count = counted(len(keys.filter(IS_LOST)) if is_new else len(keys), "key")
         finding = (
             f"{count} are missing, far more than usual."
-            if is_news
+            if is_new
             else f"{count} that went missing at once are still not back."
         )
         wait = counted(keys.select(days.max()).item(), "loaded day")
         fix = f"They are removed once they have been missing for {wait}."
-        yield event(SUDDEN * is_news, finding, fix, keys.lazy())
+        yield event(SUDDEN * is_new, finding, fix, keys.lazy())
 
 
 def _by_group(keys: pl.DataFrame) -> dict[str, int]:

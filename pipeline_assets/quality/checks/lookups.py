@@ -1,4 +1,4 @@
-"""Looking up a sample of changed rows in today's archive, to see why they changed."""
+"""Looks up a sample of changed rows in today's archive, to see why they changed."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -54,20 +54,22 @@ def _looked_up(
     """For some of `rows`: the part of the page that gave the field, its matches, and the row."""
     spec, columns = context.spec, context.summary.columns
     depths = page_levels(spec)
-    depth = next(d for d, levels in enumerate(depths) if any(name in own.fields for own in levels))
+    depth = next(
+        d for d, levels in enumerate(depths) if any(name in level.fields for level in levels)
+    )
     beside = next(level.fields for level in depths[depth] if name in level.fields)
-    names = [name, *(own for own in spec.key_columns if own in beside)]
+    names = [name, *(key for key in spec.key_columns if key in beside)]
     wanted: defaultdict[str, dict[tuple[object, ...], dict[str, Any]]] = defaultdict(dict)
     for row in rows.gather_every(max(len(rows) // _SAMPLE, 1)).head(_SAMPLE).iter_rows(named=True):
         url = _page_above(context.all_pages, row["_url"], len(depths) - 1 - depth)
-        wanted[url][tuple(row[own] for own in names)] = row
-    reader, finds = PageParser(spec, context.masks), compile_selectors(beside[name].selectors)
+        wanted[url][tuple(row[column] for column in names)] = row
+    parser, finds = PageParser(spec, context.masks), compile_selectors(beside[name].selectors)
     for url, waiting in wanted.items():
-        for entry in (own for own in context.entries_by_url[url] if waiting):
+        for entry in (entry for entry in context.entries_by_url[url] if waiting):
             with suppress(BadPage):
                 body = read_body(context.crawl.archive, entry)
-                for scope, read in reader.scopes_with(name, ParseJob(entry, depth), body):
-                    values = tuple(typed_value(read.get(own), columns[own]) for own in names)
+                for scope, read in parser.scopes_with(name, ParseJob(entry, depth), body):
+                    values = tuple(typed_value(read.get(n), columns[n]) for n in names)
                     if values in waiting:
                         yield scope, first_matches(finds, scope) or [], waiting.pop(values)
                     if not waiting:

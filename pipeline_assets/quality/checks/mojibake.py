@@ -1,4 +1,4 @@
-"""Finding text that was decoded in the wrong encoding."""
+"""Detects text that was decoded in the wrong encoding."""
 
 import polars as pl
 

@@ -8,25 +8,16 @@ import polars as pl
 
 from pipeline_assets.extract.rows import EMPTY, UNPRICED
 from pipeline_assets.quality.absences import Absences
-from pipeline_assets.quality.baselines import BASELINE_DAYS, stretches
+from pipeline_assets.quality.baselines import BASELINE_DAYS, medians_of_thirds
 from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import old
-from pipeline_assets.quality.measures import (
-    FEW,
-    GROUP,
-    WHOLE,
-    Measure,
-    Rate,
-    event,
-    percent,
-    share,
-)
+from pipeline_assets.quality.measures import FEW, GROUP, WHOLE, Measure, Rate, event, percent, share
 
 _REQUIRED_LIMIT = 0.05
 _EMPTIER_BY = 0.2
 _DECAYED_BY = 0.15
 _RECENT_DAYS = 3
-_ALL_BUT_ALWAYS = 1 - 1e-10
+_JUST_UNDER_ALL = 1 - 1e-10
 # A field that is empty in at most this share of rows is one that pages can be expected to have.
 _DEPENDABLE = 0.1
 
@@ -58,20 +49,19 @@ def null_rate(context: CheckContext, absences: Absences) -> Iterator[Measure]:
     if counts.is_empty() and not context.by_group:
         yield Measure("", "There are no rows to measure.", 0)
     for name in counts.columns[2:]:
-        lacking = counts.select(GROUP, name, "_rows").filter(
-            (pl.col(name) > 0) | (pl.col(GROUP) == WHOLE)
-        )
+        is_measured = (pl.col(name) > 0) | (pl.col(GROUP) == WHOLE)
+        lacking = counts.select(GROUP, name, "_rows").filter(is_measured)
         if len(lacking):
-            yield from _Field(context, name).measures(lacking)
+            yield from _FieldCheck(context, name).measures(lacking)
 
 
-class _Field:
+class _FieldCheck:
     def __init__(self, context: CheckContext, name: str) -> None:
         spec = context.spec
         self._context, self._name = context, name
         self._field = field = spec.all_fields.get(name)
         self._is_required = field is None or field.required or name in spec.key_columns
-        self._chosen = (
+        self._configured = (
             field.max_null if field and field.max_null is not None else spec.checks.null_rate.max
         )
         self._history = context.baseline.null_rates(name)
@@ -83,19 +73,17 @@ class _Field:
         emptied = None
         for group, count, total in lacking.iter_rows():
             if self._is_required:
-                yield self._measure(Rate.of(self._chosen, _REQUIRED_LIMIT), count, total, group)
+                yield self._measure(Rate.of(self._configured, _REQUIRED_LIMIT), count, total, group)
             elif group != WHOLE:
                 emptied = self._emptied() if emptied is None else emptied
                 yield from self._of_group(group, emptied.get(group, 0), count, total)
-            elif self._chosen is not None:
-                yield self._measure(Rate(self._chosen, False), count, total)
+            elif self._configured is not None:
+                yield self._measure(Rate(self._configured, False), count, total)
             elif self._usual is None:
-                measure = self._measure(Rate(_ALL_BUT_ALWAYS), count, total)
+                measure = self._measure(Rate(_JUST_UNDER_ALL), count, total)
                 finding = measure.finding.partition(";")[0]
-                yield replace(
-                    measure,
-                    finding=f"{finding}; with no baseline yet, the limit is that some row has it.",
-                )
+                finding += "; with no baseline yet, the limit is that some row has it."
+                yield replace(measure, finding=finding)
             else:
                 yield from self._against_baseline(self._usual, count, total)
 
@@ -106,7 +94,7 @@ class _Field:
             was_so_before = rate < max(self._history[_RECENT_DAYS:], default=0) + _EMPTIER_BY - 1e-9
             blocks = not was_so_before and self._known_rows_lost_it()
         yield self._measure(Rate(usual + _EMPTIER_BY - 1e-9), count, total, blocks=blocks)
-        level = min(stretches(self._history))
+        level = min(medians_of_thirds(self._history))
         if usual < rate < usual + _EMPTIER_BY and rate >= level + _DECAYED_BY and count >= FEW:
             finding = (
                 f"`{self._name}` has slowly emptied, from {percent(level)} of rows to "
@@ -118,29 +106,22 @@ class _Field:
         """A group has no baseline of its own, and may be a shop that never shows this field."""
         is_price = self._field is not None and self._field.type == "price"
         if self._usual is None and is_price and count == total:
-            yield event(
-                f"none {self._name}",
-                f"`{self._name}` is empty in every row.",
-                self._fix,
-                self._suspects,
-                group,
-            )
+            finding = f"`{self._name}` is empty in every row."
+            yield event(f"none {self._name}", finding, self._fix, self._suspects, group)
         if not (emptied := min(emptied, count)) or (usual := self._usual) is None:
             return
         if usual <= _DEPENDABLE or (usual**emptied < 0.001 and emptied == total):
-            rate = Rate.of(self._chosen, usual + _EMPTIER_BY)
+            rate = Rate.of(self._configured, usual + _EMPTIER_BY)
             blocks = (is_price or emptied >= FEW) and usual <= _DEPENDABLE
             yield self._measure(rate, emptied, total, group, blocks, "has become empty")
 
     def _known_rows_lost_it(self) -> bool:
         comparison, field = self._context.comparison, self._field
-        shared, before = (sum(own.values()) for own in (comparison.shared, comparison.before))
+        shared, before = (sum(counts.values()) for counts in (comparison.shared, comparison.before))
         is_hidden = field is None or field.default is not None or field.contains is not None
-        return (
-            is_hidden
-            or shared <= before / 2
-            or sum(self._emptied().values()) >= _DEPENDABLE * shared
-        )
+        if is_hidden or shared <= before / 2:
+            return True
+        return sum(self._emptied().values()) >= _DEPENDABLE * shared
 
     def _emptied(self) -> dict[str, int]:
         """By group, the known keys that had a value and now have none."""
@@ -152,13 +133,8 @@ class _Field:
             lost = now.is_null() & was.is_not_null()
         if fields[name].type == "price":
             # When a sale ends, the list price becomes the price.
-            others = (
-                n
-                for n, own in fields.items()
-                if own.type == "price"
-                and n != name
-                and old(n) in self._context.comparison.changed.columns
-            )
+            prices = (n for n, field in fields.items() if field.type == "price" and n != name)
+            others = (n for n in prices if old(n) in self._context.comparison.changed.columns)
             moved = ((pl.col(n) == was) & (pl.col(old(n)) != was) for n in others)
             lost &= ~pl.any_horizontal(False, *moved).fill_null(False)
         return dict(self._context.comparison.changed.filter(lost)[GROUP].value_counts().rows())
@@ -176,9 +152,5 @@ class _Field:
             self._name, count, total, "rows", self._fix, self._suspects, group, blocks
         )
         limit = percent(min(rate.limit, 1))
-        return replace(
-            measure,
-            finding=(
-                f"`{self._name}` {state} in {share(count, total, 'rows')}; the limit is {limit}."
-            ),
-        )
+        finding = f"`{self._name}` {state} in {share(count, total, 'rows')}; the limit is {limit}."
+        return replace(measure, finding=finding)

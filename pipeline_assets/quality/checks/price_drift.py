@@ -18,11 +18,10 @@ _ROUNDING = 1e-9
 
 def price_drift(context: CheckContext, absences: Absences) -> Iterator[Measure]:
     spec, comparison = context.spec, context.comparison
-    prices = [
-        n for n, own in spec.all_fields.items() if own.type == "price" and n in comparison.columns
-    ]
-    chosen = spec.checks.price_drift.max
-    rate = Rate.of(chosen, 0.05)
+    prices = [name for name, field in spec.all_fields.items() if field.type == "price"]
+    prices = [name for name in prices if name in comparison.columns]
+    configured = spec.checks.price_drift.max
+    rate = Rate.of(configured, 0.05)
     jumps = comparison.changed.filter(pl.any_horizontal(False, *map(_has_jumped, prices)))
     what = f"keys of the last good day moved over {_FACTOR}x in price or changed currency"
     fix = "Check that the selector still finds the price, and the `locale` and `currency`."
@@ -30,10 +29,9 @@ def price_drift(context: CheckContext, absences: Absences) -> Iterator[Measure]:
         yield rate.measure("jump", 0, comparison.shared.get(WHOLE, 0), what, fix, None)
     for (group,), rows in jumps.group_by(GROUP, maintain_order=True):
         total, count = comparison.shared[group], len(rows)
-        if chosen is None and count > rate.limit * total:
-            rows = _without_sales(
-                context, rows, prices, may_begin=count <= total / 2 or count < FEW
-            )
+        if configured is None and count > rate.limit * total:
+            may_begin = count <= total / 2 or count < FEW
+            rows = _without_sales(context, rows, prices, may_begin)
             if count - len(rows) >= min(FEW, total):
                 finding = (
                     f"{share(count - len(rows), total, 'prices')} moved over {_FACTOR}x, "
@@ -60,17 +58,13 @@ def _other_currency(name: str) -> pl.Expr:
 def _without_sales(
     context: CheckContext, jumps: pl.DataFrame, prices: list[str], may_begin: bool
 ) -> pl.DataFrame:
-    """Less the deep cuts on some items, and the prices that go back to what they have been."""
+    """The jumps that are neither a deep discount on some items nor a return to an old price."""
     tests = []
     for name in prices:
         now, was = _amounts(name)
         is_cut = (now < was) & ((was <= now * _DEEPEST_SALE) | (now == 0))
-        jumps = jumps.join(
-            _highest_before(context, jumps, name),
-            on=context.spec.key_columns,
-            how="left",
-            maintain_order="left",
-        )
+        highest = _highest_before(context, jumps, name)
+        jumps = jumps.join(highest, on=context.spec.key_columns, how="left", maintain_order="left")
         is_back = (now > was) & ((now <= pl.col(f"{name}:highest") * 2) | ((was == 0) & may_begin))
         is_sale = ((is_cut & may_begin) | is_back).fill_null(False) & ~_other_currency(name)
         tests.append(_has_jumped(name) & ~is_sale)

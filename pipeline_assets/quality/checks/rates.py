@@ -1,4 +1,4 @@
-"""The checks that count offenders among rows."""
+"""The checks that limit the share of bad rows: out of range, rejected, duplicated or invalid."""
 
 from collections.abc import Iterator
 
@@ -25,7 +25,7 @@ from pipeline_assets.quality.row_validation import CHECK
 from pipeline_assets.sources.check_spec import RateCheck
 
 # A shop gives some things away. More zeros than this are a selector's fault.
-_MOST_FREE = 0.25
+_MAX_FREE = 0.25
 _IS_FREE = (
     pl.col(REASON).str.contains(r"^\w+ is not above 0(; \w+ is not above 0)*$").fill_null(False)
 )
@@ -33,42 +33,41 @@ _IF_FREE = "If items can be free, give the price `min: 0`."
 
 
 def price_range(context: CheckContext, absences: Absences) -> Iterator[Measure]:
-    chosen = context.spec.checks.price_range.max
+    configured = context.spec.checks.price_range.max
     is_outlier = pl.col(OUTLIERS).list.len() > 0
     fix = "Fix the price's selector or `locale`, or its `min` and `max`."
-    frame = context.audit.with_columns((is_outlier & ~(_IS_FREE & (chosen is None))).alias(OFFENDS))
+    offends = is_outlier & ~(_IS_FREE & (configured is None))
+    frame = context.audit.with_columns(offends.alias(OFFENDS))
     what = "rows have a price out of range"
-    yield from Rate.of(chosen, 0.01).measures(
-        "range", frame, what, f"{fix} {_IF_FREE}" if chosen is not None else fix
+    yield from Rate.of(configured, 0.01).measures(
+        "range", frame, what, f"{fix} {_IF_FREE}" if configured is not None else fix
     )
-    if chosen is None and context.summary.rejects:
+    if configured is None and context.summary.rejects:
         free = context.audit.with_columns(_IS_FREE.alias(OFFENDS)).drop(REASON)
         what = "rows have a price of 0 or less, and are quarantined"
-        for measure in Rate(_MOST_FREE).measures(
-            "free", free, what, f"{_IF_FREE} Otherwise fix its selector."
-        ):
+        fix = f"{_IF_FREE} Otherwise fix its selector."
+        for measure in Rate(_MAX_FREE).measures("free", free, what, fix):
             if measure.measured:
                 yield measure
-                if measure.measured <= _MOST_FREE or measure.is_forgiven:
+                if measure.measured <= _MAX_FREE or measure.is_exempt:
                     finding = f"{measure.finding.partition(';')[0]}."
                     yield event("free", finding, _IF_FREE, measure.suspects, measure.group)
 
 
 def rejection_rate(context: CheckContext, absences: Absences) -> Iterator[Measure]:
-    chosen = context.spec.checks.rejection_rate.max
-    is_rejected = pl.col(REASON).is_not_null() & ~(_IS_FREE & (chosen is None))
+    configured = context.spec.checks.rejection_rate.max
+    is_rejected = pl.col(REASON).is_not_null() & ~(_IS_FREE & (configured is None))
     name = context.source.name
     fix = f"The reasons and raw values are in {name}.quarantine. Fix the source."
     frame = context.audit.with_columns(is_rejected.alias(OFFENDS))
-    yield from Rate.of(chosen, 0.05).measures("rejects", frame, "rows are quarantined", fix)
+    yield from Rate.of(configured, 0.05).measures("rejects", frame, "rows are quarantined", fix)
     yield from _general_failure("rejection_rate", context)
 
     def rejects(parsed: ParsedFiles) -> pl.LazyFrame | None:
         if not (context.summary.rejects and parsed.quarantine.exists()):
             return None
-        return scan(parsed.quarantine).filter(
-            ~pl.col(REASON).str.starts_with(HELD_REASON), ~_IS_FREE
-        )
+        is_held = pl.col(REASON).str.starts_with(HELD_REASON)
+        return scan(parsed.quarantine).filter(~is_held, ~_IS_FREE)
 
     yield from stuck(context, absences, "quarantined", rejects, context.spec.key_columns, fix)
 
@@ -77,7 +76,7 @@ def duplicate_rate(context: CheckContext, absences: Absences) -> Iterator[Measur
     conflicts = context.audit.filter(CONFLICT).select(GROUP, "_url", REASON)
     fix = "Choose a `key` that tells them apart, or a `duplicates` policy."
     rate = Rate.of(context.spec.checks.duplicate_rate.max, 0.01)
-    yield from _beside_sound_rows(context, rate, conflicts, "keys have rows that disagree", fix)
+    yield from _offender_rates(context, rate, conflicts, "keys have rows that disagree", fix)
 
 
 def row_check(name: str, context: CheckContext, absences: Absences) -> Iterator[Measure]:
@@ -96,9 +95,8 @@ def row_check(name: str, context: CheckContext, absences: Absences) -> Iterator[
     offenders = offenders.unique(POSITION, keep="first", maintain_order=True)
     fix += f" The rows are in {context.source.name}.quarantine."
     columns = [GROUP, "_url"] + [REASON] * (name not in spec.rules)
-    yield from _beside_sound_rows(
-        context, Rate.of(settings.max, 0.01), offenders.select(columns), what, fix
-    )
+    rate = Rate.of(settings.max, 0.01)
+    yield from _offender_rates(context, rate, offenders.select(columns), what, fix)
     yield from _general_failure(name, context)
 
 
@@ -108,13 +106,12 @@ def _general_failure(name: str, context: CheckContext) -> Iterator[Measure]:
         yield event("whole", finding, f"Correct `{name}` in the source file.", blocks=True)
 
 
-def _beside_sound_rows(
+def _offender_rates(
     context: CheckContext, rate: Rate, offenders: pl.LazyFrame, what: str, fix: str
 ) -> Iterator[Measure]:
     counts = dict(offenders.group_by(GROUP).len().sort(GROUP).collect().rows())
     reasons = commonest_reasons(offenders) if counts else {}
     for group, count in counts.items() or [(WHOLE, 0)] * (not context.by_group):
         total = count + context.row_counts.get(group, 0)
-        yield rate.measure(
-            "rows", count, total, what, fix, offenders, group, more=reasons.get(group, "")
-        )
+        more = reasons.get(group, "")
+        yield rate.measure("rows", count, total, what, fix, offenders, group, more=more)

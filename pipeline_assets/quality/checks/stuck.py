@@ -18,18 +18,18 @@ def stuck(
     context: CheckContext,
     absences: Absences,
     status: str,
-    troubled: Callable[[ParsedFiles], pl.LazyFrame | None],
+    offenders_of: Callable[[ParsedFiles], pl.LazyFrame | None],
     identity: Sequence[str],
     fix: str,
 ) -> Iterator[Measure]:
-    """`troubled` gives a day's offenders, among which are those that never loaded at all."""
+    """`offenders_of` gives a day's offenders, including those that have never loaded."""
     history = context.baseline.history[: _STUCK_DAYS - 1]
     if context.by_group or len(history) < _STUCK_DAYS - 1:
         return
     frames = [absences.keys.filter(pl.col(STATUS) == status, pl.col(DAYS) >= _STUCK_DAYS).lazy()]
-    if (rows := troubled(context.parsed)) is not None:
+    if (rows := offenders_of(context.parsed)) is not None:
         types = [rows.collect_schema()[name] for name in identity]
-        for earlier in (troubled(own.parsed) for own in history):
+        for earlier in (offenders_of(day.parsed) for day in history):
             # After a change of key, the earlier days' offenders are others.
             if earlier is None or [*map(earlier.collect_schema().get, identity)] != types:
                 break
@@ -37,9 +37,9 @@ def stuck(
         else:
             frames.append(rows)
     columns = list(dict.fromkeys([*identity, "_url"]))
-    found = pl.concat(own.select(columns) for own in frames)
+    found = pl.concat(frame.select(columns) for frame in frames)
     if len(keys := found.unique(identity, maintain_order=True).collect()):
         what = counted(len(keys), "page" if status == "failed" else "key")
         finding = f"{status.capitalize()} for {_STUCK_DAYS} days or more: {what}."
-        subjects = [repr(own) for own in keys.select(identity).rows()]
+        subjects = [repr(key) for key in keys.select(identity).rows()]
         yield event(f"stuck {status}", finding, fix, keys.lazy(), subjects=subjects)

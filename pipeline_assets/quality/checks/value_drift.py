@@ -17,15 +17,15 @@ from pipeline_assets.quality.known_keys import old
 from pipeline_assets.quality.measures import FEW, GROUP, Measure, event, share
 
 # In fewer rows than this, "most of them" happens by chance.
-_ENOUGH = 5
+_MIN_ROWS = 5
 # Shares of the rows.
 _NOTABLE_CHANGE = 0.2
 _SOME_COLLAPSED = 0.1
 _NEARLY_ALL = 0.9
 _PRICES_WORTH_A_LOOK = 0.05
-_MOST_GARBLED = 0.01
+_MAX_GARBLED = 0.01
 _SMALL_STEP = 0.25
-_MOST_SOLD_OUT = 15
+_MAX_SOLD_OUT = 15
 _SAMPLE_ROWS = 5000
 _DATES = ("date", "datetime")
 
@@ -34,10 +34,9 @@ def value_drift(context: CheckContext, absences: Absences) -> Iterator[Measure]:
     comparison, fields = context.comparison, compared_fields(context)
     if not context.by_group:
         changed, shared = len(comparison.changed), sum(comparison.shared.values())
-        yield Measure(
-            "", f"{share(changed, shared, 'known keys changed')}.", changed / (shared or 1)
-        )
-        yield from filter(None, (_garbled_news(context, own) for own in fields if own.is_text))
+        finding = f"{share(changed, shared, 'known keys changed')}."
+        yield Measure("", finding, changed / (shared or 1))
+        yield from filter(None, (_mojibake_in_new_rows(context, f) for f in fields if f.is_text))
     by_group: dict[str, list[_Change]] = {}
     for field in fields:
         for (group,), rows in field.rows.group_by(GROUP, maintain_order=True):
@@ -49,13 +48,13 @@ def value_drift(context: CheckContext, absences: Absences) -> Iterator[Measure]:
             if swap := one.swap_with(other):
                 explained |= {one.field.name, other.field.name}
                 yield swap
-        for own in (own for own in changes if own.field.name not in explained):
-            moved = own.price_move if own.field.spec.type == "price" else own.mass_change
-            if found := own.mojibake() or own.collapse() or moved():
+        for change in (change for change in changes if change.field.name not in explained):
+            moved = change.price_move if change.field.spec.type == "price" else change.mass_change
+            if found := change.mojibake() or change.collapse() or moved():
                 yield found
 
 
-def _garbled_news(context: CheckContext, field: FieldChanges) -> Measure | None:
+def _mojibake_in_new_rows(context: CheckContext, field: FieldChanges) -> Measure | None:
     """New keys have no old text to be compared with."""
     if not context.comparison.added_counts:
         return None
@@ -86,18 +85,19 @@ class _Change:
         if len(rows) < FEW and len(rows) <= total / 2:
             return None
         what = f"and `{two.name}` have swapped values in {share(len(rows), total, 'rows')}"
-        return self._found("swap", what, rows, blocks=True)
+        return self._event("swap", what, rows, blocks=True)
 
     def mojibake(self) -> Measure | None:
         field = self.field
-        if not field.is_text or not len(
-            rows := self.rows.filter(has_turned_garbled(field.now, field.was))
-        ):
+        if not field.is_text:
             return None
-        count = len(rows)
-        blocks = count > _MOST_GARBLED * self.total and (count >= FEW or count > self.total / 2)
+        rows = self.rows.filter(has_turned_garbled(field.now, field.was))
+        if not (count := len(rows)):
+            return None
+        blocks = count > _MAX_GARBLED * self.total and (count >= FEW or count > self.total / 2)
         fix = "The site is sending text in another encoding than it declares."
-        return self._found("mojibake", self._in("has turned to mojibake", rows), rows, blocks, fix)
+        what = self._with_example("has turned to mojibake", rows)
+        return self._event("mojibake", what, rows, blocks, fix)
 
     def collapse(self) -> Measure | None:
         field, total = self.field, self.total
@@ -105,7 +105,7 @@ class _Change:
             return None
         counts = self.rows[field.name].alias("value").value_counts()
         value, count = counts.sort("count", "value").row(-1)
-        if count < FEW or not (field.is_name or self._may_be_judged(value)):
+        if count < FEW or not (field.is_name or self._is_suspicious(value)):
             return None
         rows = self.rows.filter(field.now == value)
         variety = rows[old(field.name)].n_unique()
@@ -115,56 +115,56 @@ class _Change:
             return None if value else self._flags_off(rows, what)
         is_varied = variety >= max(FEW, count / 2) and count > _SOME_COLLAPSED * total
         if field.is_name:
-            return self._found("collapse", what, rows, True) if is_varied else None
-        is_most = variety >= FEW and count > total / 2 and count >= min(_ENOUGH, total)
-        if field.spec.type == "price" and (is_most or (is_varied and count >= _ENOUGH)):
+            return self._event("collapse", what, rows, True) if is_varied else None
+        is_most = variety >= FEW and count > total / 2 and count >= min(_MIN_ROWS, total)
+        if field.spec.type == "price" and (is_most or (is_varied and count >= _MIN_ROWS)):
             prices = old_prices(self.context, field.name, rows, is_most)
             is_sale = prices[Shown.FORMER] > prices.total() / 2
-            is_slip = is_most or prices[Shown.CURRENT] > prices.total() / 2
-            return self._found("collapse", what, rows, is_slip and not is_sale)
+            is_wrong = is_most or prices[Shown.CURRENT] > prices.total() / 2
+            return self._event("collapse", what, rows, is_wrong and not is_sale)
         blocks = field.spec.type not in _DATES and not (field.is_inherited or field.had(value))
-        return self._found("collapse", what, rows, blocks) if is_most else None
+        return self._event("collapse", what, rows, blocks) if is_most else None
 
     def mass_change(self) -> Measure | None:
         field, count = self.field, len(self.rows)
         notable = _NOTABLE_CHANGE if field.is_text else 0.5
-        is_enough = count >= _ENOUGH or (field.is_name and FEW <= count == self.total)
+        is_enough = count >= _MIN_ROWS or (field.is_name and FEW <= count == self.total)
         if not is_enough or count <= notable * self.total or self._only_changes_are_listed:
             return None
-        what = self._in("has changed", self.rows)
+        what = self._with_example("has changed", self.rows)
         if field.has_changed_again:
             fix = "It changed on the blocked day before too, so it is taken to change every day."
-            return self._found("change", what, self.rows, False, fix)
+            return self._event("change", what, self.rows, False, fix)
         if not field.is_steady:
             return None
         if field.is_edited:
             rebuild = f"pipeline rebuild {self.context.source.name}"
             fix = f"`{field.name}` was edited. To read earlier days alike, run `{rebuild}`."
-            return self._found("change", what, self.rows, False, fix)
-        fix = f"{self._look} If it is meant to change all the time, give it `track: false`."
-        return self._found("change", what, self.rows, self._is_unlike_itself(), fix)
+            return self._event("change", what, self.rows, False, fix)
+        fix = f"{self._default_fix} If it is meant to change all the time, give it `track: false`."
+        return self._event("change", what, self.rows, self._is_implausible(), fix)
 
     def price_move(self) -> Measure | None:
         field, count = self.field, len(self.rows)
         is_most = count > self.total / 2
         if not is_most and count < max(FEW, _PRICES_WORTH_A_LOOK * self.total):
             return None
-        what = self._in("has moved", self.rows)
+        what = self._with_example("has moved", self.rows)
         is_all_along = is_most and not self._only_changes_are_listed
         prices = old_prices(self.context, field.name, self.rows, is_all_along)
-        if (standing := prices[Shown.CURRENT]) > prices.total() / 2:
+        if (unchanged := prices[Shown.CURRENT]) > prices.total() / 2:
             what += (
-                f", but the last good price still stands as the current one for {standing} of "
+                f", but the last good price still stands as the current one for {unchanged} of "
                 f"the {prices.total()} that were looked up"
             )
-            return self._found("slip", what, self.rows, standing >= FEW and not field.is_edited)
+            return self._event("slip", what, self.rows, unchanged >= FEW and not field.is_edited)
         topic = f"move on {self.context.crawl.day}"
         if prices[Shown.PLAIN] > prices.total() / 2:
-            fix = f"The pages still show the old prices too, as in a sale. {self._look}"
-            return self._found(topic, what, self.rows, False, fix)
+            fix = f"The pages still show the old prices too, as in a sale. {self._default_fix}"
+            return self._event(topic, what, self.rows, False, fix)
         if is_all_along and count >= FEW and field.is_steady:
             fix = "The pages no longer show the old prices as current, so this looks real."
-            return self._found(topic, what, self.rows, False, fix)
+            return self._event(topic, what, self.rows, False, fix)
         return None
 
     @property
@@ -172,7 +172,7 @@ class _Change:
         """A record comes up under `{watermark}` because it has changed."""
         return self.context.spec.incremental is not None
 
-    def _may_be_judged(self, value: object) -> bool:
+    def _is_suspicious(self, value: object) -> bool:
         return not (self._only_changes_are_listed or self.field.was_once_everywhere(value))
 
     def _flags_off(self, rows: pl.DataFrame, what: str) -> Measure | None:
@@ -183,29 +183,29 @@ class _Change:
             return None
         means_in_stock = is_in_stock_flag(field.name, field.spec)
         if field.spec.contains is None or not means_in_stock:
-            blocks = count >= max(_ENOUGH, (0.5 if means_in_stock else _NEARLY_ALL) * self.total)
-            return self._found("collapse", what, rows, blocks) if is_all else None
-        says = stock_wordings(self.context, field.name, rows)
-        if says[True] > says.total() / 2:
-            return self._found("collapse", f"{what}, whose pages say in stock", rows, True)
+            blocks = count >= max(_MIN_ROWS, (0.5 if means_in_stock else _NEARLY_ALL) * self.total)
+            return self._event("collapse", what, rows, blocks) if is_all else None
+        wordings = stock_wordings(self.context, field.name, rows)
+        if wordings[True] > wordings.total() / 2:
+            return self._event("collapse", f"{what}, whose pages say in stock", rows, True)
         # A shop can sell out, but hardly of everything in a night unless it is tiny.
-        is_real = says[False] > says.total() / 2 and count <= _MOST_SOLD_OUT
-        return self._found("collapse", what, rows, not is_real) if is_all else None
+        is_real = wordings[False] > wordings.total() / 2 and count <= _MAX_SOLD_OUT
+        return self._event("collapse", what, rows, not is_real) if is_all else None
 
-    def _is_unlike_itself(self) -> bool:
+    def _is_implausible(self) -> bool:
         """Whether a change in so many rows can hardly be real."""
-        field, part = self.field, len(self.rows) / self.total
-        if part <= 0.5 or field.spec.type in _DATES or field.is_inherited:
+        field, fraction = self.field, len(self.rows) / self.total
+        if fraction <= 0.5 or field.spec.type in _DATES or field.is_inherited:
             return False
         if field.spec.type == "bool":
             # Stock comes and goes in bulk, but nearly all flags do not turn over both ways.
-            return part > _NEARLY_ALL and self.rows[field.name].n_unique() == 2
+            return fraction > _NEARLY_ALL and self.rows[field.name].n_unique() == 2
         if self.context.by_group:
-            # The source's habits say little about one shop's stock notes or image addresses.
+            # The source's history says little about one shop's stock notes or image addresses.
             return field.is_name and field.spec.type == "text"
         if field.column.storage != "text" and not field.spec.many:
-            # It takes a day or two to learn whether a number moves, and a small step is no slip.
-            now, was = (own.cast(pl.Float64) for own in (field.now, field.was))
+            # It takes a day or two to learn whether a number moves, and a small step is no error.
+            now, was = (side.cast(pl.Float64) for side in (field.now, field.was))
             step = self.rows.select(((now - was).abs() / was.abs()).median()).item()
             return bool(field.past_rates) and step > _SMALL_STEP
         if field.spec.many:
@@ -216,31 +216,30 @@ class _Change:
         if field.is_name:
             # Known names on other rows are rows that have slipped against their keys.
             return are_known or not (only_numbers and not field.past_rates)
-        is_worded = field.is_about_stock and part < _NEARLY_ALL
+        is_worded = field.is_about_stock and fraction < _NEARLY_ALL
         return not (
             only_numbers
             or is_worded
-            or (are_known and part < _NEARLY_ALL)
+            or (are_known and fraction < _NEARLY_ALL)
             or field.was_once_everywhere(self.rows[field.name][0])
         )
 
     @property
-    def _look(self) -> str:
+    def _default_fix(self) -> str:
         command = f"pipeline try {self.context.source.name}"
         return f"See with `{command}` what the selector of `{self.field.name}` now reads."
 
-    def _in(self, what: str, rows: pl.DataFrame) -> str:
+    def _with_example(self, what: str, rows: pl.DataFrame) -> str:
         was, now = map(_quoted, rows.select(self.field.was, self.field.now).row(0))
         return f"{what} in {share(len(rows), self.total, 'rows')}, as from {was} to {now}"
 
-    def _found(
+    def _event(
         self, kind: str, what: str, rows: pl.DataFrame, blocks: bool, fix: str = ""
     ) -> Measure:
         name = self.field.name
         finding = f"`{name}` {what}."
-        return event(
-            f"{kind} {name}", finding, fix or self._look, rows.lazy(), self.group, blocks=blocks
-        )
+        fix = fix or self._default_fix
+        return event(f"{kind} {name}", finding, fix, rows.lazy(), self.group, blocks=blocks)
 
 
 def _quoted(value: object) -> str:

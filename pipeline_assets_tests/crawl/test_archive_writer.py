@@ -16,7 +16,7 @@ def shop(folder, site):
 
 
 def test_workers_write_the_same_archive(folder, site, shop, monkeypatch):
-    monkeypatch.setattr(parse_pool, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(parse_pool, "_MIN_BYTES_FOR_WORKERS", 0)
     crawled = crawl(folder)
     assert by_path(crawled) == site.pages
     bodies = []

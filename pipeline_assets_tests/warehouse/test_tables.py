@@ -32,22 +32,22 @@ days = st.fixed_dictionaries(
 IN_DOUBT_FOR = 3
 
 
-def status_on(own, sku, url):
-    if sku in own["spared"]:
-        return own["spared"][sku]
-    if sku in own["rejected"]:
+def status_on(fact, sku, url):
+    if sku in fact["spared"]:
+        return fact["spared"][sku]
+    if sku in fact["rejected"]:
         return "quarantined"
-    return "failed" if url in own["failed"] else "missing" if own["can_remove"] else "seen"
+    return "failed" if url in fact["failed"] else "missing" if fact["can_remove"] else "seen"
 
 
 def modelled(facts):
     changes, latest, memory = [], {}, {}
-    for day, own in facts.items():
-        for sku, (size, url) in own["rows"].items():
+    for day, fact in facts.items():
+        for sku, (size, url) in fact["rows"].items():
             known = latest.get(sku)
             if not known or known["status"] == "removed":
                 changes.append((day, sku, "added", None, None))
-            elif known["size"] != size and own["has_size"] and facts[known["last"]]["has_size"]:
+            elif known["size"] != size and fact["has_size"] and facts[known["last"]]["has_size"]:
                 changes.append((day, sku, "changed", known["size"], size))
             first = known["first"] if known else day
             latest[sku] = {"size": size, "url": url, "first": first, "last": day, "status": "seen"}
@@ -55,34 +55,34 @@ def modelled(facts):
         for sku, known in latest.items():
             if known["last"] == day or known["status"] == "removed":
                 continue
-            known["status"] = status_on(own, sku, known["url"])
+            known["status"] = status_on(fact, sku, known["url"])
             memory[sku] = memory[sku] + 1 if known["status"] == "missing" else 0
-            needs = IN_DOUBT_FOR if sku in own["spared"] else own["remove_after"]
-            if own["can_remove"] and memory[sku] >= needs:
+            needs = IN_DOUBT_FOR if sku in fact["spared"] else fact["remove_after"]
+            if fact["can_remove"] and memory[sku] >= needs:
                 changes.append((day, sku, "removed", None, None))
                 known["status"] = "removed"
     rows = [(sku, *known.values()) for sku, known in latest.items()]
     return sorted(changes, key=lambda change: change[:2]), sorted(rows)
 
 
-def store(schema, day, own):
-    for sku, (size, url) in own["rows"].items():
+def store(schema, day, fact):
+    for sku, (size, url) in fact["rows"].items():
         schema.insert("records", sku, size, day, url, NOON, url)
-    for url in own["failed"]:
+    for url in fact["failed"]:
         schema.insert("_failed_urls", day, url)
-    for sku in own["rejected"]:
+    for sku in fact["rejected"]:
         schema.insert("_rejected_keys", day, sku)
-    for sku, status in own["spared"].items():
+    for sku, status in fact["spared"].items():
         schema.insert("_spared_keys", day, sku, status, IN_DOUBT_FOR)
-    fields = ["sku", "size"] if own["has_size"] else ["sku"]
-    about = (own["can_remove"], NOON, own["remove_after"], fields, None)
+    fields = ["sku", "size"] if fact["has_size"] else ["sku"]
+    about = (fact["can_remove"], NOON, fact["remove_after"], fields, None)
     schema.insert("_days", day, "crawl", "digest", *about)
 
 
 @settings(max_examples=30, deadline=None)
 @given(st.lists(days, min_size=3, max_size=7), st.data())
 def test_any_days_in_any_order_agree_with_the_model(shown, data):
-    facts = {date(2026, 1, 1) + timedelta(number): own for number, own in enumerate(shown)}
+    facts = {date(2026, 1, 1) + timedelta(number): fact for number, fact in enumerate(shown)}
     with duckdb.connect() as connection:
         schema = tables.open_schema(connection, "shop")
         tables.create_tables(schema, LAYOUT)

@@ -65,19 +65,19 @@ def test_paging_ends_where_next_points_at_itself(folder, site):
     assert finished(folder) == [("passed", 2)]
 
 
-@pytest.mark.parametrize("way", ["next", "{page}"])
+@pytest.mark.parametrize("paging", ["next", "{page}"])
 @pytest.mark.parametrize("beyond", [1, 3])
-def test_paging_ends_where_the_site_serves_an_earlier_page_for_ever(folder, site, way, beyond):
+def test_paging_ends_where_the_site_serves_an_earlier_page_for_ever(folder, site, paging, beyond):
     def serve(seen):
         number = int(seen.query["page"])
         return page_of(number if number <= 3 else beyond) + f"<a href='?page={number + 1}'>"
 
     site.pages = {"/": serve}
-    start = "1" if way == "next" else way
-    folder.add_source(LISTED.format(f"{site.url}/?page={start}") + "next: a" * (way == "next"))
+    start = "1" if paging == "next" else paging
+    folder.add_source(LISTED.format(f"{site.url}/?page={start}") + "next: a" * (paging == "next"))
     folder.cli("run")
     assert finished(folder) == [("passed", 3)]
-    assert site.targets[3:] == ["/?page=4", *["/?page=0"] * (way == "{page}")]
+    assert site.targets[3:] == ["/?page=4", *["/?page=0"] * (paging == "{page}")]
 
 
 @pytest.mark.parametrize("last", ["<p>Nothing here", Reply(status=404)])

@@ -29,7 +29,7 @@ def test_a_past_day_without_an_archive_is_not_fetched(folder, site):
     assert not folder.project.warehouse.exists()
 
 
-def test_the_last_day_is_judged_against_earlier_ones_that_were_never_run(folder, site):
+def test_the_last_day_is_checked_against_earlier_ones_that_were_never_run(folder, site):
     folder.add_source(SOURCE.format(url=site.url))
     for ago, count in ((3, 1000), (2, 950), (1, 300)):
         folder.archive(days_ago(ago), site.url, listing(stock(count)))

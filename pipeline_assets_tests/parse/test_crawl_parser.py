@@ -140,28 +140,28 @@ def test_a_transform_adds_typed_columns_and_cannot_smuggle_bad_values_in(folder)
     ]
 
 
-def test_a_transforms_code_is_part_of_the_rules(folder):
+def test_a_transforms_code_is_part_of_the_config_digest(folder):
     folder.write("mine.py", "def enrich(row): return row | {'n': 1}")
     load(folder, SOURCE.format(url=URL) + "transform: mine:enrich", listing(stock(3)))
-    rules = folder.source().rules
+    digest = folder.source().config_digest
     folder.write("mine.py", "def enrich(row): return row | {'n': 2}")
-    assert folder.source().rules != rules
+    assert folder.source().config_digest != digest
     folder.cli("run", "--day", "yesterday")
     assert folder.sql("SELECT DISTINCT n FROM shop.latest") == [(2,)]
     folder.write("mine.py", "def enrich(row) return row")
     assert "SyntaxError" in folder.cli("check", expect=2).err
 
 
-def test_workers_batches_and_a_damaged_memo_change_nothing(folder, monkeypatch):
+def test_workers_batches_and_a_damaged_cache_change_nothing(folder, monkeypatch):
     load(folder, DEEP_SOURCE.format(url=URL), catalogue(stock(300) | {"p7": "?"}, per_page=100))
     alone = folder.tables()
-    monkeypatch.setattr(parse_pool, "_WORTH_WORKERS", 0)
+    monkeypatch.setattr(parse_pool, "_MIN_BYTES_FOR_WORKERS", 0)
     monkeypatch.setattr("pipeline_assets.parse.row_writer._BATCH_BYTES", 5000)
     folder.cli("rebuild", "shop")
     assert folder.tables() == alone
 
-    memo = folder.project.cache("shop") / "readings"
-    memo.write_bytes(memo.read_bytes().replace(b'"10.00"', b'"99.00"', 20)[:-30])
+    cache = folder.project.cache("shop") / "readings"
+    cache.write_bytes(cache.read_bytes().replace(b'"10.00"', b'"99.00"', 20)[:-30])
     folder.cli("run", "--day", "yesterday")
     assert folder.tables() == alone
 

@@ -15,20 +15,24 @@ def split(hosts, machines, **more):
     spec = Spec.model_validate(SPEC | more)
     seeds = [Seed(f"http://{host}/{number}") for number, host in enumerate(hosts)]
     starts = Frontier(spec, seeds, Masks(), False).starts()
-    parts = shards_for(spec, starts, Masks(), machines)
-    return [[visit.request.url for visit in part.own_starts(starts, Masks())] for part in parts]
+    shards = shards_for(spec, starts, Masks(), machines)
+    return [
+        [visit.request.url for visit in shard.assigned_starts(starts, Masks())] for shard in shards
+    ]
 
 
 @given(
     st.lists(st.from_regex(r"(www\.)?[a-f]\.test", fullmatch=True), min_size=1), st.integers(0, 8)
 )
-def test_each_start_is_in_one_part_and_each_site_too(hosts, machines):
-    parts = split(hosts, machines)
-    assert sorted(int(url.split("/")[3]) for part in parts for url in part) == [*range(len(hosts))]
-    sites = [{url.split("/")[2].removeprefix("www.") for url in part} for part in parts]
+def test_each_start_is_in_one_shard_and_each_site_too(hosts, machines):
+    shards = split(hosts, machines)
+    assert sorted(int(url.split("/")[3]) for shard in shards for url in shard) == [
+        *range(len(hosts))
+    ]
+    sites = [{url.split("/")[2].removeprefix("www.") for url in shard} for shard in shards]
     assert sum(map(len, sites)) == len(set().union(*sites))
-    assert len(parts) == max(min(machines, len(set().union(*sites))), 1)
-    assert all(parts)
+    assert len(shards) == max(min(machines, len(set().union(*sites))), 1)
+    assert all(shards)
 
 
 @pytest.mark.parametrize("fetch", [{"max_requests": 10}, {"via": "scrapeless"}])

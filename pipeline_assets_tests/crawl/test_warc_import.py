@@ -59,8 +59,8 @@ def test_our_own_warc_with_posts_can_be_imported_elsewhere(folder, site, tmp_pat
     }
     text = f'start: {{url: {site.url}, json: {{page: "{{page}}"}}}}\neach: "@"\nfields: {{id: id}}\nkey: id'
     elsewhere = Folder(tmp_path / "elsewhere")
-    for own in (folder, elsewhere):
-        own.add_source(text)
+    for project in (folder, elsewhere):
+        project.add_source(text)
     folder.cli("run")
     elsewhere.cli("import", "shop", *folder.project.archive("shop").rglob("*.warc.gz"))
     elsewhere.cli("rebuild", "shop")
@@ -76,10 +76,12 @@ def test_the_files_of_five_tools_are_read(shared_data):
             listed["file"] == "warcio/example-resource.warc.gz"
         )
         assert (
-            sum(not own.is_revisit for own in captures)
+            sum(not capture.is_revisit for capture in captures)
             == listed["records"].get("response", 0) + pages
         )
-        assert sum(own.is_revisit for own in captures) == listed["records"].get("revisit", 0)
-        assert [own.response.url for own in captures if own.damage] == []
+        assert sum(capture.is_revisit for capture in captures) == listed["records"].get(
+            "revisit", 0
+        )
+        assert [capture.response.url for capture in captures if capture.damage] == []
         if "example" in listed["file"]:
             assert b"</html>" in captures[0].response.body.lower(), listed["file"]
