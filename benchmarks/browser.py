@@ -86,11 +86,13 @@ def main() -> None:
                     *FLAGS,
                 )
                 lines = output.read_text().splitlines()
-                record("scrapy-playwright", timing, [(*json.loads(own).values(),) for own in lines])
+                record(
+                    "scrapy-playwright", timing, [(*json.loads(each).values(),) for each in lines]
+                )
 
     print(f"{options.pages} pages, {options.concurrency} at once: median (fastest to slowest)")
-    for name, own in timings.items():
-        seconds = sorted(timing.seconds for timing in own)
+    for name, each in timings.items():
+        seconds = sorted(timing.seconds for timing in each)
         print(
             f"{name:28}{statistics.median(seconds):6.1f} s ({seconds[0]:.1f} to {seconds[-1]:.1f})"
         )

@@ -126,7 +126,7 @@ def real_pages(bench: Bench) -> None:
     )
     agree("real pages", {url for url, _ in seen}, set(theirs))
     prices = [
-        sum(price is not None for price in own) for own in (dict(seen).values(), theirs.values())
+        sum(price is not None for price in side) for side in (dict(seen).values(), theirs.values())
     ]
     work = f"{pages:,} real pages (prices found: ours {prices[0]:,}, extruct {prices[1]:,})"
     report(work, ours, Scrapy_with_extruct=scrapy.seconds)

@@ -147,8 +147,8 @@ def main() -> None:
 
     print(f"{options.rows:,} rows, median of {options.repeats}: first day, next day (2% changed)")
     for name in [*contenders, *local]:
-        times = (f"{median(own.seconds for own in costs[name, n]):7.2f} s" for n in (0, 1))
-        peaks = (f"{max(own.megabytes for own in costs[name, n]):6,.0f} MB" for n in (0, 1))
+        times = (f"{median(cost.seconds for cost in costs[name, n]):7.2f} s" for n in (0, 1))
+        peaks = (f"{max(cost.megabytes for cost in costs[name, n]):6,.0f} MB" for n in (0, 1))
         print(f"{name:28}", *times, *peaks)
 
 

@@ -68,7 +68,7 @@ def csv_file(root: Path, url: str, rows: int) -> dict:
 
 
 def xml_feed(root: Path, url: str, rows: int) -> dict:
-    items = ("".join(f"<{n}>{t}</{n}>" for n, t in _item(own).items()) for own in range(rows))
+    items = ("".join(f"<{n}>{t}</{n}>" for n, t in _item(row).items()) for row in range(rows))
     body = "".join(f"<item>{item.replace('&', '&amp;')}</item>" for item in items)
     (root / "feed").write_text(f'<?xml version="1.0"?><feed>{body}</feed>')
     return {"start": f"{url}/feed", "each": "item"} | _fields(lambda name: {"css": name})

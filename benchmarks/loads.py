@@ -16,9 +16,9 @@ from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.parse.crawl_parser import scan
 from pipeline_assets.project import folder
 from pipeline_assets.quality.absences import Absences
-from pipeline_assets.quality.baselines import Baseline, Earlier
+from pipeline_assets.quality.baselines import Baseline, PastCrawl
 from pipeline_assets.quality.check_context import CheckContext
-from pipeline_assets.quality.check_runner import Measured
+from pipeline_assets.quality.check_runner import CheckRun
 from pipeline_assets.quality.known_keys import known_rows
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.row_validation import validate_rows
@@ -46,7 +46,7 @@ def million_rows(bench: Bench) -> None:
     connect = connector(warehouse_resource(ledger.source.project))
     began = time.perf_counter()
     source, parsed, summary = ledger.source, ledger.parsed(second), verdict.summary
-    last = Earlier(first, ledger.parsed(first), first_verdict)
+    last = PastCrawl(first, ledger.parsed(first), first_verdict)
     known = known_rows(source.spec, last.parsed)
     violations = validate_rows(source, scan(parsed.rows), summary.columns, second.day, known)
     context = CheckContext(
@@ -60,7 +60,7 @@ def million_rows(bench: Bench) -> None:
         last,
         violations,
     )
-    Measured(context, Absences(context)).results()
+    CheckRun(context, Absences(context)).results()
     checked = time.perf_counter()
     load_days(ledger, [second.day], connect, print)
     ours = Timing(time.perf_counter() - began)

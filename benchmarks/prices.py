@@ -21,7 +21,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline_assets.extract.prices.price import read_price
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 LABELLED = Path(__file__).resolve().parents[2] / "shared/data/prices/prices.jsonl"
 LOCALE_BY_DECIMAL_MARK = {".": "en", ",": "de"}
@@ -37,7 +37,7 @@ def judge(row: Row, with_hints: bool) -> tuple[str, str]:
     currency = row["currency_hint"] if with_hints else None
     try:
         amount = read_price(row["raw"] or "", locale, currency).amount
-    except Unreadable as reason:
+    except InvalidValue as reason:
         return "right" if label is None else "refused", str(reason)
     return "right" if label is not None and amount == Decimal(label) else "wrong", str(amount)
 

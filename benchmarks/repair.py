@@ -3,9 +3,9 @@
 python benchmarks/repair.py [--seeds 20] [--first-seed 0] [--list-pages 50] [--peers PYTHON]
 
 A selector is broken if it gives the right value on under 95% of the redesigned rows. The repair
-mends it only if what it wrote is right on every row of the site, and anything else that it wrote
+fixes it only if what it wrote is right on every row of the site, and anything else that it wrote
 is wrong. Scrapling is asked about fields only, on ten rows, each saved from that very row and
-given its right card. It mends a field with nine right, and is wrong with two wrong values.
+given its right card. It fixes a field with nine right, and is wrong with two wrong values.
 """
 
 import argparse
@@ -32,7 +32,7 @@ from benchmarks.repair_sites import (
     scenes,
     slot_in,
 )
-from pipeline_assets.authoring.repair.archived_pages import spread
+from pipeline_assets.authoring.repair.archived_pages import sample_evenly
 from pipeline_assets.authoring.repair.row_alignment import root_of
 from pipeline_assets.project.folder import Project
 from pipeline_assets.sources.loader import load_source
@@ -40,13 +40,13 @@ from pipeline_assets.sources.selector_spec import Selector
 from pipeline_assets_tests.support.site import Site
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-COLUMNS = ("broken", "mended", "wrong", "removed", "reported gone")
+COLUMNS = ("broken", "fixed", "wrong", "removed", "reported gone")
 Tally = Counter[tuple[str, str]]
 
 
 def score_site(name: str, options: argparse.Namespace, scratch: Path, tally: Tally) -> None:
     pages = saved_pages(DATA, name, options.list_pages)
-    flat = {path: page for own in pages for path, page in own.items()}
+    flat = {path: page for each in pages for path, page in each.items()}
     site, good = Site(), Project(scratch / name)
     good.sources.mkdir(parents=True)
     (good.sources / "site.yaml").write_text(SOURCES[name].replace("URL", site.url))
@@ -60,26 +60,26 @@ def score_site(name: str, options: argparse.Namespace, scratch: Path, tally: Tal
         source = load_source(project, "site")
         crawl_and_judge(source)
         archived, said, seconds = len(site.seen), *repair(project)
-        mended = load_source(project, "site").spec
+        fixed = load_source(project, "site").spec
         notes = []
         for scene in scenes(source.spec, pages, redesign, redesigned).values():
-            slot = slot_in(mended, scene.slot)
-            is_removed = scene.slot.at[-1] in redesign.removed
-            is_broken = scene.right_share(scene.slot) < 0.95
-            written = slot.selectors != scene.slot.selectors
-            is_right = written and not is_removed and scene.right_share(slot) == 1
+            ref = slot_in(fixed, scene.ref)
+            is_removed = scene.ref.at[-1] in redesign.removed
+            is_broken = scene.right_share(scene.ref) < 0.95
+            written = ref.selectors != scene.ref.selectors
+            is_right = written and not is_removed and scene.right_share(ref) == 1
             counts = (
                 is_broken and not is_removed,
                 is_broken and is_right,
                 written and not is_right,
                 is_removed,
-                is_removed and f"{slot.name}: gone" in said,
+                is_removed and f"{ref.name}: gone" in said,
             )
-            kind = "fields" if slot.kind == "field" else "each, next, link"
+            kind = "fields" if ref.kind == "field" else "each, next, link"
             tally.update((f"repair: {kind}", c) for c, n in zip(COLUMNS, counts, strict=True) if n)
             if counts[2] or counts[0] != counts[1] or counts[3] != counts[4]:
-                notes.append(f"{'WRONG' if counts[2] else 'missed'} {slot.name}")
-            if is_broken and slot.kind == "field" and options.peers.exists():
+                notes.append(f"{'WRONG' if counts[2] else 'missed'} {ref.name}")
+            if is_broken and ref.kind == "field" and options.peers.exists():
                 tally.update(
                     ("Scrapling: fields", c) for c in scrapling(scene, is_removed, options)
                 )
@@ -101,31 +101,33 @@ def repair(project: Project) -> tuple[str, str]:
 
 
 def scrapling(scene: Scene, is_removed: bool, options: argparse.Namespace) -> list[str]:
-    slot, selector = scene.slot, scene.slot.selectors[0]
-    read = slot.reader(slot.selectors)
-    rows = spread([own for own in zip(scene.old, scene.new, strict=True) if read(own[0])], 10)
+    ref, selector = scene.ref, scene.ref.selectors[0]
+    read = ref.reader(ref.selectors)
+    rows = sample_evenly(
+        [each for each in zip(scene.old, scene.new, strict=True) if read(each[0])], 10
+    )
     written = selector.query or (*selector.css, *selector.xpath)[0]
     query, _, attribute = written.removesuffix(")").partition("::attr(")
     asked = {"language": "xpath" if selector.xpath else "css", "query": query}
     questions = [
-        asked | {"many": slot.spec.many, "old": _markup(old), "new": _markup(new)}
+        asked | {"many": ref.spec.many, "old": _markup(old), "new": _markup(new)}
         for old, new in rows
     ]
     script = Path(__file__).with_name("repair_scrapling.py")
     answers = subprocess.check_output([options.peers, script], input=json.dumps(questions).encode())
     # What it finds is read with the field's own type, and with a regex that suits any class name.
-    regex = rf"\b({'|'.join(slot.spec.map)})\b" if slot.spec.map else selector.regex
+    regex = rf"\b({'|'.join(ref.spec.map)})\b" if ref.spec.map else selector.regex
     xpath = "//div[@id='found']/*" + f"/@{attribute}" * bool(attribute)
-    own = slot.reader([Selector.model_construct(xpath=(xpath,), regex=regex)])
+    each = ref.reader([Selector.model_construct(xpath=(xpath,), regex=regex)])
     right = wrong = 0
     for (old, _), elements in zip(rows, json.loads(answers), strict=True):
         found = "".join(elements).replace("<td", "<p").replace("<th", "<p")
-        value = own(page_scope("/", f"<div id=found>{found}</div>"))
+        value = each(page_scope("/", f"<div id=found>{found}</div>"))
         right += value == read(old)
         wrong += value not in (None, read(old))
     if is_removed:
         return ["removed", *["wrong"] * (wrong > 1), *["reported gone"] * (wrong + right == 0)]
-    return ["broken", *["mended"] * (right >= 9), *["wrong"] * (wrong > 1)]
+    return ["broken", *["fixed"] * (right >= 9), *["wrong"] * (wrong > 1)]
 
 
 def _markup(scope) -> str:

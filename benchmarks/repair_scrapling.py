@@ -26,4 +26,4 @@ if __name__ == "__main__":
     logging.getLogger("scrapling").setLevel(logging.ERROR)
     with tempfile.TemporaryDirectory() as folder:
         storage = {"storage_file": f"{folder}/elements.db", "url": ""}
-        print(json.dumps([answer(*own, storage) for own in enumerate(json.load(sys.stdin))]))
+        print(json.dumps([answer(*case, storage) for case in enumerate(json.load(sys.stdin))]))

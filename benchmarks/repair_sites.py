@@ -8,7 +8,7 @@ from pathlib import Path
 from lxml import etree
 
 from benchmarks.repair_redesigns import Redesign
-from pipeline_assets.authoring.repair.selector_refs import Slot, field_slot, level_slot
+from pipeline_assets.authoring.repair.selector_refs import SelectorRef, field_ref, level_ref
 from pipeline_assets.crawl.session import crawl_day
 from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.selectors import Scope, compile_each
@@ -67,7 +67,10 @@ def saved_pages(data: Path, name: str, list_pages: int) -> list[dict[str, str]]:
     lists = {path: (root / path[1:]).read_text() for path in paths}
     lists[paths[-1]] = re.sub(r'<li class="next">.*?</li>', "", lists[paths[-1]])
     links = (link for page in lists.values() for link in re.findall(r'<h3><a href="(.*?)"', page))
-    return [lists, {f"/catalogue/{own}": (root / "catalogue" / own).read_text() for own in links}]
+    return [
+        lists,
+        {f"/catalogue/{each}": (root / "catalogue" / each).read_text() for each in links},
+    ]
 
 
 def crawl_and_judge(source: Source) -> bool:
@@ -80,11 +83,11 @@ def crawl_and_judge(source: Source) -> bool:
 class Scene:
     """The rows that one selector reads, with today's prices, in the old design and the new."""
 
-    slot: Slot
+    slot: SelectorRef
     old: list[Scope]
     new: list[Scope]
 
-    def right_share(self, slot: Slot) -> float:
+    def right_share(self, slot: SelectorRef) -> float:
         if slot.kind == "each":
             before, now = _count_reader(self.slot), _count_reader(slot)
         else:
@@ -100,29 +103,29 @@ def scenes(
     redesigned: dict[str, tuple[str, list[str]]],
 ) -> dict[str, Scene]:
     found = []
-    for level, own in enumerate(pages):
-        old = [page_scope(path, redesign.repriced(page)) for path, page in own.items()]
-        new = [page_scope(path, redesigned[path][0]) for path in own]
+    for level, each in enumerate(pages):
+        old = [page_scope(path, redesign.repriced(page)) for path, page in each.items()]
+        new = [page_scope(path, redesigned[path][0]) for path in each]
         if level == 0:
-            found += [Scene(level_slot(spec, 0, kind), old, new) for kind in ("next", "each")]
+            found += [Scene(level_ref(spec, 0, kind), old, new) for kind in ("next", "each")]
             old = [row for page in old for row in compile_each(spec.each, ())(page)]
             new = [
                 Scope(page.document, {}, _detached(page.document.tree.xpath(card)[0]))
-                for path, page in zip(own, new, strict=True)
+                for path, page in zip(each, new, strict=True)
                 for card in redesigned[path][1]
             ]
-            found += [Scene(level_slot(spec, 1, "link"), old, new)] if spec.follow else []
+            found += [Scene(level_ref(spec, 1, "link"), old, new)] if spec.follow else []
         found += [
-            Scene(field_slot(spec, level, n, None), old, new) for n in spec.levels[level].fields
+            Scene(field_ref(spec, level, n, None), old, new) for n in spec.levels[level].fields
         ]
     return {scene.slot.name: scene for scene in found}
 
 
-def slot_in(spec: Spec, slot: Slot) -> Slot:
+def slot_in(spec: Spec, slot: SelectorRef) -> SelectorRef:
     level = slot.at.count("follow")
     if slot.kind == "field":
-        return field_slot(spec, level, slot.at[-1], None)
-    return level_slot(spec, level, slot.kind)
+        return field_ref(spec, level, slot.at[-1], None)
+    return level_ref(spec, level, slot.kind)
 
 
 def page_scope(path: str, page: str) -> Scope:
@@ -134,6 +137,6 @@ def _detached(element: etree._Element) -> etree._Element:
     return etree.fromstring(etree.tostring(element, with_tail=False))
 
 
-def _count_reader(slot: Slot):
+def _count_reader(slot: SelectorRef):
     rows = compile_each(slot.selectors, ())
     return lambda scope: len(rows(scope) or ())

@@ -70,7 +70,9 @@ def plan_day(source: Source, day: date, full: bool) -> Plan:
     ledger = Ledger.of(source)
     plan = plan_crawl(source, day, ledger.highest_loaded(before=day), full)
     reused = filter(None, (plan.resumed, plan.earlier))
-    return replace(plan, distrusted=frozenset(url for c in reused for url in ledger.stand_ins(c)))
+    return replace(
+        plan, soft_error_urls=frozenset(url for c in reused for url in ledger.stand_ins(c))
+    )
 
 
 class Runner(Protocol):

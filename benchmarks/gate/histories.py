@@ -76,7 +76,7 @@ def _score_days(kinds: dict, verdicts: dict, keys: dict, removals: list, name: s
             score.update({"days of a lasting fault": 1, "of those blocked": not verdict.passed})
         known = keys[day] if kind != "fault" else known
         if name and (is_wrong or (verdict.passed and verdict.warnings)):
-            said = [own.finding for own in verdict.results if not own.passed]
+            said = [result.finding for result in verdict.results if not result.passed]
             print("WRONG" * is_wrong, name, day, kind, verdict.label, *said)
     return score
 

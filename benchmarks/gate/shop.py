@@ -52,30 +52,30 @@ class Shop:
             self.products = [self._new() for _ in range(self._size)]
             return
         leaving = 0.004 + 0.4 / self._thin_days * (0 <= day - self._thin < self._thin_days)
-        products[:] = [own for own in products if chance.random() > leaving]
+        products[:] = [item for item in products if chance.random() > leaving]
         arriving = sum(chance.random() < 0.005 for _ in range(self._size))
         arriving += round(len(products) * chance.uniform(0.3, 1.3)) * (day == self._new_range)
         for _ in range(arriving):
             products.insert(chance.randrange(len(products) + 1), self._new())
-        for own in products:
+        for item in products:
             if chance.random() < 0.02 or day == self._rise:
-                own.list_cents = round(
-                    own.list_cents * (1.08 if day == self._rise else chance.uniform(0.9, 1.1))
+                item.list_cents = round(
+                    item.list_cents * (1.08 if day == self._rise else chance.uniform(0.9, 1.1))
                 )
             if chance.random() < 0.001:
-                own.title += " II"
-            turns = 0.15 if not own.in_stock else 0.35 if day in self._sell_outs else 0.01
-            own.in_stock ^= chance.random() < turns
+                item.title += " II"
+            turns = 0.15 if not item.in_stock else 0.35 if day in self._sell_outs else 0.01
+            item.in_stock ^= chance.random() < turns
         if day == self._sale_ends:
-            for own in products:
-                own.share_paid = 1
+            for item in products:
+                item.share_paid = 1
         if day in self._sales or day == 330:
             on_sale, self._sale_ends = (
                 (0.9, 335) if day == 330 else (chance.uniform(0.05, 0.45), day + self._sales[day])
             )
-            for own in products:
+            for item in products:
                 cuts = (0.9, 0.8, 0.7, 0.5) if day == 330 else (0.9, 0.75, 0.5, 0.15)
-                own.share_paid = chance.choice(cuts) if chance.random() < on_sale else 1
+                item.share_paid = chance.choice(cuts) if chance.random() < on_sale else 1
 
     def _new(self) -> Product:
         chance, self._made = self._chance, self._made + 1
@@ -157,18 +157,18 @@ class Pages:
             )
         if fault == "dead category":
             self.by_url[f"{URL}/{broken}?page=1"] = Answer("", 404)
-        for own in shop.products:
-            self.by_url[f"{URL}/p/{own.sku}"] = _page(
-                own.title, f'<main class="product">{self._values(own)}{_PRODUCT_BOX}</main>'
+        for item in shop.products:
+            self.by_url[f"{URL}/p/{item.sku}"] = _page(
+                item.title, f'<main class="product">{self._values(item)}{_PRODUCT_BOX}</main>'
             )
         if fault in PAGE_FAULTS[:-1]:
-            for own in chance.sample(
+            for item in chance.sample(
                 shop.products, chance.choice((1, 2, len(shop.products) // 10 + 1))
             ):
-                self.by_url[f"{URL}/p/{own.sku}"] = self._stand_in(own)
+                self.by_url[f"{URL}/p/{item.sku}"] = self._stand_in(item)
 
     def _stand_in(self, product: Product) -> str | Answer:
-        other = next(own for own in self._shop.products if own is not product)
+        other = next(item for item in self._shop.products if item is not product)
         whole = str(self.by_url[f"{URL}/p/{product.sku}"])
         return {
             "wall": self._chance.choice(_WALLS),
@@ -208,41 +208,41 @@ class Pages:
             }
             return json.dumps(items | ({"total": total} if shape == "api" else {}))
         cards = (
-            self._values(own) if shape == "cards" else f'<a href="/p/{own.sku}">More</a>'
-            for own in products
+            self._values(item) if shape == "cards" else f'<a href="/p/{item.sku}">More</a>'
+            for item in products
         )
-        items = "".join(f'<li class="{card}">{own}</li>' for own in cards)
+        items = "".join(f'<li class="{card}">{item}</li>' for item in cards)
         more = f'<a class="next" href="?page={following}">Next</a>' * bool(following)
         return _page("Our range", f'<ul class="grid">{items}</ul>{more}')
 
-    def _record(self, own: Product) -> dict:
+    def _record(self, item: Product) -> dict:
         fault = self._fault
-        record = {"sku": own.sku, "title": own.title, "category": own.category}
+        record = {"sku": item.sku, "title": item.title, "category": item.category}
         record["stock"] = (
             "Not in stock"
-            if not own.in_stock
+            if not item.in_stock
             else "Ready to ship"
             if fault == "stock wording"
             else "In stock"
         )
-        if own.in_stock:
-            record["price"] = f"{own.cents / 100:.2f}"
+        if item.in_stock:
+            record["price"] = f"{item.cents / 100:.2f}"
             if fault == "list price":
-                record |= {"sale_price": record["price"], "price": f"{own.list_cents * 0.012:.2f}"}
-            elif own.share_paid < 1:
-                record["compare_at_price"] = f"{own.list_cents / 100:.2f}"
-            record["price"] = {"banner price": "49.00", "cents": str(own.cents)}.get(
+                record |= {"sale_price": record["price"], "price": f"{item.list_cents * 0.012:.2f}"}
+            elif item.share_paid < 1:
+                record["compare_at_price"] = f"{item.list_cents / 100:.2f}"
+            record["price"] = {"banner price": "49.00", "cents": str(item.cents)}.get(
                 fault, record["price"]
             )
         return record | {
             "banner title": {"title": "Free delivery"},
-            "swap": {"title": own.category, "category": own.title},
-            "mojibake": {"title": own.title.encode().decode("latin-1")},
-            "new keys": {"sku": f"{own.sku}-0"},
+            "swap": {"title": item.category, "category": item.title},
+            "mojibake": {"title": item.title.encode().decode("latin-1")},
+            "new keys": {"sku": f"{item.sku}-0"},
         }.get(fault, {})
 
-    def _values(self, own: Product) -> str:
-        record = self._record(own)
+    def _values(self, item: Product) -> str:
+        record = self._record(item)
         classes = {"compare_at_price": "was", "price": "price", "sale_price": "pay"}
         prices = "".join(
             f'<span class="{css}">£{record[name]}</span>'

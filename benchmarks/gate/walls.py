@@ -30,8 +30,8 @@ def labelled(folder: str) -> list[tuple[str, str, bytes]]:
     """Each page's id, site and body."""
     labels = map(json.loads, (DATA / folder / "labels.jsonl").read_text().splitlines())
     return [
-        (own["id"], own["site"], gzip.decompress((DATA / folder / own["file"]).read_bytes()))
-        for own in labels
+        (row["id"], row["site"], gzip.decompress((DATA / folder / row["file"]).read_bytes()))
+        for row in labels
     ]
 
 
@@ -49,10 +49,10 @@ def products() -> list[tuple[str, str, bytes]]:
     pages = [
         (
             name[:8],
-            own["url"].split("/")[2],
+            row["url"].split("/")[2],
             gzip.decompress((DATA / f"products/html/{name}.html.gz").read_bytes()),
         )
-        for name, own in truth.items()
+        for name, row in truth.items()
     ]
     return pages + labelled("more_products")
 

@@ -43,13 +43,13 @@ def simulate(seed: int, days: int = 365, verbose: bool = False) -> tuple[str, Co
             verdict = project.judge(day, Pages(shop, fault, chance).by_url)
             faults[day], is_told[day] = fault, bool(verdict.warnings)
             truths[day] = {
-                own.sku: (
-                    own.title,
-                    own.category,
-                    own.cents if own.in_stock else None,
-                    own.in_stock,
+                item.sku: (
+                    item.title,
+                    item.category,
+                    item.cents if item.in_stock else None,
+                    item.in_stock,
                 )
-                for own in shop.products
+                for item in shop.products
             }
             score.update({"fault days" if fault else "sound days": 1})
             score.update({"sound days warned": not fault and verdict.passed and is_told[day]})

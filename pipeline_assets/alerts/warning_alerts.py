@@ -18,19 +18,28 @@ def warning_digest(source: str, state: State, loaded: Mapping[date, CheckedCrawl
     for day, (_, verdict) in sorted(loaded.items()):
         if state.warned_on and day < state.warned_on:
             continue
-        news = [own for own in verdict.warnings if not state.warned.keys() >= set(own.topics)]
+        news = [
+            warning
+            for warning in verdict.warnings
+            if not state.warned.keys() >= set(warning.topics)
+        ]
         if news:
-            lines = [f"{day} was loaded, with warnings.", *(own.explanation() for own in news)]
+            lines = [
+                f"{day} was loaded, with warnings.",
+                *(warning.explanation() for warning in news),
+            ]
             sections.append("\n".join(filter(None, [*lines, verdict.next_step])))
             held |= dict.fromkeys(
-                verdict.held if any(" held " in t for own in news for t in own.topics) else ()
+                verdict.held
+                if any(" held " in t for warning in news for t in warning.topics)
+                else ()
             )
         # An hourly source keeps the day's warnings, so that they are not told every other hour.
         state.warned = {
             topic: last
             for topic, last in state.warned.items()
             if last == day or (topic.startswith(_RECURRING) and day - last <= _RECURS_WITHIN)
-        } | {topic: day for own in verdict.warnings for topic in own.topics}
+        } | {topic: day for warning in verdict.warnings for topic in warning.topics}
         state.warned_on = day
     if not sections:
         return None

@@ -1,4 +1,4 @@
-"""Adding to a blocked verdict what might mend the source."""
+"""Adding to a blocked verdict what might fix the source."""
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.quality.ledger import Ledger
@@ -21,7 +21,9 @@ class Adviser:
 
         self._advised += 1
         advisers = (script_hint, repair_suggestion)
-        if advice := "\n".join(filter(None, (own(self._ledger, crawl.day) for own in advisers))):
+        if advice := "\n".join(
+            filter(None, (advise(self._ledger, crawl.day) for advise in advisers))
+        ):
             verdict = verdict.model_copy(update={"next_step": f"{advice}\n{verdict.next_step}"})
             self._ledger.record(crawl, verdict)
         return crawl, verdict

@@ -7,19 +7,19 @@ from pathlib import Path
 from pipeline_assets.archive.compression import GZIP_MAGIC, MAX_BODY_BYTES, TOO_LARGE, inflate
 from pipeline_assets.archive.pages import Entry, paging_headers
 from pipeline_assets.archive.segments import timestamp
-from pipeline_assets.crawl.page_client import fetching
+from pipeline_assets.crawl.page_client import open_page_client
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.extract.rows import EMPTY, Row
 from pipeline_assets.frontier.page_parser import PageParser, ParsedPage, ParseJob, page_levels
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.frontier.seeds import masks_of, resolve_seeds
-from pipeline_assets.page_identity.comparison import Values, item_fault
+from pipeline_assets.page_identity.comparison import FieldSummary, item_fault
 from pipeline_assets.page_identity.signals import profile_of
 from pipeline_assets.parse.item_pipeline import REASON, ItemPipeline
 from pipeline_assets.parse.page_log import NEVER_ARCHIVED
 from pipeline_assets.parse.replay import Replay
 from pipeline_assets.parse.script_pages import crawl_advice, page_advice
-from pipeline_assets.parse.soft_errors import fail_stand_ins
+from pipeline_assets.parse.soft_errors import mark_soft_errors
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.progress import no_progress
 from pipeline_assets.sources.source import Source
@@ -49,7 +49,7 @@ def try_source(source: Source) -> Trial:
             replay = Replay(source.spec, crawl, parse_pool, no_progress)
             item_pipeline = ItemPipeline(source)
             rows = [item_pipeline.finish(row) for row in replay.rows()]
-            for page in fail_stand_ins(source.spec, crawl, parse_pool.masks, replay.log):
+            for page in mark_soft_errors(source.spec, crawl, parse_pool.masks, replay.log):
                 rows[page.first_row : page.first_row + page.rows] = [{}] * page.rows
             rows = list(filter(None, rows))
         advice = crawl_advice(source.spec, crawl) if _lack_values(rows) else ""
@@ -62,7 +62,7 @@ def try_source(source: Source) -> Trial:
 def try_url(source: Source, url: str) -> Trial:
     if not (address := masks_of(source).page(url, url)):
         raise UsageError(f"`{url}` is not a web address.")
-    with fetching(with_one_retry(source)) as fetch:
+    with open_page_client(with_one_retry(source)) as fetch:
         response = fetch(address, _deepest(source))
     entry = Entry(
         url,
@@ -102,7 +102,7 @@ def _try_page(source: Source, job: ParseJob, body: bytes) -> Trial:
     parsed = parser.read(job, body)
     if parsed.wording and not parsed.vouched and len(parsed.rows) == 1 and not parsed.paging:
         empty = parsed.rows[0].get(EMPTY, ())
-        values = Values(len(empty) / len(spec.all_fields), False, parsed.wording, None)
+        values = FieldSummary(len(empty) / len(spec.all_fields), False, parsed.wording, None)
         if why := item_fault(profile_of(parser.document(job, body)), values, None):
             parsed = ParsedPage(failure=why)
     above = {name for levels in page_levels(spec)[:-1] for level in levels for name in level.fields}

@@ -6,7 +6,7 @@ from pipeline_assets.cli.arguments import choose_sources
 from pipeline_assets.cli.output import say, warn
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.storage.sync import open_source
-from pipeline_assets.warehouse.prune import Pruning, prune
+from pipeline_assets.warehouse.prune import PruneResult, prune
 
 
 def prune_sources(names: list[str], keep_days: int, dry_run: bool) -> int:
@@ -24,7 +24,7 @@ def prune_sources(names: list[str], keep_days: int, dry_run: bool) -> int:
     return min((error.exit_code for error in errors), default=0)
 
 
-def _describe(name: str, pruning: Pruning, dry_run: bool) -> None:
+def _describe(name: str, pruning: PruneResult, dry_run: bool) -> None:
     days, size = pruning.days, decimal(pruning.freed_bytes)
     if days or pruning.freed_bytes:
         span = f", {days[0]} to {days[-1]}," if days else ""

@@ -5,12 +5,12 @@ import shutil
 from pathlib import Path
 
 from pipeline_assets.authoring.repair.findings import Finding
-from pipeline_assets.authoring.repair.messages import account
+from pipeline_assets.authoring.repair.messages import describe
 from pipeline_assets.authoring.repair.repair import Repair, repair_day, repair_latest
 from pipeline_assets.authoring.repair.yaml_edit import NotEditable, with_selector_ahead
 from pipeline_assets.cli.arguments import choose_day, choose_source
 from pipeline_assets.cli.output import say
-from pipeline_assets.crawl.page_client import fetching
+from pipeline_assets.crawl.page_client import open_page_client
 from pipeline_assets.project.errors import PipelineError, SourceError
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.loader import source_files
@@ -18,20 +18,20 @@ from pipeline_assets.storage.files import replacing
 
 
 def repair_source(name: str, day: str | None, write: bool) -> int:
-    """Returns 1 if something broken is left for the user to mend."""
+    """Returns 1 if something broken is left for the user to fix."""
     source = choose_source(name)
     file = next(path for path in source_files(source.project) if path.stem == source.name)
     before = _text(file)
     ledger = Ledger.of(source)
-    with fetching(source) as fetch:
+    with open_page_client(source) as fetch:
         if day:
             repair = repair_day(ledger, choose_day(source, day), fetch)
         else:
             repair = repair_latest(ledger, fetch)
     _report(source.name, repair)
-    after, by_hand = _edited(before, repair.mended)
+    after, by_hand = _edited(before, repair.fixed)
     for finding in by_hand:
-        say(f"{finding.slot.name} comes from an alias or _defaults.yaml. Add its selector there.")
+        say(f"{finding.ref.name} comes from an alias or _defaults.yaml. Add its selector there.")
     if after != before:
         label = f"sources/{file.name}"
         lines = difflib.unified_diff(
@@ -52,21 +52,21 @@ def _report(name: str, repair: Repair) -> None:
     fetched = f" Fetched {repair.fetched} pages that it lacks." if repair.fetched else ""
     say(f"{name} {repair.day}, against the good crawl of {repair.good_day}.{fetched}")
     for finding in repair.findings:
-        say("\n".join(account(finding)))
+        say("\n".join(describe(finding)))
     for gap in repair.gaps:
         say(gap)
     if not repair.findings and not repair.gaps:
         say("No selector is broken.")
-    elif not repair.mended and all(finding.outcome == "gone" for finding in repair.findings):
+    elif not repair.fixed and all(finding.outcome == "gone" for finding in repair.findings):
         say(f"If the site sent a bot wall or a login page, no selector helps: pipeline try {name}")
 
 
-def _edited(text: str, mended: list[Finding]) -> tuple[str, list[Finding]]:
+def _edited(text: str, fixed: list[Finding]) -> tuple[str, list[Finding]]:
     by_hand = []
-    for finding in mended:
+    for finding in fixed:
         assert finding.path
         try:
-            text = with_selector_ahead(text, finding.slot.at, finding.path)
+            text = with_selector_ahead(text, finding.ref.at, finding.path)
         except NotEditable:
             by_hand.append(finding)
     return text, by_hand

@@ -31,14 +31,14 @@ def print_health(health: Health) -> None:
             ["day", "verdict", "rows", "quarantined", "loaded", "failed checks"],
             (
                 (
-                    own.day,
-                    own.verdict + ", not loaded" * own.awaits_load,
-                    own.rows,
-                    own.quarantined,
-                    own.loaded_rows,
-                    [*own.failed_checks],
+                    day.day,
+                    day.verdict + ", not loaded" * day.awaits_load,
+                    day.rows,
+                    day.quarantined,
+                    day.loaded_rows,
+                    [*day.failed_checks],
                 )
-                for own in health.days
+                for day in health.days
             ),
         )
     say()

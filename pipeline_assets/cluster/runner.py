@@ -8,7 +8,7 @@ from itertools import groupby
 
 from pipeline_assets.archive.crawls import Crawl, Manifest
 from pipeline_assets.cluster.shared_cache import collect_parsed, publish_cache
-from pipeline_assets.crawl.shards import joined, shards_for
+from pipeline_assets.crawl.shards import merge_manifests, shards_for
 from pipeline_assets.frontier.frontier import Frontier
 from pipeline_assets.frontier.page_parser import ParseJob
 from pipeline_assets.frontier.parse_pool import ParsePool
@@ -45,7 +45,7 @@ class WorkerRunner:
             crawl, manifests = Crawl(folder), [Manifest.model_validate_json(m) for _, m in shards]
             # A crawl in one shard has written its own.
             if len(manifests) > 1 and crawl.manifest().state == "open":
-                crawl.write_manifest(joined(crawl.manifest(), manifests))
+                crawl.write_manifest(merge_manifests(crawl.manifest(), manifests))
         collect_parsed(self.source)
 
     def parse(self, crawls: Sequence[Crawl]) -> None:
@@ -63,7 +63,7 @@ class WorkerRunner:
         seen: set[bytes] = set()
         for crawl in crawls:
             jobs = Replay(self.source.spec, crawl, parse_pool, no_progress).last_pages()
-            fresh = {key: job for key, job in parse_pool.unknown(jobs) if key not in seen}
+            fresh = {key: job for key, job in parse_pool.uncached(jobs) if key not in seen}
             seen.update(fresh)
             yield from sorted(fresh.values(), key=lambda job: job.entry.segment)
 
@@ -86,7 +86,7 @@ def fetch_tasks(source: Source, day: date, full: bool, workers: int) -> Iterator
             day=day,
             crawl=crawl.name,
             earlier=plan.earlier.name if plan.earlier else None,
-            distrusted=plan.distrusted,
+            soft_error_urls=plan.soft_error_urls,
             shard=shard,
         )
 

@@ -21,7 +21,7 @@ class FetchTask(JsonDocument):
     # Folders in the source's archive.
     crawl: str
     earlier: str | None
-    distrusted: frozenset[str]
+    soft_error_urls: frozenset[str]
     shard: Shard
 
 

@@ -6,7 +6,7 @@ from pipeline_assets.cluster.shared_cache import shared_parse_pool
 from pipeline_assets.cluster.tasks import FetchTask, ParseTask
 from pipeline_assets.crawl.plan import Plan, can_fetch
 from pipeline_assets.crawl.session import Session
-from pipeline_assets.crawl.shards import blank
+from pipeline_assets.crawl.shards import zeroed_manifest
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.sources.source import Source
@@ -27,8 +27,8 @@ def fetch_shard(source: Source, written: str, progress: Progress) -> str:
         crawl = _pulled(here, task.crawl)
         earlier = _pulled(here, task.earlier) if task.earlier else None
         if (manifest := crawl.manifest()).state == "open":
-            begin = manifest if task.shard.of == 1 else blank(manifest)
-            plan = Plan(begin, crawl.seeds(), crawl, earlier, task.distrusted)
+            begin = manifest if task.shard.of == 1 else zeroed_manifest(manifest)
+            plan = Plan(begin, crawl.seeds(), crawl, earlier, task.soft_error_urls)
             manifest = Session(here, task.day, plan, parse_pool, None, task.shard).run(progress)[1]
     return manifest.model_dump_json()
 

@@ -40,7 +40,7 @@ class Crawler:
         self._frontier = frontier
         self._parse_pool = parse_pool
         self._earlier = plan.earlier.entries() if plan.earlier else {}
-        self._distrusted = plan.distrusted
+        self._distrusted = plan.soft_error_urls
         # Whether downloads may be skipped by what the earlier crawl has.
         self._may_reuse = not plan.manifest.full
         self._archive_writer = archive_writer
@@ -209,9 +209,9 @@ class Crawler:
             self._archive_writer.unparsed.append(self._frontier.job(visit, entry))
         else:
             self.counts["absent"] += entry.outcome == "absent" and visit.via != "probe"
-            onward = self._frontier.onward(visit, entry, page)
+            next_visits = self._frontier.next_visits(visit, entry, page)
             # How a site counts its pages seldom changes, so only a full crawl asks.
-            self._add_all([v for v in onward if v.via != "probe" or not self._may_reuse])
+            self._add_all([v for v in next_visits if v.via != "probe" or not self._may_reuse])
 
 
 def _is_unchanged(lastmod: str, copy: Entry) -> bool:

@@ -7,7 +7,8 @@ from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.crawl.client import Client
 from pipeline_assets.crawl.fetch_errors import FetchError
 from pipeline_assets.extract.document import BadPage, Document
-from pipeline_assets.extract.selectors import Element, Scope, compile_selectors, first_matches
+from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.selectors import Scope, compile_selectors, first_matches
 from pipeline_assets.frontier.seeds import form_body
 from pipeline_assets.project.errors import PipelineError, TransientError
 from pipeline_assets.sources.fetch_spec import Login

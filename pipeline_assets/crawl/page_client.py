@@ -25,7 +25,7 @@ class NoPage(PipelineError):
 
 
 @contextmanager
-def fetching(source: Source) -> Iterator[Fetch]:
+def open_page_client(source: Source) -> Iterator[Fetch]:
     """One client for all pages, so that one login, robots.txt and delay cover them."""
     clients: list[Client] = []
 

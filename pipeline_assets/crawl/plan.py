@@ -18,7 +18,7 @@ class Plan:
     # The last complete crawl, whose pages this one may refer to.
     earlier: Crawl | None
     # URLs whose copies in that crawl were soft errors.
-    distrusted: frozenset[str] = frozenset()
+    soft_error_urls: frozenset[str] = frozenset()
 
 
 def can_fetch(source: Source, day: date) -> bool:

@@ -43,9 +43,9 @@ class Session:
         plan: Plan,
         parse_pool: ParsePool,
         sample: int | None = None,
-        part: Shard | None = None,
+        shard: Shard | None = None,
     ) -> None:
-        self._shard = part
+        self._shard = shard
         self._manifest = plan.manifest
         self._source = source
         self._day = day

@@ -32,12 +32,12 @@ def shards_for(spec: Spec, starts: Iterable[Visit], masks: Masks, machines: int)
     return [Shard(number + 1, count) for number in range(count)]
 
 
-def blank(manifest: Manifest) -> Manifest:
+def zeroed_manifest(manifest: Manifest) -> Manifest:
     """The manifest with its counts at zero, for a shard to start from."""
     return manifest.model_copy(update=dict.fromkeys(_COUNTS, 0) | {"retries": {}, "seconds": 0})
 
 
-def joined(before: Manifest, shards: Sequence[Manifest]) -> Manifest:
+def merge_manifests(before: Manifest, shards: Sequence[Manifest]) -> Manifest:
     """Merges the shards' manifests into the crawl's."""
     update = {name: sum(getattr(shard, name) for shard in shards) for name in _COUNTS}
     update["requests"] += before.requests

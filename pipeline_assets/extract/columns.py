@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation, localcontext
 from typing import Literal, get_args
 
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.sources.spec import Spec
 
 Storage = Literal["text", "int", "decimal", "price", "bool", "date", "datetime"]
@@ -38,7 +38,7 @@ def field_columns(spec: Spec) -> dict[str, Column]:
 
 def stored_int(number: int) -> int:
     if not -(2**63) <= number < 2**63:
-        raise Unreadable("is too large for `int`: read it as text")
+        raise InvalidValue("is too large for `int`: read it as text")
     return number
 
 
@@ -46,7 +46,7 @@ def stored_decimal(number: Decimal, storage: Storage) -> str:
     """The number in plain digits, if its column can hold it."""
     digits, places = DIGITS[storage]
     if not number.is_finite() or number.adjusted() >= digits - places:
-        raise Unreadable(f"has over {digits - places} digits before the point")
+        raise InvalidValue(f"has over {digits - places} digits before the point")
     text = f"{number:f}" if number.adjusted() > -100 else "0"
     if len(text.partition(".")[2]) <= places:
         return text
@@ -54,7 +54,7 @@ def stored_decimal(number: Decimal, storage: Storage) -> str:
         with localcontext(prec=digits):
             rounded = round(number, places)
     except InvalidOperation:
-        raise Unreadable(f"has over {digits - places} digits before the point") from None
+        raise InvalidValue(f"has over {digits - places} digits before the point") from None
     if abs(rounded - number) > _FLOAT_NOISE * max(Decimal(1), abs(number)):
-        raise Unreadable(f"has over {places} decimal places: use `type: decimal`")
+        raise InvalidValue(f"has over {places} decimal places: use `type: decimal`")
     return f"{rounded:f}"

@@ -8,15 +8,15 @@ from pipeline_assets.extract.columns import stored_decimal, stored_int
 from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.selectors import match_text
 from pipeline_assets.extract.values.booleans import read_bool
+from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.numbers import read_decimal, read_int
-from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 from pipeline_assets.sources.field_spec import FieldType
 
 Convert = Callable[[Raw, Document], str | int | bool]
 
 
 @dataclass(frozen=True)
-class Conventions:
+class LocaleSettings:
     """The locale, currency and time zone in which a site writes its values."""
 
     locale: str | None
@@ -28,7 +28,7 @@ def staged_time(moment: datetime) -> str:
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
 
 
-def converter(field_type: FieldType, site: Conventions) -> Convert:
+def converter(field_type: FieldType, site: LocaleSettings) -> Convert:
     # Readers with slow imports are loaded only by the sources that use them.
     match field_type:
         case "int":
@@ -72,5 +72,5 @@ def converter(field_type: FieldType, site: Conventions) -> Convert:
 
 def _url(raw: Raw, page: Document) -> str:
     if not (url := page.masks.link(page.base_url, str(raw))):
-        raise Unreadable("is not a web address")
+        raise InvalidValue("is not a web address")
     return url

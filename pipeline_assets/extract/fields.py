@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from pipeline_assets.extract.columns import stored_decimal
-from pipeline_assets.extract.converters import Conventions, converter
+from pipeline_assets.extract.converters import LocaleSettings, converter
 from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.element_values import element_reader
 from pipeline_assets.extract.html.text import fold
@@ -35,14 +35,14 @@ from pipeline_assets.extract.selectors import (
     first_matches,
     match_text,
 )
+from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.negation import affirms
 from pipeline_assets.extract.values.numbers import read_int
-from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES, FieldSpec
 from pipeline_assets.sources.spec import Spec
 
 
-class OutOfRange(Unreadable):
+class OutOfRange(InvalidValue):
     pass
 
 
@@ -55,7 +55,7 @@ def check_range(spec: FieldSpec, number: Decimal) -> None:
         raise OutOfRange(f"is above its max of {spec.max}")
 
 
-def note_fault(row: Row, name: str, field_type: str, reason: Unreadable) -> None:
+def note_fault(row: Row, name: str, field_type: str, reason: InvalidValue) -> None:
     note(row, FAULTS, f"{name} {reason}")
     if isinstance(reason, OutOfRange) and field_type == "price":
         note(row, OUTLIERS, name)
@@ -65,9 +65,9 @@ class FieldsReader:
     def __init__(
         self,
         fields: Mapping[str, FieldSpec],
-        site: Conventions,
+        site: LocaleSettings,
         explain: bool,
-        watchlist: Conventions | None = None,
+        watchlist: LocaleSettings | None = None,
     ) -> None:
         """`column` fields follow the `watchlist` conventions, whichever site the row is for."""
         self._fields = [
@@ -88,13 +88,15 @@ class FieldsReader:
 
 def faults_of_defaults(spec: Spec) -> list[str]:
     defaults = {name: field for name, field in spec.all_fields.items() if field.default is not None}
-    reader = FieldsReader(defaults, Conventions(spec.locale, spec.currency, spec.timezone), False)
+    reader = FieldsReader(
+        defaults, LocaleSettings(spec.locale, spec.currency, spec.timezone), False
+    )
     empty_page = Document(b"", "", "http://localhost/", datetime.now(UTC))
     return list(reader.read(Scope(empty_page, {})).get(FAULTS, ()))
 
 
 class _Field:
-    def __init__(self, name: str, spec: FieldSpec, site: Conventions, explain: bool) -> None:
+    def __init__(self, name: str, spec: FieldSpec, site: LocaleSettings, explain: bool) -> None:
         self.name = name
         self._spec = spec
         self._site = site
@@ -126,7 +128,7 @@ class _Field:
         row[self.name] = None
         try:
             row[self.name] = self._value(raw, cell, scope, row)
-        except Unreadable as reason:
+        except InvalidValue as reason:
             note_fault(row, self.name, self._spec.type, reason)
         return raw
 
@@ -147,8 +149,8 @@ class _Field:
                 values = [self._value(raw, match, scope, row) for raw in raws or self._default]
                 row[self.name] = values if spec.many else values[0]
             if not raws and spec.required and spec.default is None and self._finds:
-                raise Unreadable("is required but empty")
-        except Unreadable as reason:
+                raise InvalidValue("is required but empty")
+        except InvalidValue as reason:
             note_fault(row, self.name, spec.type, reason)
         return extracted if spec.many else next(iter(extracted), None)
 
@@ -221,14 +223,16 @@ def _first_text(finds: list[Find], scope: Scope) -> str | None:
 
 def _minor_units(text: str | None) -> int:
     if not text or not 0 <= (places := read_int(text, None)) <= 6:
-        raise Unreadable("has no usable `minor_units` on the page")
+        raise InvalidValue("has no usable `minor_units` on the page")
     return places
 
 
 def _refuse_damaged(text: str, scope: Scope) -> None:
     if "\ufffd" in text and scope.document.lost_characters:
-        raise Unreadable("did not decode cleanly: the page is not in the encoding that it declares")
+        raise InvalidValue(
+            "did not decode cleanly: the page is not in the encoding that it declares"
+        )
     try:
         text.encode()
     except UnicodeEncodeError:
-        raise Unreadable("holds half of a Unicode character") from None
+        raise InvalidValue("holds half of a Unicode character") from None

@@ -14,8 +14,7 @@ from pipeline_assets.extract.document import BadPage, Document, parse_json
 from pipeline_assets.extract.html.css import compile_css, css_fault
 from pipeline_assets.extract.html.scanner import Query
 from pipeline_assets.extract.html.text import element_text, fold
-from pipeline_assets.extract.html.tree import Element as Element
-from pipeline_assets.extract.html.tree import detached_copy, outer_html
+from pipeline_assets.extract.html.tree import Element, detached_copy, outer_html
 from pipeline_assets.extract.html.xpath import XPathError, compile_xpath
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.sources.selector_spec import Selector, jmespath_fault

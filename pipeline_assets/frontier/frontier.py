@@ -19,7 +19,7 @@ from pipeline_assets.frontier.page_parser import (
 )
 from pipeline_assets.frontier.seeds import has_placeholder, request_of
 from pipeline_assets.frontier.sitemaps import LASTMOD
-from pipeline_assets.page_identity.url_identity import leads_upward, plain_address
+from pipeline_assets.page_identity.url_identity import normalise_url, redirects_to_home
 from pipeline_assets.page_identity.wall_phrases import CHALLENGE, MAINTENANCE
 from pipeline_assets.sources.spec import Spec
 
@@ -91,7 +91,7 @@ class Frontier:
             for seed, request in requests
         ]
         self._start_lists = {
-            plain_address(visit.request.url) for visit in self._starts if self.gives_links(visit)
+            normalise_url(visit.request.url) for visit in self._starts if self.gives_links(visit)
         }
         self._start_sites = {masks.host(r.url).removeprefix("www.") for _, r in requests}
         self._other_hosts = spec.fetch.hosts
@@ -136,7 +136,7 @@ class Frontier:
         is_worded = wording and wording.is_plain and wording.kind in (CHALLENGE, MAINTENANCE)
         return bool(is_worded) and not (page.listed or page.vouched) and self.is_list(visit)
 
-    def onward(self, visit: Visit, entry: Entry, page: ParsedPage | None) -> list[Visit]:
+    def next_visits(self, visit: Visit, entry: Entry, page: ParsedPage | None) -> list[Visit]:
         """The new visits that a page leads to. Call it only for a page that did not fail."""
         if not self.is_list(visit):
             return []
@@ -176,13 +176,13 @@ class Frontier:
 
     def _is_bad_redirect(self, visit: Visit, entry: Entry) -> bool:
         asked, final = visit.request.url, entry.url
-        if asked == final or entry.outcome != "ok" or plain_address(asked) == plain_address(final):
+        if asked == final or entry.outcome != "ok" or normalise_url(asked) == normalise_url(final):
             return False
         if visit.via != "start":
-            return leads_upward(asked, final) or plain_address(final) in self._start_lists
+            return redirects_to_home(asked, final) or normalise_url(final) in self._start_lists
         # A source's only list may simply have moved.
         may_have_moved = self.expects(visit) or (len(self._starts) == 1 and self.is_list(visit))
-        return not may_have_moved and leads_upward(asked, final)
+        return not may_have_moved and redirects_to_home(asked, final)
 
     def _fault(self, visit: Visit, entry: Entry, page: ParsedPage | None) -> str:
         if entry.outcome == "absent":

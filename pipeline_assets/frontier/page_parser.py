@@ -6,13 +6,13 @@ from datetime import datetime
 from typing import Any, Self
 
 from pipeline_assets.archive.pages import Entry
-from pipeline_assets.extract.converters import Conventions
+from pipeline_assets.extract.converters import LocaleSettings
 from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.fields import FieldsReader
 from pipeline_assets.extract.html.scanner import scanner_for
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.rows import EMPTY, FAULTS, LINKS, Row, inherit
 from pipeline_assets.extract.selectors import (
-    Element,
     Find,
     Scope,
     compile_each,
@@ -28,10 +28,10 @@ from pipeline_assets.page_identity.signals import (
     json_opening,
     json_wording,
     lacks_last_line_end,
-    opening_of,
     quick_wording,
+    template_hash,
 )
-from pipeline_assets.page_identity.wall_phrases import Wording
+from pipeline_assets.page_identity.wall_phrases import WallPhrase
 from pipeline_assets.sources.spec import Follow, Level, Site, Spec
 
 SITEMAP = -1
@@ -52,7 +52,7 @@ class ParsedPage:
     # Set only for list pages.
     paging: Paging | None = None
     # Signals for detecting soft errors.
-    wording: Wording | None = None
+    wording: WallPhrase | None = None
     opening: int = 0
     is_unclosed: bool = False
 
@@ -62,7 +62,7 @@ class ParsedPage:
         if values["paging"]:
             parsed.paging = Paging(**values["paging"])
         if values["wording"]:
-            parsed.wording = Wording(*values["wording"])
+            parsed.wording = WallPhrase(*values["wording"])
         return parsed
 
 
@@ -139,7 +139,7 @@ class _DepthParser:
     def __init__(self, spec: Spec, depth: int, overrides: Site | None, explain: bool) -> None:
         pages = page_levels(spec)
         levels, below = pages[depth], pages[depth][-1].follow
-        self.site = Conventions(
+        self.site = LocaleSettings(
             (overrides and overrides.locale) or spec.locale,
             (overrides and overrides.currency) or spec.currency,
             spec.timezone,
@@ -156,7 +156,9 @@ class _DepthParser:
         ]
         self._each = [compile_each(level.each, columns) for level in levels]
         has_watchlist = any(start.file for start in spec.start)
-        defaults = Conventions(spec.locale, spec.currency, spec.timezone) if has_watchlist else None
+        defaults = (
+            LocaleSettings(spec.locale, spec.currency, spec.timezone) if has_watchlist else None
+        )
         self._fields = [FieldsReader(specs, self.site, explain, defaults) for specs in fields]
         self._expected = [compile_selectors(level.expect) for level in levels if level.expect]
         self._next = compile_selectors(levels[0].next)
@@ -219,7 +221,7 @@ class _DepthParser:
         row = parsed.rows[0] if self._page_is_row and parsed.rows else {}
         names = filter(None, map(row.get, self._first_text))
         parsed.wording = quick_wording(text, names, with_heading=not parsed.listed)
-        parsed.opening, parsed.is_unclosed = opening_of(text), is_unclosed(text)
+        parsed.opening, parsed.is_unclosed = template_hash(text), is_unclosed(text)
 
     def _rows(
         self, scope: Scope, level: int, watchlist: Sequence[Mapping[str, str]], parsed: ParsedPage

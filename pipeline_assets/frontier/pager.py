@@ -7,8 +7,9 @@ from typing import Any
 
 from pipeline_assets.archive.pages import TOTAL_HEADERS
 from pipeline_assets.extract.document import Document
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.vocabulary import MONEY
-from pipeline_assets.extract.selectors import Element, Find, Scope, first_matches, match_text
+from pipeline_assets.extract.selectors import Find, Scope, first_matches, match_text
 from pipeline_assets.sources.selector_spec import Selector
 
 _COUNT = re.compile(r"\d{1,3}(?:[,.'’\s]\d{3})+(?!\d)|\d{1,18}")

@@ -39,7 +39,7 @@ def parse_cache_file(source: Source) -> Path:
 
 
 class ParsePool:
-    def __init__(self, source: Source, *, afresh: bool = False, explain: bool = False) -> None:
+    def __init__(self, source: Source, *, clear_cache: bool = False, explain: bool = False) -> None:
         self.masks = masks_of(source)
         self._setup = (source.spec, self.masks, source.project.archive(source.name))
         self._encoder = CacheEncoder(*self._setup, explain)
@@ -53,7 +53,7 @@ class ParsePool:
         fields = source.spec.all_fields.values()
         self._reads_dates = any(field.type in ("date", "datetime") for field in fields)
         path = parse_cache_file(source)
-        if afresh:
+        if clear_cache:
             path.unlink(missing_ok=True)
         self._cache = ParseCache(path)
         self._workers: ProcessPoolExecutor | None = None
@@ -74,7 +74,7 @@ class ParsePool:
 
     def prepare(self, jobs: Iterable[ParseJob]) -> None:
         """Starts parsing pages that will be asked for. Their segments must be on disk."""
-        for key, job in self.unknown(jobs):
+        for key, job in self.uncached(jobs):
             self._waiting[key] = job
             self._bytes_of_work += job.entry.length + _PAGE_OVERHEAD
         if not self._workers and self._bytes_of_work >= _MIN_BYTES_FOR_WORKERS:
@@ -86,7 +86,7 @@ class ParsePool:
     def close_and_prepare(self, segment: OpenSegment, jobs: list[ParseJob], spool: Path) -> None:
         """Once there are workers, one of them closes the segment, and parses its pages."""
         if self._workers:
-            batch = dict(self.unknown(jobs))
+            batch = dict(self.uncached(jobs))
             self._submit(self._workers, batch, close_in_worker, segment.crawl, segment.spool(spool))
         else:
             segment.close()
@@ -130,7 +130,7 @@ class ParsePool:
         )
         return hashlib.blake2b(described, digest_size=16).digest()
 
-    def unknown(self, jobs: Iterable[ParseJob]) -> Iterator[tuple[bytes, ParseJob]]:
+    def uncached(self, jobs: Iterable[ParseJob]) -> Iterator[tuple[bytes, ParseJob]]:
         """The jobs that are neither cached nor in progress, with their cache keys."""
         for job in jobs:
             key = self._key(job)

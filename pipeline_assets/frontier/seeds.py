@@ -17,7 +17,7 @@ from pipeline_assets.sources.source import Source
 from pipeline_assets.sources.spec import Spec
 from pipeline_assets.sources.start_spec import START_PLACEHOLDER, Start, is_graphql
 
-Values = Mapping[str, Any]
+FieldSummary = Mapping[str, Any]
 _UP_TO_PATH = re.compile(r"(?:[^/?]*://)?[^/?]*")
 _EMPTY_CURSOR = re.compile(r"(?<=[?&])[^=&]+=\{cursor\}(?:&|$)")
 
@@ -100,7 +100,7 @@ def watchlist_columns(spec: Spec) -> list[str]:
     return columns
 
 
-def _seeds_of(source: Source, start: Start, values: Values) -> Iterator[Seed]:
+def _seeds_of(source: Source, start: Start, values: FieldSummary) -> Iterator[Seed]:
     if start.file:
         path = source.find_file(start.file) or source.project.sources / start.file
         for url, record in read_watchlist(path, watchlist_columns(source.spec)):
@@ -117,7 +117,7 @@ def _seeds_of(source: Source, start: Start, values: Values) -> Iterator[Seed]:
     yield seed
 
 
-def _fill(text: str, values: Values, in_url: bool = False) -> str:
+def _fill(text: str, values: FieldSummary, in_url: bool = False) -> str:
     def value(match: re.Match[str]) -> str:
         name, date_format = match.groups()
         if name not in values:
@@ -133,7 +133,7 @@ def _fill(text: str, values: Values, in_url: bool = False) -> str:
     return START_PLACEHOLDER.sub(value, text)
 
 
-def _fill_json(template: Any, values: Values) -> Any:
+def _fill_json(template: Any, values: FieldSummary) -> Any:
     if isinstance(template, dict):
         filled = {name: _fill_json(item, values) for name, item in template.items()}
         if "cursor" in values and is_graphql(query := template.get("query")):

@@ -6,8 +6,8 @@ from datetime import datetime
 from pipeline_assets.archive.compression import GZIP_MAGIC, inflate
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.extract.document import BadPage, Document
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.rows import LINKS, Row
-from pipeline_assets.extract.selectors import Element
 from pipeline_assets.extract.urls import Masks
 
 LASTMOD = "_lastmod"

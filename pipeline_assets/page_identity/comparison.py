@@ -7,7 +7,7 @@ from statistics import median
 from typing import Self
 
 from pipeline_assets.page_identity.signals import Profile
-from pipeline_assets.page_identity.wall_phrases import LOGIN, NOT_FOUND, Wording
+from pipeline_assets.page_identity.wall_phrases import LOGIN, NOT_FOUND, WallPhrase
 
 # Thresholds for the share of the site's template that a page has.
 _SAME_TEMPLATE = 0.85
@@ -21,7 +21,7 @@ _IF_REAL = "; if such pages are real, say so with `expect`"
 
 
 @dataclass(frozen=True)
-class Usual:
+class PageBaseline:
     """The baseline for a comparison: what good pages of one kind have in common."""
 
     kind: str
@@ -32,7 +32,7 @@ class Usual:
     asks_for_password: bool
     is_shell: bool
     is_closed: bool
-    wordings: frozenset[Wording | None]
+    wordings: frozenset[WallPhrase | None]
 
     @classmethod
     def of(cls, pages: Sequence[Profile]) -> Self | None:
@@ -69,19 +69,19 @@ class Usual:
 
 
 @dataclass(frozen=True)
-class Values:
+class FieldSummary:
     """A summary of what the source's fields extracted from a page."""
 
     # The share of the usual fields that it lacks.
     lacks: float
     has_price: bool
-    wording: Wording | None
+    wording: WallPhrase | None
     # Whether it has the name that its URL had on the last good day. Without such a day it is None,
     # or false if the page is at the end of a redirect that lost the URL's name.
     is_same_item: bool | None
 
 
-def item_fault(page: Profile, values: Values, usual: Usual | None) -> str:
+def item_fault(page: Profile, values: FieldSummary, usual: PageBaseline | None) -> str:
     """Why a page that gave values is not the one that was asked for, or ""."""
     if usual and usual.is_closed and page.is_unclosed and page.kind == "html":
         return "is cut short"
@@ -96,14 +96,14 @@ def item_fault(page: Profile, values: Values, usual: Usual | None) -> str:
     return _fault_message(page, wording, usual) if is_wall else ""
 
 
-def lasting_fault(page: Profile, values: Values, soft_error: Usual) -> str:
+def repeated_soft_error(page: Profile, values: FieldSummary, soft_error: PageBaseline) -> str:
     """Why a URL with no good copy still gives its earlier `soft_error` page, or ""."""
     is_other = values.is_same_item is False or (values.is_same_item is None and values.lacks)
     is_alike = soft_error.similarity(page) >= _SAME_TEMPLATE
     return _fault_message(page, page.wording, None) if is_other and is_alike else ""
 
 
-def list_fault(page: Profile, usual: Usual, is_only_page: bool) -> str:
+def list_fault(page: Profile, usual: PageBaseline, is_only_page: bool) -> str:
     """Why a page on which a list's selectors found something is not that list's, or ""."""
     if page.is_unclosed:
         # Later in a list, the rows before the cut are of use.
@@ -113,7 +113,7 @@ def list_fault(page: Profile, usual: Usual, is_only_page: bool) -> str:
     return _fault_message(page, page.wording, usual) if is_wall else ""
 
 
-def empty_list_fault(page: Profile, usual: Usual | None, may_be_anything: bool) -> str:
+def empty_list_fault(page: Profile, usual: PageBaseline | None, may_be_anything: bool) -> str:
     """Why a page that lists nothing is no empty list, or "".
 
     `may_be_anything` is for a page past a list's end, which sites answer in all sorts of ways.
@@ -133,7 +133,9 @@ def empty_list_fault(page: Profile, usual: Usual | None, may_be_anything: bool) 
     return _fault_message(page, wording, usual) if is_wall else ""
 
 
-def _is_unusual(page: Profile, values: Values, wording: Wording | None, usual: Usual) -> bool:
+def _is_unusual(
+    page: Profile, values: FieldSummary, wording: WallPhrase | None, usual: PageBaseline
+) -> bool:
     is_renamed = values.is_same_item is False
     differs = usual.similarity(page) < _SAME_TEMPLATE
     if wording and wording.is_plain and (is_renamed or (differs and not page.is_marked_as_product)):
@@ -156,7 +158,7 @@ def _is_unusual(page: Profile, values: Values, wording: Wording | None, usual: U
     return values.lacks >= 0.5 and usual.is_far_from(page, _SAME_SITE) and not page.has_buy_box
 
 
-def _is_wall(page: Profile, values: Values, wording: Wording | None) -> bool:
+def _is_wall(page: Profile, values: FieldSummary, wording: WallPhrase | None) -> bool:
     """With no baseline, decide from the page alone."""
     if page.is_marked_as_product:
         return False
@@ -172,11 +174,11 @@ def _is_bare_login(page: Profile, lacks_values: bool = True) -> bool:
     return asks and page.text_length < _LITTLE_TEXT
 
 
-def _shows_new_sign(page: Profile, usual: Usual) -> bool:
+def _shows_new_sign(page: Profile, usual: PageBaseline) -> bool:
     return page.asks_for_password > usual.asks_for_password or page.is_shell > usual.is_shell
 
 
-def _fault_message(page: Profile, wording: Wording | None, usual: Usual | None) -> str:
+def _fault_message(page: Profile, wording: WallPhrase | None, usual: PageBaseline | None) -> str:
     if wording:
         return f"looks like {wording.kind}{_IF_REAL}"
     if page.asks_for_password and not (usual and usual.asks_for_password):

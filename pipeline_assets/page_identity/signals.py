@@ -13,7 +13,7 @@ from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.html.xpath import compile_xpath
 from pipeline_assets.extract.prices.vocabulary import MONEY
 from pipeline_assets.extract.products.availability import mentions_sold_out
-from pipeline_assets.page_identity.wall_phrases import MAINTENANCE, Wording, wall_wording
+from pipeline_assets.page_identity.wall_phrases import MAINTENANCE, WallPhrase, wall_wording
 
 _TITLE = re.compile(r"<title[^>]*>([^<]{1,400})", re.I)
 _HEADING = re.compile(r"<h[12][^>]*>\s*(?:<[^>]*>\s*){0,3}([^<]{1,400})", re.I)
@@ -42,7 +42,7 @@ _LITTLE_TEXT = 150
 _FAILED = ("error", "fail")
 
 
-def opening_of(text: str) -> int:
+def template_hash(text: str) -> int:
     """A hash of the first tags, which pages from one template mostly share."""
     tags = _OPENING.match(text, 0, _HEAD_CHARACTERS)
     return zlib.crc32("".join(tags.groups("") if tags else ()).encode())
@@ -63,13 +63,13 @@ def json_opening(data: Any) -> int:
     return zlib.crc32(repr(list(data)[:3] if isinstance(data, dict) else None).encode())
 
 
-def json_wording(data: Any) -> Wording | None:
+def json_wording(data: Any) -> WallPhrase | None:
     """Whether it is an API's error, sent with a good status."""
     if not isinstance(data, dict):
         return None
     has_failed = data.get("success") is False or str(data.get("status")).lower() in _FAILED
     is_error = has_failed or data.get("error") or data.get("errors")
-    return Wording(True, MAINTENANCE) if is_error else None
+    return WallPhrase(True, MAINTENANCE) if is_error else None
 
 
 def _json_paths(data: Any, depth: int = 2) -> Iterator[str]:
@@ -78,7 +78,7 @@ def _json_paths(data: Any, depth: int = 2) -> Iterator[str]:
         yield from (f"{name}.{path}" for path in _json_paths(value, depth - 1))
 
 
-def quick_wording(text: str, names: Iterable[str], with_heading: bool) -> Wording | None:
+def quick_wording(text: str, names: Iterable[str], with_heading: bool) -> WallPhrase | None:
     """Wall wording in the title, in the extracted `names`, or optionally in the first heading."""
     title = _TITLE.search(text, 0, _HEAD_CHARACTERS)
     heading = _HEADING.search(text) if with_heading else None
@@ -92,7 +92,7 @@ class Profile:
     kind: str
     # Its tags, each with its id and with each of its classes.
     template: frozenset[str] = frozenset()
-    wording: Wording | None = None
+    wording: WallPhrase | None = None
     # A password input anywhere, as in a header; and one in the page's main content.
     asks_for_password: bool = False
     is_login_form: bool = False

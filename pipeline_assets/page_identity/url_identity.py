@@ -16,7 +16,7 @@ _TOKEN_LENGTH = 16
 _MAX_CANDIDATES = 50
 
 
-def plain_address(url: str) -> str:
+def normalise_url(url: str) -> str:
     """The URL normalised for comparison: no scheme, `www.`, case or trailing slash."""
     path, _, query = url.lower().partition("?")
     path = path.partition("://")[2].removeprefix("www.") or path
@@ -24,14 +24,14 @@ def plain_address(url: str) -> str:
 
 
 def is_front_page(url: str) -> bool:
-    path, _, query = plain_address(url).partition("?")
+    path, _, query = normalise_url(url).partition("?")
     below_host = path[len(path.partition("/")[0]) :]
     return bool(_FRONT_PATH.fullmatch(below_host)) and not _PAGE_PARAMETER.search(query)
 
 
-def leads_upward(requested: str, final: str) -> bool:
+def redirects_to_home(requested: str, final: str) -> bool:
     """Whether a redirect ended at the site's front page, which it did not ask for."""
-    before, after = plain_address(requested), plain_address(final)
+    before, after = normalise_url(requested), normalise_url(final)
     same_host = re.split("[/?]", before)[0] == re.split("[/?]", after)[0]
     asked_for_front = is_front_page(requested) and before.endswith("?")
     keeps_query = not before.endswith("?") and before in after
@@ -56,7 +56,7 @@ def redirect_fault(redirect: Redirect) -> str:
     """Why the page at the end of a redirect is not the item that was asked for, or ""."""
     if redirect.is_same_item:
         return ""
-    asked, final = (plain_address(url) for url in (redirect.requested, redirect.final))
+    asked, final = (normalise_url(url) for url in (redirect.requested, redirect.final))
     is_above = asked.startswith(f"{final.removesuffix('?')}/") and not redirect.was_so_before
     if redirect.ends_at_list or (is_above and not _is_index_file(asked)):
         return "redirects to a list"
@@ -74,12 +74,12 @@ def _is_index_file(address: str) -> bool:
 
 def keeps_name(requested: str, final: str) -> bool:
     """Whether the final URL keeps the id, or else all the words, that ended the requested one."""
-    path, _, query = plain_address(requested).partition("?")
+    path, _, query = normalise_url(requested).partition("?")
     last = re.sub(r"\.\w+$", "", path.partition("/")[2].rpartition("/")[2])
     values = (value for name, value in _PARAMETER.findall(f"?{query}") if name.endswith("id"))
     words = {*words_of(last), *filter(str.isdigit, values)}
     ids = {word for word in words if re.search(r"\d{4}", word)}
-    return (ids or words) <= words_of(re.sub(r"^[^/?]*", "", plain_address(final)))
+    return (ids or words) <= words_of(re.sub(r"^[^/?]*", "", normalise_url(final)))
 
 
 def words_of(text: str) -> set[str]:
@@ -96,7 +96,7 @@ def without_sessions(links: Sequence[str]) -> Sequence[str]:
     return links
 
 
-def earlier_addresses(
+def previous_urls(
     urls: Collection[str], vanished: Collection[str]
 ) -> dict[str, Sequence[str] | None]:
     """For each of today's new `urls`, which of the `vanished` ones it most resembles.

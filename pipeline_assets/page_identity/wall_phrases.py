@@ -69,13 +69,13 @@ for _kind, _written in _PHRASES.items():
             _BY_FIRST_WORD[_phrase.split()[0]].append((_phrase.split(), _kind))
 
 
-class Wording(NamedTuple):
+class WallPhrase(NamedTuple):
     # The phrase is long, or is most of the heading. "Login" is plain, "Login key fob" is not.
     is_plain: bool
     kind: str
 
 
-def wall_wording(headings: Iterable[str]) -> Wording | None:
+def wall_wording(headings: Iterable[str]) -> WallPhrase | None:
     """The clearest such phrase in any of the headings."""
     headings = [heading[:_MAX_HEADING_LENGTH].lower() for heading in headings]
     # This runs for every page, and most have none of the words.
@@ -87,12 +87,14 @@ def wall_wording(headings: Iterable[str]) -> Wording | None:
     return max(found, key=lambda hit: (hit.is_plain, hit.kind == NOT_FOUND), default=None)
 
 
-def _wordings(heading: str) -> Iterator[Wording]:
+def _wordings(heading: str) -> Iterator[WallPhrase]:
     if _UNSPACED.search(heading):
         phrases = _UNSPACED_PHRASES.items()
-        yield from (Wording(len(heading) < 40, kind) for text, kind in phrases if text in heading)
+        yield from (
+            WallPhrase(len(heading) < 40, kind) for text, kind in phrases if text in heading
+        )
     for words in map(_WORD.findall, _SEPARATOR.split(heading)):
         for start, word in enumerate(words):
             for phrase, kind in _BY_FIRST_WORD.get(word, ()):
                 if words[start : start + len(phrase)] == phrase:
-                    yield Wording(len(phrase) >= min(3, len(words) / 2), kind)
+                    yield WallPhrase(len(phrase) >= min(3, len(words) / 2), kind)

@@ -17,7 +17,7 @@ from pipeline_assets.parse.page_tables import lists_table, pages_table
 from pipeline_assets.parse.parsed_files import ParsedFiles, Summary
 from pipeline_assets.parse.replay import Replay
 from pipeline_assets.parse.row_writer import POSITION, stage
-from pipeline_assets.parse.soft_errors import fail_stand_ins
+from pipeline_assets.parse.soft_errors import mark_soft_errors
 from pipeline_assets.parse.url_history import LastGood, UrlHistory
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.sources.source import Source, digest_of
@@ -44,7 +44,7 @@ def parse_crawl(
         staged, staged_digest = stage(replay.rows(), item_pipeline, scratch)
         log = replay.log
         history = UrlHistory(spec, last_good, staged) if last_good else None
-        soft_errors = fail_stand_ins(spec, crawl, parse_pool.masks, log, history)
+        soft_errors = mark_soft_errors(spec, crawl, parse_pool.masks, log, history)
         dropped = [page.first_row + n for page in soft_errors for n in range(page.rows)]
         if dropped:
             staged = staged.filter(~pl.col(POSITION).is_in(dropped))

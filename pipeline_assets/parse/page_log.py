@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.frontier.list_state import ListState
-from pipeline_assets.page_identity.wall_phrases import Wording
+from pipeline_assets.page_identity.wall_phrases import WallPhrase
 
 NEVER_ARCHIVED = "is not in the archive"
 
@@ -25,7 +25,7 @@ class Page:
     rows: int = 0
     # Signals for `soft_errors`. `listed` is None for a page that is not checked for them.
     listed: int | None = None
-    wording: Wording | None = None
+    wording: WallPhrase | None = None
     opening: int = 0
     is_unclosed: bool = False
     empty_fields: tuple[str, ...] = ()

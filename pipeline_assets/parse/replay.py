@@ -75,7 +75,7 @@ class Replay:
                 if not self._frontier.gives_links(visit):
                     yield job
                 elif not self._frontier.failure(visit, entry, parsed := self._parse_pool.read(job)):
-                    queue += self._frontier.onward(visit, entry, parsed)
+                    queue += self._frontier.next_visits(visit, entry, parsed)
 
     def _jobs_up_front(self, starts: list[Visit]) -> list[ParseJob]:
         """Paging finds one page at a time. With a single depth, all can be parsed up front."""
@@ -108,7 +108,7 @@ class Replay:
                 continue
             failure = self._frontier.failure(visit, entry, parsed) if entry else NEVER_ARCHIVED
             if entry and not failure:
-                for child in self._frontier.onward(visit, entry, parsed):
+                for child in self._frontier.next_visits(visit, entry, parsed):
                     child.parent = len(self.log.pages)
                     add(child)
             if visit.via == "probe":

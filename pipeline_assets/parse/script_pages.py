@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from lxml import etree
-
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.archive.segments import read_body
 from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.html.xpath import compile_xpath
 from pipeline_assets.extract.products.script_json import decode_at
 from pipeline_assets.sources.spec import Spec
 
@@ -20,11 +20,11 @@ _ASSIGNMENT = re.compile(r"([\w$]+)\s*=\s*(?=\{\s*\"|\[\s*\{\s*\")")
 _WRITES_MARKUP = re.compile(
     r"""(document\.write|innerHTML|\.append|\.html)\b[^;]{0,40}["'`]<(?!scr|style|link)\w"""
 )
-_EMPTY_MOUNT = etree.XPath(
+_EMPTY_MOUNT = compile_xpath(
     "//*[@id='root' or @id='app' or @id='__next' or @id='__nuxt' or self::app-root]"
     "[string-length(normalize-space()) < 40]"
 )
-_CODE = etree.XPath("//script[not(@type) or @type='module' or contains(@type, 'javascript')]")
+_CODE = compile_xpath("//script[not(@type) or @type='module' or contains(@type, 'javascript')]")
 # In characters. A shell has a menu and a footer at most.
 _LITTLE_TEXT = 300
 _SOME_TEXT = 2000
@@ -72,7 +72,7 @@ def crawl_advice(spec: Spec, crawl: Crawl) -> str:
     return page_advice(entry, read_body(crawl.archive, entry)) if entry else ""
 
 
-def _looks_script_built(tree: etree._Element, shown: str) -> bool:
+def _looks_script_built(tree: Element, shown: str) -> bool:
     code = _CODE(tree)
     if not code or len(shown) > _SOME_TEXT:
         return False
@@ -80,14 +80,14 @@ def _looks_script_built(tree: etree._Element, shown: str) -> bool:
     return writes_markup or bool(_EMPTY_MOUNT(tree)) or len(shown) < _LITTLE_TEXT
 
 
-def _embedded_records(tree: etree._Element) -> Iterator[_Records]:
+def _embedded_records(tree: Element) -> Iterator[_Records]:
     for script in tree.iter("script"):
         for selector, value in _json_in(script):
             for path, items in _lists_of_objects(value, ()):
                 yield _Records(selector | {"jmespath": ".".join(path) or "@"}, items)
 
 
-def _json_in(script: etree._Element) -> Iterator[tuple[dict[str, str], Any]]:
+def _json_in(script: Element) -> Iterator[tuple[dict[str, str], Any]]:
     """Each value with the selector that reaches its text."""
     text, kind = (script.text or "").strip(), script.get("type", "")
     if kind.endswith("json"):

@@ -17,18 +17,18 @@ from pipeline_assets.archive.segments import read_body
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.frontier.page_parser import PageParser, ParseJob, page_levels
 from pipeline_assets.page_identity.comparison import (
-    Usual,
-    Values,
+    FieldSummary,
+    PageBaseline,
     empty_list_fault,
     item_fault,
-    lasting_fault,
     list_fault,
+    repeated_soft_error,
 )
 from pipeline_assets.page_identity.signals import Profile, profile_of
 from pipeline_assets.page_identity.url_identity import (
     Redirect,
     keeps_name,
-    plain_address,
+    normalise_url,
     redirect_fault,
 )
 from pipeline_assets.parse.page_log import Page, PageLog
@@ -54,7 +54,7 @@ class _NoHistory:
     shows_another_item = stand_ins = frozenset[str]()
 
 
-def fail_stand_ins(
+def mark_soft_errors(
     spec: Spec, crawl: Crawl, masks: Masks, log: PageLog, history: "UrlHistory | None" = None
 ) -> list[Page]:
     """Sets `failure` on the pages that are soft errors, and returns them."""
@@ -99,9 +99,9 @@ class _CrawlContext:
             self._last = entry.digest, profile_of(page)
         return self._last[1]
 
-    def usual(self, pages: Sequence[Page]) -> Usual | None:
-        spread = pages[:: max(len(pages) // _PEERS, 1)][:_PEERS]
-        return Usual.of([self.profile(page.entry) for page in spread])
+    def usual(self, pages: Sequence[Page]) -> PageBaseline | None:
+        sample_evenly = pages[:: max(len(pages) // _PEERS, 1)][:_PEERS]
+        return PageBaseline.of([self.profile(page.entry) for page in sample_evenly])
 
     def last_entry(self, page: Page) -> Entry | None:
         was_valid = page.url in self.history.final_urls and page.url not in self.history.stand_ins
@@ -118,11 +118,11 @@ class _CrawlContext:
                 return len(now) < len(was)
         return False
 
-    def as_usual(self, earlier: Entry | None) -> Usual | None:
+    def as_usual(self, earlier: Entry | None) -> PageBaseline | None:
         # An earlier day's damage is no reason to fail today.
         with suppress(PipelineError):
             if earlier and earlier.outcome == "ok":
-                return Usual.of([self.profile(earlier)])
+                return PageBaseline.of([self.profile(earlier)])
         return None
 
 
@@ -130,17 +130,17 @@ def _redirect_faults(context: _CrawlContext, log: PageLog) -> Faults:
     deepest = (page for page in log.pages if page.rows and page.depth == context.deepest)
     if not (moved := [(page, final) for page in deepest if (final := _moved_to(page))]):
         return
-    asked = {plain_address(page.url): page for page in log.pages}
-    arrivals = Counter(plain_address(final) for _, final in moved)
+    asked = {normalise_url(page.url): page for page in log.pages}
+    arrivals = Counter(normalise_url(final) for _, final in moved)
     for page, final in moved:
-        other = asked.get(plain_address(final))
+        other = asked.get(normalise_url(final))
         redirect = Redirect(
             page.url,
             final,
             is_same_item=context.history.is_same_item.get(page.url),
             was_so_before=context.history.final_urls.get(page.url) == final,
             ends_at_list=other is not None and other.depth < page.depth,
-            is_shared=other is not None or arrivals[plain_address(final)] > 1,
+            is_shared=other is not None or arrivals[normalise_url(final)] > 1,
             gives_own_key=context.reads_key,
         )
         if reason := redirect_fault(redirect):
@@ -163,7 +163,7 @@ class _ItemPages:
         self._are_unclosed = self._is_site and sum(page.is_unclosed for page in pages) > count / 2
 
     def faults(self) -> Faults:
-        suspects: defaultdict[object, list[tuple[Page, Values]]] = defaultdict(list)
+        suspects: defaultdict[object, list[tuple[Page, FieldSummary]]] = defaultdict(list)
         others = []
         for page in self._pages:
             if page.url in self._history.shows_another_item:
@@ -182,21 +182,21 @@ class _ItemPages:
                 if (valid := 0 if reason else valid + 1) == _ENOUGH_VALID:
                     break
 
-    def _fault(self, page: Page, values: Values, usual: Usual | None) -> str:
+    def _fault(self, page: Page, values: FieldSummary, usual: PageBaseline | None) -> str:
         context = self._context
         profile = context.profile(page.entry)
         reason = item_fault(profile, values, usual or context.as_usual(context.last_entry(page)))
         if not (reason or usual) and (
             error_page := context.as_usual(context.last_soft_error(page))
         ):
-            return lasting_fault(profile, values, error_page)
+            return repeated_soft_error(profile, values, error_page)
         if not (reason and usual) or values.wording or values.lacks or page.is_unclosed:
             return reason
         # A product may have a template of its own, and have had it yesterday too.
         before = context.as_usual(context.last_entry(page))
         return "" if before and before.template == profile.template else reason
 
-    def _values_if_suspect(self, page: Page) -> Values | None:
+    def _values_if_suspect(self, page: Page) -> FieldSummary | None:
         same, final = self._history.is_same_item.get(page.url), _moved_to(page)
         is_usual_size = self._size / 2 <= _length(page) <= self._size * 2
         is_odd = page.opening != self._opening or not is_usual_size
@@ -216,7 +216,7 @@ class _ItemPages:
         if same is None and final and self._has_template and not keeps_name(page.url, final):
             same = False
         is_suspect = page.wording or is_cut or is_thin or is_new
-        return Values(lacks, has_price, page.wording, same) if is_suspect else None
+        return FieldSummary(lacks, has_price, page.wording, same) if is_suspect else None
 
     def _peers(self, others: list[Page]) -> list[Page]:
         """The pages that show what a normal one looks like. Empty if most are identical."""
@@ -263,7 +263,7 @@ class _ListPages:
         """A lone file may have changed how it ends, but then it need not have become smaller."""
         return bool(self._peers) or self._context.has_shrunk(page)
 
-    def _reference(self, page: Page) -> Usual | None:
+    def _reference(self, page: Page) -> PageBaseline | None:
         context = self._context
         if usual := self._usual or context.as_usual(context.last_entry(page)):
             return usual
@@ -276,13 +276,13 @@ class _ListPages:
         return context.as_usual(next(on_host, None))
 
     @cached_property
-    def _usual(self) -> Usual | None:
+    def _usual(self) -> PageBaseline | None:
         return self._context.usual(self._peers)
 
 
 def _moved_to(page: Page) -> str:
     final = page.entry.url if page.entry else page.url
-    return "" if final == page.url or plain_address(final) == plain_address(page.url) else final
+    return "" if final == page.url or normalise_url(final) == normalise_url(page.url) else final
 
 
 def _length(page: Page) -> int:

@@ -11,7 +11,7 @@ from pipeline_assets.extract.columns import Column, Storage, stored_decimal, sto
 from pipeline_assets.extract.converters import staged_time
 from pipeline_assets.extract.fields import check_range, note_fault
 from pipeline_assets.extract.rows import EMPTY, FAULTS, UNPRICED, Row, note
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.sources.source import Source
 from pipeline_assets.sources.user_code import load_named
 
@@ -63,7 +63,7 @@ class Transform:
             try:
                 if name != "_url":
                     self._store(row, name, value)
-            except Unreadable as reason:
+            except InvalidValue as reason:
                 note_fault(row, name, field.type if field else "", reason)
 
     def _store(self, row: Row, name: Any, value: Any) -> None:
@@ -72,14 +72,14 @@ class Transform:
             if field and not field.selectors:
                 note(row, EMPTY, name)
             if field and field.required and not (field.type == "price" and UNPRICED in row):
-                raise Unreadable("is required but empty after the transform")
+                raise InvalidValue("is required but empty after the transform")
             if name in self._declared:
                 row[name] = [] if self._declared[name].many else None
             return
         items = list(value) if isinstance(value, list | tuple) else [value]
         column = self._declared.get(name) or self._added_column(name, value, items[0])
         if column.many != isinstance(value, list | tuple):
-            raise Unreadable(f"must be {column}, and the transform gave {type(value).__name__}")
+            raise InvalidValue(f"must be {column}, and the transform gave {type(value).__name__}")
         staged = [_staged(item, column.storage) for item in items]
         if field and (field.type == "price" or field.min is not None or field.max is not None):
             for item in staged:
@@ -94,7 +94,7 @@ class Transform:
         if name not in self.added:
             taken = {other.lower() for other in (*self._declared, *self.added)}
             if not str(name).isidentifier() or name.startswith("_") or name.lower() in taken:
-                raise Unreadable("cannot name a new column of the transform")
+                raise InvalidValue("cannot name a new column of the transform")
         self.added[name] = self.added.get(name, column).widened(column)
         return self.added[name]
 
@@ -110,7 +110,7 @@ def _storage_of(value: Any) -> Storage:
     for python_type, storage in _STORAGE_OF_TYPE.items():
         if isinstance(value, python_type):
             return storage
-    raise Unreadable(f"got a {type(value).__name__} from the transform, which no column holds")
+    raise InvalidValue(f"got a {type(value).__name__} from the transform, which no column holds")
 
 
 def _staged(value: Any, storage: Storage) -> Any:
@@ -118,7 +118,7 @@ def _staged(value: Any, storage: Storage) -> Any:
     if storage in ("price", "decimal") and given in ("int", "decimal"):
         return stored_decimal(Decimal(str(value)), storage)
     if given != storage:
-        raise Unreadable(f"must be {storage}, and the transform gave {type(value).__name__}")
+        raise InvalidValue(f"must be {storage}, and the transform gave {type(value).__name__}")
     if storage == "datetime":
         return staged_time(value.replace(tzinfo=value.tzinfo or UTC))
     if storage == "date":

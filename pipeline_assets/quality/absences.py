@@ -7,7 +7,7 @@ from statistics import median
 
 import polars as pl
 
-from pipeline_assets.page_identity.url_identity import earlier_addresses
+from pipeline_assets.page_identity.url_identity import previous_urls
 from pipeline_assets.parse.crawl_parser import scan
 from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import DAYS, DOUBT, HELD, LISTS, NEEDS, NOTES, STATUS
@@ -252,7 +252,7 @@ class Absences:
             (new - self.lists.by_name.keys(), pages),
             (new & self.lists.by_name.keys(), lists),
         ):
-            for url, olds in earlier_addresses(sorted(urls), vanished).items():
+            for url, olds in previous_urls(sorted(urls), vanished).items():
                 if olds and len(olds) == 1:
                     renamed[olds[0]] = url
                 elif len(unsure) < len(pages) + len(lists):

@@ -13,7 +13,7 @@ HISTORY_DAYS = 90
 
 
 @dataclass(frozen=True)
-class Earlier:
+class PastCrawl:
     """An earlier crawl with its parsed files and its verdict."""
 
     crawl: Crawl
@@ -24,12 +24,12 @@ class Earlier:
 @dataclass(frozen=True)
 class Baseline:
     # The earlier days that passed, newest first.
-    history: tuple[Earlier, ...] = ()
+    history: tuple[PastCrawl, ...] = ()
     # The days that were blocked since the last of those, newest first.
-    blocked: tuple[Earlier, ...] = ()
+    blocked: tuple[PastCrawl, ...] = ()
 
     @property
-    def last(self) -> Earlier | None:
+    def last(self) -> PastCrawl | None:
         return self.history[0] if self.history else None
 
     @property

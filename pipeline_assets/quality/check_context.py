@@ -11,7 +11,7 @@ from pipeline_assets.archive.pages import Entry
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.parse.crawl_parser import scan
 from pipeline_assets.parse.parsed_files import ParsedFiles, Summary
-from pipeline_assets.quality.baselines import Baseline, Earlier
+from pipeline_assets.quality.baselines import Baseline, PastCrawl
 from pipeline_assets.quality.known_keys import SEEN, STATUS, Comparison, known_rows
 from pipeline_assets.quality.measures import GROUP, WHOLE
 from pipeline_assets.quality.row_validation import Violations
@@ -33,7 +33,7 @@ class CheckContext:
     summary: Summary
     baseline: Baseline
     # The crawl whose keys and values this one's are compared with.
-    last: Earlier | None
+    last: PastCrawl | None
     violations: Violations
     by_group: bool = False
     # The groups that the source as a whole is checked without.

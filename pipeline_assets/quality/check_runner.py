@@ -37,7 +37,7 @@ _FINDINGS_SHOWN = 6
 _MAX_TOPICS = 2000
 
 
-class Measured:
+class CheckRun:
     """Every check's measures, and those among them that are past their limits."""
 
     def __init__(self, context: CheckContext, absences: Absences) -> None:

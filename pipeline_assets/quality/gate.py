@@ -12,9 +12,9 @@ from pipeline_assets.parse.url_history import LastGood
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.quality.absences import IS_DROPPED, IS_LOST, Absences
 from pipeline_assets.quality.acceptance import fingerprint
-from pipeline_assets.quality.baselines import Baseline, Earlier
+from pipeline_assets.quality.baselines import Baseline, PastCrawl
 from pipeline_assets.quality.check_context import CheckContext
-from pipeline_assets.quality.check_runner import Measured
+from pipeline_assets.quality.check_runner import CheckRun
 from pipeline_assets.quality.checks.null_rate import null_rates
 from pipeline_assets.quality.checks.volume import is_settled
 from pipeline_assets.quality.field_changes import change_rates, uniform_values
@@ -37,7 +37,7 @@ class Gate:
     parse_pool: ParsePool
     progress: Progress
 
-    def verdict(self, crawl: Crawl, baseline: Baseline, earlier_today: Earlier | None) -> Verdict:
+    def verdict(self, crawl: Crawl, baseline: Baseline, earlier_today: PastCrawl | None) -> Verdict:
         """`earlier_today` is the last crawl of the same day that passed."""
         source, parsed = self.ledger.source, self.ledger.parsed(crawl)
         context = self._parse(crawl, baseline, earlier_today)
@@ -49,7 +49,7 @@ class Gate:
         context = replace(context, is_shrink_accepted=bool(waiver and "volume" in waiver.checks))
         context = groups.hold(context, waiver)
         absences = Absences(context)
-        measured = Measured(context, absences)
+        measured = CheckRun(context, absences)
         groups.add_findings(measured, waiver)
         summary = _store_absences(context, absences, earlier_today)
         hidden = hidden_by_lastmod(context)
@@ -73,7 +73,7 @@ class Gate:
         return verdict.model_copy(update={"next_step": advice})
 
     def _parse(
-        self, crawl: Crawl, baseline: Baseline, earlier_today: Earlier | None
+        self, crawl: Crawl, baseline: Baseline, earlier_today: PastCrawl | None
     ) -> CheckContext:
         source, parsed = self.ledger.source, self.ledger.parsed(crawl)
         newest = earlier_today or baseline.last
@@ -93,7 +93,7 @@ class Gate:
 
 
 def _store_absences(
-    context: CheckContext, absences: Absences, earlier_today: Earlier | None
+    context: CheckContext, absences: Absences, earlier_today: PastCrawl | None
 ) -> Summary:
     """Writes what the loader needs beside the rows, and completes the summary with it."""
     parsed, summary, key = context.parsed, context.summary, context.spec.key_columns

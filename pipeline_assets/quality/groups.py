@@ -10,7 +10,7 @@ from pipeline_assets.parse.item_pipeline import REASON
 from pipeline_assets.parse.row_writer import POSITION
 from pipeline_assets.quality.absences import MISSING, Absences
 from pipeline_assets.quality.check_context import HELD_REASON, CheckContext
-from pipeline_assets.quality.check_runner import Measured
+from pipeline_assets.quality.check_runner import CheckRun
 from pipeline_assets.quality.known_keys import STATUS
 from pipeline_assets.quality.measures import GROUP, Measure
 from pipeline_assets.quality.verdicts import Waiver
@@ -28,7 +28,7 @@ class Groups:
             known = by_group.grouped(context.all_known.filter(pl.col(STATUS) != MISSING))
             for frame in (known, by_group.audit, by_group.pages):
                 self._sizes |= Counter(dict(frame.group_by(GROUP).len().collect().rows()))
-            for name, measures in Measured(by_group, Absences(by_group)).failing.items():
+            for name, measures in CheckRun(by_group, Absences(by_group)).failing.items():
                 self._failing[name] = [m for m in measures if m.group in context.groups]
         failed: dict[str, dict[str, None]] = {}
         for name, measures in self._failing.items():
@@ -58,7 +58,7 @@ class Groups:
         }
         return replace(context, summary=summary.model_copy(update=update))
 
-    def add_findings(self, whole: Measured, waiver: Waiver | None) -> None:
+    def add_findings(self, whole: CheckRun, waiver: Waiver | None) -> None:
         held, blocks_day = self.held(waiver), self._blocks_day(waiver)
         for name, measures in self._failing.items():
             reported = {m.topic for m in whole.failing[name]}

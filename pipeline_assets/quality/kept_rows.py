@@ -6,12 +6,12 @@ import polars as pl
 
 from pipeline_assets.parse.crawl_parser import scan
 from pipeline_assets.quality.absences import MISSING, SUDDEN, Absences
-from pipeline_assets.quality.baselines import Earlier
+from pipeline_assets.quality.baselines import PastCrawl
 from pipeline_assets.quality.check_context import CheckContext
 from pipeline_assets.quality.known_keys import DOUBT, LISTS, STATUS
 
 
-def kept_rows(context: CheckContext, earlier: Earlier) -> pl.DataFrame:
+def kept_rows(context: CheckContext, earlier: PastCrawl) -> pl.DataFrame:
     key = context.spec.key_columns
     absent = Absences(replace(context, last=earlier)).to_store(every_key=True)
     is_in_doubt = pl.col(DOUBT).is_not_null() & (pl.col(DOUBT) != SUDDEN)

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from pipeline_assets.page_identity.url_identity import plain_address
+from pipeline_assets.page_identity.url_identity import normalise_url
 from pipeline_assets.parse.parsed_files import ParsedFiles
 from pipeline_assets.quality.known_keys import LISTS
 from pipeline_assets.quality.measures import FEW
@@ -150,7 +150,7 @@ class Lists:
             return False
         if state["has_inert_next"]:
             return not self._has_paged
-        is_read_apart = not state["ending"] and plain_address(state["next_url"]) in self._addresses
+        is_read_apart = not state["ending"] and normalise_url(state["next_url"]) in self._addresses
         return not is_read_apart
 
     @cached_property
@@ -159,7 +159,7 @@ class Lists:
 
     @cached_property
     def _addresses(self) -> set[str]:
-        return set(map(plain_address, self._pages["_url"]))
+        return set(map(normalise_url, self._pages["_url"]))
 
     def doubts_against(
         self, before: "Lists", lost: pl.DataFrame, sizes: Mapping[str, int], may_shrink: bool

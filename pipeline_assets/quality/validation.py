@@ -7,7 +7,7 @@ from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.project.progress import Progress, no_progress
 from pipeline_assets.quality.acceptance import migrate_waiver
-from pipeline_assets.quality.baselines import BASELINE_DAYS, HISTORY_DAYS, Baseline, Earlier
+from pipeline_assets.quality.baselines import BASELINE_DAYS, HISTORY_DAYS, Baseline, PastCrawl
 from pipeline_assets.quality.gate import Gate
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Verdict
@@ -19,7 +19,7 @@ class DayValidator:
     parse_pool: ParsePool
     progress: Progress = no_progress
     # For each day that was looked up, the crawl that represents it.
-    _days: dict[date, Earlier | None] = field(default_factory=dict)
+    _days: dict[date, PastCrawl | None] = field(default_factory=dict)
 
     def validate_day(self, day: date) -> tuple[Crawl, Verdict] | None:
         """Validates the day's latest crawl, and any earlier one whose verdict is stale."""
@@ -27,7 +27,7 @@ class DayValidator:
             return None
         ledger, baseline = self.ledger, self._baseline(day)
         self._days.pop(day, None)
-        passed: Earlier | None = None
+        passed: PastCrawl | None = None
         # A crawl is compared with the one before it, so a new verdict outdates the later ones.
         is_outdated = False
         for crawl in crawls:
@@ -40,7 +40,7 @@ class DayValidator:
                 verdict = gate.verdict(crawl, baseline, passed)
                 ledger.record(crawl, verdict)
             if verdict.passed:
-                passed = Earlier(crawl, ledger.parsed(crawl), verdict)
+                passed = PastCrawl(crawl, ledger.parsed(crawl), verdict)
         assert verdict
         return crawls[-1], verdict
 
@@ -54,8 +54,8 @@ class DayValidator:
 
     def _look_back(self, day: date) -> tuple[Baseline, list[date]]:
         """Also the days that lack a verdict, newest first, as far back as a week of passed ones."""
-        passed: list[Earlier] = []
-        blocked: list[Earlier] = []
+        passed: list[PastCrawl] = []
+        blocked: list[PastCrawl] = []
         unchecked: list[date] = []
         for earlier in (d for d in reversed(self.ledger.archived_days()) if d < day):
             if len(passed) == HISTORY_DAYS:
@@ -71,7 +71,7 @@ class DayValidator:
                 blocked.append(found)
         return Baseline(tuple(passed), tuple(blocked)), unchecked
 
-    def _representative_crawl(self, day: date) -> Earlier | None:
+    def _representative_crawl(self, day: date) -> PastCrawl | None:
         """The day's last crawl that passed, or else its last."""
         if day not in self._days:
             found = None
@@ -80,7 +80,7 @@ class DayValidator:
                 if verdict is None or not self._is_current(crawl, verdict):
                     raise _Unchecked
                 if verdict.passed or not found:
-                    found = Earlier(crawl, self.ledger.parsed(crawl), verdict)
+                    found = PastCrawl(crawl, self.ledger.parsed(crawl), verdict)
                 if verdict.passed:
                     break
             self._days[day] = found

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self, cast
 from pydantic import Field, model_validator
 
 from pipeline_assets.project.secrets import PLACEHOLDER
-from pipeline_assets.sources.base_model import Mistake, Model, Seconds, Texts
+from pipeline_assets.sources.base_model import Model, Seconds, SpecError, Texts
 from pipeline_assets.sources.conditions import check_conditions
 from pipeline_assets.sources.start_spec import WebUrl
 
@@ -25,7 +25,7 @@ class AlertSettings(Model):
         for index, url in enumerate(self.alerts):
             # The URL is not repeated, since it may hold a token.
             if not re.match(r"[A-Za-z0-9]+://", url) and not PLACEHOLDER.match(url):
-                raise Mistake(
+                raise SpecError(
                     "is not an Apprise URL. Write one such as ntfys://TOPIC or ${ALERT_URL}.",
                     "alerts",
                     index,

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_valida
 _SECONDS_PER_UNIT = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
-class Mistake(ValueError):
+class SpecError(ValueError):
     """A validation error. `at` is the path from the validated value to the key at fault."""
 
     def __init__(self, message: str, *at: str | int) -> None:
@@ -41,9 +41,9 @@ class Model(BaseModel):
             known = [field.alias or name for name, field in cls.model_fields.items()]
             for key, value in data.items():
                 if key not in known:
-                    raise Mistake(f"Unknown key `{key}`. {suggestion(key, known)}", key)
+                    raise SpecError(f"Unknown key `{key}`. {suggestion(key, known)}", key)
                 if value is None:
-                    raise Mistake(
+                    raise SpecError(
                         "has no value. Give it one, in quotes if it starts with `#`.", key
                     )
         return data
@@ -57,7 +57,7 @@ def _seconds(value: Any) -> Any:
     if isinstance(value, str):
         match = re.fullmatch(r"(\d*\.?\d+)\s*([a-z]*)", value.strip().lower())
         if not match or (match[2] or "s") not in _SECONDS_PER_UNIT:
-            raise Mistake("is not a duration. Write seconds, such as 0.5, or 30s, 10m, 2h, 1d.")
+            raise SpecError("is not a duration. Write seconds, such as 0.5, or 30s, 10m, 2h, 1d.")
         return float(match[1]) * _SECONDS_PER_UNIT[match[2] or "s"]
     return value
 
@@ -66,7 +66,7 @@ def _share(value: Any) -> Any:
     if isinstance(value, str) and re.fullmatch(r"\d*\.?\d+\s*%", value):
         value = float(value.rstrip("% ")) / 100
     if not isinstance(value, int | float) or not 0 <= value <= 1:
-        raise Mistake("is a share of the rows. Write it from 0 to 1, such as 0.05, or as 5%.")
+        raise SpecError("is a share of the rows. Write it from 0 to 1, such as 0.05, or as 5%.")
     return value
 
 

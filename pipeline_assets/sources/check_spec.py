@@ -4,7 +4,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from pipeline_assets.sources.base_model import Mistake, Model, Share
+from pipeline_assets.sources.base_model import Model, Share, SpecError
 
 
 class Check(Model):
@@ -22,7 +22,7 @@ class VolumeCheck(Check):
     @model_validator(mode="after")
     def _in_order(self) -> Self:
         if self.min is not None and self.max is not None and self.min > self.max:
-            raise Mistake(f"is above `max` ({self.max}). Swap them.", "min")
+            raise SpecError(f"is above `max` ({self.max}). Swap them.", "min")
         return self
 
 

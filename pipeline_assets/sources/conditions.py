@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from pipeline_assets.sources.base_model import Mistake, suggestion
+from pipeline_assets.sources.base_model import SpecError, suggestion
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -23,7 +23,7 @@ def check_conditions(
     for name, condition in conditions.items():
         # A transform may add columns that the file does not name.
         if fault := _fault(condition, columns, names_all=not spec.transform):
-            raise Mistake(fault, key, name)
+            raise SpecError(fault, key, name)
 
 
 def words_in(condition: str) -> set[str]:

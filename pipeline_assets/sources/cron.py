@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 from cronsim import CronSim, CronSimError
 from pydantic import AfterValidator
 
-from pipeline_assets.sources.base_model import Mistake
+from pipeline_assets.sources.base_model import SpecError
 
 _CLOCK_CHANGE = timedelta(hours=2)
 
@@ -25,7 +25,7 @@ def _schedule(written: str) -> str:
             return line
     except CronSimError:
         pass
-    raise Mistake(
+    raise SpecError(
         f"`{written}` is not a schedule. Write daily, hourly, or a cron line of minute, hour, "
         'day, month and weekday, such as "17 6 * * *".'
     )

@@ -3,7 +3,7 @@
 from pydantic import Field, field_validator
 
 from pipeline_assets.project.secrets import PLACEHOLDER
-from pipeline_assets.sources.base_model import Mistake, Model, Texts
+from pipeline_assets.sources.base_model import Model, SpecError, Texts
 
 TARGET_FORMS = (
     "Write postgresql://HOST/DATABASE, mongodb://HOST/DATABASE, sqlite:///FILE, "
@@ -40,7 +40,7 @@ class DeliverySettings(Model):
         # No message quotes the URL, which may hold a password.
         for index, url in enumerate(urls):
             if not (PLACEHOLDER.match(url) or target_kind(url)):
-                raise Mistake(f"is not a target. {TARGET_FORMS}", index)
+                raise SpecError(f"is not a target. {TARGET_FORMS}", index)
             if url in urls[:index]:
-                raise Mistake("lists a target twice. Remove one.", index)
+                raise SpecError("lists a target twice. Remove one.", index)
         return urls

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from pipeline_assets.sources.base_model import Mistake, Model, Seconds, Texts, as_list
+from pipeline_assets.sources.base_model import Model, Seconds, SpecError, Texts, as_list
 from pipeline_assets.sources.selector_spec import BrowserCss, Selectors
 from pipeline_assets.sources.start_spec import WebUrl
 
@@ -17,7 +17,7 @@ HARMLESS_HEADERS = ("user-agent", "accept", "accept-language")
 
 def _country(code: str) -> str:
     if not re.fullmatch("[A-Za-z]{2}", code):
-        raise Mistake(f"`{code}` is not a country code. Write two letters, such as US or DE.")
+        raise SpecError(f"`{code}` is not a country code. Write two letters, such as US or DE.")
     return code.upper()
 
 
@@ -71,10 +71,10 @@ class Fetch(Rendering):
             if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or re.search(
                 r"[\x00-\x1f]", value
             ):
-                raise Mistake("is not an HTTP header. Write `Name: value`.", "headers", name)
+                raise SpecError("is not an HTTP header. Write `Name: value`.", "headers", name)
         for host in self.hosts:
             if "/" in host:
-                raise Mistake(f"`{host}` is not a host. Leave out the scheme and path.", "hosts")
+                raise SpecError(f"`{host}` is not a host. Leave out the scheme and path.", "hosts")
         return self
 
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from pipeline_assets.sources.base_model import Mistake, Share, as_list
+from pipeline_assets.sources.base_model import Share, SpecError, as_list
 from pipeline_assets.sources.locale_names import Currency, is_currency
 from pipeline_assets.sources.selector_spec import Selector, Selectors, WrittenSelectors
 
@@ -79,31 +79,31 @@ class FieldSpec(Selector):
     @model_validator(mode="after")
     def _options_fit(self) -> Self:
         if self.select and self.selects:
-            raise Mistake("has `select` and another selector. Move that into the list.", "select")
+            raise SpecError("has `select` and another selector. Move that into the list.", "select")
         for option, types in _OPTION_NEEDS_TYPE.items():
             if getattr(self, option) not in (None, ()) and self.type not in types:
                 needed = " or ".join(f"`type: {name}`" for name in types)
-                raise Mistake(f"needs {needed}.", option.removesuffix("_from"))
+                raise SpecError(f"needs {needed}.", option.removesuffix("_from"))
         if self.min is not None and self.max is not None and self.min > self.max:
-            raise Mistake(f"is above `max` ({self.max}). Swap them.", "min")
+            raise SpecError(f"is above `max` ({self.max}). Swap them.", "min")
         for value in self.one_of:
             if isinstance(value, bool):
-                raise Mistake("has a true or false. Put that word in quotes.", "one_of")
+                raise SpecError("has a true or false. Put that word in quotes.", "one_of")
             if self.type in NUMERIC_TYPES and not re.fullmatch(r"-?\d+(\.\d+)?", str(value)):
-                raise Mistake(f"has `{value}`, which is not a number.", "one_of")
+                raise SpecError(f"has `{value}`, which is not a number.", "one_of")
         if self.many and self.type == "price":
-            raise Mistake("cannot list prices. Use `each` to give each price a row.", "many")
+            raise SpecError("cannot list prices. Use `each` to give each price a row.", "many")
         if self.many and self.contains is not None:
-            raise Mistake("does not go with `contains`, which looks at every match.", "many")
+            raise SpecError("does not go with `contains`, which looks at every match.", "many")
         if any(selector.schema_name == "variants" for selector in self.selectors):
-            raise Mistake("`variants` gives rows. Write `each: {schema: variants}`.", "schema")
+            raise SpecError("`variants` gives rows. Write `each: {schema: variants}`.", "schema")
         return self
 
 
 def expand_field(value: Any) -> Any:
     """Expand a field's shorthands, and separate literals from selectors."""
     if value is None:
-        raise Mistake("has no selector. Give it one, in quotes if it starts with `#`.")
+        raise SpecError("has no selector. Give it one, in quotes if it starts with `#`.")
     if not isinstance(value, dict):
         return {"select": value}
     field = dict(value)
@@ -124,7 +124,7 @@ def expand_field(value: Any) -> Any:
 
 def _field_name(name: str) -> str:
     if not name.isidentifier() or name.startswith("_"):
-        raise Mistake(
+        raise SpecError(
             f"`{name}` cannot name a column. Use letters, digits and `_`, starting with a letter."
         )
     return name

@@ -10,7 +10,7 @@ from pydantic_core import ErrorDetails
 
 from pipeline_assets.project.errors import SourceError, UsageError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.sources.base_model import Mistake, suggestion
+from pipeline_assets.sources.base_model import SpecError, suggestion
 from pipeline_assets.sources.source import Source
 from pipeline_assets.sources.spec import Spec
 from pipeline_assets.sources.yaml_file import Location, YamlFile, read_yaml
@@ -102,7 +102,7 @@ def _load(project: Project, path: Path, siblings: list[Path], defaults: YamlFile
     except ValidationError as error:
         messages = (_located(*_describe(detail), file, defaults) for detail in _causes(error))
         raise SourceError("\n".join(dict.fromkeys(messages))) from None
-    except Mistake as mistake:
+    except SpecError as mistake:
         raise SourceError(_located(mistake.at, str(mistake), file, defaults)) from None
     return source
 
@@ -112,9 +112,9 @@ def _check_name(path: Path, siblings: list[Path], label: str) -> None:
         raise SourceError(f"{label}: Rename the file, using only a-z, digits, `_` and `-`.")
     if path.stem.lower() in _RESERVED:
         raise SourceError(f"{label}: DuckDB reserves the name `{path.stem}`. Rename the file.")
-    own = path.stem.lower().replace("-", "_")
+    given = path.stem.lower().replace("-", "_")
     for other in siblings[: siblings.index(path)]:
-        if other.stem.lower().replace("-", "_") == own:
+        if other.stem.lower().replace("-", "_") == given:
             raise SourceError(f"{label}: Its name is too like {other.name}. Rename one of them.")
 
 
@@ -122,17 +122,17 @@ def _check_named_files(source: Source) -> None:
     for index, start in enumerate(source.spec.start):
         if start.file and not source.find_file(start.file):
             message = f"`{start.file}` is in neither sources/ nor the project folder."
-            raise Mistake(message, "start", index, "file")
+            raise SpecError(message, "start", index, "file")
     for key in ("transform", "pandera"):
         if (reference := getattr(source.spec, key)) and not source.module_file(reference):
             module = reference.partition(":")[0]
-            raise Mistake(f"There is no module `{module}` in the project folder.", key)
+            raise SpecError(f"There is no module `{module}` in the project folder.", key)
 
 
-def _over(defaults: Any, own: Any) -> Any:
-    if not (isinstance(defaults, dict) and isinstance(own, dict)):
-        return own
-    return defaults | {key: _over(defaults.get(key), value) for key, value in own.items()}
+def _over(defaults: Any, given: Any) -> Any:
+    if not (isinstance(defaults, dict) and isinstance(given, dict)):
+        return given
+    return defaults | {key: _over(defaults.get(key), value) for key, value in given.items()}
 
 
 def _causes(error: ValidationError) -> list[ErrorDetails]:
@@ -143,7 +143,7 @@ def _causes(error: ValidationError) -> list[ErrorDetails]:
 
 def _describe(detail: ErrorDetails) -> tuple[Location, str]:
     location, context = detail["loc"], detail.get("ctx", {})
-    if isinstance(mistake := context.get("error"), Mistake):
+    if isinstance(mistake := context.get("error"), SpecError):
         return (*location, *mistake.at), str(mistake)
     if detail["type"] == "missing":
         return location[:-1], f"needs `{location[-1]}`. Add it."

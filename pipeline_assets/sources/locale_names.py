@@ -7,7 +7,7 @@ from babel import Locale, UnknownLocaleError
 from babel.numbers import list_currencies
 from pydantic import AfterValidator
 
-from pipeline_assets.sources.base_model import Mistake, suggestion
+from pipeline_assets.sources.base_model import SpecError, suggestion
 
 
 def is_currency(value: object) -> bool:
@@ -19,7 +19,7 @@ def is_currency(value: object) -> bool:
 
 def _currency(code: str) -> str:
     if code.upper() not in list_currencies():
-        raise Mistake(f"`{code}` is not an ISO 4217 code. Write one such as USD, EUR or GBP.")
+        raise SpecError(f"`{code}` is not an ISO 4217 code. Write one such as USD, EUR or GBP.")
     return code.upper()
 
 
@@ -27,7 +27,7 @@ def _locale(name: str) -> str:
     try:
         return str(Locale.parse(name.replace("-", "_")))
     except (UnknownLocaleError, ValueError):
-        raise Mistake(f"`{name}` is not a locale. Write one such as en_GB or de_DE.") from None
+        raise SpecError(f"`{name}` is not a locale. Write one such as en_GB or de_DE.") from None
 
 
 def _timezone(name: str) -> str:
@@ -39,7 +39,7 @@ def _timezone(name: str) -> str:
         return zones[name.lower()]
     hint = suggestion(name, zones.values())
     example = "Write one such as Europe/Berlin."
-    raise Mistake(f"`{name}` is not a time zone. {hint if hint.endswith('?') else example}")
+    raise SpecError(f"`{name}` is not a time zone. {hint if hint.endswith('?') else example}")
 
 
 Currency = Annotated[str, AfterValidator(_currency)]

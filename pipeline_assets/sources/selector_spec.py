@@ -8,7 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pipeline_assets.extract.html.css import css_fault
 from pipeline_assets.extract.html.xpath import xpath_fault
-from pipeline_assets.sources.base_model import Mistake, Model, as_list
+from pipeline_assets.sources.base_model import Model, SpecError, as_list
 
 SchemaName = Literal[
     "name", "price", "list_price", "currency", "sku", "gtin", "mpn", "brand", "availability",
@@ -34,22 +34,22 @@ def _css(written: str) -> str:
     # A pasted no-break space would become part of a class name.
     css = re.sub(r"""("[^"]*"|'[^']*')|\xa0""", lambda match: match[1] or " ", written)
     if fault := css_fault(css):
-        raise Mistake(f"`{css}` is not CSS: {fault}.{_looks_like_xpath(css)}")
+        raise SpecError(f"`{css}` is not CSS: {fault}.{_looks_like_xpath(css)}")
     return css
 
 
 def _browser_css(css: str) -> str:
     if fault := css_fault(css):
-        raise Mistake(f"`{css}` is not CSS: {fault}.")
+        raise SpecError(f"`{css}` is not CSS: {fault}.")
     if extension := re.search(r"::text|::attr|:contains", css):
-        raise Mistake(f"is read by a browser, which has no `{extension[0]}`. Select an element.")
+        raise SpecError(f"is read by a browser, which has no `{extension[0]}`. Select an element.")
     return css
 
 
 def _xpath(xpath: str) -> str:
     if fault := xpath_fault(xpath):
         hint = " Leave the namespace prefix out." if "namespace" in fault else ""
-        raise Mistake(f"`{xpath}` is not XPath 1.0: {fault}.{hint}")
+        raise SpecError(f"`{xpath}` is not XPath 1.0: {fault}.{hint}")
     return xpath
 
 
@@ -57,13 +57,13 @@ def _regex(pattern: str) -> str:
     try:
         re.compile(pattern)
     except re.error as error:
-        raise Mistake(f"`{pattern}` is not a regular expression: {error}.") from None
+        raise SpecError(f"`{pattern}` is not a regular expression: {error}.") from None
     return pattern
 
 
 def _jmespath(expression: str) -> str:
     if fault := jmespath_fault(expression):
-        raise Mistake(f"`{expression}` is not JMESPath: {fault}.")
+        raise SpecError(f"`{expression}` is not JMESPath: {fault}.")
     return expression
 
 
@@ -107,7 +107,7 @@ class Selector(Model):
         starts = ("query", "css", "xpath", "column", "header", "schema_name")
         given = [name.removesuffix("_name") for name in starts if getattr(self, name)]
         if len(given) > 1:
-            raise Mistake(
+            raise SpecError(
                 f"has both `{given[0]}` and `{given[1]}`. Keep one, or write a list of selectors.",
                 given[1],
             )
@@ -120,7 +120,7 @@ def _expand_shorthand(value: Any) -> Any:
 
 def _all_select(selectors: tuple[Selector, ...]) -> tuple[Selector, ...]:
     if not selectors or not all(selector.selects for selector in selectors):
-        raise Mistake("selects nothing. Give it CSS, or a mapping with `css` or `xpath`.")
+        raise SpecError("selects nothing. Give it CSS, or a mapping with `css` or `xpath`.")
     return selectors
 
 

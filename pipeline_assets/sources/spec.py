@@ -10,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 
 from pipeline_assets.project.secrets import names_in
 from pipeline_assets.sources.alert_spec import AlertSettings
-from pipeline_assets.sources.base_model import Mistake, Model, Texts, as_list, suggestion
+from pipeline_assets.sources.base_model import Model, SpecError, Texts, as_list, suggestion
 from pipeline_assets.sources.check_spec import Checks
 from pipeline_assets.sources.conditions import check_conditions
 from pipeline_assets.sources.cron import Schedule
@@ -57,9 +57,9 @@ class Follow(Level):
     def _paged_only_if_fetched(self) -> Self:
         for key in ("next", "total", "via", "fetch"):
             if getattr(self, key) and not self.link:
-                raise Mistake("needs a `link` beside it, or belongs one level up.", key)
+                raise SpecError("needs a `link` beside it, or belongs one level up.", key)
         if self.via and self.fetch and "via" in self.fetch.model_fields_set:
-            raise Mistake("is also under `fetch`. Keep one.", "via")
+            raise SpecError("is also under `fetch`. Keep one.", "via")
         return self
 
 
@@ -194,7 +194,7 @@ class Spec(AlertSettings, DeliverySettings, Level):
                     return key
         elif key and all(isinstance(name, str) for name in as_list(key)):
             return key
-        raise Mistake("must be a field, a list of fields, `_url`, or {any: [...]}.")
+        raise SpecError("must be a field, a list of fields, `_url`, or {any: [...]}.")
 
     @model_validator(mode="before")
     @classmethod
@@ -218,20 +218,22 @@ class Spec(AlertSettings, DeliverySettings, Level):
             for name, field in level.fields.items():
                 at = (*["follow"] * depth, "fields", name)
                 if not field.selectors and field.default is None and not self.transform:
-                    raise Mistake("has no selector. Add `css`, `xpath` or `schema`.", *at)
+                    raise SpecError("has no selector. Add `css`, `xpath` or `schema`.", *at)
                 for column in field.column_names(name):
                     if column.lower() in taken:
-                        raise Mistake(f"makes a second column `{column}`. Rename one.", *at)
+                        raise SpecError(f"makes a second column `{column}`. Rename one.", *at)
                     taken.add(column.lower())
         if not taken:
-            raise Mistake("has no `fields`. Add one, such as `fields: {title: h1}`.")
+            raise SpecError("has no `fields`. Add one, such as `fields: {title: h1}`.")
         for host, site in self.sites.items():
             for name, field in site.fields.items():
                 usual = self.all_fields[name]
                 if (field.type, field.many) != (usual.type, usual.many):
-                    raise Mistake("cannot change the field's type.", "sites", host, "fields", name)
+                    raise SpecError(
+                        "cannot change the field's type.", "sites", host, "fields", name
+                    )
                 if field.one_of != usual.one_of:
-                    raise Mistake(
+                    raise SpecError(
                         "cannot change `one_of`. Use `map`.", "sites", host, "fields", name
                     )
         return self
@@ -239,29 +241,29 @@ class Spec(AlertSettings, DeliverySettings, Level):
     @model_validator(mode="after")
     def _key_names_fields(self) -> Self:
         if self.key is None and self._gives_several_rows_a_page():
-            raise Mistake("needs a `key`: the field or fields that tell one row from another.")
+            raise SpecError("needs a `key`: the field or fields that tell one row from another.")
         known = [*self.column_names(), "_url"]
         for choice in self.key_choices:
             if len(set(choice)) < len(choice):
-                raise Mistake("names a field twice. Remove one.", "key")
+                raise SpecError("names a field twice. Remove one.", "key")
             for name in choice:
                 if name not in known:
-                    raise Mistake(f"`{name}` is not a field. {suggestion(name, known)}", "key")
+                    raise SpecError(f"`{name}` is not a field. {suggestion(name, known)}", "key")
                 if name in self.all_fields and self.all_fields[name].many:
-                    raise Mistake(f"`{name}` is a list. Choose a single value.", "key")
+                    raise SpecError(f"`{name}` is a list. Choose a single value.", "key")
         return self
 
     @model_validator(mode="after")
     def _checks_can_run(self) -> Self:
         for name in self.rules:
             if not re.fullmatch("[A-Za-z0-9_]+", name):
-                raise Mistake("cannot name a check. Use a-z, digits and `_`.", "rules", name)
+                raise SpecError("cannot name a check. Use a-z, digits and `_`.", "rules", name)
             if name in Checks.model_fields:
-                raise Mistake("is the name of a built-in check. Choose another.", "rules", name)
+                raise SpecError("is the name of a built-in check. Choose another.", "rules", name)
         check_conditions(self, "rules", self.rules)
         singles = [name for name, field in self.all_fields.items() if not field.many]
         if (by := self.checks.by) and by not in singles:
-            raise Mistake(
+            raise SpecError(
                 f"`{by}` is not a single field. {suggestion(by, singles)}", "checks", "by"
             )
         return self
@@ -274,27 +276,27 @@ class Spec(AlertSettings, DeliverySettings, Level):
                 for below in self.levels[depth:]
             ):
                 at = (*["follow"] * depth, "total")
-                raise Mistake("counts a list, so it needs `each` or a `follow` beside it.", *at)
+                raise SpecError("counts a list, so it needs `each` or a `follow` beside it.", *at)
         return self
 
     @model_validator(mode="after")
     def _placeholders_get_filled(self) -> Self:
         used = self.placeholders
         if self.first_page is not None and "page" not in used:
-            raise Mistake("does nothing until `start` has {page}.", "first_page")
+            raise SpecError("does nothing until `start` has {page}.", "first_page")
         if "cursor" in used and not self.next:
-            raise Mistake("has {cursor}, so add a `next` that selects the next cursor.", "start")
+            raise SpecError("has {cursor}, so add a `next` that selects the next cursor.", "start")
         if "watermark" in used and not self.incremental:
-            raise Mistake("has {watermark}, so add `incremental: {field, initial}`.", "start")
+            raise SpecError("has {watermark}, so add `incremental: {field, initial}`.", "start")
         if self.incremental:
             if "watermark" not in used:
-                raise Mistake("does nothing until `start` has {watermark}.", "incremental")
+                raise SpecError("does nothing until `start` has {watermark}.", "incremental")
             name = self.incremental.field
             if name not in self.all_fields or self.all_fields[name].many:
                 hint = suggestion(name, (n for n, f in self.all_fields.items() if not f.many))
-                raise Mistake(f"`{name}` is not a single field. {hint}", "incremental", "field")
+                raise SpecError(f"`{name}` is not a single field. {hint}", "incremental", "field")
             if self.incremental.overlap and self.all_fields[name].type == "text":
-                raise Mistake(
+                raise SpecError(
                     f"needs `{name}` to have a number or date type.", "incremental", "overlap"
                 )
         return self
@@ -304,13 +306,15 @@ class Spec(AlertSettings, DeliverySettings, Level):
         vias = {rendering.via for rendering in self.renderings}
         misplaced = any(level.extends and level.via != "browser" for level in self.renderings)
         if misplaced or (self.fetch.extends and "browser" not in vias):
-            raise Mistake("has `scroll` or `load_more`, which need `via: browser` on their level.")
+            raise SpecError(
+                "has `scroll` or `load_more`, which need `via: browser` on their level."
+            )
         if len(vias & API_KEY_NAMES.keys()) > 1:
-            raise Mistake("uses two scraping APIs. Choose one.")
+            raise SpecError("uses two scraping APIs. Choose one.")
         if self.fetch.via == self.api:
             for index, start in enumerate(self.start):
                 if start.url and (names_in(start.url) or start.form or start.json_body is not None):
-                    raise Mistake(
+                    raise SpecError(
                         f"has a secret or a POST, and neither is sent to {self.api}. "
                         "Fetch it directly, and put `via` on the `follow` level.",
                         "start",
@@ -319,10 +323,10 @@ class Spec(AlertSettings, DeliverySettings, Level):
         if vias == {self.api}:
             unsent = f"is for the site alone, and is never sent to {self.api}. Use `via: browser`."
             if self.login:
-                raise Mistake(unsent, "login")
+                raise SpecError(unsent, "login")
             for name in self.fetch.headers:
                 if name.lower() not in HARMLESS_HEADERS:
-                    raise Mistake(unsent, "fetch", "headers", name)
+                    raise SpecError(unsent, "fetch", "headers", name)
         return self
 
     def _gives_several_rows_a_page(self) -> bool:
@@ -344,7 +348,7 @@ def _completed(overrides: dict[str, Any], written: dict[str, Any], host: str) ->
     for name, override in overrides.items():
         if name not in written:
             hint = suggestion(name, written)
-            raise Mistake(f"is not a field of the source. {hint}", "sites", host, "fields", name)
+            raise SpecError(f"is not a field of the source. {hint}", "sites", host, "fields", name)
         usual, changes = expand_field(written[name]), expand_field(override)
         replaced = set(SELECTOR_KEYS) if changes.keys() & SELECTOR_KEYS else set()
         for option in ("currency", "minor_units"):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self, TypeGuard
 from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, model_validator
 
 from pipeline_assets.project.secrets import PLACEHOLDER
-from pipeline_assets.sources.base_model import Mistake, Model, as_list, suggestion
+from pipeline_assets.sources.base_model import Model, SpecError, as_list, suggestion
 from pipeline_assets.sources.selector_spec import Regex
 
 PLACEHOLDER_NAMES = ("date", "page", "cursor", "watermark")
@@ -30,10 +30,12 @@ def _protect_selections(body: JsonValue) -> JsonValue:
 def _web_url(url: str) -> str:
     url = url.strip()
     if not re.match(r"https?://[^\s/?#]", url, re.IGNORECASE) and not PLACEHOLDER.match(url):
-        raise Mistake(f"`{url}` is not a web address. Begin it with https:// or http://.")
+        raise SpecError(f"`{url}` is not a web address. Begin it with https:// or http://.")
     for name in re.findall(r"(?<!\$)\{(\w+)\}", url):
         if name not in PLACEHOLDER_NAMES:
-            raise Mistake(f"`{{{name}}}` is no placeholder. {suggestion(name, PLACEHOLDER_NAMES)}")
+            raise SpecError(
+                f"`{{{name}}}` is no placeholder. {suggestion(name, PLACEHOLDER_NAMES)}"
+            )
     return url
 
 
@@ -61,15 +63,15 @@ class Start(Model):
     @model_validator(mode="after")
     def _one_kind(self) -> Self:
         if sum(value is not None for value in (self.url, self.sitemap, self.file)) != 1:
-            raise Mistake("needs exactly one of `url`, `sitemap` and `file`.")
+            raise SpecError("needs exactly one of `url`, `sitemap` and `file`.")
         bodies = sum(body is not None for body in (self.json_body, self.form))
         if bodies > (self.url is not None):
-            raise Mistake("takes either `json` or `form`, and only together with `url`.")
+            raise SpecError("takes either `json` or `form`, and only together with `url`.")
         if self.match and not self.sitemap:
-            raise Mistake("only filters a `sitemap`.", "match")
+            raise SpecError("only filters a `sitemap`.", "match")
         paging = self.placeholders & {"page", "cursor"}
         if len(paging) > (self.url is not None):
-            raise Mistake("takes either {page} or {cursor}, and only together with `url`.")
+            raise SpecError("takes either {page} or {cursor}, and only together with `url`.")
         return self
 
 

@@ -60,7 +60,7 @@ def file_sizes(folder: Path) -> dict[Path, int]:
     sizes = {path: path.stat().st_size for path in folder.glob("*")}
     if place := place_of(folder):
         listed = place[0].files(place[1]).items()
-        sizes |= {folder / name.rpartition("/")[2]: own.size for name, own in listed}
+        sizes |= {folder / name.rpartition("/")[2]: listing.size for name, listing in listed}
     return sizes
 
 

@@ -74,8 +74,8 @@ def pull_source(project: Project, source: str) -> None:
 def pull(folder: Path) -> None:
     bucket, prefix = stored_place(folder)
     listed = {
-        folder / name.removeprefix(f"{prefix}/"): (name, own.etag)
-        for name, own in bucket.files(prefix).items()
+        folder / name.removeprefix(f"{prefix}/"): (name, listing.etag)
+        for name, listing in bucket.files(prefix).items()
         if ".." not in name.split("/") and "//" not in name
     }
     stale = (p for p, (_, etag) in listed.items() if not is_bulk(p) and not _is_current(p, etag))

@@ -15,7 +15,7 @@ from pipeline_assets.warehouse.load_gate import DayStatus
 _ROW_GROUP_SIZE = 122_880
 
 
-def unrepeated_texts(ledger: Ledger, statuses: Iterable[DayStatus]) -> frozenset[str]:
+def high_cardinality_columns(ledger: Ledger, statuses: Iterable[DayStatus]) -> frozenset[str]:
     """The first day's mostly unique text columns. Empty for a small source."""
     if not (crawl := next((status.loadable[0] for status in statuses if status.loadable), None)):
         return frozenset()

@@ -10,7 +10,7 @@ from pipeline_assets.quality.verdicts import Receipt, Verdict
 from pipeline_assets.sources.source import digest_of
 from pipeline_assets.storage.store import discard
 from pipeline_assets.warehouse import tables
-from pipeline_assets.warehouse.compression import unrepeated_texts
+from pipeline_assets.warehouse.compression import high_cardinality_columns
 from pipeline_assets.warehouse.connection import Connect, transaction
 from pipeline_assets.warehouse.layout import Layout
 from pipeline_assets.warehouse.load_gate import CheckedCrawl, DayStatus, day_status
@@ -30,7 +30,9 @@ def load_days(
         wanted, stored = wanted_layout(ledger, statuses), tables.stored_layout(schema)
         since = None
         if stored is None or not tables.loaded_days(schema):
-            layout = tables.create_tables(schema, wanted, unrepeated_texts(ledger, statuses))
+            layout = tables.create_tables(
+                schema, wanted, high_cardinality_columns(ledger, statuses)
+            )
             since = date.min
         elif any(status.loadable for status in statuses):
             layout = tables.grow_tables(schema, stored, wanted, source)

@@ -15,14 +15,16 @@ from pipeline_assets.warehouse.source_schema import Schema
 
 
 @dataclass(frozen=True)
-class Pruning:
+class PruneResult:
     days: list[date]
     freed_bytes: int
     # Old enough to go, but their rows have not reached the warehouse.
     never_loaded: list[date]
 
 
-def prune(source: Source, keep_days: int, on_wait: Callable[[str], None], dry_run: bool) -> Pruning:
+def prune(
+    source: Source, keep_days: int, on_wait: Callable[[str], None], dry_run: bool
+) -> PruneResult:
     """The caller holds the source's lock."""
     ledger, archive = Ledger.of(source), source.project.archive(source.name)
     loaded, key_choices = _in_warehouse(source, on_wait)
@@ -39,7 +41,7 @@ def prune(source: Source, keep_days: int, on_wait: Callable[[str], None], dry_ru
         for crawl in (crawl for day in days for crawl in ledger.crawls(day)):
             mark_pruned(crawl, key_choices)
         discard(*files)
-    return Pruning(days, sum(files.values()), sorted(set(old).difference(days)))
+    return PruneResult(days, sum(files.values()), sorted(set(old).difference(days)))
 
 
 def _in_warehouse(

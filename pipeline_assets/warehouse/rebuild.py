@@ -15,7 +15,7 @@ from pipeline_assets.quality.validation import DayValidator
 from pipeline_assets.sources.source import Source
 from pipeline_assets.storage.store import share
 from pipeline_assets.warehouse import tables
-from pipeline_assets.warehouse.compression import unrepeated_texts
+from pipeline_assets.warehouse.compression import high_cardinality_columns
 from pipeline_assets.warehouse.connection import Connect, transaction
 from pipeline_assets.warehouse.layout import Layout, LayoutChanged
 from pipeline_assets.warehouse.load import wanted_layout, write_days, write_receipts
@@ -60,7 +60,7 @@ def rebuild(
         )
     shutil.rmtree(aside.folder, ignore_errors=True)
     try:
-        with ParsePool(source, afresh=True) as parse_pool:
+        with ParsePool(source, clear_cache=True) as parse_pool:
             validator = DayValidator(aside, parse_pool)
             for done, day in enumerate(days):
                 progress("rebuilding", done, len(days))
@@ -90,14 +90,14 @@ def _swap_tables(
     kept = [day for day in lost if day not in by_day or _cannot_be_replayed(by_day[day])]
     missing = set(aside.archived_days()).difference(by_day, lost)
     remembered = (day_status(aside, day, include_pruned=True) for day in sorted(missing))
-    pruned = [own for own in remembered if own.loadable]
-    restored = [own for own in pruned if _fits(own, wanted_layout(aside, statuses))]
+    pruned = [entry for entry in remembered if entry.loadable]
+    restored = [entry for entry in pruned if _fits(entry, wanted_layout(aside, statuses))]
     wanted = wanted_layout(aside, statuses + restored)
     layout = _layout_that_keeps_days(schema, wanted, source) if kept else None
     kept = kept if layout else []
     dropped = [day for day in lost if day not in kept]
     receipt = Ledger.of(source).receipt
-    dropped += [own.day for own in pruned if own not in restored and receipt(own.day)]
+    dropped += [entry.day for entry in pruned if entry not in restored and receipt(entry.day)]
     if dropped and not drop_blocked:
         raise Blocked(_refusal(source, dropped, by_day))
 
@@ -106,9 +106,11 @@ def _swap_tables(
         schema.run(
             "clear_day.sql", tables=tables.FACT_TABLES + tables.LOG_TABLES, day=sql_date(day)
         )
-    layout = layout or tables.create_tables(schema, wanted, unrepeated_texts(aside, statuses))
+    layout = layout or tables.create_tables(
+        schema, wanted, high_cardinality_columns(aside, statuses)
+    )
     write_days(schema, layout, aside, statuses + restored, since=date.min)
-    return Rebuilt(statuses, sorted([*kept, *(own.day for own in restored)]), dropped, restored)
+    return Rebuilt(statuses, sorted([*kept, *(entry.day for entry in restored)]), dropped, restored)
 
 
 def _fits(pruned: DayStatus, wanted: Layout) -> bool:

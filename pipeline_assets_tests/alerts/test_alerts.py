@@ -42,7 +42,7 @@ def test_an_incident_is_one_alert_and_one_recovery(folder, site, receiver):
 
     folder.archive(days_ago(2), site.url, listing(stock(20)))
     folder.cli("run", "--day", days_ago(2))
-    assert len(receiver.alerts) == 1, "loading an old day mends nothing"
+    assert len(receiver.alerts) == 1, "loading an old day fixes nothing"
 
     site.pages = listing(stock(20))
     folder.cli("run")
@@ -142,9 +142,9 @@ def test_a_mistake_is_found_by_check(folder, site, keys, message):
     assert "shop.yaml:9" in error and message in error
 
 
-def test_definitions_do_not_import_the_senders_or_the_charts(folder, receiver):
+def test_definitions_do_not_import_the_senders_or_polars(folder, receiver):
     code = (
-        "import sys, pipeline_assets.definitions; print({'apprise', 'plotly'} & set(sys.modules))"
+        "import sys, pipeline_assets.definitions; print({'apprise', 'polars'} & set(sys.modules))"
     )
     done = subprocess.run([sys.executable, "-c", code], env=folder.environment, capture_output=True)
     assert done.stdout.strip() == b"set()", done.stderr

@@ -57,7 +57,7 @@ class Dagster:
         self.page.goto(f"http://127.0.0.1:{self.port}{path}")
 
     def click(self, name, **options):
-        self.page.get_by_role("button", name=re.compile(f"^{name}")).last.click(**options)
+        self.page.get_by_role("button", name=name).last.click(**options)
 
     def shows(self, *texts):
         for text in texts:

@@ -93,8 +93,8 @@ def _name(element: Element) -> str:
 
 
 def _is_taken(element: Element, card: Scope, fields: dict[str, YamlValue]) -> bool:
-    for slot in map(slot_of, fields.values()):
-        [matches] = matches_of(slot.selectors, [card])
+    for ref in map(slot_of, fields.values()):
+        [matches] = matches_of(ref.selectors, [card])
         if any(match is element or match in element.iterancestors() for match in matches):
             return True
     return False

@@ -13,7 +13,7 @@ from pipeline_assets.authoring.new.page_fetcher import PageFetcher
 from pipeline_assets.authoring.new.page_kinds import draft_source
 from pipeline_assets.authoring.trial import with_one_retry
 from pipeline_assets.authoring.yaml_text import flow_yaml
-from pipeline_assets.crawl.page_client import NoPage, fetching
+from pipeline_assets.crawl.page_client import NoPage, open_page_client
 from pipeline_assets.extract.urls import is_web
 from pipeline_assets.frontier.seeds import masks_of, request_of, resolve_seeds
 from pipeline_assets.project.errors import PipelineError, SourceError, UsageError
@@ -41,7 +41,7 @@ def create_source(project: Project, name: str, url: str, examples: Sequence[Exam
     blank = with_one_retry(_load_text(project, name, minimal))
     masks = masks_of(blank)
     first = request_of(resolve_seeds(blank, blank.today())[0], masks).url
-    with fetching(blank) as fetch_one:
+    with open_page_client(blank) as fetch_one:
         try:
             fetcher = PageFetcher(fetch_one, masks, first)
         except NoPage as error:

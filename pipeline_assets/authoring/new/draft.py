@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
-from pipeline_assets.authoring.repair.selector_refs import Slot, Value
+from pipeline_assets.authoring.repair.selector_refs import SelectorRef, Value
 from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.authoring.yaml_text import flow_yaml
-from pipeline_assets.extract.converters import Conventions
+from pipeline_assets.extract.converters import LocaleSettings
 from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.sources.field_spec import FieldSpec, expand_field
 
@@ -47,14 +47,14 @@ def written_field(paths: Sequence[SelectorPath], **options: Any) -> YamlValue:
     return ({"select": selectors[0]} if isinstance(selectors[0], str) else selectors[0]) | options
 
 
-def slot_of(written: YamlValue, name: str = "") -> Slot:
+def slot_of(written: YamlValue, name: str = "") -> SelectorRef:
     spec = FieldSpec.model_validate(expand_field(written))
-    return Slot((name,), "field", spec.selectors, Conventions(None, None, "UTC"), spec)
+    return SelectorRef((name,), "field", spec.selectors, LocaleSettings(None, None, "UTC"), spec)
 
 
 def values_of(written: YamlValue, rows: Sequence[Scope]) -> list[Value]:
-    slot = slot_of(written)
-    return list(map(slot.reader(slot.selectors), rows))
+    ref = slot_of(written)
+    return list(map(ref.reader(ref.selectors), rows))
 
 
 def with_price_limits(written: dict[str, Any], rows: Sequence[Scope]) -> dict[str, Any]:

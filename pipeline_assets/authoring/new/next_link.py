@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from pipeline_assets.authoring.css_steps import names_of
 from pipeline_assets.authoring.new.page_fetcher import PageFetcher
-from pipeline_assets.authoring.repair.selector_refs import Slot
+from pipeline_assets.authoring.repair.selector_refs import SelectorRef
 from pipeline_assets.authoring.selector_candidates import SelectorPath, paths_by_text, paths_to
-from pipeline_assets.extract.converters import Conventions
+from pipeline_assets.extract.converters import LocaleSettings
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.selectors import Scope
@@ -21,7 +21,7 @@ _NEXT_TEXT = re.compile(
     re.IGNORECASE,
 )
 _LINKS_TRIED = 2
-_LINKS = Slot(("next",), "next", (), Conventions(None, None, "UTC"))
+_LINKS = SelectorRef(("next",), "next", (), LocaleSettings(None, None, "UTC"))
 
 
 class Paging(NamedTuple):
@@ -85,13 +85,15 @@ def _onward_paths(
     links: list[Element], url: str, page: Scope, second: Scope
 ) -> Iterator[SelectorPath]:
     further = second.document.tree.iter("a", "link")
-    onward = {_target(link, second) for link in further if _next_score(link)}
+    next_visits = {_target(link, second) for link in further if _next_score(link)}
     for link in links:
         for path in paths_to(link, {"next"}) + paths_by_text(link):
             read = _LINKS.reader([path.selector])
             # On a last page there is nothing to confirm it by, so it must find nothing.
             then = read(second) or ()
             is_named = "next" in path.text.lower() or path.language == "xpath"
-            is_confirmed = len(then) == 1 and then[0] in onward if then else is_named or not onward
+            is_confirmed = (
+                len(then) == 1 and then[0] in next_visits if then else is_named or not next_visits
+            )
             if read(page) == (url,) and is_confirmed and not path.positional:
                 yield path

@@ -9,7 +9,7 @@ from pipeline_assets.archive.segments import timestamp
 from pipeline_assets.authoring.new.draft import Draft, DraftLevel
 from pipeline_assets.authoring.new.page_fetcher import PageFetcher
 from pipeline_assets.authoring.new.product_pages import subject_level
-from pipeline_assets.authoring.repair.archived_pages import spread
+from pipeline_assets.authoring.repair.archived_pages import sample_evenly
 from pipeline_assets.extract.document import BadPage
 from pipeline_assets.extract.rows import LINKS
 from pipeline_assets.frontier.sitemaps import read_sitemap
@@ -28,7 +28,7 @@ def from_sitemap(start: str, response: Response, fetcher: PageFetcher) -> Draft 
     fallback = None
     for pattern in ranked[:_KINDS_TRIED]:
         # A section's first address is often its own index page.
-        sample = spread(kinds[pattern][len(kinds[pattern]) > 2 :], _PAGES_PER_KIND)
+        sample = sample_evenly(kinds[pattern][len(kinds[pattern]) > 2 :], _PAGES_PER_KIND)
         pages = [page for page in map(fetcher.page, sample) if page and not page.is_json]
         written = {"sitemap": start, "match": pattern}
         if level := subject_level(pages):

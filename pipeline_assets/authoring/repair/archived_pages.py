@@ -86,7 +86,7 @@ class ArchivedCrawl:
                     # A sitemap's rows are URLs, of which `match` may want none.
                     rows[visit.depth] += 0 if visit.depth == SITEMAP else len(parsed_page.rows)
                     if not frontier.failure(visit, entry, parsed_page):
-                        waiting += frontier.onward(visit, entry, parsed_page)
+                        waiting += frontier.next_visits(visit, entry, parsed_page)
         return pages
 
     def _page(self, job: ParseJob) -> Page:
@@ -104,7 +104,7 @@ def sampled(
             return
 
 
-def spread(items: Sequence[_Item], limit: int) -> list[_Item]:
+def sample_evenly(items: Sequence[_Item], limit: int) -> list[_Item]:
     """Evenly spaced, with the first and the last."""
     if len(items) <= limit:
         return list(items)

@@ -13,7 +13,7 @@ from pipeline_assets.authoring.repair.row_alignment import (
     tokens_of,
     unique_tokens,
 )
-from pipeline_assets.authoring.repair.selector_refs import Slot
+from pipeline_assets.authoring.repair.selector_refs import SelectorRef
 from pipeline_assets.authoring.selector_candidates import SelectorPath, json_values, paths_to
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.selectors import Scope, compile_selectors, first_matches
@@ -31,21 +31,21 @@ class _Fit(NamedTuple):
     content: int
 
 
-def repair_each(slot: Slot, old: Sequence[Scope], new: Sequence[Scope]) -> Finding | None:
-    old_matches = _matches(slot.selectors, old)
+def repair_each(ref: SelectorRef, old: Sequence[Scope], new: Sequence[Scope]) -> Finding | None:
+    old_matches = _matches(ref.selectors, old)
     rows = [tokens_of(match) for match in old_matches]
     row_of = unique_tokens(rows)
     # A row that left the site says nothing about the selector.
     still_there = {row_of[m] for scope in new for m in tokens_of(root_of(scope)) if m in row_of}
-    current = _matches(slot.selectors, new)
+    current = _matches(ref.selectors, new)
     before = _fit(rows, current)
     if not rows or (current and before.matched >= 0.8 * len(still_there)):
         return None
     fits: dict[SelectorPath, _Fit] = {}
     known: dict[tuple[int, ...], _Fit] = {}
     kept = []
-    for path in sorted(set(_paths(slot, new, row_of))):
-        selectors = (path.selector, *slot.selectors)
+    for path in sorted(set(_paths(ref, new, row_of))):
+        selectors = (path.selector, *ref.selectors)
         matches = _matches(selectors, new)
         kept.append(matches)  # An id is unique only while its object lives.
         if (ids := tuple(map(id, matches))) not in known:
@@ -56,12 +56,12 @@ def repair_each(slot: Slot, old: Sequence[Scope], new: Sequence[Scope]) -> Findi
             fits[path] = fit
     if not fits:
         reason = "no repeated element holds the good day's rows"
-        return None if current else Finding(slot, "gone", reason)
+        return None if current else Finding(ref, "gone", reason)
     best = min(fits, key=lambda p: (-fits[p].matched, fits[p].strays, -fits[p].content, p))
     if fits[best].strays > fits[best].matched:
-        return Finding(slot, "unsure", "most matches of the best selector are not known rows", best)
+        return Finding(ref, "unsure", "most matches of the best selector are not known rows", best)
     missing = (ValuePair("", "a row", None),) * (len(rows) - fits[best].matched)
-    return Finding(slot, "fixed", path=best, agreement=Agreement(len(rows), missing))
+    return Finding(ref, "fixed", path=best, agreement=Agreement(len(rows), missing))
 
 
 def _matches(selectors: Sequence[Selector], scopes: Sequence[Scope]) -> list[Any]:
@@ -98,7 +98,7 @@ def _nest(matches: list[Any]) -> bool:
     return any(not elements.isdisjoint(element.iterancestors()) for element in elements)
 
 
-def _paths(slot: Slot, scopes: Sequence[Scope], row_of: _RowOf) -> Iterator[SelectorPath]:
+def _paths(ref: SelectorRef, scopes: Sequence[Scope], row_of: _RowOf) -> Iterator[SelectorPath]:
     for scope in scopes[:2]:
         root = root_of(scope)
         if not isinstance(root, Element):
@@ -122,6 +122,6 @@ def _paths(slot: Slot, scopes: Sequence[Scope], row_of: _RowOf) -> Iterator[Sele
             for box in (box for box in boxes if sizes[box] == max(sizes.values())):
                 # The outermost box keeps whatever else the redesign put in the row.
                 is_inner = box.getparent() in sizes
-                for path in paths_to(box, slot.hints):
+                for path in paths_to(box, ref.hints):
                     if not path.positional:
                         yield replace(path, cost=path.cost + 0.1 * is_inner)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Literal, NamedTuple, Self
 
-from pipeline_assets.authoring.repair.selector_refs import Slot, Value
+from pipeline_assets.authoring.repair.selector_refs import SelectorRef, Value
 from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.project.formatting import cell_text
 
@@ -43,7 +43,7 @@ class Agreement:
 
 @dataclass(frozen=True)
 class Finding:
-    slot: Slot
+    ref: SelectorRef
     outcome: Outcome
     reason: str = ""
     path: SelectorPath | None = None

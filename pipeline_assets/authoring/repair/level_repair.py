@@ -5,15 +5,15 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from pipeline_assets.authoring.repair.archived_pages import ArchivedCrawl, Page, spread
+from pipeline_assets.authoring.repair.archived_pages import ArchivedCrawl, Page, sample_evenly
 from pipeline_assets.authoring.repair.each_repair import repair_each
 from pipeline_assets.authoring.repair.findings import Finding
 from pipeline_assets.authoring.repair.row_alignment import Pair, paired, root_of
 from pipeline_assets.authoring.repair.selector_choice import repair_selector
 from pipeline_assets.authoring.repair.selector_refs import (
-    Slot,
-    field_slot,
-    level_slot,
+    SelectorRef,
+    field_ref,
+    level_ref,
     site_of,
     with_path,
 )
@@ -74,8 +74,8 @@ class RepairSearch:
                 self.gaps.append("No row of the good day was recognised on the pages.")
                 return
             if level < len(self.spec.levels):
-                self._record(self._search(level_slot(self.spec, level, "link"), pairs))
-                link = level_slot(self.spec, level, "link")
+                self._record(self._search(level_ref(self.spec, level, "link"), pairs))
+                link = level_ref(self.spec, level, "link")
                 read = link.reader(link.selectors)
                 linked = {url for pair in pairs for url in read(pair.new) or ()}
 
@@ -85,7 +85,9 @@ class RepairSearch:
             return same
         if moved := self.broken.walk(self.spec, self.limits.walked_pages)[depth]:
             return moved
-        return self._refetch(spread([page for page in old if page.key in linked], _FETCHED_PAGES))
+        return self._refetch(
+            sample_evenly([page for page in old if page.key in linked], _FETCHED_PAGES)
+        )
 
     def _refetch(self, pages: Sequence[Page]) -> list[Page]:
         fetched = []
@@ -102,18 +104,20 @@ class RepairSearch:
         return fetched
 
     def _repair_next(self, level: int, old: list[Page], new: list[Page]) -> None:
-        slot = level_slot(self.spec, level, "next")
+        ref = level_ref(self.spec, level, "next")
         # A cursor differs each day, so there is no value to look for.
-        if not slot.is_repairable or old[0].job.wants_cursor:
+        if not ref.is_repairable or old[0].job.wants_cursor:
             return
         pairs = self._page_pairs(old, new, self.limits.list_pages)
-        read = slot.reader(slot.selectors)
+        read = ref.reader(ref.selectors)
         if any(read(pair.old) and not read(pair.new) for pair in pairs[:1]):
             seen = {page.key for page in new}
             # The first page has no link back, and the last has none onward.
-            new += self._refetch(spread([p for p in old if p.key not in seen], _FETCHED_NEXT_PAGES))
+            new += self._refetch(
+                sample_evenly([p for p in old if p.key not in seen], _FETCHED_NEXT_PAGES)
+            )
             pairs = self._page_pairs(old, new, self.limits.list_pages)
-        self._record(self._search(slot, pairs))
+        self._record(self._search(ref, pairs))
 
     def _repair_page(self, first: int, count: int, old: list[Page], new: list[Page]) -> list[Pair]:
         """Returns the rows of the page's last level."""
@@ -129,15 +133,15 @@ class RepairSearch:
             olds, news = [pair.old for pair in pairs], [pair.new for pair in pairs]
         pages = pairs
         for level in range(first, first + count):
-            if (each := level_slot(self.spec, level, "each")).selectors:
+            if (each := level_ref(self.spec, level, "each")).selectors:
                 self._record(repair_each(each, olds, news) if each.is_repairable else None)
                 rows = compile_each(self.spec.levels[level].each, ())
                 olds = [row for scope in olds for row in rows(scope) or ()]
                 news = [row for scope in news for row in rows(scope) or ()]
-                pairs = spread(paired(olds, news), self.limits.rows)
+                pairs = sample_evenly(paired(olds, news), self.limits.rows)
             for name in self.spec.levels[level].fields:
                 self._repair_field(level, name, pairs)
-            self._repair_expect(level_slot(self.spec, level, "expect"), pages)
+            self._repair_expect(level_ref(self.spec, level, "expect"), pages)
         return pairs
 
     def _repair_field(self, level: int, name: str, pairs: list[Pair]) -> None:
@@ -146,27 +150,27 @@ class RepairSearch:
             host = self.masks.host(pair.new.document.url)
             by_site.setdefault(site_of(self.spec, host), []).append(pair)
         for site, site_pairs in by_site.items():
-            slot = field_slot(self.spec, level, name, site)
-            if slot.is_repairable:
-                self._record(self._search(slot, site_pairs))
+            ref = field_ref(self.spec, level, name, site)
+            if ref.is_repairable:
+                self._record(self._search(ref, site_pairs))
 
-    def _repair_expect(self, slot: Slot, pages: list[Pair]) -> None:
-        finds = compile_selectors(slot.selectors)
+    def _repair_expect(self, ref: SelectorRef, pages: list[Pair]) -> None:
+        finds = compile_selectors(ref.selectors)
         lacking = [pair for pair in pages if not first_matches(finds, pair.new)]
-        if not slot.is_repairable or len(lacking) <= len(pages) / 2:
+        if not ref.is_repairable or len(lacking) <= len(pages) / 2:
             return
         # `expect` often repeats the selector of a field or of `each`.
         for fixed in (finding for finding in self.findings if finding.outcome == "fixed"):
-            theirs = compile_selectors(fixed.slot.selectors)
+            theirs = compile_selectors(fixed.ref.selectors)
             old = lacking[0].old
             if fixed.path and first_matches(theirs, old) == first_matches(finds, old):
-                self._record(Finding(slot, "fixed", path=fixed.path))
+                self._record(Finding(ref, "fixed", path=fixed.path))
                 return
-        self._record(self._search(slot, pages) or Finding(slot, "gone", "it matches nothing"))
+        self._record(self._search(ref, pages) or Finding(ref, "gone", "it matches nothing"))
 
     def _page_pairs(self, old: list[Page], new: list[Page], limit: int) -> list[Pair]:
         by_key = {page.key: page for page in old}
-        same = spread([page for page in new if page.key in by_key], limit)
+        same = sample_evenly([page for page in new if page.key in by_key], limit)
         if not same:
             return paired(list(self._scopes(old[:limit])), list(self._scopes(new[:limit])))
         pairs, size = [], 0
@@ -189,17 +193,17 @@ class RepairSearch:
                 if (size := size + len(scope.document.text)) > self.limits.bytes and len(pages) > 2:
                     return
 
-    def _search(self, slot: Slot, pairs: list[Pair]) -> Finding | None:
+    def _search(self, ref: SelectorRef, pairs: list[Pair]) -> Finding | None:
         try:
-            return repair_selector(slot, pairs, self._deadline)
+            return repair_selector(ref, pairs, self._deadline)
         except TimeoutError:
-            return Finding(slot, "unsure", "the search ran out of time")
+            return Finding(ref, "unsure", "the search ran out of time")
 
     def _record(self, finding: Finding | None) -> None:
         if finding:
             self.findings.append(finding)
             if finding.outcome == "fixed" and finding.path:
-                self.spec = with_path(self.spec, finding.slot.at, finding.path)
+                self.spec = with_path(self.spec, finding.ref.at, finding.path)
 
 
 def _no_pages(level: int) -> str:

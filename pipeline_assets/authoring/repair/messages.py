@@ -8,21 +8,21 @@ _HEADINGS = {"gone": "gone", "changed": "left alone", "unsure": "not fixed"}
 
 
 def headline(finding: Finding) -> str:
-    name = finding.slot.name
+    name = finding.ref.name
     selector = flow_yaml(finding.path.written) if finding.path else ""
     if finding.outcome != "fixed":
         considered = f" The candidate was {selector}" if selector else ""
         return f"{name}: {_HEADINGS[finding.outcome]}: {finding.reason}.{considered}"
     if not (agreement := finding.agreement):
         return f"{name}: {selector}, as above"
-    verb = "finds" if finding.slot.kind == "each" else "agrees on"
-    unit = "pages" if finding.slot.kind in ("next", "expect") else "rows"
+    verb = "finds" if finding.ref.kind == "each" else "agrees on"
+    unit = "pages" if finding.ref.kind in ("next", "expect") else "rows"
     return f"{name}: {selector} {verb} {agreement.agreeing:,} of {agreement.compared:,} {unit}"
 
 
-def account(finding: Finding) -> list[str]:
+def describe(finding: Finding) -> list[str]:
     agreement = finding.agreement
-    if not agreement or not agreement.differing or finding.slot.kind == "each":
+    if not agreement or not agreement.differing or finding.ref.kind == "each":
         return [headline(finding)]
     count = len(agreement.differing)
     if finding.outcome == "fixed":

@@ -18,9 +18,9 @@ class PlausibilityCheck:
     def __init__(self, search: SelectorSearch, is_lost: bool) -> None:
         self._search = search
         self._is_lost = is_lost
-        self._is_price = search.slot.spec.type == "price"
+        self._is_price = search.ref.spec.type == "price"
         was_former = self._is_price and _former_rows(search.old_matches) > len(search.known) / 2
-        was_former |= names_former_price(str(search.slot.at[-1]))
+        was_former |= names_former_price(str(search.ref.at[-1]))
         self._wants_paid_price = self._is_price and not was_former
         row = search.known[0]
         selected = search.old_matches[row][:1]
@@ -35,7 +35,7 @@ class PlausibilityCheck:
 
     def objection(self, candidate: Candidate) -> str:
         search, old = self._search, self._search.old_fingerprint
-        if search.slot.gives_links:
+        if search.ref.gives_links:
             is_untested = candidate.path.positional and len(search.known) < 3
             return "too few pages show that its position holds" if is_untested else ""
         is_copy = self.is_copy(candidate)
@@ -50,7 +50,7 @@ class PlausibilityCheck:
         is_json = not old.tag and not is_copy and min(map(len, old.texts), default=0) > 3
         if not (search.is_significant(candidate.values) or is_confirmed or is_json):
             return "the values are too alike to show that it is the same thing"
-        if not self._is_lost and search.slot.spec.type in NUMERIC_TYPES:
+        if not self._is_lost and search.ref.spec.type in NUMERIC_TYPES:
             return self._against_replacing(candidate, is_copy)
         return ""
 
@@ -74,7 +74,7 @@ class PlausibilityCheck:
     def _against_replacing(self, candidate: Candidate, is_copy: bool) -> str:
         """An objection to replacing a selector that still gives numbers, which may have changed."""
         search = self._search
-        current = matches_of(search.slot.selectors, [pair.new for pair in search.pairs])
+        current = matches_of(search.ref.selectors, [pair.new for pair in search.pairs])
         now = Fingerprint.of([matches[0] for matches in current if matches])
         if now.label != search.old_fingerprint.label == candidate.fingerprint.label:
             return ""

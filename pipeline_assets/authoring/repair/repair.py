@@ -6,7 +6,7 @@ from datetime import date
 from itertools import islice
 
 from pipeline_assets.archive.crawls import Crawl, crawls_backwards
-from pipeline_assets.authoring.repair.archived_pages import ArchivedCrawl, spread
+from pipeline_assets.authoring.repair.archived_pages import ArchivedCrawl, sample_evenly
 from pipeline_assets.authoring.repair.findings import Finding
 from pipeline_assets.authoring.repair.level_repair import RepairSearch, SearchLimits
 from pipeline_assets.authoring.repair.verification import verified
@@ -30,7 +30,7 @@ class Repair:
     gaps: list[str]
 
     @property
-    def mended(self) -> list[Finding]:
+    def fixed(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.outcome == "fixed"]
 
 
@@ -58,7 +58,7 @@ def repair_day(ledger: Ledger, day: date, fetch: Fetch | None) -> Repair:
         others = {c.day: c for c in passed if c not in (good, search.broken.crawl)}
         earlier = [
             page
-            for crawl in spread(list(others.values()), _OTHER_DAYS)
+            for crawl in sample_evenly(list(others.values()), _OTHER_DAYS)
             for pages in ArchivedCrawl(crawl, search.masks, _ENTRIES_OF_OTHER_DAYS)
             .walk(source.spec, _PAGES_OF_OTHER_DAYS)
             .values()

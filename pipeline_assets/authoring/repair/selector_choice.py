@@ -6,7 +6,7 @@ from pipeline_assets.authoring.repair.element_fingerprint import are_related
 from pipeline_assets.authoring.repair.findings import Finding, shown
 from pipeline_assets.authoring.repair.plausibility import PlausibilityCheck
 from pipeline_assets.authoring.repair.row_alignment import Pair
-from pipeline_assets.authoring.repair.selector_refs import Slot
+from pipeline_assets.authoring.repair.selector_refs import SelectorRef
 from pipeline_assets.authoring.repair.selector_search import Candidate, SelectorSearch
 from pipeline_assets.authoring.yaml_text import flow_yaml
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES
@@ -15,9 +15,9 @@ from pipeline_assets.sources.field_spec import NUMERIC_TYPES
 _TOLERATED_LOSS = 0.05
 
 
-def repair_selector(slot: Slot, pairs: Sequence[Pair], deadline: float) -> Finding | None:
+def repair_selector(ref: SelectorRef, pairs: Sequence[Pair], deadline: float) -> Finding | None:
     """None if the selector still works. Raises TimeoutError at the deadline."""
-    search = SelectorSearch(slot, pairs, deadline)
+    search = SelectorSearch(ref, pairs, deadline)
     before = search.agreement(search.current)
     tolerated = max(3, _TOLERATED_LOSS * before.compared)
     is_lost = before.lost > before.compared / 2 or before.lost >= tolerated
@@ -34,15 +34,15 @@ def repair_selector(slot: Slot, pairs: Sequence[Pair], deadline: float) -> Findi
     if is_lost:
         rows = f"{before.lost:,} of {before.compared:,} rows"
         reason = f"it is lost in {rows}, and nothing has taken its place{hint}"
-        return Finding(slot, "gone", reason)
+        return Finding(ref, "gone", reason)
     # With so few rows, a different value is just a change on the site.
     if before.compared < 3:
         return None
-    return Finding(slot, "changed", f"it still matches, and gives other values{hint}", None, before)
+    return Finding(ref, "changed", f"it still matches, and gives other values{hint}", None, before)
 
 
 def _choose(search: SelectorSearch, plausible: list[Candidate]) -> Finding:
-    slot, old = search.slot, search.old_fingerprint
+    ref, old = search.ref, search.old_fingerprint
     if old.label and (labelled := [c for c in plausible if c.fingerprint.label == old.label]):
         plausible = labelled
     # A position is worth considering only where nothing names the element.
@@ -50,7 +50,7 @@ def _choose(search: SelectorSearch, plausible: list[Candidate]) -> Finding:
     plausible = [
         c for c in plausible if not (c.path.positional and any(_same_element(c, n) for n in named))
     ]
-    is_stable = slot.spec.type not in (*NUMERIC_TYPES, "bool")
+    is_stable = ref.spec.type not in (*NUMERIC_TYPES, "bool")
 
     def mistakes(candidate: Candidate) -> int:
         both = list(zip(candidate.values, search.wanted, strict=True))
@@ -68,12 +68,12 @@ def _choose(search: SelectorSearch, plausible: list[Candidate]) -> Finding:
         for ours, theirs in zip(best.values, rival.values, strict=True):
             if ours != theirs and None not in (ours, theirs):
                 example = f"one gives {shown(ours)} where the other gives {shown(theirs)}"
-                return Finding(slot, "unsure", f"{either}, but {example}")
+                return Finding(ref, "unsure", f"{either}, but {example}")
         is_tied = similarity(rival) >= similarity(best) and not best.fingerprint.words & old.words
-        is_open = slot.spec.type == "price" and not has_moved and not _same_element(best, rival)
+        is_open = ref.spec.type == "price" and not has_moved and not _same_element(best, rival)
         if is_open and is_tied and _both_shown(best, rival):
-            return Finding(slot, "unsure", f"{either}, and no price moved to tell them apart")
-    return Finding(slot, "fixed", path=best.path, agreement=search.agreement(best.values))
+            return Finding(ref, "unsure", f"{either}, and no price moved to tell them apart")
+    return Finding(ref, "fixed", path=best.path, agreement=search.agreement(best.values))
 
 
 def _same_element(one: Candidate, other: Candidate) -> bool:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from pipeline_assets.authoring.css_steps import words_of
 from pipeline_assets.authoring.selector_candidates import SelectorPath
-from pipeline_assets.extract.converters import Conventions
+from pipeline_assets.extract.converters import LocaleSettings
 from pipeline_assets.extract.fields import FieldsReader
 from pipeline_assets.extract.rows import EMPTY, Row
 from pipeline_assets.extract.selectors import Scope, compile_selectors
@@ -30,13 +30,13 @@ _UNCONSTRAINED = {"default": None, "required": False}
 
 
 @dataclass(frozen=True)
-class Slot:
+class SelectorRef:
     """A selector setting, such as `follow.link` or `fields.price`. `at` is its path."""
 
     at: Location
     kind: Kind
     selectors: tuple[Selector, ...]
-    site: Conventions
+    site: LocaleSettings
     spec: FieldSpec = field(default_factory=FieldSpec)
 
     @property
@@ -83,24 +83,24 @@ def site_of(spec: Spec, host: str) -> str | None:
     return max((name for name in spec.sites if host_matches(host, name)), key=len, default=None)
 
 
-def field_slot(spec: Spec, level: int, name: str, site_name: str | None) -> Slot:
+def field_ref(spec: Spec, level: int, name: str, site_name: str | None) -> SelectorRef:
     """The field as it is read on that site's pages."""
     usual, at = spec.all_fields[name], (*["follow"] * level, "fields", name)
     if site_name is None:
-        return Slot(at, "field", usual.selectors, _conventions(spec), usual)
+        return SelectorRef(at, "field", usual.selectors, _conventions(spec), usual)
     site = spec.sites[site_name]
-    conventions = Conventions(
+    conventions = LocaleSettings(
         site.locale or spec.locale, site.currency or spec.currency, spec.timezone
     )
     override = site.fields.get(name, usual)
     is_inherited = _selector_keys(override) == _selector_keys(usual)
     at = at if is_inherited else ("sites", site_name, "fields", name)
-    return Slot(at, "field", override.selectors, conventions, override)
+    return SelectorRef(at, "field", override.selectors, conventions, override)
 
 
-def level_slot(spec: Spec, level: int, kind: Kind) -> Slot:
+def level_ref(spec: Spec, level: int, kind: Kind) -> SelectorRef:
     selectors = getattr(spec.levels[level], kind, ())
-    return Slot((*["follow"] * level, kind), kind, selectors, _conventions(spec))
+    return SelectorRef((*["follow"] * level, kind), kind, selectors, _conventions(spec))
 
 
 def with_path(spec: Spec, at: Location, path: SelectorPath) -> Spec:
@@ -108,7 +108,7 @@ def with_path(spec: Spec, at: Location, path: SelectorPath) -> Spec:
     if at[-2:-1] == ("fields",) and at[0] != "sites":
         for name, site in spec.sites.items():
             site_at = ("sites", name, "fields", at[-1])
-            if at[-1] in site.fields and field_slot(spec, 0, str(at[-1]), name).at != site_at:
+            if at[-1] in site.fields and field_ref(spec, 0, str(at[-1]), name).at != site_at:
                 spec = _replaced(spec, site_at, path.selector)
     return _replaced(spec, at, path.selector)  # type: ignore[no-any-return]
 
@@ -134,5 +134,5 @@ def _selector_keys(spec: FieldSpec) -> list[Any]:
     return [getattr(selector, key) for selector in spec.selectors for key in Selector.model_fields]
 
 
-def _conventions(spec: Spec) -> Conventions:
-    return Conventions(spec.locale, spec.currency, spec.timezone)
+def _conventions(spec: Spec) -> LocaleSettings:
+    return LocaleSettings(spec.locale, spec.currency, spec.timezone)

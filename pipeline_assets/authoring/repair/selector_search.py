@@ -8,11 +8,11 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
-from pipeline_assets.authoring.repair.archived_pages import spread
+from pipeline_assets.authoring.repair.archived_pages import sample_evenly
 from pipeline_assets.authoring.repair.element_fingerprint import Fingerprint, matches_of
 from pipeline_assets.authoring.repair.findings import Agreement, ValuePair
 from pipeline_assets.authoring.repair.row_alignment import Pair, root_of
-from pipeline_assets.authoring.repair.selector_refs import Slot, Value
+from pipeline_assets.authoring.repair.selector_refs import SelectorRef, Value
 from pipeline_assets.authoring.repair.value_locator import ValueLocator
 from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.extract.html.tree import Element
@@ -37,12 +37,12 @@ class Candidate:
 
 
 class SelectorSearch:
-    def __init__(self, slot: Slot, pairs: Sequence[Pair], deadline: float) -> None:
+    def __init__(self, ref: SelectorRef, pairs: Sequence[Pair], deadline: float) -> None:
         self._deadline = deadline
-        self.slot = slot
+        self.ref = ref
         self.pairs = pairs
-        self.locator = ValueLocator(slot)
-        read = slot.reader(slot.selectors)
+        self.locator = ValueLocator(ref)
+        read = ref.reader(ref.selectors)
         self.wanted = [read(pair.old) for pair in pairs]
         self.current = [read(pair.new) for pair in pairs]
         self.known = [n for n, value in enumerate(self.wanted) if value is not None]
@@ -50,7 +50,7 @@ class SelectorSearch:
 
     @cached_property
     def old_matches(self) -> list[list[Any]]:
-        return matches_of(self.slot.selectors, [pair.old for pair in self.pairs])
+        return matches_of(self.ref.selectors, [pair.old for pair in self.pairs])
 
     @cached_property
     def old_fingerprint(self) -> Fingerprint:
@@ -61,8 +61,8 @@ class SelectorSearch:
         """The share of values that must agree: less for prices and stock, which really change."""
         values = [self.wanted[n] for n in self.known]
         names_rows = len(set(values)) > len(values) / 2 and isinstance(values[0], str)
-        is_stable = names_rows and self.slot.spec.type not in ("date", "datetime")
-        return 0.9 if is_stable else 0.8 if self.slot.gives_links or self.slot.spec.many else 0.6
+        is_stable = names_rows and self.ref.spec.type not in ("date", "datetime")
+        return 0.9 if is_stable else 0.8 if self.ref.gives_links or self.ref.spec.many else 0.6
 
     def agreement(self, values: Sequence[Value]) -> Agreement:
         urls = (pair.new.document.url for pair in self.pairs)
@@ -79,9 +79,9 @@ class SelectorSearch:
         matches = self.old_matches[row]
         text = match_text(matches[0]) if matches else ""
         value = self.wanted[row]
-        parts = value if self.slot.spec.many or self.slot.gives_links else [value]
+        parts = value if self.ref.spec.many or self.ref.gives_links else [value]
         longest = max((part for part in parts if isinstance(part, str)), key=len, default="")
-        return longest if len(longest) > len(text) and self.slot.spec.type == "text" else text
+        return longest if len(longest) > len(text) and self.ref.spec.type == "text" else text
 
     def candidates(self) -> Iterator[Candidate]:
         for paths in self._path_groups():
@@ -102,7 +102,7 @@ class SelectorSearch:
         for path in sorted(cheapest.values()):
             self._check_deadline()
             selectors = [path.selector]
-            values = tuple(map(self.slot.reader(selectors), scopes))
+            values = tuple(map(self.ref.reader(selectors), scopes))
             agreeing = sum(value == self.wanted[n] for value, n in zip(values, rows, strict=True))
             if agreeing > len(rows) / 4:
                 firsts = (matches[0] for matches in matches_of(selectors, scopes) if matches)
@@ -116,8 +116,8 @@ class SelectorSearch:
         sizes = {
             sum(1 for _ in root.iter()): n for n, root in roots.items() if isinstance(root, Element)
         }
-        extremes = spread([sizes[size] for size in sorted(sizes)], 2)
-        return sorted({*spread(self.wrong, _ROWS_SEARCHED), *extremes})
+        extremes = sample_evenly([sizes[size] for size in sorted(sizes)], 2)
+        return sorted({*sample_evenly(self.wrong, _ROWS_SEARCHED), *extremes})
 
     def _check_deadline(self) -> None:
         if time.monotonic() > self._deadline:
@@ -125,7 +125,7 @@ class SelectorSearch:
 
     def _try_path(self, path: SelectorPath) -> Candidate | None:
         self._check_deadline()
-        read = self.slot.reader([path.selector, *self.slot.selectors])
+        read = self.ref.reader([path.selector, *self.ref.selectors])
         values: list[Value] = []
         spare = max((1 - self.min_agreement) * len(self.known), len(self.known) >= 4)
         for pair, wanted in zip(self.pairs, self.wanted, strict=True):

@@ -9,7 +9,7 @@ from typing import Any
 
 from pipeline_assets.authoring.css_steps import words_of
 from pipeline_assets.authoring.repair.row_alignment import root_of
-from pipeline_assets.authoring.repair.selector_refs import Read, Slot, Value
+from pipeline_assets.authoring.repair.selector_refs import Read, SelectorRef, Value
 from pipeline_assets.authoring.selector_candidates import (
     SelectorPath,
     json_values,
@@ -38,14 +38,16 @@ class Occurrence:
 
 
 class ValueLocator:
-    def __init__(self, slot: Slot, also: Callable[[Value], bool] = lambda value: False) -> None:
+    def __init__(
+        self, ref: SelectorRef, also: Callable[[Value], bool] = lambda value: False
+    ) -> None:
         """`also` accepts values that are not equal to the one sought."""
         self._also = also
-        self._slot = slot
+        self._slot = ref
         self._reader = cache(self._self_reader)
-        known = list(dict.fromkeys(s.regex for s in slot.selectors if s.regex and not s.jmespath))
+        known = list(dict.fromkeys(s.regex for s in ref.selectors if s.regex and not s.jmespath))
         # The keys of the field's `map` are recognisable whatever text surrounds them.
-        keys = "|".join(map(re.escape, slot.spec.map))
+        keys = "|".join(map(re.escape, ref.spec.map))
         mapped = [rf"\b({keys})\b", rf"_({keys})(?![^\W_])"] if keys else []
         self._regexes = [*known, "", *mapped]
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from pipeline_assets.authoring.repair.archived_pages import Page, sampled, spread
+from pipeline_assets.authoring.repair.archived_pages import Page, sample_evenly, sampled
 from pipeline_assets.authoring.repair.findings import Agreement, Finding, ValuePair
 from pipeline_assets.authoring.repair.level_repair import RepairSearch
 from pipeline_assets.authoring.repair.row_alignment import align
-from pipeline_assets.authoring.repair.selector_refs import Slot, Value, value_in, with_path
+from pipeline_assets.authoring.repair.selector_refs import SelectorRef, Value, value_in, with_path
 from pipeline_assets.extract.rows import LINKS, Row
 from pipeline_assets.frontier.page_parser import PageParser, ParsedPage, page_levels
 from pipeline_assets.sources.spec import Spec
@@ -36,7 +36,7 @@ def verified(search: RepairSearch, spec: Spec, earlier: Sequence[Page]) -> list[
         indexes = [
             n
             for n, finding in enumerate(findings)
-            if finding.outcome == "fixed" and _depth(finding.slot, spec, depth_of) == depth
+            if finding.outcome == "fixed" and _depth(finding.ref, spec, depth_of) == depth
         ]
         if not indexes:
             continue
@@ -49,7 +49,7 @@ def verified(search: RepairSearch, spec: Spec, earlier: Sequence[Page]) -> list[
         new_parsed = {page.key: parsed_page for page, parsed_page in sampled(new, read_after)}
         rows = list(_same_rows(old_parsed, new_parsed, has_rows))
         was = [
-            *sampled(spread(old, _PAGES_REREAD), read_old),
+            *sampled(sample_evenly(old, _PAGES_REREAD), read_old),
             *sampled((page for page in earlier if page.job.depth == depth), read_before),
         ]
         is_kept = all(page.read(after) == parsed_page for page, parsed_page in was)
@@ -71,12 +71,12 @@ def _cached(read: Callable[[Page], ParsedPage]) -> Callable[[Page], ParsedPage]:
     return lambda page: known.get(page.key) or known.setdefault(page.key, read(page))
 
 
-def _depth(slot: Slot, spec: Spec, depth_of: list[int]) -> int:
-    if slot.kind == "field":
-        name = slot.at[-1]
+def _depth(ref: SelectorRef, spec: Spec, depth_of: list[int]) -> int:
+    if ref.kind == "field":
+        name = ref.at[-1]
         return next(depth_of[n] for n, level in enumerate(spec.levels) if name in level.fields)
     # A `link` is written one level below the page that it reads.
-    return depth_of[len(slot.at) - 1 - (slot.kind == "link")]
+    return depth_of[len(ref.at) - 1 - (ref.kind == "link")]
 
 
 def _same_rows(
@@ -99,15 +99,15 @@ def _row_tokens(row: Row) -> set[str]:
 
 
 def _with_agreement(finding: Finding, rows: list[_RowPair]) -> Finding:
-    slot = finding.slot
-    if slot.kind == "each" and finding.agreement and len(rows) > finding.agreement.compared:
+    ref = finding.ref
+    if ref.kind == "each" and finding.agreement and len(rows) > finding.agreement.compared:
         return replace(finding, agreement=Agreement(len(rows), ()))
-    if slot.kind not in ("field", "link") or slot.at[0] == "sites":
+    if ref.kind not in ("field", "link") or ref.at[0] == "sites":
         return finding
-    found = Agreement.of(ValuePair(url, _value(slot, a), _value(slot, b)) for url, a, b in rows)
+    found = Agreement.of(ValuePair(url, _value(ref, a), _value(ref, b)) for url, a, b in rows)
     if finding.agreement and found.compared < finding.agreement.compared:
         return finding
-    least = _MIN_AGREEMENT_OF_TEXT if slot.spec.type in ("text", "url") else _MIN_AGREEMENT
+    least = _MIN_AGREEMENT_OF_TEXT if ref.spec.type in ("text", "url") else _MIN_AGREEMENT
     sampled = finding.agreement.agreeing / finding.agreement.compared if finding.agreement else 1
     holds = found.agreeing >= min(least, sampled) * found.compared
     if holds and found.lost <= max(1, _MAX_LOST * found.compared):
@@ -118,26 +118,26 @@ def _with_agreement(finding: Finding, rows: list[_RowPair]) -> Finding:
 
 def _may_match_other(finding: Finding, rows: list[_RowPair], old: Iterator[ParsedPage]) -> bool:
     """Whether a positional selector may match another element in rows that lack the field."""
-    slot = finding.slot
-    if slot.kind != "field" or not (path := finding.path):
+    ref = finding.ref
+    if ref.kind != "field" or not (path := finding.path):
         return False
-    if lacking := [row for row in rows if _value(slot, row.old) is None]:
-        invented = sum(_value(slot, row.new) is not None for row in lacking)
+    if lacking := [row for row in rows if _value(ref, row.old) is None]:
+        invented = sum(_value(ref, row.new) is not None for row in lacking)
         by_neighbour = "following-sibling" in path.text or " + " in path.text
         return (path.positional or by_neighbour) and invented > len(lacking) / 2
-    values = (_value(slot, row) for parsed_page in old for row in parsed_page.rows)
+    values = (_value(ref, row) for parsed_page in old for row in parsed_page.rows)
     return path.positional and None in values
 
 
-def _value(slot: Slot, row: Row) -> Value:
-    if slot.kind == "link":
+def _value(ref: SelectorRef, row: Row) -> Value:
+    if ref.kind == "link":
         return tuple(sorted(row.get(LINKS, ()))) or None
-    return value_in(row, str(slot.at[-1]), slot.spec)
+    return value_in(row, str(ref.at[-1]), ref.spec)
 
 
 def _first_changed_url(
     finding: Finding, spec: Spec, search: RepairSearch, was: list[tuple[Page, ParsedPage]]
 ) -> str:
     assert finding.path
-    parser = PageParser(with_path(spec, finding.slot.at, finding.path), search.masks)
+    parser = PageParser(with_path(spec, finding.ref.at, finding.path), search.masks)
     return next((page.key for page, parsed_page in was if page.read(parser) != parsed_page), "")

@@ -7,9 +7,9 @@ import re
 from functools import cache, lru_cache
 
 from pipeline_assets.extract.prices.currency_signs import SIGNS, SMALL_UNITS, WORDLIKE_CODES, Sign
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.extract.values.locales import cldr, countries, decimal_mark
 from pipeline_assets.extract.values.numerals import normalise
-from pipeline_assets.extract.values.unreadable import Unreadable
 
 _MAX_SIGN_LENGTH = 10
 _SPACED_DOLLAR = re.compile(r"^(\w{2,3}) \$$|^\$ (\w{2,3})$")
@@ -61,7 +61,7 @@ def combine_signs(first: Sign | None, second: Sign | None) -> Sign | None:
         return first or second
     codes = tuple(code for code in first.codes if code in second.codes)
     if not codes:
-        raise Unreadable("names two currencies for one amount")
+        raise InvalidValue("names two currencies for one amount")
     return Sign(codes, len(codes) == 1, first.hundredths or second.hundredths)
 
 
@@ -92,7 +92,7 @@ def read_currency(text: str, locale: str | None) -> str | None:
                 found = lookup_sign(word, locale)
                 if found and not found.hundredths:
                     sign = combine_signs(sign, found)
-        except Unreadable:
+        except InvalidValue:
             return None
     return resolve_currency(sign, None, locale)
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pipeline_assets.extract.prices import amount_labels as labels
 from pipeline_assets.extract.prices.currencies import combine_signs, leading_sign, trailing_sign
 from pipeline_assets.extract.prices.currency_signs import Sign
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.extract.values.numerals import NUMERAL, refuse_if_scaled
-from pipeline_assets.extract.values.unreadable import Unreadable
 
 SEVERAL_PRICES = "holds several prices: narrow the selector to one"
 _SIDE_BY_SIDE = "holds numbers side by side that may or may not be one amount"
@@ -46,13 +46,13 @@ def selling_prices(text: str, locale: str | None) -> tuple[list[Mention], list[M
     """The mentions of the price, which must all agree, and those of the prices that it replaces."""
     mentions = _mentions(_with_cents_joined(text, locale), locale)
     if not mentions:
-        raise Unreadable("holds no amount")
+        raise InvalidValue("holds no amount")
     prices = [mention for mention in mentions if mention.sign or _CENTS.search(mention.numeral)]
     if not prices and len(mentions) > 1:
-        raise Unreadable("holds several numbers and no currency to tell which is the price")
+        raise InvalidValue("holds several numbers and no currency to tell which is the price")
     prices = [mention for mention in prices or mentions if not _is_no_price(mention)]
     if not prices:
-        raise Unreadable("holds a saving, an instalment or a threshold, not a price")
+        raise InvalidValue("holds a saving, an instalment or a threshold, not a price")
     offers = _without(_is_extra, prices)
     current = _without(_is_not_labelled_current, _without(_is_old, offers))
     chosen = _without(_is_net, _without(lambda mention: mention.bracketed, current))
@@ -138,13 +138,13 @@ def _mention(
 def _refuse_if_joined(left: Mention, right: Mention, gap: str, locale: str | None) -> None:
     bridge = trailing_sign(left.after.rstrip(), locale)[1].strip()
     if labels.RANGE.fullmatch(bridge):
-        raise Unreadable("holds a range of prices")
+        raise InvalidValue("holds a range of prices")
     # "$19 99", "$1, 299" and "19 €99" may each be one amount that markup has pulled apart.
     if _CENTS.search(left.numeral):
         return
     is_adjacent = gap.strip() in ("", ".", ",") and not (left.sign and right.sign)
     if is_adjacent or (gap.strip() == "€" and not left.sign and len(right.numeral) == 2):
-        raise Unreadable(_SIDE_BY_SIDE)
+        raise InvalidValue(_SIDE_BY_SIDE)
 
 
 def _without(is_secondary: Callable[[Mention], bool], mentions: list[Mention]) -> list[Mention]:
@@ -179,19 +179,19 @@ def _is_net(mention: Mention) -> bool:
 
 def _refuse_if_unclear(mention: Mention, *, had_other_prices: bool) -> None:
     if labels.MINUS_BEFORE.search(mention.before):
-        raise Unreadable("is negative")
+        raise InvalidValue("is negative")
     if had_other_prices and not mention.numeral.strip("0.,"):
         # A template that was never filled in: "Was $25, now $0.00".
-        raise Unreadable(SEVERAL_PRICES)
+        raise InvalidValue(SEVERAL_PRICES)
     is_whole = not _CENTS.search(mention.numeral)
     if mention.sign is None and (
         labels.MEASURE_AFTER.match(mention.after) or (is_whole and _is_in_a_sentence(mention))
     ):
-        raise Unreadable("holds a number, but nothing marks it as a price")
+        raise InvalidValue("holds a number, but nothing marks it as a price")
     # "$349 100 sold"
     is_spaced = is_whole and " " in mention.numeral and mention.sign_leads and mention.sign_touches
     if is_spaced and mention.after[:2].strip().isalpha():
-        raise Unreadable(_SIDE_BY_SIDE)
+        raise InvalidValue(_SIDE_BY_SIDE)
 
 
 def _is_in_a_sentence(mention: Mention) -> bool:

@@ -22,7 +22,7 @@ from pipeline_assets.extract.prices.vocabulary import (
     SALE_CLASS,
 )
 from pipeline_assets.extract.selectors import Scope
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 _MAX_LENGTH = 80
 _MAX_BOX_TEXT, _MAX_AMOUNTS = 240, 3
@@ -49,7 +49,7 @@ class Shown(Enum):
     ABSENT = auto()
 
 
-def how_shown(
+def old_price_status(
     scope: Scope, old: Decimal, new: Decimal, selected: list[Any], most_moved: bool
 ) -> Shown:
     """How `old` is shown. `selected` holds the matches of the selector that now gives `new`.
@@ -103,7 +103,7 @@ def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
 
 
 def _is_amount(value: Any, amount: Decimal) -> bool:
-    with suppress(Unreadable):
+    with suppress(InvalidValue):
         if isinstance(value, str | int | Decimal) and not isinstance(value, bool):
             return read_price(value, None, None, None).amount in (amount, amount * 100)
     return False
@@ -122,7 +122,7 @@ def _elements_with_price(scope: Scope, amount: Decimal) -> list[Element]:
             continue
         if not (MONEY.search(text) or PRICE_CLASS.search(_names(element))):
             continue
-        with suppress(Unreadable):
+        with suppress(InvalidValue):
             if read_price(text, scope.document.locale, None, None).amount == amount:
                 found.append(element)
     outer = {above for element in found for above in element.iterancestors()}

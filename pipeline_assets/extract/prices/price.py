@@ -13,6 +13,7 @@ from pipeline_assets.extract.prices.currencies import (
     resolve_currency,
 )
 from pipeline_assets.extract.prices.mentions import SEVERAL_PRICES, Mention, selling_prices
+from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.locales import decimal_mark
 from pipeline_assets.extract.values.numerals import (
     is_ambiguous,
@@ -20,7 +21,6 @@ from pipeline_assets.extract.values.numerals import (
     numeral_value,
     structured_value,
 )
-from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 
 _MAX_TEXT_LENGTH = 500
 # Nearly every price: two decimals or none, which read the same in any locale, and perhaps a sign.
@@ -48,7 +48,7 @@ def read_price(
     if not isinstance(raw, str):
         price = Price(structured_value(raw), resolve_currency(None, currency, locale))
         if price.amount < 0:
-            raise Unreadable("is negative")
+            raise InvalidValue("is negative")
     else:
         price = _ordinary_price(raw, locale, currency) or _price_in_text(raw, locale, currency)
     return _from_minor_units(price, minor_units, isinstance(raw, str)) if minor_units else price
@@ -73,7 +73,7 @@ def _ordinary_price(text: str, locale: str | None, currency: str | None) -> Pric
 def _price_in_text(raw: str, locale: str | None, currency: str | None) -> Price:
     text = normalise(raw)
     if len(text) > _MAX_TEXT_LENGTH:
-        raise Unreadable("is too long to be a price: narrow the selector")
+        raise InvalidValue("is too long to be a price: narrow the selector")
     if labels.FREE.fullmatch(text):
         return Price(Decimal(0), resolve_currency(None, currency, locale))
     mentions, replaced = selling_prices(text, locale)
@@ -83,10 +83,10 @@ def _price_in_text(raw: str, locale: str | None, currency: str | None) -> Price:
     amount = prices[0].amount
     codes = {price.currency for price, m in zip(prices, mentions, strict=True) if m.sign} - {None}
     if len(codes) > 1 or any(price.amount != amount for price in prices):
-        raise Unreadable(SEVERAL_PRICES)
+        raise InvalidValue(SEVERAL_PRICES)
     # In "$30 RRP $20" the label follows its amount, and the lower "old" price gives that away.
     if any(0 < _price(old, locale, currency).amount < amount for old in replaced):
-        raise Unreadable(SEVERAL_PRICES)
+        raise InvalidValue(SEVERAL_PRICES)
     return Price(amount, codes.pop() if codes else prices[0].currency)
 
 
@@ -96,12 +96,12 @@ def _price(mention: Mention, locale: str | None, currency: str | None) -> Price:
     mark = _decimal_mark(mention, code, locale) if is_ambiguous(mention.numeral) else None
     amount = numeral_value(mention.numeral, mark)
     if code and _LOST_SEPARATOR.fullmatch(mention.numeral) and not has_thousandths(code):
-        raise Unreadable("has three decimals, which its currency never has")
+        raise InvalidValue("has three decimals, which its currency never has")
     if sign and sign.hundredths:
         # "1500p" may as well be roubles with a Latin "p", unless the source is known to be British.
         is_british = locale == "en_GB" or resolve_currency(None, currency, locale) == "GBP"
         if amount >= 1000 and not is_british:
-            raise Unreadable("may or may not be in cents or pence: set `currency`")
+            raise InvalidValue("may or may not be in cents or pence: set `currency`")
         amount = amount.scaleb(-2)
     return Price(amount, code)
 
@@ -117,7 +117,7 @@ def _decimal_mark(mention: Mention, code: str | None, locale: str | None) -> str
     whole_units_only = likely is None or not has_thousandths(likely)
     if locale:
         if whole_units_only and decimal_mark(locale) == separator:
-            raise Unreadable("has three decimals by `locale`, which its currency never has")
+            raise InvalidValue("has three decimals by `locale`, which its currency never has")
         return decimal_mark(locale)
     if likely is None or whole_units_only:
         return as_thousands
@@ -136,5 +136,5 @@ def _from_minor_units(price: Price, minor_units: int, was_text: bool) -> Price:
     # "19.00" is already in major units; the JSON number 1900.0 is not.
     has_decimals = amount != int(amount) or (was_text and "." in str(amount))
     if has_decimals:
-        raise Unreadable("has decimals, though `minor_units` says that it is a count of cents")
+        raise InvalidValue("has decimals, though `minor_units` says that it is a count of cents")
     return Price(Decimal(f"{int(amount)}E{-minor_units}"), price.currency)

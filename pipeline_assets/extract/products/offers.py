@@ -12,7 +12,7 @@ from pipeline_assets.extract.prices.price import read_price
 from pipeline_assets.extract.prices.vocabulary import shown_symbol
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.node import Node, plain_text, term
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 _PLAIN_NUMBER = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,20})?")
 _DOT_GROUPED = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
@@ -101,7 +101,7 @@ def _prices(
         else:
             try:
                 amount, code = read_price(text, reader_locale)
-            except Unreadable:
+            except InvalidValue:
                 continue
         # Zero is how shops say that there is no price.
         if amount > 0:

@@ -21,7 +21,7 @@ from pipeline_assets.extract.products.nearby_text import (
     unshared_ancestors,
 )
 from pipeline_assets.extract.products.price_box import SAME_BOX, VisiblePrice
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 _DIGIT = re.compile(r"\d")
 _LETTERS = re.compile(r"[^\W\d]{2}")
@@ -166,6 +166,6 @@ def _is_struck(element: BrowserElement) -> bool:
 def _read(text: str, locale: str | None) -> tuple[Decimal | None, str | None]:
     try:
         amount, currency = read_price(text.rstrip(".,"), locale)
-    except Unreadable:
+    except InvalidValue:
         return None, None
     return amount, currency or patterns.shown_symbol(text)

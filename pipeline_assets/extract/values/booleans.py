@@ -1,6 +1,6 @@
 """The `bool` type. Only a whole value counts: "not available" contains "available"."""
 
-from pipeline_assets.extract.values.unreadable import Raw, Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 
 _TRUE = (
     "true, t, yes, y, on, 1, ✓, ✔, ✅, ja, oui, sí, si, sì, sim, tak, ano, да, так, evet, kyllä, "
@@ -23,4 +23,4 @@ def read_bool(raw: Raw) -> bool:
             return value
     elif raw in (0, 1):
         return bool(raw)
-    raise Unreadable("is neither true nor false: use `contains` or `map` to say which")
+    raise InvalidValue("is neither true nor false: use `contains` or `map` to say which")

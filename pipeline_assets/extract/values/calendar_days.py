@@ -4,9 +4,9 @@ import re
 from datetime import date
 from functools import cache
 
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.extract.values.locales import cldr
 from pipeline_assets.extract.values.numerals import normalise
-from pipeline_assets.extract.values.unreadable import Unreadable
 
 # Outside these, a year is of another calendar: Persian, Islamic or Buddhist.
 _YEARS = range(1500, 2400)
@@ -26,21 +26,21 @@ def find_day(text: str, locale: str | None, this_year: int) -> date | None:
         text = match.string
         year, month, day = match["year"], _months(locale)[match["month"]], match["day"]
         if len(year) == 2 and _field_order(locale) not in ("dmy", "mdy"):
-            raise Unreadable("has a year of two digits: set a `locale` with a country")
+            raise InvalidValue("has a year of two digits: set a `locale` with a country")
     else:
         return None
     if any(map(str.isdecimal, text[: match.start()] + text[match.end() :])):
-        raise Unreadable("holds other dates or numbers too: pick one date with `regex`")
+        raise InvalidValue("holds other dates or numbers too: pick one date with `regex`")
     full_year = int(year)
     if len(year) <= 2:
         latest = this_year + _YEARS_AHEAD
         full_year = latest - (latest - full_year) % 100
     if full_year not in _YEARS:
-        raise Unreadable("has a year that does not look Gregorian")
+        raise InvalidValue("has a year that does not look Gregorian")
     try:
         return date(full_year, int(month), int(day))
     except ValueError:
-        raise Unreadable("is not a real date, or not in the order that `locale` says") from None
+        raise InvalidValue("is not a real date, or not in the order that `locale` says") from None
 
 
 def _in_order(first: str, second: str, third: str, locale: str | None) -> tuple[str, str, str]:
@@ -48,11 +48,11 @@ def _in_order(first: str, second: str, third: str, locale: str | None) -> tuple[
     if order == "ymd" and len(first) == 2 and len(third) <= 2:
         return first, second, third
     if len(third) == 1:
-        raise Unreadable("has no year")
+        raise InvalidValue("has no year")
     if order not in ("dmy", "mdy"):
         is_either = max(int(first), int(second)) <= 12 and int(first) != int(second)
         if is_either or len(third) == 2:
-            raise Unreadable("is ambiguous: set a `locale` that says if day or month comes first")
+            raise InvalidValue("is ambiguous: set a `locale` that says if day or month comes first")
         order = "dmy" if int(first) > 12 else "mdy"
     return (third, second, first) if order == "dmy" else (third, first, second)
 

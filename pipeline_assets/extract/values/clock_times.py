@@ -6,9 +6,9 @@ from functools import cache
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.extract.values.locales import cldr
 from pipeline_assets.extract.values.numerals import normalise
-from pipeline_assets.extract.values.unreadable import Unreadable
 
 # Not CST, IST or BST, each of which names several zones.
 _HOURS_FROM_UTC = {
@@ -52,19 +52,19 @@ def split_clock(text: str, locale: str | None) -> tuple[Clock | None, str]:
     if meridiem := match["half_before"] or match["half_after"]:
         is_afternoon = _meridiems(locale)[meridiem.lower()]
         if hour > 12 and not is_afternoon:
-            raise Unreadable("is not a real time of day")
+            raise InvalidValue("is not a real time of day")
         hour = hour % 12 + 12 * is_afternoon if hour <= 12 else hour
     microseconds = int((match["fraction"] or "")[:6].ljust(6, "0"))
     after = text[match.end() :]
     if not match["second"] and _END_OF_RANGE.match(after):
-        raise Unreadable("holds a range of times")
+        raise InvalidValue("holds a range of times")
     if not meridiem and hour <= 12 and _stray_meridiem(locale).search(text):
-        raise Unreadable("does not say clearly if the time is before or after noon")
+        raise InvalidValue("does not say clearly if the time is before or after noon")
     zone, rest = _split_zone(after)
     try:
         clock = time(hour, int(match["minute"] or 0), int(match["second"] or 0), microseconds)
     except ValueError:
-        raise Unreadable("is not a real time of day") from None
+        raise InvalidValue("is not a real time of day") from None
     return Clock(clock, zone), f"{text[: match.start()]} {rest}".strip(" ,")
 
 
@@ -80,7 +80,7 @@ def in_utc(local: datetime, zone: timedelta | str | None, source_zone: ZoneInfo)
                 return moment.astimezone(UTC)
     moment = local.replace(tzinfo=_zone_named(zone) if zone else source_zone)
     if moment.utcoffset() != moment.replace(fold=1).utcoffset():
-        raise Unreadable("is a time that a clock change skips or repeats")
+        raise InvalidValue("is a time that a clock change skips or repeats")
     return moment.astimezone(UTC)
 
 
@@ -92,7 +92,7 @@ def _zone_named(name: str) -> tzinfo:
             return ZoneInfo(_SEASONAL_ZONES.get(name, name))
         except (KeyError, ValueError, OSError):
             pass
-    raise Unreadable("names an unknown or ambiguous time zone: set `timezone` to it")
+    raise InvalidValue("names an unknown or ambiguous time zone: set `timezone` to it")
 
 
 def _split_zone(text: str) -> tuple[timedelta | str | None, str]:

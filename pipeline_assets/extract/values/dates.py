@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 
 from pipeline_assets.extract.values.calendar_days import find_day
 from pipeline_assets.extract.values.clock_times import Clock, in_utc, split_clock
+from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.numerals import normalise
-from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 
 _MAX_TEXT_LENGTH = 200
 _NO_DATE = "holds no whole date (day, month and year), or needs `locale` for its language"
@@ -40,14 +40,14 @@ def read_datetime(raw: Raw, locale: str | None, timezone: str, now: datetime) ->
     zone = ZoneInfo(timezone)
     day, clock = _read(raw, locale, zone, now)
     if clock is None:
-        raise Unreadable("has no time of day: use `type: date`")
+        raise InvalidValue("has no time of day: use `type: date`")
     return in_utc(datetime.combine(day, clock.time), clock.zone, zone)
 
 
 def _read(raw: Raw, locale: str | None, zone: ZoneInfo, now: datetime) -> _ParsedDate:
     text = normalise(str(raw))
     if len(text) > _MAX_TEXT_LENGTH:
-        raise Unreadable("is too long to be a date: narrow the selector")
+        raise InvalidValue("is too long to be a date: narrow the selector")
     if stamp := _TIMESTAMP.fullmatch(text):
         microseconds = Decimal(stamp[0]) * (1_000_000 if stamp[1] else 1000)
         return _from_datetime(_EPOCH + timedelta(microseconds=int(microseconds)))
@@ -55,7 +55,7 @@ def _read(raw: Raw, locale: str | None, zone: ZoneInfo, now: datetime) -> _Parse
         try:
             return _from_datetime(datetime.fromisoformat(text))
         except ValueError:
-            raise Unreadable("is not a real date and time") from None
+            raise InvalidValue("is not a real date and time") from None
     clock, rest = split_clock(text, locale)
     if day := find_day(rest, locale, now.year):
         return _ParsedDate(day, clock)
@@ -68,7 +68,7 @@ def _relative(now: datetime, phrase: str, clock: Clock | None, locale: str | Non
 
     offset = relative_offset(phrase, locale)
     if offset is None:
-        raise Unreadable(_NO_DATE)
+        raise InvalidValue(_NO_DATE)
     # "3 days ago" counts from the fetch, while "yesterday" names a day and no time in it.
     is_counted = offset % _DAY or "now" in phrase.lower() or any(map(str.isdecimal, phrase))
     if clock is None and is_counted:

@@ -6,8 +6,8 @@ from functools import cache
 from ada_url import URL
 from publicsuffixlist import PublicSuffixList
 
+from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.shared_hosts import SHARED_BRANDS, SHARED_DOMAINS, SITE_BUILDERS
-from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 
 _NO_DOMAIN = "is not a web address or a domain name"
 _MAX_URL_LENGTH = 4096
@@ -36,7 +36,7 @@ def read_domain(raw: Raw) -> str:
     # Here "www" is itself the registered name, as in www.gov.uk.
     if _registry_suffixes().privatesuffix(full_host):
         return full_host
-    raise Unreadable("is not a name that can be registered")
+    raise InvalidValue("is not a name that can be registered")
 
 
 def is_shared_host(domain: str) -> bool:
@@ -54,13 +54,13 @@ def _host(text: str) -> str:
     # In "a.com, b.com" the second name would pass for part of a path or a user name.
     authority = _END_OF_AUTHORITY.split(address, maxsplit=1)[0]
     if len(text) > _MAX_URL_LENGTH or not authority or " " in authority or " http" in address:
-        raise Unreadable(_NO_DOMAIN)
+        raise InvalidValue(_NO_DOMAIN)
     try:
         host = URL(f"http://{authority}").hostname.removesuffix(".")
     except ValueError:
-        raise Unreadable(_NO_DOMAIN) from None
+        raise InvalidValue(_NO_DOMAIN) from None
     if not _HOST.fullmatch(host) or authority.count("@") > 1:
-        raise Unreadable(_NO_DOMAIN)
+        raise InvalidValue(_NO_DOMAIN)
     return host
 
 

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 
 from email_validator import EmailNotValidError, validate_email
 
-from pipeline_assets.extract.values.unreadable import Raw, Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 
 # Only with brackets: a bare "at" or "dot" is an ordinary word.
 _DISGUISED = re.compile(r" ?[\[({] ?(at|@|dot) ?[\])}] ?")
@@ -23,14 +23,14 @@ def read_email(raw: Raw) -> str:
     words = {word.strip("'.!?‘’“”") for word in _BETWEEN_WORDS.split(text)}
     addresses = [word for word in words if "@" in word[1:] and not word.endswith(_IMAGE_ENDINGS)]
     if not addresses:
-        raise Unreadable("holds no email address")
+        raise InvalidValue("holds no email address")
     if len(addresses) > 1:
-        raise Unreadable("holds several email addresses: pick one with `regex`")
+        raise InvalidValue("holds several email addresses: pick one with `regex`")
     address = addresses[0]
     # The standard allows these, but on a page they mean a masked address or a URL.
     if len(address) > _MAX_ADDRESS_LENGTH or any(mark in address for mark in "*/•…"):
-        raise Unreadable("is not a valid email address")
+        raise InvalidValue("is not a valid email address")
     try:
         return validate_email(address, check_deliverability=False, test_environment=True).normalized
     except EmailNotValidError:
-        raise Unreadable("is not a valid email address") from None
+        raise InvalidValue("is not a valid email address") from None

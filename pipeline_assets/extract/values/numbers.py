@@ -3,6 +3,7 @@
 import re
 from decimal import Decimal
 
+from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.locales import decimal_mark
 from pipeline_assets.extract.values.numerals import (
     NUMERAL,
@@ -12,7 +13,6 @@ from pipeline_assets.extract.values.numerals import (
     refuse_if_scaled,
     structured_value,
 )
-from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 
 _BIGINT = range(-(2**63), 2**63)
 _SIMPLE_DECIMAL = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,2})?")
@@ -29,9 +29,9 @@ def read_int(raw: Raw, locale: str | None) -> int:
     value = _number(raw, locale, comma_groups=True)
     whole = int(value)
     if whole != value:
-        raise Unreadable("is not a whole number")
+        raise InvalidValue("is not a whole number")
     if whole not in _BIGINT:
-        raise Unreadable("is too large for `int`: use `text`")
+        raise InvalidValue("is too large for `int`: use `text`")
     return whole
 
 
@@ -61,14 +61,14 @@ def _number(raw: Raw, locale: str | None, *, comma_groups: bool) -> Decimal:
         # "5 out of 5" repeats a number, while "10:10" and "2 x 2" are made of two.
         between = text[previous_end : match.start()]
         if value is not None and (found != value or len(between.strip()) < 2):
-            raise Unreadable("holds several numbers: pick one with `regex`")
+            raise InvalidValue("holds several numbers: pick one with `regex`")
         value, previous_end = found, match.end()
     if value is None:
-        raise Unreadable("holds no number")
+        raise InvalidValue("holds no number")
     return value
 
 
 def _is_negative(text: str, start: int) -> bool:
     if _LOOSE_DASH.fullmatch(text, 0, start):
-        raise Unreadable("starts with a dash that may or may not be a minus")
+        raise InvalidValue("starts with a dash that may or may not be a minus")
     return _MINUS.search(text, max(0, start - _MINUS_REACH), start) is not None

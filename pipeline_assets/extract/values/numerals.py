@@ -3,7 +3,7 @@
 import re
 from decimal import Decimal
 
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 NUMERAL = re.compile(
     r"""
@@ -57,27 +57,27 @@ def is_ambiguous(numeral: str) -> bool:
 
 def refuse_if_scaled(text: str, numeral_end: int) -> None:
     if _SCALE.match(text, numeral_end):
-        raise Unreadable("is not written out in digits (as with 1.2k, 2 million or 1½)")
+        raise InvalidValue("is not written out in digits (as with 1.2k, 2 million or 1½)")
 
 
 def numeral_value(numeral: str, decimal_mark: str | None) -> Decimal:
     """The numeral's only possible value; `decimal_mark` decides where there are two."""
     if len(numeral) > _MAX_NUMERAL_LENGTH:
-        raise Unreadable("has too many digits")
+        raise InvalidValue("has too many digits")
     separators = _SEPARATOR.findall(numeral)
     if not separators:
         return Decimal(numeral)
     last = separators[-1]
     if last in ".," and is_ambiguous(numeral):
         if decimal_mark is None:
-            raise Unreadable("is ambiguous: set `locale` to say what the separator means")
+            raise InvalidValue("is ambiguous: set `locale` to say what the separator means")
         has_fraction = last == decimal_mark
     else:
         has_fraction = last not in "' " and separators.count(last) == 1
     whole, _, fraction = numeral.rpartition(last) if has_fraction else (numeral, "", "")
     if whole and not whole.isdecimal():
         if not _GROUPED.fullmatch(whole) or int(whole[0]) == 0:
-            raise Unreadable("has separators that fit no way of writing a number")
+            raise InvalidValue("has separators that fit no way of writing a number")
         whole = _SEPARATOR.sub("", whole)
     return Decimal(f"{whole}.{fraction}")
 
@@ -85,10 +85,10 @@ def numeral_value(numeral: str, decimal_mark: str | None) -> Decimal:
 def structured_value(raw: int | Decimal) -> Decimal:
     """A number from JSON or structured data."""
     if isinstance(raw, bool):
-        raise Unreadable("is true or false, not a number")
+        raise InvalidValue("is true or false, not a number")
     value = Decimal(raw)
     if not value.is_finite():
-        raise Unreadable("is not a finite number")
+        raise InvalidValue("is not a finite number")
     if abs(value.adjusted()) > _MAX_NUMERAL_LENGTH:
-        raise Unreadable("has too many digits")
+        raise InvalidValue("has too many digits")
     return value

@@ -6,9 +6,9 @@ from urllib.parse import unquote
 from phonenumbers import PhoneNumberFormat, PhoneNumberMatcher, convert_alpha_characters_in_number
 from phonenumbers import format_number as format_phone
 
+from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.locales import countries
 from pipeline_assets.extract.values.numerals import normalise
-from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 
 _MAX_TEXT_LENGTH = 500
 _VANITY_NUMBER = re.compile(r"(?:\+?1[- ])?\(?8\d\d\)?[- ][A-Z\d][A-Z\d-]{6,8}")
@@ -17,7 +17,7 @@ _VANITY_NUMBER = re.compile(r"(?:\+?1[- ])?\(?8\d\d\)?[- ][A-Z\d][A-Z\d-]{6,8}")
 def read_phone(raw: Raw, locale: str | None) -> str:
     text = normalise(str(raw))
     if len(text) > _MAX_TEXT_LENGTH:
-        raise Unreadable("is too long to be a phone number: narrow the selector")
+        raise InvalidValue("is too long to be a phone number: narrow the selector")
     if text.lower().startswith("tel:"):
         text = unquote(text[4:])
     if _VANITY_NUMBER.fullmatch(text):
@@ -32,7 +32,7 @@ def read_phone(raw: Raw, locale: str | None) -> str:
     if len(numbers) == 1:
         return numbers.pop()
     if numbers:
-        raise Unreadable("holds several phone numbers: pick one with `regex`")
+        raise InvalidValue("holds several phone numbers: pick one with `regex`")
     if region is None and "+" not in text and any(map(str.isdecimal, text)):
-        raise Unreadable("has no country code: set a `locale` with a country, such as en_US")
-    raise Unreadable("holds no valid phone number")
+        raise InvalidValue("has no country code: set a `locale` with a country, such as en_US")
+    raise InvalidValue("holds no valid phone number")

@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from dateparser.data.languages_info import language_order
 from dateparser.date import DateDataParser
 
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.extract.values.locales import cldr
-from pipeline_assets.extract.values.unreadable import Unreadable
 
 # dateparser rebuilds its tables for each new base, so phrases are measured from a fixed one.
 _BASE = datetime(2000, 1, 15, 12)
@@ -42,9 +42,9 @@ def relative_offset(text: str, locale: str | None) -> timedelta | None:
         or abs(offset) > _FURTHEST
     )
     if is_vague or _OPEN_ENDED.search(phrase):
-        raise Unreadable("is too vague to give a day")
+        raise InvalidValue("is too vague to give a day")
     if phrase.isascii() and _NO_DIRECTION.fullmatch(phrase):
-        raise Unreadable("is a length of time, not a date")
+        raise InvalidValue("is a length of time, not a date")
     return offset
 
 

@@ -6,8 +6,8 @@ import unicodedata
 from functools import cache
 from pathlib import Path
 
+from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.locales import cldr, countries
-from pipeline_assets.extract.values.unreadable import Raw, Unreadable
 
 # Where addresses carry such codes as a rule, and directories often mix them.
 _USUAL_COUNTRIES = ("US", "CA", "AU")
@@ -33,8 +33,8 @@ def read_state(raw: Raw, locale: str | None) -> str:
         if len(codes) == 1:
             return codes.pop()
         if codes:
-            raise Unreadable("names several states or provinces: use `map` to say which")
-    raise Unreadable("is not a known state or province: check `locale`, or use `map`")
+            raise InvalidValue("names several states or provinces: use `map` to say which")
+    raise InvalidValue("is not a known state or province: check `locale`, or use `map`")
 
 
 def country_groups(locale: str | None) -> list[tuple[str, ...]]:

@@ -10,7 +10,7 @@ import polars as pl
 
 from pipeline_assets.archive.segments import read_body
 from pipeline_assets.extract.document import BadPage
-from pipeline_assets.extract.prices.old_price_lookup import Shown, how_shown
+from pipeline_assets.extract.prices.old_price_lookup import Shown, old_price_status
 from pipeline_assets.extract.products.availability import (
     IN_STOCK,
     mentions_sold_out,
@@ -30,7 +30,7 @@ def old_prices(
 ) -> Counter[Shown]:
     """How today's pages show the last good prices."""
     return Counter(
-        how_shown(scope, Decimal(row[old(name)]), Decimal(row[name]), matches, are_most)
+        old_price_status(scope, Decimal(row[old(name)]), Decimal(row[name]), matches, are_most)
         for scope, matches, row in _looked_up(context, name, moved)
     )
 

@@ -5,7 +5,7 @@ from lxml import html
 
 from pipeline_assets.extract.prices.element_text import price_text
 from pipeline_assets.extract.prices.price import read_price
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 
 def amount_in(markup: str) -> Decimal:
@@ -60,7 +60,7 @@ def test_old_prices_are_left_out(markup):
     "markup", ["<b>$19</b><b>99</b>", "$19<sup>1</sup>", "$19 <small>12 left</small>"]
 )
 def test_digits_never_run_together_on_a_guess(markup):
-    with pytest.raises(Unreadable, match="side by side"):
+    with pytest.raises(InvalidValue, match="side by side"):
         amount_in(markup)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from pipeline_assets.extract.prices.currencies import read_currency
 from pipeline_assets.extract.prices.price import Price, read_price
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 LABELLED = Path(__file__).resolve().parents[4] / "shared/data/prices/prices.jsonl"
 
@@ -105,7 +105,7 @@ def test_the_price_among_other_numbers(text, amount):
 )
 def test_refusals(reason, texts):
     for text in texts:
-        with pytest.raises(Unreadable, match=reason):
+        with pytest.raises(InvalidValue, match=reason):
             read_price(text)
 
 
@@ -135,7 +135,7 @@ def test_locale_and_currency_settings(text, locale, setting, amount, currency):
 
 
 def test_a_locale_that_the_currency_contradicts_is_refused():
-    with pytest.raises(Unreadable, match="three decimals"):
+    with pytest.raises(InvalidValue, match="three decimals"):
         read_price("Rp 31.500", "en_US")
 
 
@@ -145,7 +145,7 @@ def test_structured_numbers_ignore_the_locale():
 
 @pytest.mark.parametrize("raw", [True, -5, Decimal("NaN"), Decimal("1E+999999")])
 def test_structured_values_that_are_no_price(raw):
-    with pytest.raises(Unreadable):
+    with pytest.raises(InvalidValue):
         read_price(raw)
 
 
@@ -156,7 +156,7 @@ def test_minor_units(raw):
 
 @pytest.mark.parametrize("raw", ["19.00", Decimal("19.99")])
 def test_minor_units_are_not_applied_to_a_major_amount(raw):
-    with pytest.raises(Unreadable, match="minor_units"):
+    with pytest.raises(InvalidValue, match="minor_units"):
         read_price(raw, minor_units=2)
 
 
@@ -194,7 +194,7 @@ def test_labelled_strings():
         label = row["expected_amount"] and Decimal(row["expected_amount"])
         try:
             verdicts["right" if read_price(row["raw"] or "").amount == label else "wrong"] += 1
-        except Unreadable:
+        except InvalidValue:
             verdicts["right" if label is None else "refused"] += 1
     assert verdicts["right"] / verdicts.total() >= 0.98
     assert verdicts["wrong"] / verdicts.total() < 0.003

@@ -1,7 +1,7 @@
 import pytest
 
 from pipeline_assets.extract.values.booleans import read_bool
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 
 @pytest.mark.parametrize("raw", [True, 1, "Yes", "TRUE", "✔️", "ja", "https://schema.org/InStock"])
@@ -16,5 +16,5 @@ def test_false(raw):
 
 @pytest.mark.parametrize("raw", [2, "maybe", "N/A", "Available soon"])
 def test_anything_else_is_refused(raw):
-    with pytest.raises(Unreadable, match="neither true nor false"):
+    with pytest.raises(InvalidValue, match="neither true nor false"):
         read_bool(raw)

@@ -3,7 +3,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from pipeline_assets.extract.values.dates import read_date, read_datetime
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 # In New York it is 22:30 on the 9th, a day after the clocks went forward.
 NOW = datetime(2026, 3, 10, 2, 30, tzinfo=UTC)
@@ -56,7 +56,7 @@ def test_date(raw, locale, expected):
     ],
 )
 def test_date_refusals(raw, locale, reason):
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(InvalidValue, match=reason):
         read_date(raw, locale, ZONE, NOW)
 
 
@@ -102,7 +102,7 @@ def test_datetime(raw, locale, expected):
     ],
 )
 def test_datetime_refusals(raw, reason):
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(InvalidValue, match=reason):
         read_datetime(raw, None, ZONE, NOW)
 
 

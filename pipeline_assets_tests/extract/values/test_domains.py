@@ -1,7 +1,7 @@
 import pytest
 
 from pipeline_assets.extract.values.domains import is_shared_host, read_domain
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 
 @pytest.mark.parametrize(
@@ -23,7 +23,7 @@ def test_registrable_domain(raw, expected):
     "raw", ["N/A", "co.uk", "192.0.2.1", "index.html", "/about", "a.com, b.com", "tel:123", 5]
 )
 def test_refusals(raw):
-    with pytest.raises(Unreadable):
+    with pytest.raises(InvalidValue):
         read_domain(raw)
 
 

@@ -1,7 +1,7 @@
 import pytest
 
 from pipeline_assets.extract.values.emails import read_email
-from pipeline_assets.extract.values.unreadable import Unreadable
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 
 @pytest.mark.parametrize(
@@ -30,5 +30,5 @@ def test_spellings_of_one_address(raw):
     ],
 )
 def test_refusals(raw, reason):
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(InvalidValue, match=reason):
         read_email(raw)

@@ -2,8 +2,8 @@ from decimal import Decimal
 
 import pytest
 
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.extract.values.numbers import read_decimal, read_int
-from pipeline_assets.extract.values.unreadable import Unreadable
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,7 @@ def test_int(raw, locale, expected):
     [("4.5", "whole"), ("1.299", "ambiguous"), ("9" * 19, "too large"), (True, "true or false")],
 )
 def test_int_refusals(raw, reason):
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(InvalidValue, match=reason):
         read_int(raw, None)
 
 
@@ -65,5 +65,5 @@ def test_decimal(raw, locale, expected):
 )
 def test_decimal_refusals(reason, texts):
     for text in texts:
-        with pytest.raises(Unreadable, match=reason):
+        with pytest.raises(InvalidValue, match=reason):
             read_decimal(text, None)

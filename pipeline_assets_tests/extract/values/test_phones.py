@@ -1,7 +1,7 @@
 import pytest
 
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.extract.values.phones import read_phone
-from pipeline_assets.extract.values.unreadable import Unreadable
 
 
 @pytest.mark.parametrize(
@@ -30,5 +30,5 @@ def test_e164(raw, locale, expected):
     ],
 )
 def test_refusals(raw, locale, reason):
-    with pytest.raises(Unreadable, match=reason):
+    with pytest.raises(InvalidValue, match=reason):
         read_phone(raw, locale)

@@ -18,8 +18,8 @@ from hypothesis import strategies as st
 
 from pipeline_assets.extract.prices.price import Price, read_price
 from pipeline_assets.extract.values.dates import read_date
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.extract.values.numbers import read_decimal, read_int
-from pipeline_assets.extract.values.unreadable import Unreadable
 
 LOCALES = """
     ar_AE ar_EG ar_KW ar_SA ar_TN bg_BG bn_BD cs_CZ da_DK de_AT de_CH de_DE el_GR en_AU en_CA en_GB
@@ -61,7 +61,7 @@ def test_a_price_reads_back_with_its_locale(count, locale, foreign):
 @given(counts, locales)
 def test_without_its_locale_a_price_is_right_or_refused(count, locale):
     text, price = formatted_price(count, locale, None)
-    with suppress(Unreadable):
+    with suppress(InvalidValue):
         assert read_price(text).amount == price.amount
 
 
@@ -87,9 +87,9 @@ def test_a_date_reads_back(day, length, locale):
 @seeded
 @given(st.text("0123456789٣.,' ٫-–$€¢%()/:²½kpRx", min_size=1, max_size=14), st.none() | locales)
 def test_noise_is_read_or_refused(text, locale):
-    with suppress(Unreadable):
+    with suppress(InvalidValue):
         assert read_price(text, locale).amount >= 0
-    with suppress(Unreadable):
+    with suppress(InvalidValue):
         assert read_decimal(text, locale).is_finite()
-    with suppress(Unreadable):
+    with suppress(InvalidValue):
         assert isinstance(read_int(text, locale), int)

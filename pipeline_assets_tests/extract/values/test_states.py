@@ -1,7 +1,7 @@
 import pytest
 
+from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.extract.values.states import read_state
-from pipeline_assets.extract.values.unreadable import Unreadable
 
 
 @pytest.mark.parametrize(
@@ -27,5 +27,5 @@ def test_codes(raw, locale, code):
 
 @pytest.mark.parametrize(("raw", "locale"), [("Narnia", None), ("N/A", None), ("Texas", "de_DE")])
 def test_refusals(raw, locale):
-    with pytest.raises(Unreadable, match="not a known state"):
+    with pytest.raises(InvalidValue, match="not a known state"):
         read_state(raw, locale)

@@ -6,5 +6,5 @@ from decimal import Decimal
 Raw = str | int | Decimal | bool
 
 
-class Unreadable(ValueError):
+class InvalidValue(ValueError):
     """A value that cannot be read without guessing. The message becomes the quarantine reason."""
