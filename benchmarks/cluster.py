@@ -28,11 +28,11 @@ def costs(bench: Bench) -> None:
 def _measure(bench: Bench, name: str, source: str, pages: int) -> None:
     project = bench.project(source, f"{name}-machines/home")
     with cluster_around(Folder(project.home)) as cluster:
-        cluster.start("home", "one", "two")
+        cluster.start("one", "two")
         for day in ("first crawl", "unchanged"):
             before = _spent(cluster)
             seconds = project.pipeline("run").seconds
-            # A step's time is counted once its process has ended.
+            # A task's time is counted once its process has ended.
             time.sleep(6)
             workers, home, stored, local = (
                 b - a for a, b in zip(before, _spent(cluster), strict=True)
@@ -49,6 +49,8 @@ def _spent(cluster: Cluster) -> tuple[float, float, int, int]:
     cpu = {
         name: sum(psutil.Process(p.pid).cpu_times()[:4]) for name, p in cluster.processes.items()
     }
+    # The command is the only child of this process that ends meanwhile.
+    home = sum(psutil.Process().cpu_times()[2:4])
     stored = sum(size for name, size in cluster.bucket.sizes().items() if "/work/" not in name)
     kept = (path for path in cluster.home.project.data.rglob("*") if "cache" not in path.parts)
-    return cpu["one"] + cpu["two"], cpu["home"], stored, sum(path.stat().st_size for path in kept)
+    return cpu["one"] + cpu["two"], home, stored, sum(path.stat().st_size for path in kept)

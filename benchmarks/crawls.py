@@ -53,12 +53,15 @@ def books(bench: Bench) -> None:
             ours = project.pipeline("run")
             scrapy = bench.peer("scrapy", "books", output, "none", bench.folder, *starts)
             agree("books", our_rows(project, "books"), peer_rows(output, "books"))
-            report(f"Books, {copies * 1050:,} pages, new folder", ours, Scrapy=scrapy.seconds)
+            crawlee = bench.peer("crawlee", "books", output, *starts)
+            agree("books", our_rows(project, "books"), peer_rows(output, "books"))
+            peers = {"Scrapy": scrapy.seconds, "Crawlee": crawlee.seconds}
+            report(f"Books, {copies * 1050:,} pages, new folder", ours, **peers)
             # A folder's very first run also creates Dagster's database.
             for stored in ("archive", "cache", "parsed"):
                 shutil.rmtree(project.home / "data" / stored)
             (project.home / "data/warehouse.duckdb").unlink()
-            report("The same, Dagster set up", project.pipeline("run"), Scrapy=scrapy.seconds)
+            report("The same, Dagster set up", project.pipeline("run"), **peers)
 
 
 def catalogue(bench: Bench) -> None:
