@@ -17,7 +17,7 @@ from pipeline_assets.defs.specs import asset_specs, check_specs, partitions
 from pipeline_assets.defs.step import Step, run_step
 from pipeline_assets.defs.ticks import is_fetched_already, wait_for_splay
 from pipeline_assets.defs.user_checks import vetoed_days
-from pipeline_assets.defs.warehouse import connector
+from pipeline_assets.defs.warehouse import claim_schema, connector
 from pipeline_assets.project.errors import SourceError, TransientError, UsageError
 from pipeline_assets.quality.acceptance import accept
 from pipeline_assets.sources.source import Source
@@ -89,7 +89,9 @@ def _parse(config: ParseConfig, step: Step) -> Iterator[Event]:
 
 
 def _load(step: Step) -> Iterator[Event]:
-    vetoed = vetoed_days(step)
+    claim_schema(step.source)
+    this_run, has_waited = step.context.run.run_id, step.asset == RECORDS
+    vetoed = vetoed_days(step.events, step.source, step.days, this_run, has_waited)
     allowed = [day for day in step.days if all(day != status.day for status in vetoed)]
     statuses = stages.load(step.source, allowed, connector(step.duckdb), step.say)
     if PARSED_RECORDS in step.assets and (stale := [s for s in statuses if s.stale_reason]):

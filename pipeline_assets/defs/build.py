@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from os import PathLike
 
 import dagster as dg
+from dagster_duckdb import DuckDBResource
 
 from pipeline_assets.defs.assets import source_assets
 from pipeline_assets.defs.broken_sources import broken_source_definitions
@@ -24,13 +25,16 @@ from pipeline_assets.sources.source import Source
 
 
 def build_definitions(
-    folder: str | PathLike[str] | None = None, key_prefix: str | Sequence[str] | None = None
+    folder: str | PathLike[str] | None = None,
+    key_prefix: str | Sequence[str] | None = None,
+    *,
+    duckdb: DuckDBResource | None = None,
 ) -> dg.Definitions:
     """A project's assets, checks, jobs, schedules and sensors, to merge with your own.
 
     `folder` holds `sources/`; it defaults to $PIPELINE_HOME, or else the current one. `key_prefix`
     goes before every asset key and name. No executor or IO manager is set, and the one resource is
-    `PREFIX_duckdb`, or `pipeline_duckdb` without a prefix.
+    `PREFIX_duckdb`, or `pipeline_duckdb` without a prefix, for which `duckdb` can stand in.
     """
     project = Project.at(folder)
     if not source_files(project):
@@ -38,7 +42,7 @@ def build_definitions(
     prefix = tuple(key_prefix.split("/") if isinstance(key_prefix, str) else key_prefix or ())
     if key_prefix and not all(re.fullmatch(r"[\w-]+", part, re.ASCII) for part in prefix):
         raise UsageError(f"key_prefix is {key_prefix!r}. Use only a-z, digits, `_` and `-`.")
-    return _definitions(Scope(project, tuple(filter(None, prefix)), is_merged=True))
+    return _definitions(Scope(project, tuple(filter(None, prefix)), is_merged=True), duckdb)
 
 
 def project_definitions(project: Project) -> dg.Definitions:
@@ -46,9 +50,9 @@ def project_definitions(project: Project) -> dg.Definitions:
     return _definitions(Scope(project))
 
 
-def runtime(scope: Scope) -> dg.Definitions:
+def runtime(scope: Scope, duckdb: DuckDBResource | None = None) -> dg.Definitions:
     """The resources, and the executor."""
-    resources = {scope.duckdb_key: warehouse_resource(scope.project)}
+    resources = {scope.duckdb_key: duckdb or warehouse_resource(scope.project)}
     if scope.is_merged:
         return dg.Definitions(resources=resources)
     return dg.Definitions(
@@ -58,7 +62,7 @@ def runtime(scope: Scope) -> dg.Definitions:
     )
 
 
-def _definitions(scope: Scope) -> dg.Definitions:
+def _definitions(scope: Scope, duckdb: DuckDBResource | None = None) -> dg.Definitions:
     catalogue = load_catalogue(scope.project)
     sources: list[tuple[Outline, Source | SourceError]] = []
     for source in catalogue.sources:
@@ -73,7 +77,7 @@ def _definitions(scope: Scope) -> dg.Definitions:
         *(_source_definitions(scope, outline, source) for outline, source in sources),
         broken_source_definitions(scope, catalogue.broken),
         dg.Definitions(jobs=daily_jobs, sensors=project_sensors(scope, first_days, daily_jobs)),
-        runtime(scope),
+        runtime(scope, duckdb),
     )
 
 

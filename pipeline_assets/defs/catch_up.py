@@ -6,10 +6,13 @@ from datetime import UTC, date, datetime, timedelta
 import dagster as dg
 
 from pipeline_assets.archive.crawls import day_folders
+from pipeline_assets.defs.events import Events
 from pipeline_assets.defs.failures import NEEDS_OWNER_TAG
+from pipeline_assets.defs.outline import Outline
 from pipeline_assets.defs.schedules import tick_request
 from pipeline_assets.defs.scope import RECORDS, SOURCE_TAG, Scope
 from pipeline_assets.defs.ticks import day_tags, has_crawled_since, last_tick
+from pipeline_assets.defs.user_checks import vetoed_days
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source, digest_of
 from pipeline_assets.warehouse.load_gate import day_status
@@ -61,11 +64,15 @@ def _owes_run(source: Source, tick: datetime, today: date) -> bool:
     return bool(earlier) and earlier[-1].manifest().started_at < tick
 
 
-def load_requests(scope: Scope, source: Source, first_day: date) -> Iterator[dg.RunRequest]:
+def load_requests(
+    scope: Scope, source: Source, instance: dg.DagsterInstance, first_day: date
+) -> Iterator[dg.RunRequest]:
     """A run for each stretch of days that passed but are not loaded. It is tried once a day."""
     ledger = Ledger.of(source)
     days = [day for day in day_folders(ledger.folder) if day >= first_day]
     waiting = {day: rows for day in days if (rows := _unloaded_rows(ledger, day))}
+    for status in vetoed_days(Events(instance, scope, Outline.of(source)), source, waiting):
+        del waiting[status.day]
     stretches: list[list[date]] = []
     for day in waiting:
         if stretches and (day - stretches[-1][-1]).days == 1 and not scope.is_merged:

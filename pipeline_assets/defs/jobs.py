@@ -12,7 +12,7 @@ from pipeline_assets.defs.events import Event, Events
 from pipeline_assets.defs.failures import as_failure, broken_file
 from pipeline_assets.defs.outline import Outline
 from pipeline_assets.defs.scope import ASSETS, PARSED_RECORDS, RECORDS, Scope
-from pipeline_assets.defs.warehouse import connector
+from pipeline_assets.defs.warehouse import claim_schema, connector
 from pipeline_assets.project.errors import PipelineError, SourceError, explained_os_errors
 from pipeline_assets.project.progress import logged_progress
 from pipeline_assets.sources.source import Source
@@ -83,6 +83,7 @@ def _rebuild(
     progress = terminal.progress if terminal else logged_progress(context.log.info)
     lock = nullcontext() if terminal else open_source(source.project, source.name, say)
     with explained_os_errors(source.project.data), lock:
+        claim_schema(source)
         rebuilt = rebuild(source, connector(scope.duckdb(context)), say, progress, drop_blocked)
         events = Events(context.instance, scope, Outline.of(source))
         for status in rebuilt.statuses:

@@ -75,7 +75,7 @@ def project_sensors(
 
         def find(source: Source) -> Iterator[dg.RunRequest]:
             if source.spec.enabled and source.name not in busy:
-                yield from load_requests(scope, source, first_days[source.name])
+                yield from load_requests(scope, source, context.instance, first_days[source.name])
 
         return requests(context, find, "No day that passed is waiting to be loaded.")
 

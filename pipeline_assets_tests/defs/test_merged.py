@@ -162,10 +162,7 @@ def test_the_users_blocking_check_stops_the_load_in_later_runs_too(user, folder,
 
     sensor = user.defs.resolve_sensor_def("web_load_passed_days")
     context = dg.build_sensor_context(user.instance, definitions=user.defs)
-    (request,) = sensor.evaluate_tick(context).run_requests
-    alone = user.run(days_ago(1), request.job_name, asset_selection=request.asset_selection)
-    assert not alone.success
-    assert loaded_days(folder) == [days_ago(3)]
+    assert sensor.evaluate_tick(context).run_requests == []
     subset = user.defs.resolve_job_def("web_shop_job").get_subset(
         asset_selection={user.RECORDS}, asset_check_selection=set()
     )
@@ -227,10 +224,10 @@ def test_two_projects_with_the_same_names_share_a_code_location(tmp_path, site):
 def test_the_resources_database_is_the_warehouse(folder, site, tmp_path):
     folder.add_source(SOURCE.format(url=site.url) + "deliver: sqlite:///out.db")
     site.pages, elsewhere = listing(stock(4)), tmp_path / "elsewhere" / "all.duckdb"
-    ours = build_definitions(folder.root)
     resource = DuckDBResource(database=str(elsewhere), connection_config={"threads": 1})
+    ours = build_definitions(folder.root, duckdb=resource)
     options = {"partition_key": str(days_ago(0)), "raise_on_error": False}
-    assert dg.materialize(ours.assets, resources={"pipeline_duckdb": resource}, **options).success
+    assert dg.materialize(ours.assets, resources=ours.resources, **options).success
     assert len(query("FROM shop.latest", folder.root, database=elsewhere)) == 4
     assert not folder.project.warehouse.exists() and (folder.root / "out.db").exists()
 
@@ -238,13 +235,21 @@ def test_the_resources_database_is_the_warehouse(folder, site, tmp_path):
     assert "p3" in folder.cli("query", "FROM shop.latest").out
     assert "fresh" in folder.cli("status").out
 
+    other = Folder(tmp_path / "other")
+    other.add_source(SOURCE.format(url=site.url))
+    for file, problem in ((elsewhere, "loads its own `shop`"), ("shop.duckdb", "Rename the file")):
+        other.set_variables({"PIPELINE_WAREHOUSE": file})
+        assert problem in other.cli("run", expect=2).err
+
     in_memory = {"pipeline_duckdb": DuckDBResource(database=":memory:")}
     refused = dg.materialize(ours.assets, resources=in_memory, **options)
     assert "must be a file" in str(refused.get_step_failure_events())
 
 
 def test_query_and_pandera_schema(folder, site):
-    folder.add_source(SOURCE.format(url=site.url) + "rules: {cheap: price < 100}")
+    folder.add_source(
+        SOURCE.format(url=site.url) + "rules: {cheap: price < 100, steady: price < 3 * old.price}"
+    )
     with pytest.raises(PipelineError, match="no warehouse"):
         query("FROM shop.latest", folder.root)
     site.pages = listing(stock(3))
@@ -253,12 +258,14 @@ def test_query_and_pandera_schema(folder, site):
     assert isinstance(frame, pl.DataFrame) and sorted(frame["sku"]) == ["p1", "p2"]
     assert query("FROM shop.latest WHERE false", folder.root).schema == frame.schema
 
+    assert query("SELECT 1 AS n, 2 AS n", folder.root).row() == (1, 2)
+
     schema = pandera_schema("shop", folder.root)
     assert len(schema.validate(frame)) == 2
     for wrong in (frame.with_columns(sku=pl.lit("p1")), frame.with_columns(pl.col("price") * 20)):
         with pytest.raises(pandera.errors.SchemaError):
             schema.validate(wrong)
-    for sql in ("DELETE FROM shop.records", "FROM nowhere"):
+    for sql in ("DELETE FROM shop.records", "FROM nowhere", "SELECT INTERVAL 1 DAY"):
         with pytest.raises(UsageError):
             query(sql, folder.root)
     with pytest.raises(UsageError, match="no source `shopp`"):
