@@ -8,8 +8,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import archive_size
 import cluster
 import crawls
+import daemon
 import growth
 import kinds
 import loads
@@ -22,6 +24,8 @@ ROWS = {
     "many_hosts": crawls.many_hosts,
     "million_rows": loads.million_rows,
     "backfill": loads.backfill,
+    "archive": archive_size.sizes,
+    "daemon": daemon.fifty_sources,
     "commands": growth.commands,
     "kinds": kinds.kinds,
     "cluster": cluster.costs,

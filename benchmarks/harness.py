@@ -1,6 +1,7 @@
 """Serving pages with nginx on loopback, and timing whole processes."""
 
 import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -15,6 +16,7 @@ import duckdb
 import psutil
 
 NO_TELEMETRY = {"DAGSTER_DISABLE_TELEMETRY": "1", "RUNTIME__DLTHUB_TELEMETRY": "false"}
+FORMAT_1 = "5d2ddb5"
 _ON_ANOTHER_DAY = """
 import sys, time, time_machine
 from pipeline_assets.cli.main import main
@@ -47,8 +49,8 @@ class Timing:
     output: str = ""
 
 
-def timed(*command: object, home: Path | None = None) -> Timing:
-    environment = os.environ | NO_TELEMETRY | ({"PIPELINE_HOME": str(home)} if home else {})
+def timed(*command: object, **variables: str) -> Timing:
+    environment = os.environ | NO_TELEMETRY | variables
     with tempfile.TemporaryFile("w+") as output:
         began, peak, polls = time.perf_counter(), 0, 0
         process = psutil.Popen([*map(str, command)], env=environment, stdout=output, stderr=output)
@@ -70,6 +72,14 @@ class Project:
     """A project folder with one source, `shop`."""
 
     home: Path
+    # Another release's checkout, to run in place of this one.
+    code: Path | None = None
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {"PIPELINE_HOME": str(self.home)} | (
+            {"PYTHONPATH": str(self.code)} if self.code else {}
+        )
 
     def write(self, source: str) -> "Project":
         (self.home / "sources").mkdir(parents=True, exist_ok=True)
@@ -79,9 +89,15 @@ class Project:
     def pipeline(self, *arguments: object, days_ahead: int = 0) -> Timing:
         if days_ahead:
             return timed(
-                sys.executable, "-c", _ON_ANOTHER_DAY, days_ahead, *arguments, home=self.home
+                sys.executable,
+                "-P",
+                "-c",
+                _ON_ANOTHER_DAY,
+                days_ahead,
+                *arguments,
+                **self.variables,
             )
-        return timed(Path(sys.executable).with_name("pipeline"), *arguments, home=self.home)
+        return timed(Path(sys.executable).with_name("pipeline"), *arguments, **self.variables)
 
     def sql(self, query: str) -> list[tuple[object, ...]]:
         with duckdb.connect(self.home / "data/warehouse.duckdb", read_only=True) as connection:
@@ -100,6 +116,13 @@ class Bench:
 
     def project(self, source: str, name: str = "project") -> Project:
         return Project(self.folder / name).write(source)
+
+    def release(self, commit: str) -> Path:
+        if not (folder := self.folder / commit).exists():
+            command = ["git", "archive", "--output", packed := self.folder / "release.tar", commit]
+            subprocess.run(command, cwd=Path(__file__).resolve().parent.parent, check=True)
+            shutil.unpack_archive(packed, folder, filter="data")
+        return folder
 
     def peer(self, name: str, *arguments: object) -> Timing:
         return timed(self.peers, Path(__file__).with_name("peers") / f"with_{name}.py", *arguments)

@@ -13,7 +13,6 @@ from pipeline_assets.project.progress import Progress
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.connection import Connect
-from pipeline_assets.warehouse.load import load_days
 from pipeline_assets.warehouse.load_gate import DayStatus
 
 
@@ -51,6 +50,8 @@ def load(
     source: Source, days: Sequence[date], connect: Connect, on_wait: Callable[[str], None]
 ) -> list[DayStatus]:
     """Load the days whose stored verdicts allow it, in one transaction, and log the others."""
+    from pipeline_assets.warehouse.load import load_days
+
     return load_days(Ledger.of(source), days, connect, on_wait)
 
 

@@ -29,13 +29,14 @@ def test_the_book_shop_gives_its_thousand_books_once(folder, site, checkout, sha
 
     assert folder.sql("SELECT DISTINCT price_currency FROM books.latest") == [("GBP",)]
     assert folder.value("SELECT count(*) FROM books.latest WHERE category = 'Mystery'") == 32
+    export = folder.root / "books.warc.gz"
+    folder.cli("export", "books", "--day", "today", "--output", export)
     kinds = []
-    for segment in folder.project.archive("books").rglob("*.warc.gz"):
-        with segment.open("rb") as file:
-            for record in ArchiveIterator(file, check_digests="raise"):
-                record.content_stream().read()
-                kinds.append(record.rec_type)
-    assert (kinds.count("response"), kinds.count("revisit")) == (1050, 1050)
+    with export.open("rb") as file:
+        for record in ArchiveIterator(file, check_digests="raise"):
+            record.content_stream().read()
+            kinds.append(record.rec_type)
+    assert kinds.count("response") == 1050
 
 
 def test_two_books_with_one_title_conflict_under_that_key(folder, site, checkout, shared_data):

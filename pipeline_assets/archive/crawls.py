@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal, Self, TypeVar
 
 import orjson
+import zstandard
 
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.project.errors import PipelineError
@@ -30,6 +31,7 @@ class Seed:
 
 
 _Line = TypeVar("_Line", Seed, Entry)
+_STARTS = "starts.jsonl.zst"
 
 
 class Manifest(JsonDocument):
@@ -97,13 +99,14 @@ class Crawl:
         manifest.write(self.folder / "manifest.json")
 
     def seeds(self) -> list[Seed]:
-        return list(_read_lines(self.folder / "starts.jsonl", Seed))
+        plain = self.folder / "starts.jsonl"
+        return list(_read_lines(plain if plain.exists() else self.folder / _STARTS, Seed))
 
     def write_seeds(self, seeds: Iterable[Seed]) -> None:
-        keep(self.folder / "starts.jsonl", json_lines(seeds))
+        keep(self.folder / _STARTS, json_lines(seeds))
 
     def index_files(self) -> list[Path]:
-        return sorted(self.folder.glob("pages-*.index.jsonl"))
+        return sorted(self.folder.glob("pages-*.index.jsonl*"))
 
     def entries(self) -> dict[str, Entry]:
         """The last response to each request: a resumed crawl's entries replace earlier failures."""
@@ -126,7 +129,9 @@ def crawl_id(started_at: datetime) -> str:
 
 
 def json_lines(items: Iterable[Seed | Entry]) -> bytes:
-    return b"".join(orjson.dumps(item, option=orjson.OPT_APPEND_NEWLINE) for item in items)
+    """Compressed, with a checksum."""
+    lines = b"".join(orjson.dumps(item, option=orjson.OPT_APPEND_NEWLINE) for item in items)
+    return zstandard.ZstdCompressor(write_checksum=True).compress(lines)
 
 
 def crawls_on(archive: Path, day: date) -> list[Crawl]:
@@ -149,8 +154,11 @@ def crawls_backwards(archive: Path, last_day: date) -> Iterator[Crawl]:
 
 def _read_lines(path: Path, kind: type[_Line]) -> Iterator[_Line]:
     try:
-        with path.open("rb") as lines:
-            for line in lines:
-                yield kind(**orjson.loads(line))
-    except (ValueError, TypeError):
+        stored = path.read_bytes()
+        # Format 1 does not compress them.
+        for line in (
+            zstandard.decompress(stored) if path.suffix == ".zst" else stored
+        ).splitlines():
+            yield kind(**orjson.loads(line))
+    except (ValueError, TypeError, zstandard.ZstdError):
         raise PipelineError(f"{path} is damaged. Restore it from a backup.") from None

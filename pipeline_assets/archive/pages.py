@@ -19,6 +19,13 @@ class Request(NamedTuple):
     body: str = ""
     body_type: Literal["", "json", "form"] = ""
 
+    @classmethod
+    def from_key(cls, key: str) -> "Request":
+        if not key.startswith("POST "):
+            return cls(key)
+        _, url, body = key.split(" ", 2)
+        return cls(url, body, "json" if body.startswith(("{", "[")) else "form")
+
     @property
     def method(self) -> str:
         return "POST" if self.body_type else "GET"
@@ -56,6 +63,9 @@ class Entry:
     segment: str = ""
     offset: int = 0
     length: int = 0
+    # The zstd dictionary that the record needs, if any, and the body's own size in bytes.
+    dictionary: str = ""
+    size: int = 0
     digest: str = ""
     content_type: str = ""
     # Validators that let the next crawl skip the download.
@@ -71,6 +81,12 @@ class Entry:
         self.outcome = cast(Outcome, intern(self.outcome))
         self.fetched_at, self.segment = intern(self.fetched_at), intern(self.segment)
         self.content_type, self.lastmod = intern(self.content_type), intern(self.lastmod)
+        self.dictionary = intern(self.dictionary)
+
+    @property
+    def body_size(self) -> int:
+        """Format 1 has only the gzipped length, from which this is an estimate."""
+        return self.size or 4 * self.length
 
 
 def paging_headers(response: Response, selected: Set[str]) -> dict[str, str] | None:

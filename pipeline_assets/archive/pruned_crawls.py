@@ -6,6 +6,7 @@ from datetime import date
 from pathlib import Path
 
 from pipeline_assets.archive.crawls import Crawl, Manifest, crawls_on, day_folders
+from pipeline_assets.archive.dictionaries import FOLDER, copies_of
 from pipeline_assets.storage.json_document import JsonDocument
 from pipeline_assets.storage.store import discard, file_sizes
 
@@ -41,16 +42,20 @@ def unneeded_files(archive: Path, days: Collection[date]) -> dict[Path, int]:
     """The files that no crawl needs once these days are pruned, with their sizes."""
     all_days = day_folders(archive)
     kept = [crawl for day in all_days if day not in days for crawl in crawls_on(archive, day)]
-    segments = {entry.segment for crawl in kept for entry in crawl.entries().values()}
-    shared = {archive / segment for segment in segments}
+    needed: set[str] = set()
+    for entries in (crawl.entries().values() for crawl in kept):
+        needed |= {entry.segment for entry in entries}
+        needed.update(*map(copies_of, {entry.dictionary for entry in entries} - {""}))
+    shared = {archive / name for name in needed}
     folders = {crawl.folder for day in days for crawl in crawls_on(archive, day)}
     folders |= {crawl.folder for day in all_days for crawl in pruned_crawls_on(archive, day)}
     folders -= {crawl.folder for crawl in kept}
     return {
         path: size
-        for folder in sorted(folders)
+        for folder in (*sorted(folders), archive / FOLDER)
         for path, size in file_sizes(folder).items()
-        if path.name.startswith(("pages-", "starts.")) and path not in shared
+        if path not in shared
+        and (path.name.startswith(("pages-", "starts.")) or folder.name == FOLDER)
     }
 
 

@@ -1,4 +1,4 @@
-"""Writes a crawl's pages as WARC segments, and reads a page back."""
+"""Writes a crawl's pages as WARC segments."""
 
 import re
 import time
@@ -6,7 +6,6 @@ from collections.abc import Callable, Set
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import lru_cache
-from pathlib import Path
 
 from pipeline_assets.archive import warc
 from pipeline_assets.archive.crawls import Crawl
@@ -18,9 +17,9 @@ from pipeline_assets.archive.pages import (
     body_digest,
     paging_headers,
 )
+from pipeline_assets.archive.records import read_record
 from pipeline_assets.archive.spool import OpenSegment
 from pipeline_assets.project.errors import PipelineError
-from pipeline_assets.storage.store import read_part
 
 # A kill loses the open segment, so these bound what is fetched twice.
 _MAX_PAGES = 128
@@ -62,6 +61,7 @@ class SegmentWriter:
         lastmod: str = "",
         earlier: Entry | None = None,
         header_names: Set[str] = frozenset(),
+        level: int = 0,
     ) -> Entry:
         modified = response.header("last-modified")
         entry = Entry(
@@ -70,6 +70,7 @@ class SegmentWriter:
             fetched_at,
             url=response.url,
             reason="" if outcome == "ok" else f"answered {response.status}",
+            size=len(response.body),
             digest=body_digest(response.body),
             content_type=response.header("content-type"),
             etag=response.header("etag"),
@@ -78,22 +79,22 @@ class SegmentWriter:
             lastmod=lastmod,
             headers=paging_headers(response, header_names),
         )
-        if request.body_type:
-            self._append(warc.post_record(request, fetched_at))
-        if earlier and earlier.digest == entry.digest:
-            entry.segment = earlier.segment
+        if earlier and earlier.digest == entry.digest and self._is_readable(earlier):
+            entry.segment, entry.dictionary = earlier.segment, earlier.dictionary
             entry.offset, entry.length = earlier.offset, earlier.length
-            self._append(warc.revisit_record(entry))
         else:
-            self._append(warc.response_record(response, entry), len(self._segment.entries))
+            # Until the segment is closed, this is only a suggestion.
+            entry.dictionary = earlier.dictionary if earlier else ""
+            self._segment.records.append(record := warc.response_record(response, entry))
+            group = f"{response.url.split('/', 3)[2:3]} {level}"
+            self._segment.owners.append((len(self._segment.entries), group))
+            self._size += len(record)
         self._segment.entries.append(entry)
         return entry
 
     def add_unchanged(self, earlier: Entry, confirmed_at: str | None, lastmod: str) -> Entry:
         """Refer to an earlier copy. Without `confirmed_at`, the server was not asked."""
         entry = replace(earlier, fetched_at=confirmed_at or earlier.fetched_at, lastmod=lastmod)
-        if confirmed_at:
-            self._append(warc.revisit_record(entry))
         self._segment.entries.append(entry)
         return entry
 
@@ -121,18 +122,9 @@ class SegmentWriter:
         self._size = 0
         self._begun_at = time.monotonic()
 
-    def _append(self, record: bytes, entry_index: int | None = None) -> None:
-        self._segment.records.append(record)
-        self._segment.entry_indexes.append(entry_index)
-        self._size += len(record)
-
-
-def read_body(archive: Path, entry: Entry) -> bytes:
-    path = f"{archive}/{entry.segment}"
-    try:
-        return warc.response_body(warc.decompress(read_part(path, entry.offset, entry.length)))
-    except (FileNotFoundError, ValueError):
-        raise PipelineError(
-            f"{path}, which holds {entry.url}, is missing or damaged. Restore it from a backup. "
-            "For today, `pipeline run --full` fetches every page anew."
-        ) from None
+    def _is_readable(self, entry: Entry) -> bool:
+        try:
+            read_record(self._crawl.archive, entry)
+        except PipelineError:
+            return False
+        return True

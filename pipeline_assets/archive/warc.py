@@ -1,18 +1,14 @@
-"""WARC 1.1 records, one gzip member each. warcio's writer costs more than fetching the page."""
+"""WARC 1.1 records. warcio's writer costs more than fetching the page."""
 
 import random
 import uuid
 from http.client import responses
 from urllib.parse import urlsplit
 
-import deflate
-from isal import isal_zlib
-
 from pipeline_assets.archive.pages import Entry, Request, Response
 
-_GZIP = 31
 _BLANK_LINE = b"\r\n\r\n"
-_SAME_PAYLOAD = "http://netpreserve.org/warc/1.1/revisit/identical-payload-digest"
+_TARGET = b"WARC-Target-URI: "
 # The first three would misdescribe the decoded body, and cookies are credentials.
 _DROPPED_HEADERS = {
     "content-encoding",
@@ -35,13 +31,8 @@ def response_record(response: Response, entry: Entry) -> bytes:
     return _record("response", response.url, entry.fetched_at, fields, head, response.body)
 
 
-def revisit_record(entry: Entry) -> bytes:
-    """A record for a page whose body is identical to an earlier record's."""
-    fields = (
-        f"WARC-Profile: {_SAME_PAYLOAD}\r\nWARC-Refers-To-Target-URI: {entry.url}\r\n"
-        f"WARC-Payload-Digest: {entry.digest}"
-    )
-    return _record("revisit", entry.url, entry.fetched_at, fields)
+def metadata_record(name: str, date: str, json: bytes) -> bytes:
+    return _record("metadata", name, date, "Content-Type: application/json", json)
 
 
 def post_record(request: Request, fetched_at: str) -> bytes:
@@ -54,20 +45,18 @@ def post_record(request: Request, fetched_at: str) -> bytes:
     return _record("request", request.url, fetched_at, fields, head.encode(), _BLANK_LINE, body)
 
 
-def compress(record: bytes) -> bytes:
-    return isal_zlib.compress(record, 1, _GZIP)
+def target_of(record: bytes) -> bytes:
+    start = record.index(_TARGET) + len(_TARGET)
+    return record[start : record.index(b"\r\n", start)]
 
 
-def decompress(member: bytes) -> bytearray:
-    """Raises ValueError if it is damaged."""
-    try:
-        # libdeflate decompresses twice as fast as ISA-L, which compresses faster.
-        return deflate.gzip_decompress(member)
-    except deflate.DeflateError as error:
-        raise ValueError(error) from None
+def response_in(record: bytes, url: str) -> Response:
+    status_line, *lines = record.split(_BLANK_LINE, 2)[1].decode().split("\r\n")
+    headers = [(name, value) for name, _, value in (line.partition(": ") for line in lines)]
+    return Response(url, int(status_line.split()[1]), headers, response_body(record))
 
 
-def response_body(record: bytes | bytearray) -> bytes:
+def response_body(record: bytes) -> bytes:
     http_start = record.index(_BLANK_LINE) + len(_BLANK_LINE)
     body_start = record.index(_BLANK_LINE, http_start) + len(_BLANK_LINE)
     return bytes(memoryview(record)[body_start : -len(_BLANK_LINE)])

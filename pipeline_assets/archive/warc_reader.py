@@ -12,6 +12,7 @@ from warcio.exceptions import ArchiveLoadFailed
 from warcio.statusandheaders import StatusAndHeadersParserException
 
 from pipeline_assets.archive.compression import MAX_BODY_BYTES, TOO_LARGE, decode_body
+from pipeline_assets.archive.export import CRAWL_URI, ExportedCrawl
 from pipeline_assets.archive.pages import Response
 from pipeline_assets.project.errors import UsageError
 
@@ -36,8 +37,21 @@ def read_captures(path: Path) -> Iterator[Capture]:
             "is gzipped as a whole. Unpack it, and import the .warc file"
             if "non-chunked gzip" in str(error)
             else "is not a WARC file, or is damaged. Import a .warc or .warc.gz file"
+            + ", such as `pipeline export` writes" * (path.suffix == ".zst")
         )
         raise UsageError(f"{path} {advice}.") from None
+
+
+def exported_crawl(path: Path) -> ExportedCrawl | None:
+    """None unless `pipeline export` wrote the file. Call it once `read_captures` has begun."""
+    with path.open("rb") as file:
+        first = next(WARCIterator(file))
+        if first.rec_headers.get_header("WARC-Target-URI") != CRAWL_URI:
+            return None
+        try:
+            return ExportedCrawl.model_validate_json(first.content_stream().read())
+        except ValueError:
+            raise UsageError(f"{path} is damaged. Export it again.") from None
 
 
 def _with_requests(records: Iterator[Any]) -> Iterator[Capture]:

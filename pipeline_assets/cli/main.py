@@ -86,6 +86,18 @@ def import_(
 
 
 @app.command()
+def export(
+    source: SourceName,
+    day: Annotated[str, Option(help=_DAY)],
+    output: Annotated[Path, Option("--output", "-o", dir_okay=False, help="A .warc.gz file.")],
+) -> None:
+    """Write a day's pages as one self-contained WARC, for other tools."""
+    from pipeline_assets.cli.export import export_day
+
+    export_day(source, day, output)
+
+
+@app.command()
 def status(
     sources: SourceNames = None,
     as_json: AsJson = False,

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 
 from pipeline_assets.archive.pages import Entry, Outcome, Response
+from pipeline_assets.archive.records import still_stored
 from pipeline_assets.archive.segments import timestamp
 from pipeline_assets.crawl.archive_writer import ArchiveWriter
 from pipeline_assets.crawl.client import Client
@@ -39,8 +40,10 @@ class Crawler:
         self._header_names = spec.header_names
         self._frontier = frontier
         self._parse_pool = parse_pool
-        self._earlier = plan.earlier.entries() if plan.earlier else {}
-        self._distrusted = plan.soft_error_urls
+        self._earlier = (
+            still_stored(plan.earlier.archive, plan.earlier.entries()) if plan.earlier else {}
+        )
+        self._soft_error_urls = plan.soft_error_urls
         # Whether downloads may be skipped by what the earlier crawl has.
         self._may_reuse = not plan.manifest.full
         self._archive_writer = archive_writer
@@ -96,7 +99,9 @@ class Crawler:
 
     def _reuse_archived(self, queue: HostQueue, visit: Visit) -> bool:
         entry = self._archived.pop(visit.request.key, None)
-        usable = entry and entry.outcome != "failed" and visit.request.url not in self._distrusted
+        usable = (
+            entry and entry.outcome != "failed" and visit.request.url not in self._soft_error_urls
+        )
         if entry and usable:
             page = self._parse_if_needed(visit, entry)
             if not self._frontier.failure(visit, entry, page):
@@ -114,7 +119,7 @@ class Crawler:
         return False
 
     def _usable_earlier(self, visit: Visit) -> Entry | None:
-        is_trusted = self._may_reuse and visit.request.url not in self._distrusted
+        is_trusted = self._may_reuse and visit.request.url not in self._soft_error_urls
         earlier = self._earlier.get(visit.request.key) if is_trusted else None
         return earlier if earlier and earlier.outcome == "ok" else None
 
@@ -151,6 +156,7 @@ class Crawler:
             lastmod=visit.lastmod,
             earlier=earlier,
             header_names=self._header_names,
+            level=visit.depth,
         )
         self.counts["unchanged"] += bool(earlier and earlier.digest == entry.digest)
         return entry

@@ -1,4 +1,4 @@
-"""Imports another tool's WARC as one crawl, under the day when it was fetched."""
+"""Imports a WARC as one crawl, under the day when it was fetched."""
 
 import base64
 import hashlib
@@ -9,11 +9,14 @@ from datetime import date, timedelta
 from itertools import chain
 from pathlib import Path
 
+from pipeline_assets.archive.compressor import compressor_of
 from pipeline_assets.archive.crawls import Crawl, crawl_id, crawls_backwards, crawls_on
+from pipeline_assets.archive.dictionaries import FOLDER, copies_of
 from pipeline_assets.archive.pages import Entry, Request
+from pipeline_assets.archive.records import read_body, still_stored
 from pipeline_assets.archive.redaction import redact
-from pipeline_assets.archive.segments import SegmentWriter, read_body, timestamp
-from pipeline_assets.archive.warc_reader import Capture, read_captures
+from pipeline_assets.archive.segments import SegmentWriter, timestamp
+from pipeline_assets.archive.warc_reader import Capture, exported_crawl, read_captures
 from pipeline_assets.crawl.client import MAX_REDIRECTS
 from pipeline_assets.crawl.crawler import outcome_of
 from pipeline_assets.crawl.credentials import secrets_of
@@ -23,6 +26,7 @@ from pipeline_assets.frontier.watermarks import watermark_for
 from pipeline_assets.page_identity.responses import redirect_target, response_fault
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.store import discard
 
 
 def import_warc(source: Source, path: Path) -> tuple[Crawl, bool]:
@@ -30,7 +34,8 @@ def import_warc(source: Source, path: Path) -> tuple[Crawl, bool]:
     captures = read_captures(path)
     if (first := next(captures, None)) is None:
         raise UsageError(f"{path} holds no web pages. Import a WARC with response records.")
-    day = source.day_of(first.fetched_at)
+    exported = exported_crawl(path)
+    day = exported.day if exported else source.day_of(first.fetched_at)
     if day > source.today():
         raise UsageError(f"{path} was fetched on {day}, which is in the future. Check the clock.")
     with path.open("rb") as file:
@@ -40,17 +45,19 @@ def import_warc(source: Source, path: Path) -> tuple[Crawl, bool]:
         if crawl.manifest().import_digest == digest:
             return crawl, False
 
-    started_at = first.fetched_at
+    started_at = exported.manifest.started_at if exported else first.fetched_at
     # Also without a manifest: a pruned crawl's folder holds pages that later days share.
     while (archive / str(day) / crawl_id(started_at)).exists():
         started_at += timedelta(microseconds=1)
     crawl = Crawl(archive / str(day) / crawl_id(started_at))
-    seeds = resolve_seeds(source, day, watermark_for(source.spec, None))
+    seeds = (
+        exported.seeds if exported else resolve_seeds(source, day, watermark_for(source.spec, None))
+    )
     try:
         importer = _Importer(source, crawl, day)
         for capture in chain([first], captures):
             importer.add(capture)
-        entries = importer.finish()
+        entries = importer.finish(exported.failures if exported else [])
         masks = masks_of(source)
         starts = [request_of(seed, masks, source.spec.start_page) for seed in seeds]
         if not any(request.key in entries for request in starts):
@@ -61,13 +68,19 @@ def import_warc(source: Source, path: Path) -> tuple[Crawl, bool]:
             )
         crawl.write_seeds(seeds)
         details = {"imported_from": path.name, "import_digest": digest, "pages": len(entries)}
-        manifest = new_manifest(source, started_at, seeds)
+        manifest = new_manifest(source, started_at, seeds).model_copy(update={"state": "finished"})
+        if exported:
+            manifest = exported.manifest.model_copy(update={"started_at": started_at})
         # The manifest goes last: without one, the folder is not a crawl.
-        crawl.write_manifest(manifest.model_copy(update=details | {"state": "finished"}))
+        crawl.write_manifest(manifest.model_copy(update=details))
     except BaseException:
         shutil.rmtree(crawl.folder, ignore_errors=True)
-        with suppress(OSError):
-            crawl.folder.parent.rmdir()
+        unused = {archive / c for r in compressor_of(crawl).new_references for c in copies_of(r)}
+        discard(*unused)
+        compressor_of.cache_clear()
+        for folder in (crawl.folder.parent, archive / FOLDER):
+            with suppress(OSError):
+                folder.rmdir()
         raise
     return crawl, True
 
@@ -85,7 +98,7 @@ class _Importer:
         self._by_payload: dict[str, Entry] = {}
         self._redirects: dict[Request, str] = {}
         previous = next(crawls_backwards(crawl.archive, day), None)
-        self._earlier = previous.entries() if previous else {}
+        self._earlier = still_stored(crawl.archive, previous.entries()) if previous else {}
 
     def add(self, capture: Capture) -> None:
         url = self._address(capture.response.url, capture.response.url)
@@ -116,11 +129,15 @@ class _Importer:
                     timestamp(capture.fetched_at),
                     earlier=self._earlier.get(request.key),
                     header_names=self._header_names,
+                    # The file does not say which level a page is of. Its path's depth often does.
+                    level=url.count("/"),
                 )
             )
         self._writer.flush_if_due()
 
-    def finish(self) -> dict[str, Entry]:
+    def finish(self, failures: list[Entry]) -> dict[str, Entry]:
+        for failure in failures:
+            self._entries[failure.key] = self._writer.add_unchanged(failure, None, "")
         if self._redirects:
             self._writer.flush()
         for request, target in self._redirects.items():

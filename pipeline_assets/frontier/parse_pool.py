@@ -1,13 +1,13 @@
 """Parses archived pages through the parse cache, on all cores when there are many."""
 
 import hashlib
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Self
 
@@ -28,10 +28,10 @@ from pipeline_assets.project.errors import TransientError
 from pipeline_assets.sources.source import Source, digest_of
 
 _BATCH_PAGES = 128
-_BATCH_BYTES = 2 * 2**20
-# In archived bytes. Below this, parsing in this process is quicker than starting workers.
-_MIN_BYTES_FOR_WORKERS = 10 * 2**20
-_PAGE_OVERHEAD = 2000
+_BATCH_BYTES = 8 * 2**20
+# In bytes of pages. Below this, parsing in this process is quicker than starting workers.
+_MIN_BYTES_FOR_WORKERS = 40 * 2**20
+_PAGE_OVERHEAD = 8000
 
 
 def parse_cache_file(source: Source) -> Path:
@@ -76,7 +76,7 @@ class ParsePool:
         """Starts parsing pages that will be asked for. Their segments must be on disk."""
         for key, job in self.uncached(jobs):
             self._waiting[key] = job
-            self._bytes_of_work += job.entry.length + _PAGE_OVERHEAD
+            self._bytes_of_work += job.entry.body_size + _PAGE_OVERHEAD
         if not self._workers and self._bytes_of_work >= _MIN_BYTES_FOR_WORKERS:
             self._workers = start_workers(*self._setup)
         if self._workers:
@@ -142,7 +142,7 @@ class ParsePool:
         size = 0
         for position, (key, job) in enumerate(self._waiting.items(), start=1):
             batch[key] = job
-            size += job.entry.length
+            size += job.entry.body_size
             if len(batch) == _BATCH_PAGES or size >= _BATCH_BYTES or position == len(self._waiting):
                 self._submit(workers, batch, parse_in_worker)
                 batch, size = {}, 0
@@ -183,5 +183,7 @@ def _code_digest() -> str:
     folders = ("extract", "frontier", "page_identity")
     files = sorted(path for folder in folders for path in (package / folder).rglob("*.py"))
     code = hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
-    libraries = ("cssselect", "frostwork", "lxml", "parsel", "turbohtml", "w3lib")
-    return digest_of(code, [*map(metadata.version, libraries)])
+    # Every installed library's name and version, since many take part in reading a value.
+    places = {Path(entry) for entry in sys.path if entry.endswith("-packages")}
+    libraries = sorted(path.name for place in places for path in place.glob("*.dist-info"))
+    return digest_of(code, libraries)

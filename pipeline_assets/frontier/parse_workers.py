@@ -10,7 +10,7 @@ from pathlib import Path
 import orjson
 
 from pipeline_assets.archive.crawls import Crawl
-from pipeline_assets.archive.segments import read_body
+from pipeline_assets.archive.records import read_body
 from pipeline_assets.archive.spool import OpenSegment
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.frontier.page_parser import PageParser, ParseJob

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry
-from pipeline_assets.archive.segments import read_body
+from pipeline_assets.archive.records import read_body
 from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry
-from pipeline_assets.archive.segments import read_body
+from pipeline_assets.archive.records import read_body
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.frontier.page_parser import PageParser, ParseJob, page_levels
 from pipeline_assets.page_identity.comparison import (
@@ -286,4 +286,4 @@ def _moved_to(page: Page) -> str:
 
 
 def _length(page: Page) -> int:
-    return page.entry.length if page.entry else 0
+    return page.entry.body_size if page.entry else 0

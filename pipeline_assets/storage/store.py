@@ -1,6 +1,6 @@
 """Files under `archive/` and `parsed/`, which live in a bucket if `data/STORE` names one.
 
-The bucket is written first, so it is never behind. `data/` keeps a copy of all but the WARCs.
+The bucket is written first, so it is never behind. `data/` keeps a copy of all but the pages.
 """
 
 import os
@@ -65,7 +65,7 @@ def file_sizes(folder: Path) -> dict[Path, int]:
 
 
 def is_bulk(path: Path) -> bool:
-    return path.name.endswith(".warc.gz")
+    return path.name.endswith((".warc.gz", ".warc.zst", ".dict.zst", ".spare.zst"))
 
 
 def place_of(path: Path) -> "tuple[Bucket, str] | None":

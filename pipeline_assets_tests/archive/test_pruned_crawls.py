@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline_assets.archive.segments import read_body
+from pipeline_assets.archive.records import read_body
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.storage.locks import source_lock
 from pipeline_assets_tests.support.folder import days_ago
@@ -56,7 +56,7 @@ def test_pruning_frees_space_and_keeps_shared_pages_and_history(week, site):
     site.pages = catalogue(stock(20, "12.50"), per_page=20)
     week.cli("run")
     week.cli("prune", "--keep-days", 1)
-    segments = [path for path in archive_files(week) if path.name.endswith(".warc.gz")]
+    segments = [path for path in archive_files(week) if path.name.endswith(".warc.zst")]
     assert {path.parent.parent.name for path in segments} == {str(days_ago(0))}
 
 

@@ -273,7 +273,7 @@ def test_the_suggestion_sends_nothing_and_changes_nothing(folder, site, redesign
     assert suggestion.endswith("pipeline repair shop --write")
     assert (files(), site.seen) == (before, [])
     assert repair_suggestion(ledger, days_ago(5)) == ""
-    for segment in folder.root.rglob("*.warc.gz"):
+    for segment in folder.root.rglob("*.warc.zst"):
         segment.write_bytes(b"damaged")
     assert repair_suggestion(ledger, days_ago(0)) == ""
 

@@ -1,6 +1,5 @@
 """A home machine and Celery workers, with PostgreSQL, Redis and an S3 server."""
 
-import gzip
 import os
 import re
 import signal
@@ -18,6 +17,7 @@ from pipeline_assets.defs.home import dagster_environment
 from pipeline_assets_tests.alerts.receivers import Receiver
 from pipeline_assets_tests.support import faults
 from pipeline_assets_tests.support.cluster import cluster_around
+from pipeline_assets_tests.support.crawling import everything_in
 from pipeline_assets_tests.support.folder import RELATIONS, Folder, days_ago
 from pipeline_assets_tests.support.instances import instance_of
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock
@@ -92,9 +92,9 @@ def test_two_workers_give_one_machines_tables_though_one_is_killed(cluster, new_
     assert 0 < asked_again[2] <= 128 < asked_again[1]
     assert len(west.targets) == len(west.pages)
     assert {
-        name.removesuffix(".warc.gz")[-2:] for name in cluster.bucket.names() if ".warc" in name
+        name.removesuffix(".warc.zst")[-2:] for name in cluster.bucket.names() if ".warc" in name
     } == {"-1", "-2"}
-    assert all(path.is_relative_to(alone.root) for path in tmp_path.glob("*/data/**/*.warc.gz"))
+    assert all(path.is_relative_to(alone.root) for path in tmp_path.glob("*/data/**/*.warc.zst"))
     assert not list(tmp_path.glob("*/data/scratch/*"))
     assert not [name for name in cluster.bucket.names() if "/readings/" in name]
 
@@ -191,9 +191,10 @@ def test_a_login_a_watchlist_and_a_transform_work_and_leave_no_secret(cluster, s
     assert run.create_timestamp.replace(tzinfo=UTC).timestamp() <= run.end_time
     kept = [output, instance.all_logs(instance.get_runs()[0].run_id)]
     kept += [log.read_text() for log in home.root.parent.glob("*/log")]
-    for name in bucket.names():
-        content = bucket.client.get_object(Bucket=bucket.name, Key=name)["Body"].read()
-        kept.append(gzip.decompress(content) if name.endswith(".gz") else content)
+    read = bucket.client.get_object
+    kept += everything_in(
+        {n: read(Bucket=bucket.name, Key=n)["Body"].read() for n in bucket.names()}
+    )
     with pytest.importorskip("redis").Redis("127.0.0.1", port=cluster.redis.port) as client:
         kept += client.mget(client.keys())
     assert not re.search("a-long-|s3same|fake-secret", str(kept))

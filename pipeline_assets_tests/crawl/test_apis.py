@@ -1,13 +1,12 @@
 """Both scraping APIs, against stand-ins on loopback. The live services are never called."""
 
-import gzip
 import threading
 
 import pytest
 
 from pipeline_assets.project.errors import PipelineError, TransientError, UsageError
 from pipeline_assets_tests.support import faults
-from pipeline_assets_tests.support.crawling import by_path, crawl
+from pipeline_assets_tests.support.crawling import by_path, crawl, everything_stored
 from pipeline_assets_tests.support.site import Reply
 from pipeline_assets_tests.support.vendors import KEY, Scrapeless, SparkProxy, json_reply
 
@@ -49,8 +48,7 @@ def test_pages_load_under_their_own_urls_and_are_paid_for_once(folder, site, api
     assert folder.value("SELECT credits FROM shop.crawls") == 2 * api.price
     assert [seen.path for seen in site.seen] == ["/robots.txt"]
     assert KEY not in str(site.seen[0].headers)
-    (segment,) = folder.project.archive("shop").rglob("*.warc.gz")
-    assert KEY.encode() not in gzip.decompress(segment.read_bytes())
+    assert not any(KEY.encode() in content for _, content in everything_stored(folder))
 
 
 @pytest.mark.parametrize("fault", ["429", "503", "inside", "hang", "not json"])

@@ -1,7 +1,6 @@
 """Segments that workers close, and those that a killed run left for them."""
 
 import pytest
-from warcio.archiveiterator import ArchiveIterator
 
 from pipeline_assets.archive.spool import OpenSegment
 from pipeline_assets.frontier import parse_pool
@@ -19,11 +18,6 @@ def test_workers_write_the_same_archive(folder, site, shop, monkeypatch):
     monkeypatch.setattr(parse_pool, "_MIN_BYTES_FOR_WORKERS", 0)
     crawled = crawl(folder)
     assert by_path(crawled) == site.pages
-    bodies = []
-    for path in crawled.folder.glob("*.warc.gz"):
-        with path.open("rb") as file:
-            bodies += [record.content_stream().read().decode() for record in ArchiveIterator(file)]
-    assert sorted(bodies) == sorted(site.pages.values())
     assert not list((folder.project.cache("shop") / "spool").iterdir())
 
 

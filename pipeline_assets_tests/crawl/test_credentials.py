@@ -1,24 +1,17 @@
 """Secrets, logins, cookies and proxies."""
 
 import base64
-import gzip
 import html
 import json
 from urllib.parse import parse_qsl, quote
 
 import pytest
 
+from pipeline_assets_tests.support.crawling import everything_stored
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, card, catalogue, listing, stock
 from pipeline_assets_tests.support.site import Reply
 
 SECRETS = {"IN_URL": "urlSECRET1/+=&x", "IN_HEADER": "headerSECRET2", "IN_FORM": 'formSECRET3 "é"<'}
-
-
-def everything_stored(folder):
-    for path in folder.project.data.rglob("*"):
-        if path.is_file():
-            content = path.read_bytes()
-            yield path, gzip.decompress(content) if path.suffix == ".gz" else content
 
 
 def test_an_echoed_secret_is_stored_and_shown_nowhere(folder, site):

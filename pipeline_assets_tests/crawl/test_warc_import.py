@@ -62,7 +62,10 @@ def test_our_own_warc_with_posts_can_be_imported_elsewhere(folder, site, tmp_pat
     for project in (folder, elsewhere):
         project.add_source(text)
     folder.cli("run")
-    elsewhere.cli("import", "shop", *folder.project.archive("shop").rglob("*.warc.gz"))
+    (segment,) = folder.project.archive("shop").rglob("*.warc.zst")
+    assert "pipeline export" in elsewhere.cli("import", "shop", segment, expect=2).err
+    folder.cli("export", "shop", "--day", "today", "--output", tmp_path / "day.warc.gz")
+    elsewhere.cli("import", "shop", tmp_path / "day.warc.gz")
     elsewhere.cli("rebuild", "shop")
     assert elsewhere.sql("SELECT id FROM shop.records ORDER BY 1") == [("1",), ("2",)]
 

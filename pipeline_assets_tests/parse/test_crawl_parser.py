@@ -168,7 +168,7 @@ def test_workers_batches_and_a_damaged_cache_change_nothing(folder, monkeypatch)
 
 def test_a_damaged_archive_is_named(folder):
     load(folder, SOURCE.format(url=URL), listing(stock(3)))
-    (segment,) = folder.project.archive("shop").rglob("*.warc.gz")
+    (segment,) = folder.project.archive("shop").rglob("*.warc.zst")
     segment.write_bytes(segment.read_bytes()[:-20])
     assert (
         f"{segment.name}, which holds {URL}/, is missing or damaged"

@@ -74,7 +74,11 @@ def test_rows_that_break_a_check_are_quarantined_and_over_one_percent_block(days
         for e in events
         if e and e.event_type_value == "ASSET_CHECK_EVALUATION"
     ]
-    assert [evaluation.check_name for evaluation in evaluations if evaluation.blocking] == [check]
+    assert [
+        evaluation.check_name
+        for evaluation in evaluations
+        if not evaluation.passed and evaluation.severity.name == "ERROR"
+    ] == [check]
     assert {evaluation.check_name for evaluation in evaluations} >= BREAKS.keys()
 
 

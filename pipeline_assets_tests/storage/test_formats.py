@@ -13,6 +13,7 @@ from pathlib import Path
 
 import pytest
 
+from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.storage.format import FORMAT_VERSION
 from pipeline_assets_tests.support.folder import RELATIONS
 from pipeline_assets_tests.support.shop import catalogue, stock
@@ -69,6 +70,8 @@ def test_a_new_day_goes_on_from_it(old):
         "SELECT sku, _change FROM shop.changes WHERE _day = '2026-12-07' ORDER BY ALL"
     )
     assert changes == [("p2", "changed")]
+    entries = Ledger.of(old.source()).crawls(date(2026, 12, 7))[0].entries().values()
+    assert {entry.segment < "2026-12-07" for entry in entries} == {True, False}
     assert old.value("SELECT _status FROM shop.latest WHERE sku = 'p18'") == "missing"
     with closing(sqlite3.connect(old.root / "delivered.db")) as delivered:
         rows = delivered.execute("SELECT sku, _first_seen, _removed FROM shop ORDER BY sku")

@@ -44,9 +44,9 @@ def test_a_new_machine_rebuilds_the_tables_from_the_bucket(shop, site, bucket):
     site.pages = catalogue(stock(12))
     shop.cli("run")
 
-    assert not list(shop.project.data.rglob("*.warc.gz"))
+    assert not list(shop.project.data.rglob("*.warc.zst"))
     kinds = {name.rpartition("/")[2] for name in bucket.names()}
-    assert kinds >= {"FORMAT", "pages-000000.warc.gz", "rows.parquet", "verdict.json"}
+    assert kinds >= {"FORMAT", "pages-000000.warc.zst", "rows.parquet", "verdict.json"}
     assert rebuilt_elsewhere(shop).tables() == shop.tables()
     assert shop.value("SELECT count(DISTINCT _day) FROM shop.records") == 3
 
@@ -54,12 +54,12 @@ def test_a_new_machine_rebuilds_the_tables_from_the_bucket(shop, site, bucket):
 def test_what_was_stored_before_the_bucket_moves_into_it(shop, site, bucket):
     archive_days(shop, site, 20, 21)
     shop.backfill(days_ago(2), days_ago(1))
-    before = set(shop.project.data.rglob("*.warc.gz"))
+    before = set(shop.project.data.rglob("*.warc.zst"))
     shop.set_variables(bucket.settings)
     site.pages = catalogue(stock(22))
     shop.cli("run")
 
-    assert set(shop.project.data.rglob("*.warc.gz")) == before
+    assert set(shop.project.data.rglob("*.warc.zst")) == before
     assert rebuilt_elsewhere(shop).tables() == shop.tables()
 
 
@@ -72,7 +72,7 @@ def test_pruning_frees_the_bucket_and_keeps_shared_pages(shop, site, bucket):
     shop.backfill(days_ago(3), days_ago(1))
     assert "pruned 2 days" in shop.cli("prune", "--keep-days", 2).out
 
-    left = {name.split("/")[-3] for name in bucket.names() if name.endswith(".warc.gz")}
+    left = {name.split("/")[-3] for name in bucket.names() if name.endswith(".warc.zst")}
     assert left == {str(days_ago(2)), str(days_ago(1))}
     assert rebuilt_elsewhere(shop).tables() == shop.tables()
 

@@ -12,7 +12,8 @@ import orjson
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry, Response
-from pipeline_assets.archive.segments import read_body, timestamp
+from pipeline_assets.archive.records import read_body
+from pipeline_assets.archive.segments import timestamp
 from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.extract.urls import Masks

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from pipeline_assets.archive.segments import read_body
+from pipeline_assets.archive.records import read_body
 from pipeline_assets.extract.document import BadPage
 from pipeline_assets.extract.prices.old_price_lookup import Shown, old_price_status
 from pipeline_assets.extract.products.availability import (
