@@ -3,10 +3,15 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from urllib.parse import quote
 
 from ada_url import URL, join_url
 
 _ESCAPED_PLACEHOLDER = re.compile(r"\$%7B(\w+)%7D")
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_CHARACTER_REFERENCE = re.compile(rb"&#(\d+);")
+# What the URL standard leaves unescaped in a query, besides letters and digits.
+_QUERY_SAFE = "!$%&()*+,/:;=?@[\\]^`{|}"
 
 
 def resolve(base: str, link: str) -> str | None:
@@ -16,6 +21,20 @@ def resolve(base: str, link: str) -> str | None:
     except ValueError:
         return None
     return _ESCAPED_PLACEHOLDER.sub(r"${\1}", url) if "$%7B" in url else url
+
+
+def with_encoded_query(link: str, encoding: str) -> str:
+    """A browser sends a link's query in the encoding of its page, and the rest as UTF-8."""
+    if link.isascii() or encoding.startswith("utf"):
+        return link
+
+    def escaped(text: re.Match[str]) -> str:
+        encoded = text[0].encode(encoding, "xmlcharrefreplace")
+        return quote(_CHARACTER_REFERENCE.sub(rb"%26%23\1%3B", encoded), _QUERY_SAFE)
+
+    address, hash_sign, fragment = link.partition("#")
+    path, question_mark, query = address.partition("?")
+    return f"{path}{question_mark}{_NON_ASCII.sub(escaped, query)}{hash_sign}{fragment}"
 
 
 @dataclass(frozen=True)
