@@ -55,7 +55,7 @@ def _form(page: Document, login: Login) -> tuple[str, dict[str, str]] | None:
         if field.get("type", "").lower() == "hidden" and (name := field.get("name"))
     }
     action = form.get("action")
-    return (action and page.masks.page(page.base_url, action)) or page.url, hidden
+    return (action and page.linked_page(action)) or page.url, hidden
 
 
 def _check_outcome(response: Response, client: Client, login: Login) -> None:

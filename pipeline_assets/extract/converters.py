@@ -71,6 +71,6 @@ def converter(field_type: FieldType, site: LocaleSettings) -> Convert:
 
 
 def _url(raw: Raw, page: Document) -> str:
-    if not (url := page.masks.link(page.base_url, str(raw))):
+    if not (url := page.link(str(raw))):
         raise InvalidValue("is not a web address")
     return url

@@ -14,7 +14,7 @@ from w3lib.encoding import html_to_unicode
 from pipeline_assets.extract.html.scanner import BASE, Query
 from pipeline_assets.extract.html.tree import Element, parse_html
 from pipeline_assets.extract.html.xml_tree import parse_xml
-from pipeline_assets.extract.urls import Masks
+from pipeline_assets.extract.urls import Masks, with_encoded_query
 
 if TYPE_CHECKING:
     from pipeline_assets.extract.products.subject import Subject
@@ -113,6 +113,17 @@ class Document:
                 base.get("href") for base in self.tree.iter("base") if "href" in base.attrib
             ]
         return (self.masks.link(self.url, declared[0]) if declared else None) or self.url
+
+    def link(self, href: str) -> str | None:
+        """Where a link on this page leads, or None if that is no web address."""
+        if not href.isascii() and self._media_type in ("text/html", ""):
+            href = with_encoded_query(href, self._encoding)
+        return self.masks.link(self.base_url, href)
+
+    def linked_page(self, href: str) -> str | None:
+        """Like `link`, less the fragment."""
+        url = self.link(href)
+        return url and url.partition("#")[0]
 
     @cached_property
     def subject(self) -> "Subject":

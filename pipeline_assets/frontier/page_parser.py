@@ -275,7 +275,7 @@ def links_in(finds: list[Find], scope: Scope) -> list[str]:
     document = scope.document
     for find in finds:
         written = filter(None, (_href(match, document) for match in find(scope) or ()))
-        urls = (document.masks.page(document.base_url, link) for link in written)
+        urls = map(document.linked_page, written)
         if links := list(dict.fromkeys(filter(None, urls))):
             return links
     return []

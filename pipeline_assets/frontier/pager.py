@@ -124,7 +124,7 @@ def _read_html(page: Document, next_finds: list[Find], paging: Paging) -> None:
     for tag in _REL_NEXT.findall(page.text):
         href = found[1].replace("&amp;", "&") if (found := _HREF.search(tag)) else ""
         if _PAGED_URL.search(href) and not _DISABLED.search(tag):
-            url = page.masks.page(page.base_url, href)
+            url = page.linked_page(href)
             if url and page.masks.host(url) == page.masks.host(page.url):
                 paging.next_url, paging.has_inert_next = url, False
                 paging.shows_next = "it links to a next page: add `next: '[rel=next]'`"

@@ -3,9 +3,11 @@
 import re
 from codecs import BOM_UTF8
 
+from w3lib.encoding import html_to_unicode
 from w3lib.html import get_meta_refresh
 
 from pipeline_assets.archive.pages import Response
+from pipeline_assets.extract.urls import with_encoded_query
 
 REDIRECTS = (301, 302, 303, 307, 308)
 STALE = "is a cached copy older than `fetch.max_age`"
@@ -14,6 +16,7 @@ _CHALLENGE_HEADERS = frozenset({"x-amzn-waf-action", "cf-mitigated", "x-vercel-m
 _WHOLE_RANGE = re.compile(r"bytes 0-(\d+)/(\d+)")
 _REFRESH_HEADER = re.compile(r"""\s*([\d.]+)\s*[;,]\s*(?:url\s*=\s*)?['"]?([^'"]+)""", re.I)
 _REFRESH_TAG = re.compile(rb"-(?i:equiv\W+refresh)")
+_META_TAG = re.compile(r"<meta[^<>]*", re.I)
 _HEAD_BYTES = 8192
 _INSTANT = 1
 
@@ -58,7 +61,10 @@ def redirect_target(response: Response) -> str:
         return ""
     # A URL whose host is a secret cannot be a base for resolving links.
     base = response.url if response.url.startswith("http") else "http://secret.invalid/"
-    delay, url = get_meta_refresh(head, base)
+    encoding, text = html_to_unicode(response.header("content-type"), head)
+    # w3lib would send the query as UTF-8.
+    text = _META_TAG.sub(lambda tag: with_encoded_query(tag[0], encoding), text)
+    delay, url = get_meta_refresh(text, base)
     if url is None or delay is None or delay > _INSTANT or url.partition("#")[0] == base:
         return ""
     return url.removeprefix("http://secret.invalid")

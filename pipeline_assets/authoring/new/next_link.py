@@ -67,7 +67,7 @@ def _next_score(link: Element) -> int:
 
 def _target(link: Element, page: Scope) -> str | None:
     href = link.get("href")
-    return page.document.masks.page(page.document.base_url, href) if href else None
+    return page.document.linked_page(href) if href else None
 
 
 def _fetch_if_new(
