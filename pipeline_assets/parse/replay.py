@@ -8,6 +8,7 @@ from pipeline_assets.archive.pages import Entry
 from pipeline_assets.extract.rows import EMPTY, FAULTS, LINKS, Row, inherit, note
 from pipeline_assets.frontier.frontier import Frontier, Visit
 from pipeline_assets.frontier.list_state import ListState
+from pipeline_assets.frontier.older_links import entry_under_utf8_query
 from pipeline_assets.frontier.page_parser import SITEMAP, ParsedPage, ParseJob
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.parse.page_log import NEVER_ARCHIVED, Page, PageLog
@@ -26,6 +27,7 @@ class Replay:
         self._has_ended = manifest.reached_its_end
         self._is_imported = manifest.imported_from is not None
         self._entries = crawl.entries()
+        self._archive = crawl.archive
         self._parse_pool = parse_pool
         self._progress = progress
         self._lists = [name for name, field in spec.all_fields.items() if field.many]
@@ -101,6 +103,9 @@ class Replay:
                 )
             visit, unprepared = queue.popleft(), unprepared - 1
             entry = self._entries.get(visit.request.key)
+            if entry is None and visit.parent is not None:
+                url, referrer = visit.request.url, self.log.pages[visit.parent].entry
+                entry = entry_under_utf8_query(url, referrer, self._entries, self._archive)
             parsed = None
             if entry and entry.outcome == "ok":
                 parsed = self._parse_pool.read(self._frontier.job(visit, entry))
