@@ -1,6 +1,7 @@
 """Which secrets and headers may go to which host."""
 
 import json
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 from importlib import metadata
@@ -39,8 +40,9 @@ class Credentials:
         written = {name.lower(): value for name, value in spec.fetch.headers.items()}
         self._private_headers = {name: self.secrets.reveal(text) for name, text in written.items()}
         for name, value in self._private_headers.items():
-            if not value.isprintable():
-                raise UsageError(f"The value for the {name} header has a line break. Remove it.")
+            if odd := next(filter(_is_invisible, value), None):
+                what = "a line break" if odd in "\r\n" else f"an invisible character, {_code(odd)}"
+                raise UsageError(f"The value for the {name} header has {what}. Remove it.")
         self._public_headers = _DEFAULT_HEADERS | {
             name: written[name]
             for name in HARMLESS_HEADERS
@@ -81,6 +83,15 @@ class Credentials:
         # Up to HTTPS on the same host is safe. Down to HTTP is not.
         for granted in (origin, origin.replace("http://", "https://")):
             self._names[granted] |= names
+
+
+def _is_invisible(character: str) -> bool:
+    """A character that is newer than Python's tables, such as an emoji, is not."""
+    return not character.isprintable() and unicodedata.category(character) != "Cn"
+
+
+def _code(character: str) -> str:
+    return f"U+{ord(character):04X} {unicodedata.name(character, '')}".rstrip()
 
 
 def _escape_for_json(value: str) -> str:
