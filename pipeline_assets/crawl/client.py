@@ -14,7 +14,12 @@ from pipeline_assets.archive.redaction import redact
 from pipeline_assets.crawl.address_guard import AddressGuard
 from pipeline_assets.crawl.credentials import Credentials
 from pipeline_assets.crawl.download_handlers import DownloadHandler, Send
-from pipeline_assets.crawl.fetch_errors import FetchError, worth_retrying
+from pipeline_assets.crawl.fetch_errors import (
+    RATE_LIMITED,
+    FetchError,
+    stated_error,
+    worth_retrying,
+)
 from pipeline_assets.crawl.host_slots import SlotServer
 from pipeline_assets.crawl.http_handler import HttpHandler
 from pipeline_assets.crawl.quota import Quota
@@ -28,7 +33,7 @@ from pipeline_assets.sources.fetch_spec import API_KEY_NAMES, Rendering
 from pipeline_assets.sources.source import Source
 
 MAX_REDIRECTS = 10
-_OVERLOADED = (429, 503)
+_OVERLOADED = (*RATE_LIMITED, 503)
 _REFUSED = (401, 403)
 _NO_CACHE = {"cache-control": "no-cache", "pragma": "no-cache"}
 
@@ -100,6 +105,10 @@ class Client:
             reason := response_fault(response, self._fetch.max_age, depth in self._expecting)
         ):
             raise FetchError(reason, retry=reason != STALE)
+        # Only the site can say what is wrong with a request, such as a page past its paging limit.
+        is_rejected = is_page and response.status == 400 and 400 not in self._fetch.absent
+        if is_rejected and (message := stated_error(response.body)):
+            raise FetchError(f"answered 400 ({message})")
         return response
 
     async def _follow(

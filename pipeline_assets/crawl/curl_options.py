@@ -3,6 +3,7 @@
 import os
 import ssl
 
+import certifi
 import pycurl
 
 from pipeline_assets.archive.compression import MAX_BODY_BYTES
@@ -10,7 +11,8 @@ from pipeline_assets.extract.urls import resolve, usual_port
 
 _BASE_OPTIONS = {
     pycurl.PROTOCOLS: pycurl.PROTO_HTTP | pycurl.PROTO_HTTPS,
-    pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_1_1,
+    # HTTP/2 where TLS negotiates it. libcurl then multiplexes a host's requests.
+    pycurl.HTTP_VERSION: pycurl.CURL_HTTP_VERSION_2TLS,
     pycurl.MAXFILESIZE_LARGE: MAX_BODY_BYTES,
     pycurl.BUFFERSIZE: 2**17,
     pycurl.NOSIGNAL: True,
@@ -35,11 +37,11 @@ def _proxy_options(proxy: str | None) -> dict[int, str | int]:
 
 
 def _trusted_certificates() -> dict[int, str | None]:
-    """Python's default certificates, which SSL_CERT_FILE and SSL_CERT_DIR change."""
+    """Python's default certificates, or certifi's. SSL_CERT_FILE and SSL_CERT_DIR change them."""
     paths = ssl.get_default_verify_paths()
-    file = paths.cafile
+    file = os.environ.get("SSL_CERT_FILE") or paths.cafile or certifi.where()
     # Beside a folder, libcurl would read the whole file again for each connection.
-    folder = paths.capath if not file or "SSL_CERT_DIR" in os.environ else None
+    folder = paths.capath if not paths.cafile or "SSL_CERT_DIR" in os.environ else None
     return {
         pycurl.CAINFO: file,
         pycurl.CAPATH: folder,

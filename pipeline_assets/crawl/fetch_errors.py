@@ -1,6 +1,13 @@
 """The errors that fetching a page can raise."""
 
+import orjson
+
 from pipeline_assets.project.errors import PipelineError
+
+UNTRUSTED = "has a TLS certificate that is not trusted"
+# 430 is Shopify's answer to a client that asks too often.
+RATE_LIMITED = (429, 430)
+_MAX_MESSAGE = 200
 
 
 class FetchError(Exception):
@@ -29,5 +36,16 @@ class CapReached(CannotFetch):
         super().__init__(problem, "Raise that cap to go on.")
 
 
+def stated_error(body: bytes) -> str:
+    """The message of an API's JSON error, or ""."""
+    try:
+        reply = orjson.loads(body)
+    except orjson.JSONDecodeError:
+        return ""
+    messages = map(reply.get, ("errors", "error", "message")) if isinstance(reply, dict) else ()
+    message = next((text for text in messages if isinstance(text, str)), "")
+    return " ".join(message.split())[:_MAX_MESSAGE].rstrip(".")
+
+
 def worth_retrying(status: int) -> bool:
-    return status >= 500 or status in (408, 425, 429)
+    return status >= 500 or status in (408, 425, *RATE_LIMITED)

@@ -11,7 +11,7 @@ import pycurl
 from pipeline_assets.archive.compression import TOO_LARGE
 from pipeline_assets.crawl.address_guard import AddressGuard
 from pipeline_assets.crawl.curl_options import crawl_options
-from pipeline_assets.crawl.fetch_errors import FetchError
+from pipeline_assets.crawl.fetch_errors import UNTRUSTED, FetchError
 from pipeline_assets.extract.urls import usual_port
 
 MAX_SOCKETS = 256
@@ -20,8 +20,16 @@ _SECONDS_PER_LOOKUP = 60
 _PERMANENT_ERRORS = {
     pycurl.E_URL_MALFORMAT: "is not a usable URL",
     pycurl.E_FILESIZE_EXCEEDED: TOO_LARGE,
-    pycurl.E_PEER_FAILED_VERIFICATION: "has a TLS certificate that is not trusted",
     pycurl.E_SSL_CACERT_BADFILE: "cannot be verified: SSL_CERT_FILE holds no certificates",
+}
+# By OpenSSL's X509_V_ERR code.
+_CERTIFICATE_FAULTS = {
+    9: "it is not valid yet; check this machine's clock",
+    10: "it has expired",
+    18: "it is self-signed; to trust it, name it in SSL_CERT_FILE",
+    19: "its root is unknown; to trust that, name it in SSL_CERT_FILE",
+    20: "the server omits its intermediate certificate, or its issuer is unknown; "
+    "add the missing certificate to a bundle, and name that in SSL_CERT_FILE",
 }
 _TIMED_OUT = "timed out"
 _LOST = "connection lost"
@@ -49,6 +57,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         self._proxy = proxy
         self._options = crawl_options(proxy)
         self._lookups: dict[str, tuple[list[str], float]] = {}
+        self._timed_out_at: dict[bytes, float] = {}
         self._idle: list[pycurl.Curl] = []
         self._transfers = pycurl.AsyncCurlMulti()
         self._transfers.setopt(pycurl.M_MAXCONNECTS, MAX_SOCKETS)
@@ -65,9 +74,11 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         try:
             await self._transfers.add_handle(curl)
         except pycurl.error as error:
+            if error.args[0] == pycurl.E_OPERATION_TIMEDOUT and request.url.scheme == "https":
+                self._timed_out_at[request.url.netloc] = time.monotonic()
             answered = curl.getinfo(pycurl.RESPONSE_CODE) >= 200
-            if not (answered and _is_close_delimited(error, head)):
-                raise self._failure(int(error.args[0]), curl) from None
+            if not (answered and _is_close_delimited(error, curl, head)):
+                raise self._failure(error, curl) from None
         status, content = curl.getinfo(pycurl.RESPONSE_CODE), b"".join(body)
         # The handle would keep the page in memory until its next use.
         body.clear()
@@ -97,6 +108,7 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         curl.setopt(pycurl.REQUEST_TARGET, target)
         curl.setopt(pycurl.HTTPHEADER, [*lines, b"expect:"])
         curl.setopt(pycurl.TIMEOUT_MS, math.ceil(request.extensions["seconds"] * 1000))
+        curl.setopt(pycurl.MAXLIFETIME_CONN, self._max_connection_age(url))
         if request.method == "POST":
             curl.setopt(pycurl.POSTFIELDS, b"".join(request.stream))
         else:
@@ -104,6 +116,14 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         # When a kept connection breaks, libcurl would send any request up to five more times.
         sends = iter([pycurl.PREREQFUNC_OK] * (1 if request.method == "POST" else 2))
         curl.setopt(pycurl.PREREQFUNCTION, lambda *_: next(sends, pycurl.PREREQFUNC_ABORT))
+
+    def _max_connection_age(self, url: httpx.URL) -> int:
+        """In seconds; 0 is any. Rules out the connections from before the host's last timeout.
+
+        Over HTTP/2 a timeout ends only its stream, so retries would go to the same dead connection.
+        """
+        timed_out_at = self._timed_out_at.get(url.netloc) if self._timed_out_at else None
+        return math.ceil(time.monotonic() - timed_out_at) if timed_out_at else 0
 
     async def _pinned(self, request: httpx.Request) -> list[str]:
         """For CURLOPT_RESOLVE: connections go only to the addresses that the guard has seen."""
@@ -121,7 +141,13 @@ class NetworkTransport(httpx.AsyncBaseTransport):
             return []
         return [f"{hostname}:{url.port or usual_port(url.scheme)}:{','.join(addresses)}"]
 
-    def _failure(self, code: int, curl: pycurl.Curl) -> FetchError:
+    def _failure(self, error: pycurl.error, curl: pycurl.Curl) -> FetchError:
+        code = int(error.args[0])
+        if code == pycurl.E_PEER_FAILED_VERIFICATION:
+            fault = _CERTIFICATE_FAULTS.get(curl.getinfo(pycurl.SSL_VERIFYRESULT))
+            # libcurl compares the names itself, so OpenSSL has no code for that.
+            fault = "it is for another host" if "subject name" in str(error) else fault
+            return FetchError(f"{UNTRUSTED} ({fault})" if fault else UNTRUSTED)
         if code in _PERMANENT_ERRORS:
             return FetchError(_PERMANENT_ERRORS[code])
         reason = _TRANSIENT_ERRORS.get(code, _LOST)
@@ -132,8 +158,10 @@ class NetworkTransport(httpx.AsyncBaseTransport):
         return FetchError(reason, retry=True)
 
 
-def _is_close_delimited(error: pycurl.error, head: list[bytes]) -> bool:
-    """A body of no stated length ends with the connection, with or without TLS's close_notify."""
+def _is_close_delimited(error: pycurl.error, curl: pycurl.Curl, head: list[bytes]) -> bool:
+    """In HTTP/1, a body of no stated length ends with the connection, even with no close_notify."""
+    if curl.getinfo(pycurl.INFO_HTTP_VERSION) == pycurl.CURL_HTTP_VERSION_2_0:
+        return False
     if error.args[0] != pycurl.E_RECV_ERROR or "eof" not in str(error).lower():
         return False
     names = {name.lower() for name, _ in _headers(head)}

@@ -53,7 +53,7 @@ def test_robots_txt_can_be_ignored(folder, site):
 
 def allowed(body, url, agent):
     try:
-        Robots.from_response(Response("", 200, [], body)).check(url, agent)
+        Robots.from_response(Response("", 200, [], body), agent).check(url)
     except FetchError:
         return False
     return True
@@ -139,3 +139,23 @@ def test_two_sources_share_a_hosts_rate(folder, site):
     run_two_sources(folder, site, "fetch: {delay: 0.1}")
     assert len(site.seen) == 64
     assert (site.seen[-1].at - site.seen[0].at) / 63 >= 0.08
+
+
+@pytest.mark.parametrize(
+    ("agent", "is_ours"),
+    [("pipe", False), ("pipeline", False), ("pipe*", False), ("pipeline-assets-2", False),
+     ("Pipeline-Assets", True), ("pipeline-assets/0.1 # old", True), ("*", True)],
+)  # fmt: skip
+def test_a_robots_group_must_name_the_whole_token(folder, site, agent, is_ours):
+    site.pages = {"/robots.txt": f"User-agent: {agent}\nDisallow: /"}
+    shop(folder, site)
+    folder.cli("try", "shop", expect=int(is_ours))
+    assert bool(site.targets) != is_ours
+
+
+def test_a_430_pauses_the_host_as_a_429_does(folder, site):
+    shop(folder, site, more="fetch: {concurrency: 1}")
+    replies = iter([Reply("", 430, {"Retry-After": "7200"})])
+    site.pages["/p/p0"] = lambda seen: next(replies)
+    assert "asked for a pause" in folder.cli("run", expect=3).err
+    assert site.targets == ["/", "/p/p0"]

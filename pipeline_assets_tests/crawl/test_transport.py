@@ -219,7 +219,7 @@ def test_a_folder_of_certificates_adds_to_the_file(site, certificate, monkeypatc
     monkeypatch.setenv("SSL_CERT_FILE", str(certificate.with_suffix(".key")))
     assert exchange(page) == ["cannot be verified: SSL_CERT_FILE holds no certificates"]
     monkeypatch.setenv("SSL_CERT_FILE", str(self_signed(tmp_path / "other.crt", "other")))
-    assert exchange(page) == ["has a TLS certificate that is not trusted"]
+    assert "not trusted (it is self-signed" in exchange(page)[0]
     subprocess.run(["openssl", "rehash", tmp_path], check=True, capture_output=True)
     monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path))
     assert exchange(page)[0].body == b"here"

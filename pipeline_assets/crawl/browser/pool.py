@@ -18,7 +18,7 @@ from pipeline_assets.crawl.browser.socks_proxy import SocksProxy
 from pipeline_assets.crawl.browser.tab import Tab
 from pipeline_assets.crawl.credentials import Credentials
 from pipeline_assets.crawl.download_handlers import Send
-from pipeline_assets.crawl.fetch_errors import CannotFetch, FetchError
+from pipeline_assets.crawl.fetch_errors import UNTRUSTED, CannotFetch, FetchError
 from pipeline_assets.extract.urls import host_of
 from pipeline_assets.sources.fetch_spec import HARMLESS_HEADERS, Fetch, Rendering
 
@@ -121,7 +121,8 @@ class BrowserPool:
             [
                 {
                     "name": cookie.name,
-                    "value": cookie.value or "",
+                    # Playwright takes only text, where the jar also keeps bytes that are not UTF-8.
+                    "value": (cookie.value or "").encode(errors="replace").decode(),
                     # Python's jar adds ".local" to a host name that has no dot.
                     "domain": re.sub(r"^([^.]+)\.local$", r"\1", cookie.domain),
                     "path": cookie.path,
@@ -157,7 +158,7 @@ async def _load(
         if not code:
             raise FetchError("the browser crashed", retry=True) from None
         if code[1].startswith("ERR_CERT"):
-            raise FetchError("has a TLS certificate that is not trusted") from None
+            raise FetchError(f"{UNTRUSTED} ({code[1]})") from None
         reason = "could not connect" if "SOCKS" in code[1] else f"did not load ({code[1]})"
         raise FetchError(reason, retry=True) from None
 
