@@ -3,6 +3,7 @@
 import asyncio
 import time
 from dataclasses import dataclass
+from pathlib import Path
 
 from playwright.async_api import Page
 
@@ -15,6 +16,8 @@ _IDLE_WHEN_RENDERED = 0.5
 _IDLE_AT_LIST_END = 2.0
 _POLL = 0.05
 
+ACTIVITY_SCRIPT = Path(__file__).with_name("page_activity.js")
+_IS_SETTLED = "window[Symbol.for('isSettled')]()"
 _IS_CSS = "css => { try { document.querySelector(css); return true } catch { return false } }"
 _ELEMENTS = "document.getElementsByTagName('*').length"
 _APPEARS = """async css => {
@@ -48,7 +51,7 @@ class PageWait:
 
     async def until_rendered(self) -> None:
         if not self.rendering.wait_for:
-            await self._until_idle(_IDLE_WHEN_RENDERED)
+            await self._until_idle(_IDLE_WHEN_RENDERED, or_settled=True)
             if self.requests.lacks_data():
                 reason = "a request for its data failed; if it is whole anyway, set `wait_for`"
                 raise FetchError(reason, retry=True)
@@ -83,7 +86,9 @@ class PageWait:
             await self.page.evaluate(_CLICK, self.rendering.load_more)
         return bool(await self._until_idle(_IDLE_AT_LIST_END, or_more_than=before) != before)
 
-    async def _until_idle(self, seconds: float, or_more_than: float = float("inf")) -> int:
+    async def _until_idle(
+        self, seconds: float, or_more_than: float = float("inf"), or_settled: bool = False
+    ) -> int:
         """Returns the number of elements. A page that never goes idle is taken as it is."""
         changed_at = time.monotonic()
         give_up_at = changed_at + seconds + self.timeout / 2
@@ -96,8 +101,17 @@ class PageWait:
                 idle_for = now - max(changed_at, self.requests.last_at)
                 if idle_for >= seconds or elements > or_more_than:
                     break
-            await asyncio.sleep(_POLL)
+            if not or_settled:
+                await asyncio.sleep(_POLL)
+            elif await self._is_settled():
+                break
         return elements
+
+    async def _is_settled(self) -> bool:
+        """Watches the page for a moment. True if it did nothing, and has nothing left to do."""
+        finished = self.requests.finished
+        is_quiet = await self.page.evaluate(_IS_SETTLED)
+        return is_quiet and self.requests.are_all_finished and self.requests.finished == finished
 
     async def _check_css(self, key: str, css: str) -> None:
         if not await self.page.evaluate(_IS_CSS, css):

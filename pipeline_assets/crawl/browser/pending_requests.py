@@ -30,8 +30,15 @@ class PendingRequests:
         self._data_hosts = {f"*.{host.removeprefix('www.')}"}
         self.last_at = time.monotonic()
         self.pending: dict[str, str] = {}
+        # Requests of any type, since a script may be waiting for a style sheet.
+        self._open: set[str] = set()
+        self.finished = 0
         # By URL, the status; 0 where there was none.
         self._failed: dict[str, int] = {}
+
+    @property
+    def are_all_finished(self) -> bool:
+        return not self._open
 
     def reset(self) -> None:
         """Forgets the requests that have failed or are still pending."""
@@ -48,8 +55,10 @@ class PendingRequests:
 
     def _on_request(self, event: dict[str, Any]) -> None:
         url = event["request"]["url"]
-        if event["loaderId"] == self._document_id and event.get("type") in _AWAITED and is_web(url):
-            self.pending[event["requestId"]] = url
+        if event["loaderId"] == self._document_id and event.get("type") != "Document":
+            self._open.add(event["requestId"])
+            if event.get("type") in _AWAITED and is_web(url):
+                self.pending[event["requestId"]] = url
 
     def _on_response(self, event: dict[str, Any]) -> None:
         if url := self.pending.get(event["requestId"]):
@@ -67,5 +76,8 @@ class PendingRequests:
         self._on_finished(event)
 
     def _on_finished(self, event: dict[str, Any]) -> None:
+        if event["requestId"] in self._open:
+            self._open.remove(event["requestId"])
+            self.finished += 1
         if self.pending.pop(event["requestId"], None):
             self.last_at = time.monotonic()

@@ -14,7 +14,7 @@ from playwright.async_api import CDPSession, Error, Page
 from pipeline_assets.archive.compression import MAX_BODY_BYTES, TOO_LARGE
 from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.archive.warc import MEDIA_TYPES
-from pipeline_assets.crawl.browser.page_wait import PageWait
+from pipeline_assets.crawl.browser.page_wait import ACTIVITY_SCRIPT, PageWait
 from pipeline_assets.crawl.browser.pending_requests import PendingRequests
 from pipeline_assets.crawl.browser.popups import close_popup
 from pipeline_assets.crawl.download_handlers import rendered
@@ -55,6 +55,7 @@ class Tab:
         self._private_headers = headers
         self._requests = PendingRequests(session)
         self._load: _Load | None = None
+        self._records_activity = False
 
     @classmethod
     async def open(cls, page: Page, headers: Headers, pause_all: bool) -> Self:
@@ -88,6 +89,9 @@ class Tab:
         async with asyncio.timeout(fetch.timeout):
             if rendering.extends or not rendering.wait_for:
                 await self._requests.watch()
+            if not rendering.wait_for and not self._records_activity:
+                await self.page.add_init_script(path=ACTIVITY_SCRIPT)
+                self._records_activity = True
             await self.page.goto(load.request.url, wait_until="domcontentloaded", timeout=0)
             if rendering.wait_for:
                 load.timeout_reason = "never showed what `wait_for` selects"
