@@ -74,7 +74,10 @@ class Entry:
 
 
 def paging_headers(response: Response, selected: Set[str]) -> dict[str, str] | None:
-    """The `selected` headers and those that describe a list. `Link` is cut to its next page."""
+    """The `selected` headers and those that describe a list. `Link` is cut to its next page.
+
+    `set-cookie.NAME` selects the value of one cookie, so that no other is stored.
+    """
     kept: dict[str, str] = {}
     for name, value in response.headers:
         if name == "link":
@@ -82,6 +85,10 @@ def paging_headers(response: Response, selected: Set[str]) -> dict[str, str] | N
                 kept[name] = found[1]
         elif name in selected or name in TOTAL_HEADERS:
             kept.setdefault(name, value)
+        if name == "set-cookie":
+            cookie, _, content = value.partition(";")[0].partition("=")
+            if (selector := f"{name}.{cookie.strip().lower()}") in selected:
+                kept[selector] = content.strip()
     return kept or None
 
 
