@@ -47,7 +47,7 @@ def _draft_by_kind(start: str, fetcher: PageFetcher, examples: Sequence[Example]
         return _with_examples(draft, examples, fetcher)
     page = fetcher.scope(fetcher.first)
     if page.is_json:
-        draft = from_feed(start, page) or from_records(start, page, fetcher)
+        draft = from_feed(start, page, fetcher) or from_records(start, page, fetcher)
         return draft and _with_examples(draft, examples, fetcher)
     feed = from_shop_page(page, fetcher)
     if feed and all(any(add_example(e, level) for level in feed.levels[::-1]) for e in examples):

@@ -6,22 +6,26 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from pipeline_assets.authoring.new.draft import Draft, DraftLevel, with_price_limits
 from pipeline_assets.authoring.new.page_fetcher import PageFetcher
+from pipeline_assets.authoring.new.shopify_feed import (
+    CURRENCY_HEADER,
+    currency_of,
+    market_of,
+    refuse_oversized,
+)
 from pipeline_assets.extract.selectors import Scope, compile_each
-from pipeline_assets.sources.locale_names import is_currency
 from pipeline_assets.sources.selector_spec import Selector
 
 _SHOPIFY = re.compile(r"cdn\.shopify\.com|/cdn/shop/|\bShopify\.(?:shop|theme)\b")
-_SHOPIFY_CURRENCY = re.compile(r'Shopify\.currency\s*=\s*\{\s*"active"\s*:\s*"([A-Z]{3})"')
 _SHOPIFY_LIST = re.compile(r"((?:/[a-z]{2}(?:-[a-z]{2})?)?(?:/collections/[^/]+)?)/?", re.I)
 _WOO_CATEGORY = re.compile(r"/product-category/(?:[^/]+/)*?([^/]+)/(?:page/\d+/)?$")
 _OPTIONAL = {"max_null": 1}
 
 
-def from_feed(start: str, page: Scope, currency: str | None = None) -> Draft | None:
+def from_feed(start: str, page: Scope, fetcher: PageFetcher) -> Draft | None:
     """A draft if `page` is itself a feed."""
     data = page.document.json if page.is_json else None
     if isinstance(data, dict) and _all_have(data.get("products"), "variants", "handle"):
-        return _shopify(start, page, currency)
+        return _shopify(start, page, fetcher)
     if _all_have(data, "prices", "permalink"):
         return _woocommerce(start, page)
     return None
@@ -32,15 +36,13 @@ def from_shop_page(page: Scope, fetcher: PageFetcher) -> Draft | None:
     text, address = page.document.text, urlsplit(page.document.url)
     if any(name != "page" for name, _ in parse_qsl(address.query)):
         return None
-    feed = currency = None
+    feed = None
     if _SHOPIFY.search(text) and (listing := _SHOPIFY_LIST.fullmatch(address.path)):
         feed = fetcher.address(f"{listing[1]}/products.json?limit=250")
-        stated = _SHOPIFY_CURRENCY.search(text)
-        currency = stated[1] if stated and is_currency(stated[1]) else None
     elif "woocommerce" in text.lower():
         feed = _woo_feed(page, fetcher)
     reply = feed and fetcher.page(f"{feed}&page=1")
-    return from_feed(feed, reply, currency) if feed and reply else None
+    return from_feed(feed, reply, fetcher) if feed and reply else None
 
 
 def _woo_feed(page: Scope, fetcher: PageFetcher) -> str | None:
@@ -59,7 +61,12 @@ def _woo_feed(page: Scope, fetcher: PageFetcher) -> str | None:
     return feed + (f"&category={category[1]}" if category else "")
 
 
-def _shopify(start: str, page: Scope, currency: str | None) -> Draft:
+def _shopify(start: str, page: Scope, fetcher: PageFetcher) -> Draft:
+    market = market_of(start, fetcher)
+    start = _paged(start, {"limit": "250"} | market)
+    refuse_oversized(start, fetcher)
+    currency = currency_of(start, fetcher)
+    money = {"type": "price", "currency": {"header": CURRENCY_HEADER}}
     products = _rows("products", [page])
     variants = _rows("variants", products)
     product_fields = {
@@ -73,8 +80,9 @@ def _shopify(start: str, page: Scope, currency: str | None) -> Draft:
         "variant_id": {"select": "id", "type": "int"},
         "variant": "title",
         "sku": {"select": "sku"} | _OPTIONAL,
-        "price": with_price_limits({"select": "price", "type": "price"}, variants),
-        "list_price": {"select": "compare_at_price", "type": "price"}
+        "price": with_price_limits({"select": "price"} | money, variants),
+        "list_price": {"select": "compare_at_price"}
+        | money
         | {"map": {"0.00": None, "0": None}}
         | _OPTIONAL,
         "in_stock": {"select": "available", "type": "bool"},
@@ -84,7 +92,8 @@ def _shopify(start: str, page: Scope, currency: str | None) -> Draft:
         DraftLevel(variants, {"each": "variants"}, variant_fields),
     ]
     comments = {} if currency else {"price": "the feed names no currency: add `currency:` below"}
-    start = _paged(start, {"limit": "250"})
+    if not market:
+        comments["start"] = "prices follow the caller's country: pin one, as with &country=US"
     return Draft("a Shopify product feed", start, levels, "variant_id", currency, comments)
 
 
