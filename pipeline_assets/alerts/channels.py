@@ -2,6 +2,7 @@
 
 import logging
 import re
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,6 +17,12 @@ from pipeline_assets.sources.source import Source, digest_of
 
 Say = Callable[[str], None]
 _MOST_WAITING = 50
+# A channel is left alone for this round after so many failures.
+_FAILURES_PER_ROUND = 3
+_TRIES_WITH_TEXT = 3
+_REFUSED_TEXT = "This channel did not take the alert's text. For the details: pipeline status"
+# A refusal is quick. A failure that takes this many seconds is a timeout.
+_SLOW = 3
 _LATE = timedelta(minutes=5)
 # Chat services ring everyone for these, even in plain text.
 _MENTION = re.compile(r"(?<![\w/])@(?=\w)|<[@!]")
@@ -55,25 +62,51 @@ def concealed(source: Source, text: str) -> str:
 
 
 def send_outbox(project: Project, source: str, say: Say, down: set[str] | None = None) -> None:
-    """`down` gathers the channels that failed, so that a caller need not wait for one twice."""
+    """`down` gathers the channels that time out, so that a caller need not wait for one twice."""
     if not state_path(project, source).exists():
         return
     down = set() if down is None else down
     with editing_state(project, source) as state:
         for number, channel in enumerate(state.channels, start=1):
-            mark = digest_of(channel)
-            for alert in state.outbox:
-                if mark in alert.sent_to or channel in down:
-                    continue
-                try:
-                    send(project, channel, alert)
-                    alert.sent_to.append(mark)
-                except PipelineError as error:
-                    down.add(channel)
-                    say(f"{source}: alert channel {number}: {error} The alert is kept for later.")
+            if channel not in down and (error := _send_all(project, channel, state.outbox, down)):
+                say(f"{source}: alert channel {number}: {error} The alert is kept for later.")
         everyone = set(map(digest_of, state.channels))
         waiting = [alert for alert in state.outbox if not everyone.issubset(alert.sent_to)]
         state.outbox = waiting[-_MOST_WAITING:]
+
+
+def _send_all(
+    project: Project, channel: str, outbox: list[Alert], down: set[str]
+) -> PipelineError | None:
+    """Sends in order, and goes on past an alert that is refused. Returns the last failure."""
+    mark = digest_of(channel)
+    waiting = [alert for alert in outbox if mark not in alert.sent_to]
+    errors: list[PipelineError] = []
+    while waiting and len(errors) < _FAILURES_PER_ROUND:
+        alert, began = waiting.pop(0), time.monotonic()
+        failures = alert.failures.get(mark, 0)
+        try:
+            _send_or_shorten(project, channel, alert, failures)
+            alert.sent_to.append(mark)
+            down.discard(channel)
+        except PipelineError as error:
+            errors.append(error)
+            alert.failures[mark] = failures + 1
+            # The least tried go next, so that every alert gets its turn.
+            waiting.sort(key=lambda other: other.failures.get(mark, 0))
+            if time.monotonic() - began > _SLOW:
+                down.add(channel)
+    return errors[-1] if errors else None
+
+
+def _send_or_shorten(project: Project, channel: str, alert: Alert, failures: int) -> None:
+    """An alert whose text a channel keeps refusing goes out with its title alone."""
+    try:
+        send(project, channel, alert)
+    except PipelineError:
+        if failures < _TRIES_WITH_TEXT:
+            raise
+        send(project, channel, alert.model_copy(update={"body": _REFUSED_TEXT}))
 
 
 def send(project: Project, channel: str, alert: Alert) -> None:
@@ -85,6 +118,10 @@ def send(project: Project, channel: str, alert: Alert) -> None:
     sender = apprise.Apprise(asset=apprise.AppriseAsset(app_id="Pipeline Assets"))
     if not sender.add(url):
         raise PipelineError("Apprise does not know this URL. Check it against Apprise's docs.")
+    # By default Apprise sends a text that is over the service's limit, which refuses it.
+    if not re.search(r"[?&]overflow=", url):
+        for service in sender:
+            service.overflow_mode = apprise.OverflowMode.SPLIT
     body = _MENTION.sub("\\g<0>\u200b", harmless(alert.body))
     if datetime.now(UTC) - alert.raised_at > _LATE:
         body += f"\n\nSent late: this was raised at {alert.raised_at:%Y-%m-%d %H:%M} UTC."

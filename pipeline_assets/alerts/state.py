@@ -28,6 +28,8 @@ class Alert(_Part):
     raised_at: datetime = Field(default_factory=lambda: datetime.now(UTC))
     # Digests of the channels that have it.
     sent_to: list[str] = []
+    # By a channel's digest, the tries that it did not take.
+    failures: dict[str, int] = {}
 
 
 class Watched(_Part):
