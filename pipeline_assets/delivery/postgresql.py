@@ -34,7 +34,8 @@ _MAX_NAME_BYTES = 63
 # Few enough for the socket to hold, so that the server reads them while the next are written.
 _ROWS_PER_MESSAGE = 5_000
 _PAGES_PER_READ = 8_192
-_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
+# PostgreSQL's text cannot hold U+0000.
+_ESCAPES = {"\0": "\ufffd", "\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 _ROW_ERRORS = (
     errors.DataError,
     errors.IntegrityError,
@@ -62,6 +63,9 @@ class PostgresTable(SqlTable):
             raise UsageError(
                 f"`{longest}` is longer than PostgreSQL's {_MAX_NAME_BYTES} bytes. Shorten it."
             )
+        # Without one, PostgreSQL refuses to update or delete a published table's rows.
+        if self.run("postgresql/lacks_identity.sql", self.name):
+            self.run("postgresql/set_identity.sql")
         super().migrate(shape)
 
     def hashes(self) -> Iterator[pl.DataFrame]:

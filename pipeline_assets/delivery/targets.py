@@ -7,7 +7,7 @@ from pathlib import Path
 from pipeline_assets.delivery.credential_filter import without_credentials
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.secrets import PLACEHOLDER, Secrets, names_in
-from pipeline_assets.sources.deliver_spec import TARGET_FORMS, target_kind
+from pipeline_assets.sources.deliver_spec import target_fault, target_kind
 from pipeline_assets.sources.source import Source
 
 
@@ -33,8 +33,8 @@ class Target:
         """The kind and the URL, with `${NAME}` filled in."""
         secrets = Secrets(names_in(self.written), self.source.project.environment())
         url = secrets.reveal(self.written)
-        if not (kind := target_kind(url)):
-            raise UsageError(f"Its value is not a target. {TARGET_FORMS}")
+        if (fault := target_fault(url)) or not (kind := target_kind(url)):
+            raise UsageError(f"Its value {fault}")
         is_parsed_as_url = kind in ("postgresql", "mongodb")
         return kind, secrets.reveal_url(self.written) if is_parsed_as_url else url
 

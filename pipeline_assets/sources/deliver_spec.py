@@ -1,5 +1,7 @@
 """The `deliver` key: where a source's rows go besides the warehouse."""
 
+import re
+
 from pydantic import Field, field_validator
 
 from pipeline_assets.project.secrets import PLACEHOLDER
@@ -18,6 +20,9 @@ _KIND_BY_START = {
     "s3://": "s3",
 }
 _FOLDER_STARTS = ("file://", "/", "./", "../", "~/")
+_DATA_FILE = re.compile(
+    r"\.(csv|tsv|txt|xlsx?|ods|json|jsonl|ndjson|xml|parquet|db|sqlite3?|duckdb|zip|gz)$", re.I
+)
 
 
 def target_kind(url: str) -> str | None:
@@ -29,6 +34,20 @@ def target_kind(url: str) -> str | None:
     return "folder" if is_folder else None
 
 
+def target_fault(url: str) -> str:
+    """Why `url` is no target, or "". It never quotes the URL, which may hold a password."""
+    kind = target_kind(url)
+    is_path = kind in ("folder", "s3") or not (kind or ":" in url)
+    # A bucket's name may end like a file's.
+    if is_path and _DATA_FILE.search(re.sub(r"^s3://[^/]*", "", url)):
+        return (
+            "names a file, but a path gets a folder of Parquet files. For one file, run "
+            '`pipeline query "FROM SOURCE.latest" --output FILE`; for SQLite, write '
+            "sqlite:///FILE; for a folder by this name, end it with a slash."
+        )
+    return "" if kind else f"is not a target. {TARGET_FORMS}"
+
+
 class DeliverySettings(Model):
     deliver: Texts = Field(
         (), repr=False, description="Databases and folders that get the checked rows."
@@ -37,10 +56,9 @@ class DeliverySettings(Model):
     @field_validator("deliver")
     @classmethod
     def _targets_are_known(cls, urls: tuple[str, ...]) -> tuple[str, ...]:
-        # No message quotes the URL, which may hold a password.
         for index, url in enumerate(urls):
-            if not (PLACEHOLDER.match(url) or target_kind(url)):
-                raise SpecError(f"is not a target. {TARGET_FORMS}", index)
+            if not PLACEHOLDER.match(url) and (fault := target_fault(url)):
+                raise SpecError(fault, index)
             if url in urls[:index]:
                 raise SpecError("lists a target twice. Remove one.", index)
         return urls

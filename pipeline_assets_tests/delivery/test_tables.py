@@ -8,7 +8,7 @@ from pipeline_assets.delivery import diff, snapshots, table_sync
 from pipeline_assets.project.errors import TransientError, UsageError
 from pipeline_assets.warehouse.connection import plain_connect
 from pipeline_assets_tests.delivery.places import PostgresPlace, only, plain
-from pipeline_assets_tests.delivery.shopkeeper import TEXT
+from pipeline_assets_tests.delivery.shopkeeper import TEXT, URL
 from pipeline_assets_tests.support.shop import stock
 from pipeline_assets_tests.support.site import Reply
 
@@ -242,3 +242,25 @@ def test_rows_that_need_more_memory_are_given_it(shop, monkeypatch):
     monkeypatch.setattr(snapshots, "_MEMORY_LIMITS", [1, 256])
     shop.load(1, stock(3))
     assert shop.sync().sent == 3
+
+
+@only("postgresql")
+@pytest.mark.parametrize("tables", ["TABLE shop", "ALL TABLES"])
+def test_a_published_table_still_takes_changes(shop, tables):
+    shop.load(2, stock(5))
+    shop.sync()
+    shop.place.sql(f"CREATE PUBLICATION mine FOR {tables}")
+    shop.load(1, stock(5) | {"p1": "11"})
+    assert shop.sync().sent == 1
+
+
+@only("postgresql")
+def test_a_null_character_is_replaced(shop):
+    fields = "{sku: sku, title: title, tags: {jmespath: tags, many: true}}"
+    shop.describe(f"start: {URL}/\neach: items\nfields: {fields}\nkey: sku")
+    items = [{"sku": "a\0b", "title": "c\0d", "tags": ["e\0f"]}]
+    shop.load(1, pages={"/": json.dumps({"items": items})})
+    assert not shop.deliver().refusals
+    [row] = shop.place.rows()
+    assert (row["sku"], row["title"], row["tags"]) == ("a\ufffdb", "c\ufffdd", ["e\ufffdf"])
+    assert shop.deliver().sent == 0
