@@ -13,7 +13,7 @@ from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.segments import read_body
 from pipeline_assets.archive.spool import OpenSegment
 from pipeline_assets.extract.urls import Masks
-from pipeline_assets.frontier.page_parser import PageParser, ParseJob
+from pipeline_assets.frontier.page_parser import PageParser, ParsedPage, ParseJob
 from pipeline_assets.frontier.parse_cache import encode_frame
 from pipeline_assets.sources.spec import Spec
 
@@ -33,7 +33,11 @@ class CacheEncoder:
     def frame(self, key: bytes, job: ParseJob, body: bytes | None = None) -> bytes:
         if body is None:
             body = read_body(self._archive, job.entry)
-        return encode_frame(key, orjson.dumps(self._parser.read(job, body), default=_as_json))
+        return encode_frame(key, encode_page(self._parser.read(job, body)))
+
+
+def encode_page(page: ParsedPage) -> bytes:
+    return orjson.dumps(page, default=_as_json)
 
 
 def _as_json(value: object) -> object:
