@@ -4,6 +4,8 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import orjson
+
 from pipeline_assets.archive.compression import GZIP_MAGIC, MAX_BODY_BYTES, TOO_LARGE, inflate
 from pipeline_assets.archive.pages import Entry, paging_headers
 from pipeline_assets.archive.segments import timestamp
@@ -12,6 +14,7 @@ from pipeline_assets.extract.columns import Column
 from pipeline_assets.extract.rows import EMPTY, Row
 from pipeline_assets.frontier.page_parser import PageParser, ParsedPage, ParseJob, page_levels
 from pipeline_assets.frontier.parse_pool import ParsePool
+from pipeline_assets.frontier.parse_workers import encode_page
 from pipeline_assets.frontier.seeds import masks_of, resolve_seeds
 from pipeline_assets.page_identity.comparison import FieldSummary, item_fault
 from pipeline_assets.page_identity.signals import profile_of
@@ -25,6 +28,7 @@ from pipeline_assets.project.progress import no_progress
 from pipeline_assets.sources.source import Source
 
 _PAGES_PER_DEPTH = 3
+_NO_ROWS = "gave no rows"
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,11 @@ class Trial:
     # By URL, why a page gave nothing.
     failures: dict[str, str]
     advice: str = ""
+
+    @property
+    def has_failed_pages(self) -> bool:
+        """Whether a page gave nothing for another reason than that no selector matched."""
+        return any(not why.startswith(_NO_ROWS) for why in self.failures.values())
 
 
 def try_source(source: Source) -> Trial:
@@ -99,7 +108,8 @@ def try_file(source: Source, path: Path) -> Trial:
 def _try_page(source: Source, job: ParseJob, body: bytes) -> Trial:
     spec = source.spec
     parser = PageParser(spec, masks_of(source), explain=True)
-    parsed = parser.read(job, body)
+    # Through JSON, as in a run, so that the later steps get the same values.
+    parsed = ParsedPage.from_json(orjson.loads(encode_page(parser.read(job, body))))
     if parsed.wording and not parsed.vouched and len(parsed.rows) == 1 and not parsed.paging:
         empty = parsed.rows[0].get(EMPTY, ())
         values = FieldSummary(len(empty) / len(spec.all_fields), False, parsed.wording, None)
@@ -113,7 +123,7 @@ def _try_page(source: Source, job: ParseJob, body: bytes) -> Trial:
     item_pipeline = ItemPipeline(source, assign_keys=has_key)
     stamp = {"_url": job.entry.key, "_fetched_at": job.entry.fetched_at}
     rows = [item_pipeline.finish(row | stamp) for row in parsed.rows]
-    failures = {} if rows else {job.entry.key: parsed.failure or "gave no rows"}
+    failures = {} if rows else {job.entry.key: parsed.failure or _NO_ROWS}
     is_direct = source.spec.renderings[job.depth].via == "direct"
     advice = page_advice(job.entry, body) if is_direct and _lack_values(rows) else ""
     return Trial(item_pipeline.declared | item_pipeline.added, rows, failures, advice)

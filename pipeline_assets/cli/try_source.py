@@ -1,5 +1,7 @@
 """`pipeline try`."""
 
+import io
+import sys
 from collections import Counter
 from decimal import Decimal
 from pathlib import Path
@@ -41,6 +43,9 @@ def show_trial(name: str, page: str | None, as_json: bool) -> None:
 
 def print_trial(trial: Trial, as_json: bool = False) -> None:
     if as_json:
+        # JSON is UTF-8 in any locale.
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")
         for row in trial.rows:
             print(orjson.dumps(_json_row(trial, row), default=_exact_number).decode())
     elif trial.rows:
@@ -49,6 +54,8 @@ def print_trial(trial: Trial, as_json: bool = False) -> None:
         warn(f"{url}: {why}")
     if trial.advice:
         warn(trial.advice)
+    if not trial.rows and trial.has_failed_pages:
+        raise PipelineError("The pages above failed. Fix the cause that each names, and try again.")
     if not trial.rows:
         raise PipelineError(
             "No rows. Compare `each`, `link` and the fields with the page's source."
