@@ -2,15 +2,13 @@
 
 import os
 import shlex
-import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 from pipeline_assets.cli.output import say, warn
 from pipeline_assets.cli.query import print_result
 from pipeline_assets.cli.run import launching
-from pipeline_assets.cli.ui import ui_command
+from pipeline_assets.cli.ui import run_ui
 from pipeline_assets.demo.project import prepare_demo
 from pipeline_assets.demo.server import open_shop
 from pipeline_assets.project.errors import Blocked
@@ -51,11 +49,7 @@ def run_demo(folder: Path, ui_port: int | None) -> None:
                 print_result(connection.sql(sql))
         _say_what_next(folder)
         if ui_port:
-            command, environment = ui_command(project, ui_port)
-            with subprocess.Popen(command, env=environment, cwd=project.root) as dagster:
-                with suppress(KeyboardInterrupt):
-                    dagster.wait()
-                dagster.terminate()
+            run_ui(project, ui_port)
 
 
 def _say_what_next(folder: Path) -> None:

@@ -4,22 +4,45 @@ import os
 import shutil
 import signal
 import socket
+import subprocess
 import sys
 from pathlib import Path
 
 from pipeline_assets.cli.arguments import current_project
 from pipeline_assets.cli.output import say
 from pipeline_assets.defs.home import dagster_environment
-from pipeline_assets.project.errors import UsageError
+from pipeline_assets.project.errors import PipelineError, UsageError
 from pipeline_assets.project.folder import Project
 from pipeline_assets.sources.loader import no_sources, source_files
 
 
 def open_ui(port: int) -> None:
-    project = current_project()
-    command, environment = ui_command(project, port)
-    os.chdir(project.root)
-    os.execve(command[0], command, environment)
+    run_ui(current_project(), port)
+
+
+def run_ui(project: Project, port: int) -> None:
+    """Runs Dagster until it is told to stop. Raises if it ends by itself."""
+    command, environment = _ui_command(project, port)
+    # As from Ctrl-C, when the terminal closes.
+    if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+    # In its own session it hears Ctrl-C once, from here. Twice would cut its shutdown short.
+    with subprocess.Popen(
+        command, env=environment, cwd=project.root, start_new_session=True
+    ) as dagster:
+        was_stopped = False
+        while dagster.returncode is None:
+            try:
+                dagster.wait()
+            except KeyboardInterrupt:
+                was_stopped = True
+                dagster.send_signal(signal.SIGINT)
+    # `dagster dev` exits with 0 even when its daemon or its web server has died.
+    if not was_stopped:
+        raise PipelineError(
+            "Dagster stopped by itself, so no schedule is running. "
+            "Its log above has the cause. To start it again: pipeline ui"
+        )
 
 
 def exec_in_project(command: list[str]) -> None:
@@ -36,7 +59,7 @@ def exec_in_project(command: list[str]) -> None:
     os.execve(program, command, environment)
 
 
-def ui_command(project: Project, port: int) -> tuple[list[str], dict[str, str]]:
+def _ui_command(project: Project, port: int) -> tuple[list[str], dict[str, str]]:
     if not source_files(project):
         raise no_sources(project)
     try:
