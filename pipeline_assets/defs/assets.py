@@ -19,7 +19,6 @@ from pipeline_assets.defs.ticks import is_fetched_already, wait_for_splay
 from pipeline_assets.defs.user_checks import vetoed_days
 from pipeline_assets.defs.warehouse import claim_schema, connector
 from pipeline_assets.project.errors import SourceError, TransientError, UsageError
-from pipeline_assets.quality.acceptance import accept
 from pipeline_assets.sources.source import Source
 
 
@@ -72,6 +71,9 @@ def _parse(config: ParseConfig, step: Step) -> Iterator[Event]:
     elif len(step.days) > 1:
         raise UsageError("A run can accept one day. Choose a single partition.")
     elif not step.context.retry_number:
+        # Imported late: the UI's code server needs no Polars.
+        from pipeline_assets.quality.acceptance import accept
+
         accept(step.source, step.days[0], **config.accept.model_dump())
     for status in stages.check(step.source, step.days, step.progress):
         assert status.latest

@@ -8,7 +8,7 @@ from urllib.parse import quote, unquote_to_bytes
 from w3lib.encoding import html_to_unicode
 
 from pipeline_assets.archive.pages import Entry
-from pipeline_assets.archive.segments import read_body
+from pipeline_assets.archive.records import read_body
 
 _ESCAPED_BYTE = re.compile(r"%[89A-F][0-9A-F]|%26%23\d+%3B")
 _CHARACTER_REFERENCE = re.compile(r"%26%23(\d{1,6})%3B")
