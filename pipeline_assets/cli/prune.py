@@ -2,9 +2,11 @@
 
 from rich.filesize import decimal
 
-from pipeline_assets.cli.arguments import choose_sources
+from pipeline_assets.cli.arguments import choose_sources, current_project
 from pipeline_assets.cli.output import say, warn
+from pipeline_assets.defs.history import prune_run_logs
 from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.project.formatting import counted
 from pipeline_assets.storage.sync import open_source
 from pipeline_assets.warehouse.prune import PruneResult, prune
 
@@ -19,6 +21,11 @@ def prune_sources(names: list[str], keep_days: int, dry_run: bool) -> int:
                 _describe(source.name, prune(source, keep_days, warn, dry_run), dry_run)
         except PipelineError as error:
             errors.append(error)
+    # The history is the whole project's.
+    runs, freed = (0, 0) if names else prune_run_logs(current_project(), keep_days, dry_run)
+    if runs:
+        did = "Would delete" if dry_run else "Deleted"
+        say(f"{did} Dagster's logs of {counted(runs, 'run')}, which frees {decimal(freed)}.")
     for each in errors:
         warn(str(each))
     return min((error.exit_code for error in errors), default=0)

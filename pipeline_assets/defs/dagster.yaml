@@ -5,6 +5,10 @@ telemetry:
 nux:
   enabled: false
 
+# A small source runs in less than the default five seconds between looks at the queue.
+run_queue:
+  dequeue_interval_seconds: 1
+
 concurrency:
   runs:
     max_concurrent_runs: 6

@@ -11,6 +11,7 @@ import orjson
 
 from pipeline_assets.extract.csv_tables import BadTable, column_id, csv_records
 from pipeline_assets.extract.document import BadPage, Document, parse_json
+from pipeline_assets.extract.html.class_index import CLASS_SELECTOR, ClassIndex, index_classes
 from pipeline_assets.extract.html.css import compile_css, css_fault
 from pipeline_assets.extract.html.scanner import Query
 from pipeline_assets.extract.html.text import element_text, fold
@@ -41,6 +42,7 @@ class Scope:
     columns: Mapping[str, str]
     node: Any = _PAGE
     variant: "Subject | None" = None
+    classes: ClassIndex | None = None
 
     @property
     def is_json(self) -> bool:
@@ -74,12 +76,30 @@ def compile_selectors(selectors: Sequence[Selector]) -> list[Find]:
 
 
 def compile_fast_path(selectors: Sequence[Selector], is_numeric: bool) -> _FastPath | None:
-    """A fast path for a column or a plain JSON key. Where it gives None, run the selectors."""
+    """For a column, a row's class or a plain JSON key. Where it gives None, run the selectors."""
     if not selectors or (first := selectors[0]).regex:
         return None
     if first.column and not first.jmespath:
         column = column_id(first.column)
         return lambda scope: scope.columns.get(column)
+    on_json = _plain_key(first, is_numeric)
+    css = first.query or next(iter(first.css), "")
+    if first.jmespath or not (simple := CLASS_SELECTOR.fullmatch(css)):
+        return on_json
+    tag, name = simple.groups()
+
+    def only_match(scope: Scope) -> Any:
+        if not isinstance(scope.node, Element):
+            return on_json and on_json(scope)
+        if scope.classes is None:
+            scope.classes = index_classes(scope.node)
+        matches = scope.classes.get(name, ())
+        return matches[0] if len(matches) == 1 and (not tag or matches[0].tag == tag) else None
+
+    return only_match
+
+
+def _plain_key(first: Selector, is_numeric: bool) -> _FastPath | None:
     starts_elsewhere = first.column or first.header or first.css or first.xpath or first.schema_name
     path = first.jmespath or first.query or ""
     if starts_elsewhere or (first.jmespath and first.query) or not _PLAIN_PATH.fullmatch(path):
