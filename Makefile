@@ -2,9 +2,11 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DAGSTER_DISABLE_TELEMETRY := 1
 
-.PHONY: setup demo test lint bench lock schema
+.PHONY: setup demo quick test lint bench lock schema
 
 setup: .venv/ready
+	@# As pip does for a plain install. Python may have been told not to.
+	@$(BIN)/python -m compileall -q pipeline_assets
 
 .venv/ready: pyproject.toml requirements.lock
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: make PYTHON=python3.12")'
@@ -16,6 +18,10 @@ setup: .venv/ready
 
 demo: setup
 	@$(BIN)/pipeline demo
+
+QUICK := extract frontier sources test_docs.py defs/test_compat.py defs/test_definitions.py
+quick: setup
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(QUICK:%=pipeline_assets_tests/%)
 
 test: setup
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal

@@ -47,7 +47,7 @@ def books(bench: Bench) -> None:
         return
     output = bench.folder / "rows.jsonl"
     with nginx(root) as url:
-        for copies in (1, bench.scaled(20)):
+        for copies in (1, bench.scaled(48)):
             starts = [f"{url}/copy{n}/catalogue/page-1.html" for n in range(copies)]
             project = bench.project(source_for("books", starts, "_url"), f"project{copies}")
             ours = project.pipeline("run")

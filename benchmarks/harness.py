@@ -1,5 +1,6 @@
 """Serving pages with nginx on loopback, and timing whole processes."""
 
+import compileall
 import os
 import shutil
 import socket
@@ -122,6 +123,7 @@ class Bench:
             command = ["git", "archive", "--output", packed := self.folder / "release.tar", commit]
             subprocess.run(command, cwd=Path(__file__).resolve().parent.parent, check=True)
             shutil.unpack_archive(packed, folder, filter="data")
+            compileall.compile_dir(folder / "pipeline_assets", quiet=1)
         return folder
 
     def peer(self, name: str, *arguments: object) -> Timing:
