@@ -23,11 +23,15 @@ def sizes(bench: Bench) -> None:
         for project in projects:
             project.pipeline("run")
         _compare("First day of the books", projects)
-        before = [_bytes(project.home / "data") for project in projects]
+        kinds = ("archive", "parsed", "dagster")
+        before = {(p, k): _bytes(p.home / "data" / k) for p in projects for k in kinds}
         for project in projects:
             project.pipeline("run", days_ahead=1)
-        old, new = (_bytes(p.home / "data") - b for p, b in zip(projects, before, strict=True))
-        print(f"Their next day, unchanged, all of data/ | ours {new:,} B | format 1 {old:,} B")
+        for kind in kinds:
+            old, new = (_bytes(p.home / "data" / kind) - before[p, kind] for p in projects)
+            print(
+                f"Their next day, unchanged, adds to {kind} | ours {new:,} B | format 1 {old:,} B"
+            )
 
 
 def _month_of_products(bench: Bench) -> None:

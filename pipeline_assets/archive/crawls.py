@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 
@@ -108,10 +109,10 @@ class Crawl:
     def index_files(self) -> list[Path]:
         return sorted(self.folder.glob("pages-*.index.jsonl*"))
 
-    def entries(self) -> dict[str, Entry]:
+    def entries(self, limit: int | None = None) -> dict[str, Entry]:
         """The last response to each request: a resumed crawl's entries replace earlier failures."""
         entries = (entry for path in self.index_files() for entry in _read_lines(path, Entry))
-        return {entry.key: entry for entry in entries}
+        return {entry.key: entry for entry in islice(entries, limit)}
 
     def fingerprint(self) -> str:
         """Changes when the crawl gains pages or is finished."""

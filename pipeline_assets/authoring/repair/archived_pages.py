@@ -5,10 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
-from itertools import islice
 from typing import TypeVar
-
-import orjson
 
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry, Response
@@ -58,7 +55,7 @@ class ArchivedCrawl:
     def __init__(self, crawl: Crawl, masks: Masks, max_entries: int | None = None) -> None:
         self.crawl = crawl
         self._masks = masks
-        self.entries = crawl.entries() if max_entries is None else _first(crawl, max_entries)
+        self.entries = crawl.entries(max_entries)
 
     def counterpart(self, page: Page) -> Page | None:
         """This crawl's answer to the same request."""
@@ -114,9 +111,3 @@ def sample_evenly(items: Sequence[_Item], limit: int) -> list[_Item]:
 
 def _has_body(entry: Entry) -> bool:
     return entry.outcome == "ok"
-
-
-def _first(crawl: Crawl, limit: int) -> dict[str, Entry]:
-    lines = (line for path in crawl.index_files() for line in path.read_bytes().splitlines())
-    entries = (Entry(**orjson.loads(line)) for line in islice(lines, limit))
-    return {entry.key: entry for entry in entries}
