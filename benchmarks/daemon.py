@@ -26,7 +26,7 @@ os.execve(program, command, os.environ | dagster_environment(Project.current()))
 
 def fifty_sources(bench: Bench) -> None:
     count = bench.scaled(50)
-    write_shop(root := bench.folder / "site", 20)
+    write_shop(root := bench.folder / "site", 100)
     with nginx(root) as url:
         source = source_for("generated", [f"{url}/list/0"])
         ours = _one_tick(Project(bench.folder / "new"), source, count)
@@ -47,7 +47,7 @@ def _one_tick(project: Project, source: str, count: int) -> float:
         daemon = subprocess.Popen([sys.executable, "-c", _DAEMON], env=environment, **options)
     try:
         while len(list(project.home.glob("data/parsed/*/*/loaded.json"))) < count:
-            if daemon.poll() is not None or datetime.now(UTC) > tick + timedelta(hours=1):
+            if daemon.poll() is not None or datetime.now(UTC) > tick + timedelta(minutes=20):
                 sys.exit((project.home / "log").read_text()[-4000:])
             time.sleep(0.5)
         return (datetime.now(UTC) - tick).total_seconds()
