@@ -3,7 +3,7 @@
 import json
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from importlib import metadata
 from urllib.parse import quote_plus
 
@@ -24,9 +24,9 @@ _DEFAULT_HEADERS = {
 def secrets_of(source: Source) -> Secrets:
     """The secrets that a source uses. Raises if one is not set."""
     spec = source.spec
-    texts = [*(start.text for start in spec.start), *spec.fetch.headers.values()]
+    texts = [*(start.text for start in spec.start), *_labelled(spec.fetch.headers)]
     texts += [spec.fetch.proxy or ""]
-    texts += [spec.login.url, *spec.login.form.values()] if spec.login else []
+    texts += [spec.login.url, *_labelled(spec.login.form)] if spec.login else []
     if spec.api:
         texts += [f"${{{API_KEY_NAMES[spec.api]}}}", spec.fetch.endpoint or ""]
     return Secrets(names_in(*texts), source.project.environment(), " ".join(texts))
@@ -83,6 +83,11 @@ class Credentials:
         # Up to HTTPS on the same host is safe. Down to HTTP is not.
         for granted in (origin, origin.replace("http://", "https://")):
             self._names[granted] |= names
+
+
+def _labelled(values: Mapping[str, str]) -> list[str]:
+    # Brackets go, as in `user[password]`.
+    return [f"{label.rstrip(']')}: {value}" for label, value in values.items()]
 
 
 def _is_invisible(character: str) -> bool:

@@ -19,6 +19,7 @@ from pipeline_assets.sources.start_spec import START_PLACEHOLDER, Start, is_grap
 
 FieldSummary = Mapping[str, Any]
 _UP_TO_PATH = re.compile(r"(?:[^/?]*://)?[^/?]*")
+_QUOTED_SECRET = re.compile(r"%24%7B(\w+)%7D")
 _EMPTY_CURSOR = re.compile(r"(?<=[?&])[^=&]+=\{cursor\}(?:&|$)")
 
 
@@ -128,7 +129,10 @@ def _fill(text: str, values: FieldSummary, in_url: bool = False) -> str:
         else:
             written = found.isoformat() if isinstance(found, date) else str(found or "")
             written = "0" if found == 0 else written.replace("+00:00", "Z")
-        return quote(written, safe="/" if date_format else "") if in_url else written
+        if not in_url:
+            return written
+        # A cursor may hold a hidden secret, which is filled in when the request is sent.
+        return _QUOTED_SECRET.sub(r"${\1}", quote(written, safe="/" if date_format else ""))
 
     return START_PLACEHOLDER.sub(value, text)
 

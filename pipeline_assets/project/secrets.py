@@ -3,10 +3,19 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from html.entities import codepoint2name
+from typing import NamedTuple
 from urllib.parse import quote
 
 from pipeline_assets.project.errors import UsageError
+from pipeline_assets.project.secret_spellings import (
+    after_label,
+    any_spelling,
+    as_word,
+    base64_forms,
+    fixed_part,
+    is_distinctive,
+    names_credential,
+)
 
 PLACEHOLDER = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 # A shorter value would match ordinary text by chance.
@@ -21,11 +30,18 @@ def names_in(*texts: str) -> set[str]:
     return {name for text in texts for name in PLACEHOLDER.findall(text)}
 
 
+class _Echo(NamedTuple):
+    # Looked for first, which is much quicker than the pattern.
+    fixed_part: bytes
+    pattern: re.Pattern[bytes]
+    replacement: bytes
+
+
 class Secrets:
     def __init__(
-        self, names: Iterable[str], environment: Mapping[str, str], urls: str = ""
+        self, names: Iterable[str], environment: Mapping[str, str], written: str = ""
     ) -> None:
-        """`urls` is where the names are written as query parameters."""
+        """`written` is where the names are used: URLs, and fields or headers as `label: value`."""
         wanted = sorted(set(names))
         if missing := [name for name in wanted if not environment.get(name)]:
             raise UsageError(
@@ -36,25 +52,43 @@ class Secrets:
         self._values = {
             name: environment[name] for name in sorted(wanted, key=lambda n: -len(environment[n]))
         }
-        self._echoes = [
-            (re.compile(_any_spelling(value).encode()), f"${{{name}}}".encode())
-            for name, value in self._values.items()
-            if len(value) >= _SHORTEST_HIDDEN_IN_TEXT
-        ]
-        # A link that repeats one of our own parameters is no chance, however short the value.
-        self._echoes += [
-            (
-                re.compile(rf"(?<=\b{re.escape(key)}=){_any_spelling(value)}(?![\w%.-])".encode()),
-                f"${{{name}}}".encode(),
-            )
-            for key, name in re.findall(rf"[?&](\w+)={PLACEHOLDER.pattern}", urls)
-            if len(value := self._values[name]) < _SHORTEST_HIDDEN_IN_TEXT
-        ]
+        # Each Base64 form has a name, so that a cursor that holds one can be sent back.
+        self._encoded: dict[str, tuple[str, str]] = {}
+        self._echoes: list[_Echo] = []
+        for name, value in self._values.items():
+            self._add_echoes(name, value, written)
         self._whole_parameters = [
-            (re.compile(f"(?<==){_any_spelling(value)}(?![^&#])"), f"${{{name}}}")
+            (re.compile(f"(?<==){any_spelling(value)}(?![^&#])"), f"${{{name}}}")
             for name, value in self._values.items()
             if len(value) < _SHORTEST_HIDDEN_IN_TEXT
         ]
+
+    def _add_echoes(self, name: str, value: str, written: str) -> None:
+        def add(text: str, pattern: str, replacement: str = f"${{{name}}}") -> None:
+            compiled = re.compile(pattern.encode())
+            self._echoes.append(_Echo(fixed_part(text), compiled, replacement.encode()))
+
+        placeholder = re.escape(f"${{{name}}}")
+        labels = set(re.findall(rf"""([\w-]+)["']?[=:] ?["']?(?:\w+ )?{placeholder}""", written))
+        labels = set(filter(names_credential, labels))
+        is_credential = labels or names_credential(name) or f":${{{name}}}@" in written
+        if len(value) >= _SHORTEST_HIDDEN_IN_TEXT:
+            add(value, any_spelling(value))
+        else:
+            # A link that repeats one of our own parameters is no chance, however short the value.
+            for key in re.findall(rf"[?&](\w+)={placeholder}", written):
+                add(value, rf"(?<=\b{key}=){any_spelling(value)}(?![\w%.-])")
+            if not is_credential:
+                return
+            if is_distinctive(value):
+                add(value, as_word(value))
+            else:
+                add(value, after_label(value, labels), rf"\1${{{name}}}")
+        if is_credential or is_distinctive(value):
+            for number, form in enumerate(base64_forms(value)):
+                alias = f"{name}__BASE64_{number}"
+                self._encoded[alias] = (name, form)
+                add(form, any_spelling(form), f"${{{alias}}}")
 
     def __bool__(self) -> bool:
         return bool(self._values)
@@ -63,9 +97,9 @@ class Secrets:
         self, text: str, only: set[str] | None = None, escape: Callable[[str], str] = str
     ) -> str:
         def value(match: re.Match[str]) -> str:
-            name = match[1]
+            name, form = self._encoded.get(match[1], (match[1], ""))
             permitted = name in self._values and (only is None or name in only)
-            return escape(self._values[name]) if permitted else match[0]
+            return escape(form or self._values[name]) if permitted else match[0]
 
         return PLACEHOLDER.sub(value, text) if "${" in text else text
 
@@ -81,8 +115,9 @@ class Secrets:
         )
 
     def conceal_bytes(self, content: bytes) -> bytes:
-        for echo, placeholder in self._echoes:
-            content = echo.sub(placeholder, content)
+        for echo in self._echoes:
+            if echo.fixed_part in content:
+                content = echo.pattern.sub(echo.replacement, content)
         return content
 
     def conceal(self, text: str) -> str:
@@ -96,22 +131,3 @@ class Secrets:
         for parameter, placeholder in self._whole_parameters:
             url = parameter.sub(placeholder, url)
         return url
-
-
-def _any_spelling(value: str) -> str:
-    """A pattern for `value` as it is, or escaped for a URL, HTML, JSON, or JSON within those."""
-    return "".join(
-        character if character.isascii() and character.isalnum() else _spellings(character)
-        for character in value
-    )
-
-
-def _spellings(character: str) -> str:
-    code = ord(character)
-    percent = "".join(f"%(?:25)?{byte:02x}" for byte in character.encode())
-    escapes = [percent, f"&#0*{code};", f"&#x0*{code:x};", rf"\\u{code:04x}"]
-    if code in codepoint2name:
-        escapes.append(f"&{codepoint2name[code]};")
-    if character == " ":
-        escapes.append(r"\+")
-    return rf"\\{{0,3}}(?:(?i:{'|'.join(escapes)})|{re.escape(character)})"
