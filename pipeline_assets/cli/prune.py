@@ -11,14 +11,15 @@ from pipeline_assets.storage.sync import open_source
 from pipeline_assets.warehouse.prune import PruneResult, prune
 
 
-def prune_sources(names: list[str], keep_days: int, dry_run: bool) -> int:
+def prune_sources(names: list[str], keep_days: int, dry_run: bool, include_blocked: bool) -> int:
     """One source's trouble does not stop the others. Returns the gravest exit code."""
     catalogue = choose_sources(names)
     errors: list[PipelineError] = list(catalogue.broken.values())
     for source in catalogue.sources:
         try:
             with open_source(source.project, source.name):
-                _describe(source.name, prune(source, keep_days, warn, dry_run), dry_run)
+                pruning = prune(source, keep_days, warn, dry_run, include_blocked)
+                _describe(source.name, pruning, dry_run)
         except PipelineError as error:
             errors.append(error)
     # The history is the whole project's.
@@ -43,4 +44,9 @@ def _describe(name: str, pruning: PruneResult, dry_run: bool) -> None:
         say(
             f"  Kept {len(waiting):,} older days that are not in the warehouse. To load them: "
             f"pipeline run {name} --from {waiting[0]} --to {waiting[-1]}"
+        )
+    if blocked := pruning.blocked:
+        say(
+            f"  Kept {counted(len(blocked), 'blocked day')} that never loaded, from {blocked[0]} "
+            f"to {blocked[-1]}. Repair or accept them, or delete them with --include-blocked."
         )

@@ -31,11 +31,14 @@ def prune(
     ],
     sources: SourceNames = None,
     dry_run: Annotated[bool, Option("--dry-run", help="Only say what would go.")] = False,
+    include_blocked: Annotated[
+        bool, Option("--include-blocked", help="Also delete blocked days that never loaded.")
+    ] = False,
 ) -> None:
     """Delete the archived pages of old days. Their rows stay in the warehouse."""
     from pipeline_assets.cli.prune import prune_sources
 
-    raise typer.Exit(prune_sources(sources or [], keep_days, dry_run))
+    raise typer.Exit(prune_sources(sources or [], keep_days, dry_run, include_blocked))
 
 
 @app.command()

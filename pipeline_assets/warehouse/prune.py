@@ -20,10 +20,16 @@ class PruneResult:
     freed_bytes: int
     # Old enough to go, but their rows have not reached the warehouse.
     never_loaded: list[date]
+    # Old enough to go, but blocked: their pages are all that there is of them.
+    blocked: list[date]
 
 
 def prune(
-    source: Source, keep_days: int, on_wait: Callable[[str], None], dry_run: bool
+    source: Source,
+    keep_days: int,
+    on_wait: Callable[[str], None],
+    dry_run: bool,
+    include_blocked: bool = False,
 ) -> PruneResult:
     """The caller holds the source's lock."""
     ledger, archive = Ledger.of(source), source.project.archive(source.name)
@@ -36,12 +42,15 @@ def prune(
     expired = (day for day in ledger.archived_days() if day < first_kept)
     old = [day for day in expired if day not in needed and ledger.crawls(day)]
     days = [day for day in old if loaded and _has_nothing_to_load(ledger, day, loaded.get(day))]
+    never_loaded = sorted(set(old).difference(days))
+    blocked = [] if include_blocked else [day for day in days if day not in loaded]
+    days = sorted(set(days).difference(blocked))
     files = unneeded_files(archive, set(days))
     if not dry_run:
         for crawl in (crawl for day in days for crawl in ledger.crawls(day)):
             mark_pruned(crawl, key_choices)
         discard(*files)
-    return PruneResult(days, sum(files.values()), sorted(set(old).difference(days)))
+    return PruneResult(days, sum(files.values()), never_loaded, blocked)
 
 
 def _in_warehouse(

@@ -55,7 +55,7 @@ def test_pruning_frees_space_and_keeps_shared_pages_and_history(week, site):
 
     site.pages = catalogue(stock(20, "12.50"), per_page=20)
     week.cli("run")
-    week.cli("prune", "--keep-days", 1)
+    week.cli("prune", "--keep-days", 1, "--include-blocked")
     segments = [path for path in archive_files(week) if path.name.endswith(".warc.zst")]
     assert {path.parent.parent.name for path in segments} == {str(days_ago(0))}
 
@@ -81,3 +81,10 @@ def test_the_last_crawl_and_days_that_were_never_loaded_are_kept(folder, site):
     assert crawled_days(folder) == [20, 8]
     with source_lock(folder.project, "shop"):
         assert "already running" in folder.cli("prune", "--keep-days", 1, expect=4).err
+
+
+def test_a_blocked_day_that_never_loaded_is_kept_unless_asked(week):
+    assert "Kept 1 blocked day that never loaded" in week.cli("prune", "--keep-days", 1).out
+    assert crawled_days(week) == [2, 1]
+    assert "Kept" not in week.cli("prune", "--keep-days", 1, "--include-blocked").out
+    assert crawled_days(week) == [1]
