@@ -101,9 +101,10 @@ class _Field:
         self._spec = spec
         self._site = site
         self._explain = explain
-        self._finds = compile_selectors(spec.selectors)
-        self._currency_finds = compile_selectors(spec.currency_from)
-        self._minor_units_finds = compile_selectors(spec.minor_units_from)
+        used_by = f"the field `{name}`"
+        self._finds = compile_selectors(spec.selectors, used_by)
+        self._currency_finds = compile_selectors(spec.currency_from, used_by)
+        self._minor_units_finds = compile_selectors(spec.minor_units_from, used_by)
         self._convert = converter(spec.type, site)
         self._keeps_all = spec.many or spec.contains is not None
         self._is_html = spec.html

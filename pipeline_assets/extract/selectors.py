@@ -18,6 +18,7 @@ from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element, detached_copy, outer_html
 from pipeline_assets.extract.html.xpath import XPathError, compile_xpath
 from pipeline_assets.extract.products.found import Found
+from pipeline_assets.extract.timed_regex import TimedRegex
 from pipeline_assets.sources.selector_spec import Selector, jmespath_fault
 
 if TYPE_CHECKING:
@@ -70,9 +71,9 @@ Find = Callable[[Scope], list[Any] | None]
 _FastPath = Callable[[Scope], Any]
 
 
-def compile_selectors(selectors: Sequence[Selector]) -> list[Find]:
+def compile_selectors(selectors: Sequence[Selector], used_by: str = "a selector") -> list[Find]:
     """One function per alternative, in the order in which they are tried."""
-    return [_refined(find, item) for item in selectors for find in _starting_points(item)]
+    return [_refined(find, item, used_by) for item in selectors for find in _starting_points(item)]
 
 
 def compile_fast_path(selectors: Sequence[Selector], is_numeric: bool) -> _FastPath | None:
@@ -146,7 +147,7 @@ def compile_each(
         return lambda scope: _csv_rows(scope, columns)
     if selectors[0].schema_name == "variants":
         return lambda scope: [replace(scope, variant=v) for v in scope.subject.variants()] or None
-    finds = compile_selectors(selectors)
+    finds = compile_selectors(selectors, "`each`")
 
     def rows(scope: Scope) -> Iterable[Scope] | None:
         matches = first_matches(finds, scope)
@@ -267,21 +268,19 @@ def _source_text(scope: Scope) -> list[Any]:
     return [scope.node]
 
 
-def _refined(find: Find, selector: Selector) -> Find:
+def _refined(find: Find, selector: Selector, used_by: str) -> Find:
     if selector.regex:
-        find = _regex(find, selector.regex)
+        find = _regex(find, TimedRegex(selector.regex, used_by))
     if selector.jmespath:
         find = _jmespath(find, selector.jmespath)
     return find
 
 
-def _regex(find: Find, pattern: str) -> Find:
-    regex = re.compile(pattern, re.DOTALL)
-
+def _regex(find: Find, regex: TimedRegex) -> Find:
     def refined(scope: Scope) -> list[Any] | None:
         texts = (m if isinstance(m, str) else match_text(m) for m in find(scope) or ())
         # The first group that took part, or the whole match if the pattern has no groups.
-        hits = (hit for text in texts for hit in regex.finditer(text))
+        hits = (hit for text in texts for hit in regex.matches(text))
         if not regex.groups:
             return [hit[0] for hit in hits] or None
         return [next((g for g in hit.groups() if g is not None), "") for hit in hits] or None
