@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from pipeline_assets.extract.columns import Column
-from pipeline_assets.parse.replay import PARENT
+from pipeline_assets.parse.parents import PARENT
 from pipeline_assets.parse.row_writer import POSITION
 from pipeline_assets.sources.spec import Spec
 

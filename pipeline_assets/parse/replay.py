@@ -12,10 +12,9 @@ from pipeline_assets.frontier.older_links import entry_under_utf8_query
 from pipeline_assets.frontier.page_parser import SITEMAP, ParsedPage, ParseJob
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.parse.page_log import NEVER_ARCHIVED, Page, PageLog
+from pipeline_assets.parse.parents import PARENT, Parents
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.sources.spec import Spec
-
-PARENT = "_parent"
 
 
 class Replay:
@@ -42,9 +41,9 @@ class Replay:
         for visit in starts:
             waiting[visit.depth].append(visit)
         self._parse_pool.prepare(self._jobs_up_front(starts))
-        from_above: dict[str, Row] = {}
+        from_above = Parents(self._lists)
         for depth, queue in waiting.items():
-            for_below: dict[str, Row] = {}
+            for_below = Parents(self._lists)
             for visit, entry, parsed in self._pages(queue, lambda v: waiting[v.depth].append(v)):
                 if depth == SITEMAP:
                     continue
@@ -157,24 +156,19 @@ class Replay:
         if is_cut and parsed.rows and self._frontier.has_each[visit.depth]:
             note(parsed.rows[-1], FAULTS, "the page is cut short, perhaps within this row")
 
-    def _is_dead_end(self, row: Row, entry: Entry, depth: int, for_below: dict[str, Row]) -> bool:
+    def _is_dead_end(self, row: Row, entry: Entry, depth: int, for_below: Parents) -> bool:
         """Hand the row's values down its links. A listed row that has none goes to quarantine."""
         links = row.pop(LINKS)
         followed = [url for url in links if self._frontier.allows(url, entry.url)]
         self.log.links_off_site += len(links) - len(followed)
         row[PARENT] = entry.url
         for url in followed:
-            for_below[url] = self._merged(for_below[url], row) if url in for_below else row
+            for_below.add(url, row)
         if followed or not self._frontier.has_each[depth]:
             return False
         off_site = "its link leads to another host, which `fetch.hosts` does not list"
         note(row, FAULTS, off_site if links else "`link` matches nothing in this row")
         return True
-
-    def _merged(self, *parents: Row) -> Row:
-        first, second = sorted(parents, key=lambda parent: parent[PARENT])
-        lists = (name for name in self._lists if name in first)
-        return first | {name: list(dict.fromkeys(first[name] + second[name])) for name in lists}
 
 
 def _copy_signals(page: Page, parsed: ParsedPage, has_each: bool) -> None:

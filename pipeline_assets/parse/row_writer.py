@@ -11,7 +11,7 @@ import polars as pl
 from pipeline_assets.extract.columns import DIGITS, Column
 from pipeline_assets.extract.rows import EMPTY, OUTLIERS, RAW, UNPRICED, Row
 from pipeline_assets.parse.item_pipeline import REASON, ItemPipeline
-from pipeline_assets.parse.replay import PARENT
+from pipeline_assets.parse.parents import PARENT
 
 POSITION = "_position"
 _BATCH_BYTES = 16 * 2**20
