@@ -1,9 +1,10 @@
 """`pipeline check`."""
 
-from pipeline_assets.cli.arguments import choose_sources
+from pipeline_assets.cli.arguments import choose_sources, current_project
 from pipeline_assets.cli.output import say, warn
 from pipeline_assets.project.errors import SourceError
 from pipeline_assets.project.formatting import counted
+from pipeline_assets.quality.missing_days import orphan_notices
 from pipeline_assets.sources.source import Source
 
 
@@ -17,6 +18,8 @@ def check_sources(names: list[str]) -> int:
     # A mistake in _defaults.yaml breaks every source in the same words.
     for message in dict.fromkeys(map(str, catalogue.broken.values())):
         warn(message)
+    for notice in [] if names else orphan_notices(current_project()):
+        warn(notice)
     return SourceError.exit_code if catalogue.broken else 0
 
 

@@ -21,6 +21,7 @@ from pipeline_assets.project.errors import (
     explained_os_errors,
 )
 from pipeline_assets.project.formatting import counted
+from pipeline_assets.quality.missing_days import lost_days_notice, orphan_notices
 from pipeline_assets.sources.source import Source
 from pipeline_assets.storage.sync import open_source
 from pipeline_assets.warehouse.load_gate import DayStatus
@@ -46,6 +47,9 @@ def run_sources(
             sources.append(source)
         else:
             say(f"{source.name} is paused. To run it all the same: pipeline run {source.name}")
+    if not all(source.project.archive(source.name).exists() for source in sources):
+        for notice in orphan_notices(current_project()):
+            warn(notice)
 
     def run(source: Source) -> int:
         try:
@@ -82,6 +86,8 @@ def rebuild_source(name: str, drop_blocked: bool) -> None:
     source = choose_source(name)
     with open_source(source.project, source.name), launching(source) as launcher:
         launcher.rebuild(drop_blocked)
+    if notice := lost_days_notice(source):
+        warn(notice)
 
 
 @contextmanager

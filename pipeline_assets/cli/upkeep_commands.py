@@ -42,6 +42,17 @@ def prune(
 
 
 @app.command()
+def drop(
+    source: Annotated[str, Argument(metavar="SOURCE")],
+    first: Annotated[str, Option("--from", help="The first day to delete, as YYYY-MM-DD.")],
+) -> None:
+    """Delete the pages and rows of days that a wrong clock filed in the future."""
+    from pipeline_assets.cli.drop import drop_days
+
+    drop_days(source, first)
+
+
+@app.command()
 def worker(
     warehouse: Annotated[
         bool, Option("--warehouse", help="Only parse, and fetch nothing: for the home machine.")

@@ -1,12 +1,14 @@
 """Whether a run resumes a crawl or begins one, and what it may take from earlier crawls."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from typing import Any
 
 from pipeline_assets.archive.crawls import Crawl, Manifest, Seed, crawls_backwards, crawls_on
+from pipeline_assets.crawl.clock import future_days_notice, start_time
 from pipeline_assets.frontier.seeds import resolve_seeds
 from pipeline_assets.frontier.watermarks import watermark_for
+from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.sources.source import Source, digest_of
 
 
@@ -28,6 +30,8 @@ def can_fetch(source: Source, day: date) -> bool:
 
 
 def plan_crawl(source: Source, day: date, highest_loaded: Any, full: bool) -> Plan:
+    if day == source.today() and (notice := future_days_notice(source)):
+        raise PipelineError(notice)
     archive = source.project.archive(source.name)
     last = next(reversed(crawls_on(archive, day)), None)
     if last and (manifest := last.manifest()).state == "open" and manifest.full >= full:
@@ -48,7 +52,7 @@ def _new_crawl(source: Source, day: date, highest: Any, full: bool) -> tuple[Man
     watermark = watermark_for(source.spec, None if full else highest)
     seeds = resolve_seeds(source, day, watermark)
     details = {"full": full, "watermark": None if watermark is None else str(watermark)}
-    return new_manifest(source, datetime.now(UTC), seeds).model_copy(update=details), seeds
+    return new_manifest(source, start_time(source, day), seeds).model_copy(update=details), seeds
 
 
 def _refresh_is_due(source: Source, day: date) -> bool:
