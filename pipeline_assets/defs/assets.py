@@ -1,6 +1,7 @@
 """A source's three assets, each a step over `stages.py`."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from datetime import date
 from functools import partial
 from typing import Any
@@ -75,7 +76,8 @@ def _parse(config: ParseConfig, step: Step) -> Iterator[Event]:
         from pipeline_assets.quality.acceptance import accept
 
         accept(step.source, step.days[0], **config.accept.model_dump())
-    for status in stages.check(step.source, step.days, step.progress):
+    source = replace(step.source, reread_days=frozenset(() if config.accept else step.days))
+    for status in stages.check(source, step.days, step.progress):
         assert status.latest
         step.statuses.append(status)
         # A blocked day was parsed too, and only a materialization gets a point in the plots.

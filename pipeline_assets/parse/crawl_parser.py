@@ -18,6 +18,7 @@ from pipeline_assets.parse.parsed_files import ParsedFiles, Summary
 from pipeline_assets.parse.replay import Replay
 from pipeline_assets.parse.row_writer import POSITION, stage
 from pipeline_assets.parse.soft_errors import mark_soft_errors
+from pipeline_assets.parse.transform_files import transform_files
 from pipeline_assets.parse.url_history import LastGood, UrlHistory
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.sources.source import Source, digest_of
@@ -40,8 +41,10 @@ def parse_crawl(
     scratch.mkdir(parents=True)
     parsed.folder.mkdir(parents=True, exist_ok=True)
     try:
-        replay, item_pipeline = Replay(spec, crawl, parse_pool, progress), ItemPipeline(source)
-        staged, staged_digest = stage(replay.rows(), item_pipeline, scratch)
+        replay = Replay(spec, crawl, parse_pool, progress)
+        with transform_files(source, crawl) as files:
+            item_pipeline = ItemPipeline(source, files=files)
+            staged, staged_digest = stage(replay.rows(), item_pipeline, scratch)
         log = replay.log
         history = UrlHistory(spec, last_good, staged) if last_good else None
         soft_errors = mark_soft_errors(spec, crawl, parse_pool.masks, log, history)

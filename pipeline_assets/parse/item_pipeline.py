@@ -7,6 +7,7 @@ from pipeline_assets.extract.rows import EMPTY, FAULTS, RAW, Row
 from pipeline_assets.parse.keys import Keys
 from pipeline_assets.parse.parsed_files import declared_columns
 from pipeline_assets.parse.stock import Stock
+from pipeline_assets.parse.transform_files import TransformFiles
 from pipeline_assets.parse.transforms import Transform
 from pipeline_assets.sources.source import Source
 
@@ -14,11 +15,13 @@ REASON = "_reason"
 
 
 class ItemPipeline:
-    def __init__(self, source: Source, assign_keys: bool = True) -> None:
+    def __init__(
+        self, source: Source, assign_keys: bool = True, files: TransformFiles | None = None
+    ) -> None:
         fields = field_columns(source.spec)
         self._keys = Keys(source.spec) if assign_keys else None
         self._stock = Stock(source.spec)
-        self._transform = Transform(source, fields) if source.spec.transform else None
+        self._transform = Transform(source, fields, files) if source.spec.transform else None
         self.declared = declared_columns(source.spec)
 
     @property

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Mapping
-from contextlib import redirect_stdout
+from contextlib import nullcontext, redirect_stdout
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from typing import Any
@@ -12,6 +12,7 @@ from pipeline_assets.extract.converters import staged_time
 from pipeline_assets.extract.fields import check_range, note_fault
 from pipeline_assets.extract.rows import EMPTY, FAULTS, UNPRICED, Row, note
 from pipeline_assets.extract.values.invalid import InvalidValue
+from pipeline_assets.parse.transform_files import TransformFiles
 from pipeline_assets.sources.source import Source
 from pipeline_assets.sources.user_code import load_named
 
@@ -40,21 +41,25 @@ def load_function(source: Source) -> Callable[[Row], Any]:
 class Transform:
     """`added` holds the columns that the function adds, typed by the values it gave."""
 
-    def __init__(self, source: Source, declared: Mapping[str, Column]) -> None:
+    def __init__(
+        self, source: Source, declared: Mapping[str, Column], files: TransformFiles | None
+    ) -> None:
         self.added: dict[str, Column] = {}
-        self._function = load_function(source)
+        self._files = files or nullcontext()
+        with self._files:
+            self._function = load_function(source)
         self._declared = declared
         self._fields = source.spec.all_fields
 
     def apply(self, row: Row) -> None:
         typed = {n: typed_value(row.get(n), column) for n, column in self._declared.items()}
-        try:
-            # Its prints must not end up among the rows of `pipeline try --json`.
-            with redirect_stdout(sys.stderr):
+        # Its prints must not end up among the rows of `pipeline try --json`.
+        with self._files, redirect_stdout(sys.stderr):
+            try:
                 result = self._function(typed | {"_url": row["_url"]})
-        except (Exception, SystemExit) as error:
-            note(row, FAULTS, f"transform raised {type(error).__name__}: {str(error)[:200]}")
-            return
+            except (Exception, SystemExit) as error:
+                note(row, FAULTS, f"transform raised {type(error).__name__}: {str(error)[:200]}")
+                return
         if not isinstance(result, Mapping):
             note(row, FAULTS, f"transform returned {type(result).__name__} in place of the row")
             return

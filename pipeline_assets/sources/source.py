@@ -24,6 +24,8 @@ class Source:
     name: str
     spec: Spec
     project: Project
+    # Days whose transform gets the project's present files, in place of their archived copies.
+    reread_days: frozenset[date] = frozenset()
 
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(ZoneInfo(self.spec.timezone)).date()
