@@ -9,9 +9,11 @@ from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.authoring.blocked_day_advice import Adviser
 from pipeline_assets.crawl.plan import Plan, can_fetch, plan_crawl
 from pipeline_assets.frontier.parse_pool import ParsePool
+from pipeline_assets.project.errors import Damaged
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.damage import report
 from pipeline_assets.warehouse.connection import Connect
 from pipeline_assets.warehouse.load_gate import DayStatus
 
@@ -41,9 +43,16 @@ def check(source: Source, days: Sequence[date], progress: Progress) -> Iterator[
     adviser = Adviser(ledger)
     with ParsePool(source) as parse_pool:
         validator = DayValidator(ledger, parse_pool, progress)
+        damaged = []
         for day in days:
-            if checked := validator.validate_day(day):
-                yield DayStatus(day, adviser.advised(*checked))
+            try:
+                if checked := validator.validate_day(day):
+                    yield DayStatus(day, adviser.advised(*checked))
+            except Damaged as damage:
+                damaged.append(damage)
+                if len(damaged) == len(days):
+                    raise
+                report(damage)
 
 
 def load(

@@ -8,8 +8,9 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.project.errors import Damaged
 from pipeline_assets.project.folder import Project
+from pipeline_assets.storage.damage import report, set_aside
 from pipeline_assets.storage.files import write_atomically
 from pipeline_assets.storage.format import prepare_data
 from pipeline_assets.storage.locks import locked
@@ -71,9 +72,10 @@ def editing_state(project: Project, source: str) -> Iterator[State]:
         try:
             state = State.model_validate_json(path.read_bytes()) if path.exists() else State()
         except ValidationError:
-            raise PipelineError(
-                f"{path} is damaged. Delete it; an open incident is then reported again."
-            ) from None
+            set_aside(project, path)
+            fix = "It was moved to data/damaged/. An open incident is reported again."
+            report(Damaged(path, fix))
+            state = State()
         before = state.model_dump_json(indent=2)
         try:
             yield state

@@ -2,8 +2,10 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from itertools import count
 from pathlib import Path
 from typing import Literal, Self, TypeVar
 
@@ -11,9 +13,11 @@ import orjson
 import zstandard
 
 from pipeline_assets.archive.pages import Entry
-from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.project.errors import Damaged
+from pipeline_assets.storage.damage import tolerating_damage
+from pipeline_assets.storage.integrity import is_whole
 from pipeline_assets.storage.json_document import JsonDocument
-from pipeline_assets.storage.store import file_sizes, keep
+from pipeline_assets.storage.store import file_sizes, is_bulk, keep
 
 
 @dataclass(slots=True)
@@ -31,7 +35,7 @@ class Seed:
 
 
 _Line = TypeVar("_Line", Seed, Entry)
-_STARTS = "starts.jsonl.zst"
+_STARTS, _MANIFEST, STUB = "starts.jsonl.zst", "manifest.json", "pruned.json"
 
 
 class Manifest(JsonDocument):
@@ -90,17 +94,16 @@ class Crawl:
         return self.folder.parent.parent
 
     def manifest(self) -> Manifest:
-        manifest = Manifest.read(self.folder / "manifest.json")
-        if manifest is None:
-            raise PipelineError(f"{self.folder} has lost its manifest. Restore it from a backup.")
-        return manifest
+        if manifest := Manifest.read(self.folder / _MANIFEST):
+            return manifest
+        was_pruned = not (self.index_files() or self._starts_file.exists())
+        raise Damaged(self.folder / (STUB if was_pruned else _MANIFEST))
 
     def write_manifest(self, manifest: Manifest) -> None:
-        manifest.write(self.folder / "manifest.json")
+        manifest.write(self.folder / _MANIFEST)
 
     def seeds(self) -> list[Seed]:
-        plain = self.folder / "starts.jsonl"
-        return list(_read_lines(plain if plain.exists() else self.folder / _STARTS, Seed))
+        return list(_read_lines(self._starts_file, Seed))
 
     def write_seeds(self, seeds: Iterable[Seed]) -> None:
         keep(self.folder / _STARTS, json_lines(seeds))
@@ -110,8 +113,32 @@ class Crawl:
 
     def entries(self) -> dict[str, Entry]:
         """The last response to each request: a resumed crawl's entries replace earlier failures."""
-        entries = (entry for path in self.index_files() for entry in _read_lines(path, Entry))
+        entries = (entry for path in self.index_files() for entry in read_index(path))
         return {entry.key: entry for entry in entries}
+
+    def check(self) -> None:
+        """Raises Damaged unless its manifest, starts and indexes are all there and whole."""
+        self.manifest()
+        self.check_starts()
+        self.check_indexes()
+
+    def check_starts(self) -> None:
+        _content(self._starts_file)
+
+    def check_indexes(self) -> None:
+        """A lost index would otherwise read as pages that were never fetched."""
+        indexes = self.index_files()
+        lines = sum(_content(path).count(b"\n") for path in indexes)
+        if lines >= self._pages_recorded():
+            return
+        indexed = {path.name.partition(".")[0] for path in indexes}
+        segments = {p.name.partition(".")[0] for p in file_sizes(self.folder) if is_bulk(p)}
+        lost = min(segments - indexed, default=None)
+        # Shards may each count a page that only one of them stored.
+        if lost or not any(name.count("-") > 1 for name in indexed):
+            lost = lost or next(name for n in count() if (name := f"pages-{n:06}") not in indexed)
+            suffix = self._starts_file.name.removeprefix("starts")
+            raise Damaged(self.folder / f"{lost}.index{suffix}")
 
     def fingerprint(self) -> str:
         """Changes when the crawl gains pages or is finished."""
@@ -122,6 +149,18 @@ class Crawl:
 
     def stored_bytes(self) -> int:
         return sum(file_sizes(self.folder).values())
+
+    @property
+    def _starts_file(self) -> Path:
+        plain = self.folder / "starts.jsonl"
+        return plain if plain.exists() else self.folder / _STARTS
+
+    def _pages_recorded(self) -> int:
+        """0 if unknown. A crawl that was stopped may have counted pages that it never stored."""
+        with tolerating_damage():
+            manifest = self.manifest()
+            return manifest.pages if manifest.reached_its_end else 0
+        return 0
 
 
 def crawl_id(started_at: datetime) -> str:
@@ -135,9 +174,27 @@ def json_lines(items: Iterable[Seed | Entry]) -> bytes:
 
 
 def crawls_on(archive: Path, day: date) -> list[Crawl]:
-    """Oldest first."""
-    manifests = (archive / day.isoformat()).glob("[0-9]*/manifest.json")
-    return [Crawl(path.parent) for path in sorted(manifests)]
+    """Those that have a whole manifest, oldest first."""
+    crawls = []
+    for crawl in unpruned_crawls_on(archive, day):
+        with tolerating_damage():
+            crawl.manifest()
+            crawls.append(crawl)
+    return crawls
+
+
+def unpruned_crawls_on(archive: Path, day: date) -> list[Crawl]:
+    """Oldest first, including those whose manifest is damaged or lost."""
+    folders = sorted((archive / day.isoformat()).glob("[0-9]*/"))
+    return [Crawl(f) for f in folders if (f / _MANIFEST).exists() or _has_lost_manifest(f)]
+
+
+def _has_lost_manifest(folder: Path) -> bool:
+    names = {path.name for path in folder.glob("[!.]*")}
+    has_starts = not names.isdisjoint({_STARTS, "starts.jsonl"})
+    has_index = any(".index." in name for name in names)
+    # A crawl that never began has only starts, and an import that was killed has none.
+    return STUB not in names and bool(names) and has_starts == has_index
 
 
 def day_folders(folder: Path) -> list[date]:
@@ -152,13 +209,24 @@ def crawls_backwards(archive: Path, last_day: date) -> Iterator[Crawl]:
             yield from reversed(crawls_on(archive, day))
 
 
+def read_index(path: Path) -> Iterator[Entry]:
+    return _read_lines(path, Entry)
+
+
 def _read_lines(path: Path, kind: type[_Line]) -> Iterator[_Line]:
     try:
-        stored = path.read_bytes()
-        # Format 1 does not compress them.
-        for line in (
-            zstandard.decompress(stored) if path.suffix == ".zst" else stored
-        ).splitlines():
+        for line in _content(path).splitlines():
             yield kind(**orjson.loads(line))
-    except (ValueError, TypeError, zstandard.ZstdError):
-        raise PipelineError(f"{path} is damaged. Restore it from a backup.") from None
+    except (ValueError, TypeError):
+        raise Damaged(path) from None
+
+
+def _content(path: Path) -> bytes:
+    with suppress(FileNotFoundError, zstandard.ZstdError, MemoryError):
+        stored = path.read_bytes()
+        if path.suffix == ".zst":
+            return zstandard.decompress(stored)
+        # Format 1 does not compress them.
+        if is_whole(path.name, stored):
+            return stored
+    raise Damaged(path)

@@ -14,6 +14,7 @@ import zstandard
 from pipeline_assets.storage.store import keep, read_part
 
 FOLDER = "dictionaries"
+FIX = "`pipeline verify` restores it from its other copy."
 _SUFFIX, _SPARE_SUFFIX = ".dict.zst", ".spare.zst"
 
 
@@ -21,11 +22,16 @@ def store_dictionaries(archive: Path, day: date, contents: Sequence[bytes]) -> l
     """Writes them as one file, a frame each, and returns their references."""
     frames = [*map(zstandard.ZstdCompressor(write_checksum=True).compress, contents)]
     packed = b"".join(frames)
-    name = f"{FOLDER}/{day}-{hashlib.sha256(packed).hexdigest()[:16]}{_SUFFIX}"
+    name = f"{FOLDER}/{day}-{file_digest(packed)}{_SUFFIX}"
     for copy in copies_of(name):
         keep(archive / copy, packed)
     offsets = accumulate(map(len, frames), initial=0)
     return [f"{name}:{at}:{len(frame)}" for frame, at in zip(frames, offsets, strict=False)]
+
+
+def file_digest(packed: bytes) -> str:
+    """It is part of the file's name."""
+    return hashlib.sha256(packed).hexdigest()[:16]
 
 
 def copies_of(reference: str) -> tuple[str, str]:

@@ -14,6 +14,7 @@ from typer import Argument, Option
 from pipeline_assets.cli import authoring_commands, upkeep_commands
 from pipeline_assets.project.errors import PipelineError, explained_os_errors
 from pipeline_assets.project.folder import Project
+from pipeline_assets.storage.damage import reporting_to
 
 app = typer.Typer(
     help="Turn websites into dated, checked DuckDB tables. "
@@ -166,6 +167,12 @@ def demo(
     run_demo(folder, ui_port)
 
 
+def _warn_of(error: PipelineError) -> None:
+    from pipeline_assets.cli.output import warn
+
+    warn(str(error))
+
+
 def main() -> None:
     # A service manager's stop is handled like Ctrl-C, so that a crawl saves what it has.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -174,12 +181,10 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        with explained_os_errors(Project.current().data):
+        with explained_os_errors(Project.current().data), reporting_to(_warn_of):
             app()
     except PipelineError as error:
-        from pipeline_assets.cli.output import warn
-
-        warn(str(error))
+        _warn_of(error)
         sys.exit(error.exit_code)
     finally:
         # Spares the interpreter a walk over all of Dagster's objects on its way out.

@@ -39,6 +39,14 @@ def prune(
 
 
 @app.command()
+def verify(sources: SourceNames = None) -> None:
+    """Read everything stored, name what is damaged, and make again what can be derived."""
+    from pipeline_assets.cli.verify import verify_sources
+
+    raise typer.Exit(verify_sources(sources or []))
+
+
+@app.command()
 def worker(
     warehouse: Annotated[
         bool, Option("--warehouse", help="Only parse, and fetch nothing: for the home machine.")

@@ -5,9 +5,11 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from pipeline_assets.archive.crawls import Crawl, Manifest, Seed, crawls_backwards, crawls_on
+from pipeline_assets.archive.records import check_sizes
 from pipeline_assets.frontier.seeds import resolve_seeds
 from pipeline_assets.frontier.watermarks import watermark_for
 from pipeline_assets.sources.source import Source, digest_of
+from pipeline_assets.storage.damage import tolerating_damage
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ def plan_crawl(source: Source, day: date, highest_loaded: Any, full: bool) -> Pl
     last = next(reversed(crawls_on(archive, day)), None)
     if last and (manifest := last.manifest()).state == "open" and manifest.full >= full:
         fresh = _new_crawl(source, day, highest_loaded, manifest.full)
-        if fresh[0].starts == manifest.starts:
+        if fresh[0].starts == manifest.starts and _can_be_resumed(last):
             return Plan(manifest, fresh[1], last, _last_complete(source, day, last))
     manifest, seeds = _new_crawl(source, day, highest_loaded, full or _refresh_is_due(source, day))
     # `--full` stores every page anew, which also repairs a damaged archive.
@@ -62,7 +64,19 @@ def _refresh_is_due(source: Source, day: date) -> bool:
 
 def _last_complete(source: Source, day: date, excluded: Crawl | None = None) -> Crawl | None:
     crawls = crawls_backwards(source.project.archive(source.name), day)
-    return next((c for c in crawls if c != excluded and _is_complete(c.manifest())), None)
+    for crawl in (c for c in crawls if c != excluded and _is_complete(c.manifest())):
+        with tolerating_damage():
+            crawl.check()
+            return crawl
+    return None
+
+
+def _can_be_resumed(crawl: Crawl) -> bool:
+    with tolerating_damage():
+        crawl.check()
+        check_sizes(crawl.archive, crawl.entries())
+        return True
+    return False
 
 
 def _is_complete(manifest: Manifest) -> bool:

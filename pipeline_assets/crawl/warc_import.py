@@ -26,6 +26,7 @@ from pipeline_assets.frontier.watermarks import watermark_for
 from pipeline_assets.page_identity.responses import redirect_target, response_fault
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.damage import tolerating_damage
 from pipeline_assets.storage.store import discard
 
 
@@ -98,7 +99,9 @@ class _Importer:
         self._by_payload: dict[str, Entry] = {}
         self._redirects: dict[Request, str] = {}
         previous = next(crawls_backwards(crawl.archive, day), None)
-        self._earlier = still_stored(crawl.archive, previous.entries()) if previous else {}
+        self._earlier: dict[str, Entry] = {}
+        with tolerating_damage():
+            self._earlier = still_stored(crawl.archive, previous.entries()) if previous else {}
 
     def add(self, capture: Capture) -> None:
         url = self._address(capture.response.url, capture.response.url)

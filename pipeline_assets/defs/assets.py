@@ -96,7 +96,7 @@ def _load(step: Step) -> Iterator[Event]:
     vetoed = vetoed_days(step.events, step.source, step.days, this_run, has_waited)
     allowed = [day for day in step.days if all(day != status.day for status in vetoed)]
     statuses = stages.load(step.source, allowed, connector(step.duckdb), step.say)
-    if PARSED_RECORDS in step.assets and (stale := [s for s in statuses if s.stale_reason]):
+    if PARSED_RECORDS in step.assets and (stale := [s for s in statuses if s.is_stale]):
         raise TransientError(
             f"Another run has changed {stale[0].day}: {stale[0].stale_reason}. Run it again."
         )

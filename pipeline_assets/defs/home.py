@@ -4,6 +4,7 @@ import re
 from importlib import metadata
 from pathlib import Path
 
+from pipeline_assets.defs.databases import check_databases
 from pipeline_assets.project.errors import required_extra
 from pipeline_assets.project.folder import Project
 from pipeline_assets.storage.files import write_atomically
@@ -15,6 +16,7 @@ _STORAGE_VARIABLE = "PIPELINE_DAGSTER_STORAGE"
 def dagster_environment(project: Project) -> dict[str, str]:
     """Prepare the folder, and return the variables that point Dagster at it."""
     prepare_data(project)
+    check_databases(project)
     home = project.dagster_home
     settings, custom = home / "dagster.yaml", project.root / "dagster.yaml"
     # Dagster reads settings from its home only. A home that the user chose keeps its own.

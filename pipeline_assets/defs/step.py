@@ -28,6 +28,7 @@ from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Verdict
 from pipeline_assets.sources.source import Source
 from pipeline_assets.stages import no_archive_notice
+from pipeline_assets.storage.damage import reporting_to
 from pipeline_assets.storage.sync import open_source
 from pipeline_assets.warehouse.load_gate import DayStatus, day_status, raise_if_blocked
 
@@ -104,7 +105,8 @@ def run_step(
             alerts().started()
         step.source = replace(source, project=scope.project_in(context))
         lock = nullcontext() if terminal else open_source(source.project, source.name, say)
-        with explained_os_errors(source.project.data), lock:
+        warnings = nullcontext() if terminal else reporting_to(lambda damage: say(str(damage)))
+        with explained_os_errors(source.project.data), warnings, lock:
             yield from work(step)
             yield from _pruned_days(step)
             if is_last := _is_last(step):

@@ -12,6 +12,7 @@ from pipeline_assets.alerts.run_alerts import RunAlerts
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.cron import cron_line, next_tick, previous_tick
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.damage import tolerating_damage
 
 # The scheduled time that a run answers for, whether the schedule or a sensor launched it.
 TICK_TAG = "pipeline/tick"
@@ -63,8 +64,10 @@ def has_crawled_since(source: Source, moment: datetime) -> bool:
     if manifest.started_at >= moment:
         return True
     # A resumed crawl keeps the time when it began, so its pages tell when it ended.
-    pages = crawls[-1].entries().values()
-    return any(datetime.fromisoformat(page.fetched_at) >= moment for page in pages)
+    with tolerating_damage():
+        pages = crawls[-1].entries().values()
+        return any(datetime.fromisoformat(page.fetched_at) >= moment for page in pages)
+    return False
 
 
 def run_alerts(

@@ -5,6 +5,8 @@ import zlib
 from collections.abc import Iterable
 from pathlib import Path
 
+from pipeline_assets.project.errors import Damaged
+from pipeline_assets.storage.damage import report
 from pipeline_assets.storage.files import replacing
 
 _KEY_SIZE = 16
@@ -81,4 +83,6 @@ class ParseCache:
                     break
                 self._add_to_index(head[:_KEY_SIZE], length)
                 frames.seek(self._size)
+        if self._size < end:
+            report(Damaged(self._path, "The pages that it has lost are parsed again."))
         self._file.truncate(self._size)

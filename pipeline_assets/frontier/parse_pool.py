@@ -103,6 +103,11 @@ class ParsePool:
         while self._futures:
             self._collect()
 
+    def abandon(self) -> None:
+        """Forgets the prepared pages, so that one crawl's error does not meet the next."""
+        for pending in (self._futures, self._sent, self._waiting):
+            pending.clear()
+
     def finish(self) -> None:
         """Caches all prepared pages, for another process to read."""
         self._is_shared = True

@@ -18,6 +18,22 @@ class TransientError(PipelineError):
     """A failure that may pass by itself, so trying again is worthwhile."""
 
 
+class Damaged(PipelineError):
+    """A stored file that is missing or cannot be read. `role` says what it is needed for."""
+
+    def __init__(self, path: Path, fix: str = "Restore it from a backup.", role: str = "") -> None:
+        # All of them, so that it can be pickled on its way from a worker.
+        super().__init__(path, fix, role)
+        self.path, self.fix, self.role = path, fix, role
+
+    @property
+    def problem(self) -> str:
+        return f"{self.path}{f', which {self.role},' if self.role else ''} is missing or damaged."
+
+    def __str__(self) -> str:
+        return f"{self.problem} {self.fix}"
+
+
 class UsageError(PipelineError):
     exit_code = 2
 

@@ -19,6 +19,8 @@ class PastCrawl:
     crawl: Crawl
     parsed: ParsedFiles
     verdict: Verdict
+    # False if its parsed files are lost for good. Its verdict still says what is usual.
+    has_rows: bool = True
 
 
 @dataclass(frozen=True)
@@ -27,10 +29,17 @@ class Baseline:
     history: tuple[PastCrawl, ...] = ()
     # The days that were blocked since the last of those, newest first.
     blocked: tuple[PastCrawl, ...] = ()
+    # A recent day that was loaded is lost, and with it the keys that only it showed.
+    has_gap: bool = False
 
     @property
     def last(self) -> PastCrawl | None:
-        return self.history[0] if self.history else None
+        return next(iter(self.with_rows), None)
+
+    @property
+    def with_rows(self) -> list[PastCrawl]:
+        """The days of `history` whose parsed files can be read."""
+        return [day for day in self.history if day.has_rows]
 
     @property
     def habits(self) -> list[Habits]:

@@ -76,7 +76,7 @@ class CheckContext:
     @cached_property
     def earlier_comparison(self) -> Comparison | None:
         """Compares the last two good days, for format 1 verdicts, which lack `habits`."""
-        if len(days := self.baseline.history[:2]) < 2:
+        if len(days := self.baseline.with_rows[:2]) < 2:
             return None
         known = (known_rows(self.spec, day.parsed).filter(pl.col(STATUS) == SEEN) for day in days)
         return Comparison(self.spec, *map(self.grouped, known))

@@ -28,6 +28,7 @@ from pipeline_assets.quality.next_steps import next_step
 from pipeline_assets.quality.row_validation import validate_rows
 from pipeline_assets.quality.verdicts import Fingerprint, Habits, Verdict
 from pipeline_assets.sources.source import digest_of
+from pipeline_assets.storage.damage import tolerating_damage
 from pipeline_assets.storage.store import discard
 
 
@@ -85,7 +86,11 @@ class Gate:
         summary = quarantine_rows(source, parsed, summary, violations.reasons)
         masks, manifest = self.parse_pool.masks, crawl.manifest()
         # On a source's first day, its earlier crawl is all that there is to compare with.
-        is_same_start = earlier_today and earlier_today.crawl.manifest().starts == manifest.starts
+        # If its manifest is lost, a needless comparison is safer than none.
+        is_same_start = True
+        if earlier_today:
+            with tolerating_damage():
+                is_same_start = earlier_today.crawl.manifest().starts == manifest.starts
         last = baseline.last or (earlier_today if is_same_start else None)
         return CheckContext(
             source, masks, crawl, manifest, parsed, summary, baseline, last, violations
@@ -108,6 +113,9 @@ def _store_absences(
         summary = summary.model_copy(update={"kept": len(kept), "rows_digest": digest})
     unseen.write_parquet(parsed.unseen)
     absences.protected_urls().write_parquet(parsed.spared)
+    if context.baseline.has_gap:
+        # Nothing says why a key that only the lost day showed is absent, so none counts as missing.
+        summary = summary.model_copy(update={"unfinished": True})
     is_sure = not (absences.doubts or context.held or summary.unfinished)
     return summary.model_copy(update={"highest": highest_values(context) if is_sure else {}})
 

@@ -1,24 +1,26 @@
 """A source's verdicts, waivers and load receipts, as files."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
-from pipeline_assets.archive.crawls import Crawl, crawls_on, day_folders
+from pipeline_assets.archive.crawls import Crawl, crawls_on, day_folders, unpruned_crawls_on
 from pipeline_assets.archive.pruned_crawls import PrunedCrawl, pruned_crawls_on
 from pipeline_assets.parse.parsed_files import ParsedFiles
-from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.project.errors import Damaged
 from pipeline_assets.project.folder import Project
 from pipeline_assets.quality.verdicts import Fingerprint, Receipt, Verdict, Waiver, Waivers
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.damage import report, set_aside, tolerating_damage
+from pipeline_assets.storage.integrity import has_parquet_footer
 from pipeline_assets.storage.store import discard, share
 
-_VERDICT = "verdict.json"
+_VERDICT, _WAIVERS = "verdict.json", "accepted.json"
+_Document = TypeVar("_Document", Verdict, Receipt, Waivers)
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class Ledger:
     def crawls(self, day: date) -> list[Crawl]:
         return crawls_on(self.source.project.archive(self.source.name), day)
 
+    def unpruned_crawls(self, day: date) -> list[Crawl]:
+        """Like `crawls`, with those whose manifest is damaged."""
+        return unpruned_crawls_on(self.source.project.archive(self.source.name), day)
+
     def remembered_crawls(self, day: date) -> list[Crawl]:
         """Like `crawls`; and for a pruned day, the last crawl that had passed."""
         if crawls := self.crawls(day):
@@ -52,7 +58,28 @@ class Ledger:
         return parsed_files(ledger.folder, crawl)
 
     def verdict(self, crawl: Crawl) -> Verdict | None:
-        return Verdict.read(self._verdict_path(crawl))
+        return _read(Verdict, self.verdict_path(crawl))
+
+    def has_whole_files(self, crawl: Crawl, verdict: Verdict) -> bool:
+        """Whether none of its Parquet files is missing or cut. Warns of those that are."""
+        lost = [path for path in self.parquet_files(crawl, verdict) if not has_parquet_footer(path)]
+        for path in lost:
+            report(Damaged(path, Verdict.FIX))
+        return not lost
+
+    def parquet_files(self, crawl: Crawl, verdict: Verdict) -> list[Path]:
+        """Those that were written with the verdict."""
+        parsed = self.parsed(crawl)
+        paths = [parsed.rows, parsed.quarantine, parsed.audit, parsed.pages, parsed.spared]
+        # Format 1 has neither these files nor the fields' digests.
+        paths += [parsed.lists, parsed.unseen] if verdict.field_digests else []
+        return paths + ([parsed.kept] if verdict.summary.kept else [])
+
+    def check_waivers(self, crawl: Crawl, verdict: Verdict | None) -> None:
+        """Raises Damaged if the crawl's acceptances are damaged, or lost since the verdict."""
+        path = crawl.folder / _WAIVERS
+        if not Waivers.read(path) and verdict and verdict.waiver:
+            raise Damaged(path, Waivers.FIX)
 
     def stale_reason(self, crawl: Crawl, verdict: Verdict | None) -> str:
         """Why the verdict cannot be relied on, or "" if it is about these rows and these rules."""
@@ -69,31 +96,30 @@ class Ledger:
         return ""
 
     def revoke(self, crawl: Crawl) -> None:
-        discard(self._verdict_path(crawl))
+        discard(self.verdict_path(crawl))
 
     def record(self, crawl: Crawl, verdict: Verdict) -> None:
         share(self.parsed(crawl).folder.glob("*.parquet"))
-        verdict.write(self._verdict_path(crawl))
+        verdict.write(self.verdict_path(crawl))
 
     def waiver(self, crawl: Crawl, checked: Fingerprint) -> Waiver | None:
         return next((w for w in reversed(self.waivers(crawl)) if w.covers(checked)), None)
 
     def waivers(self, crawl: Crawl) -> tuple[Waiver, ...]:
-        return (Waivers.read(crawl.folder / "accepted.json") or Waivers()).waivers
+        return (_read(Waivers, crawl.folder / _WAIVERS) or Waivers()).waivers
 
     def stand_ins(self, crawl: Crawl) -> tuple[str, ...]:
         """The URLs whose copies in that crawl were found not to be their pages."""
-        # An earlier day's damage is no reason not to fetch today.
-        with suppress(PipelineError):
-            if verdict := self.verdict(crawl):
-                return verdict.summary.stand_ins
-        return ()
+        return verdict.summary.stand_ins if (verdict := self.verdict(crawl)) else ()
 
     def add_waiver(self, crawl: Crawl, waiver: Waiver) -> None:
-        Waivers(waivers=(*self.waivers(crawl), waiver)).write(crawl.folder / "accepted.json")
+        path = crawl.folder / _WAIVERS
+        if not (earlier := self.waivers(crawl)):
+            set_aside(self.source.project, path)
+        Waivers(waivers=(*earlier, waiver)).write(path)
 
     def receipt(self, day: date) -> Receipt | None:
-        return Receipt.read(self.receipt_path(day))
+        return _read(Receipt, self.receipt_path(day))
 
     def receipt_path(self, day: date) -> Path:
         return self.folder / day.isoformat() / "loaded.json"
@@ -108,7 +134,7 @@ class Ledger:
         is_number = self.source.spec.all_fields[incremental.field].type in NUMERIC_TYPES
         return max(values, key=Decimal if is_number else str, default=None)
 
-    def _verdict_path(self, crawl: Crawl) -> Path:
+    def verdict_path(self, crawl: Crawl) -> Path:
         return self.parsed(crawl).folder / _VERDICT
 
 
@@ -119,7 +145,14 @@ def parsed_files(folder: Path, crawl: Crawl) -> ParsedFiles:
 def last_verdict(project: Project, source: str, day: date) -> Verdict | None:
     """As stored and unverified, for showing only. It needs no valid source file."""
     paths = sorted((project.parsed(source) / day.isoformat()).glob(f"*/{_VERDICT}"))
-    return Verdict.read(paths[-1]) if paths else None
+    return _read(Verdict, paths[-1]) if paths else None
+
+
+def _read(kind: type[_Document], path: Path) -> _Document | None:
+    """A damaged one counts as none, which lets no day through the gate."""
+    with tolerating_damage():
+        return kind.read(path)
+    return None
 
 
 def _terms(waiver: Waiver | None) -> object:

@@ -1,7 +1,7 @@
 """What the checks decided about a crawl, bound to its rows and to the rules."""
 
 from datetime import datetime
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pipeline_assets.parse.parsed_files import Summary
 from pipeline_assets.storage.json_document import JsonDocument
@@ -65,10 +65,14 @@ class Waiver(Fingerprint):
 
 
 class Waivers(JsonDocument):
+    FIX: ClassVar[str] = "Restore it from a backup, or run that day and accept it again."
+
     waivers: tuple[Waiver, ...] = ()
 
 
 class Verdict(JsonDocument):
+    FIX: ClassVar[str] = "`pipeline verify` makes it again, unless its day's pages are gone."
+
     archive_fingerprint: str
     rules: str
     files_digest: str
@@ -128,6 +132,8 @@ class Verdict(JsonDocument):
 
 class Receipt(JsonDocument):
     """Says which crawl of a day the warehouse shows. Written after the load commits."""
+
+    FIX: ClassVar[str] = "The next load or `pipeline verify` writes it again."
 
     crawl: str
     rows: int

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 
 from pipeline_assets.archive.crawls import day_folders
-from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.quality.ledger import Ledger, last_verdict
 from pipeline_assets.quality.verdicts import Verdict
 from pipeline_assets.sources.source import Source
 
@@ -34,5 +34,4 @@ def days_of(source: Source, count: int) -> list[Day]:
 def _day(ledger: Ledger, day: date) -> Day:
     if crawls := ledger.crawls(day):
         return Day(day, ledger.verdict(crawls[-1]), is_archived=True)
-    last = max((ledger.folder / str(day)).glob("*/verdict.json"), default=None)
-    return Day(day, Verdict.read(last) if last else None)
+    return Day(day, last_verdict(ledger.source.project, ledger.source.name, day))

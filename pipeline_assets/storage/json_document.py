@@ -1,16 +1,18 @@
 """Small JSON documents kept under `data/`."""
 
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.project.errors import Damaged
 from pipeline_assets.storage.store import keep
 
 
 class JsonDocument(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
+    # What to do about a damaged one.
+    FIX: ClassVar[str] = "Restore it from a backup."
 
     @classmethod
     def read(cls, path: Path) -> Self | None:
@@ -19,10 +21,7 @@ class JsonDocument(BaseModel):
         except FileNotFoundError:
             return None
         except ValidationError:
-            raise PipelineError(
-                f"{path} is damaged. Restore it from a backup, or delete it if it is under "
-                "data/parsed, where everything can be made again."
-            ) from None
+            raise Damaged(path, cls.FIX) from None
 
     def write(self, path: Path) -> None:
         keep(path, self.model_dump_json(indent=2).encode())

@@ -56,6 +56,11 @@ def read_part(path: str, offset: int, length: int) -> bytes:
         os.close(descriptor)
 
 
+def forget_downloads() -> None:
+    """For a reader that must see what the bucket holds now."""
+    _from_bucket.cache_clear()
+
+
 def file_sizes(folder: Path) -> dict[Path, int]:
     sizes = {path: path.stat().st_size for path in folder.glob("*")}
     if place := place_of(folder):

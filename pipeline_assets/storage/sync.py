@@ -6,10 +6,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pipeline_assets.project.errors import UsageError
+from pipeline_assets.project.errors import Damaged, UsageError
 from pipeline_assets.project.folder import Project
+from pipeline_assets.storage.damage import report
 from pipeline_assets.storage.files import write_atomically
 from pipeline_assets.storage.format import FORMAT_VERSION, check_stamp, prepare_data
+from pipeline_assets.storage.integrity import is_whole
 from pipeline_assets.storage.locks import source_lock
 from pipeline_assets.storage.store import KINDS, MARKER, bucket_at, is_bulk, share, stored_place
 
@@ -31,7 +33,12 @@ def open_source(
 def attach(project: Project) -> bool:
     """Whether the project has a store. The first time, `data/` is tied to it."""
     marker, wanted = project.data / MARKER, project.servers.store
-    if marker.is_file():
+    if marker.is_file() and not marker.read_bytes().strip():
+        damage = Damaged(marker, "With PIPELINE_STORE set, it is written again.")
+        if not wanted:
+            raise damage
+        report(damage)
+    elif marker.is_file():
         if wanted and wanted != (tied := marker.read_text().strip()):
             raise UsageError(
                 f"PIPELINE_STORE is {wanted}, but {project.data} has its pages in {tied}. Set it "
@@ -48,7 +55,7 @@ def attach(project: Project) -> bool:
 def _stamp(project: Project, url: str) -> None:
     bucket = bucket_at(url, project.root)
     with suppress(FileNotFoundError):
-        if check_stamp(bucket.read("FORMAT").decode(), url) == FORMAT_VERSION:
+        if check_stamp(bucket.read("FORMAT"), url) == FORMAT_VERSION:
             return
     bucket.write("FORMAT", b"%d\n" % FORMAT_VERSION)
 
@@ -79,7 +86,17 @@ def pull(folder: Path) -> None:
         if ".." not in name.split("/") and "//" not in name
     }
     stale = (p for p, (_, etag) in listed.items() if not is_bulk(p) and not _is_current(p, etag))
-    _in_safe_order(stale, lambda path: write_atomically(path, bucket.read(listed[path][0])))
+
+    def download(path: Path) -> None:
+        content = bucket.read(listed[path][0])
+        # The copy here may be the last whole one.
+        if path.exists() and not is_whole(path.name, content):
+            fix = "`pipeline verify` restores it from the copy here."
+            report(Damaged(path, fix, "is the bucket's copy"))
+        else:
+            write_atomically(path, content)
+
+    _in_safe_order(stale, download)
 
 
 def _upload_missing(folder: Path) -> None:

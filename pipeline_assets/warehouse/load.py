@@ -1,13 +1,15 @@
 """The gate: loading days, each only from a crawl whose verdict is verified here."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 
 from pipeline_assets.archive.crawls import Crawl, day_folders
+from pipeline_assets.project.errors import Damaged
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Receipt, Verdict
 from pipeline_assets.sources.source import digest_of
+from pipeline_assets.storage.damage import report
 from pipeline_assets.storage.store import discard
 from pipeline_assets.warehouse import tables
 from pipeline_assets.warehouse.compression import high_cardinality_columns
@@ -70,16 +72,33 @@ def write_days(
         tables.derive(schema, layout, since)
 
 
-def write_receipts(ledger: Ledger, statuses: list[DayStatus], loaded: Iterable[date]) -> None:
+def write_receipts(
+    ledger: Ledger, statuses: list[DayStatus], loaded: Mapping[date, tuple[str, str]]
+) -> None:
     discard(*map(ledger.receipt_path, set(day_folders(ledger.folder)).difference(loaded)))
     for crawl, verdict in (status.loadable for status in statuses if status.loadable):
-        Receipt(
-            crawl=crawl.id,
-            rows=verdict.summary.rows + verdict.summary.kept,
-            rows_digest=verdict.summary.rows_digest,
-            fetched_at=crawl.manifest().started_at,
-            highest=verdict.summary.highest,
-        ).write(ledger.receipt_path(crawl.day))
+        _write_receipt(ledger, crawl, verdict)
+    restore_receipts(ledger, loaded)
+
+
+def restore_receipts(ledger: Ledger, loaded: Mapping[date, tuple[str, str]]) -> None:
+    """Writes the lost ones again, given the crawl and the digest of each loaded day."""
+    for day in (day for day in loaded if not ledger.receipt(day)):
+        for crawl in ledger.remembered_crawls(day):
+            verdict = ledger.verdict(crawl)
+            if verdict and loaded[day] == (crawl.id, verdict.summary.rows_digest):
+                report(Damaged(ledger.receipt_path(day), "It was written again."))
+                _write_receipt(ledger, crawl, verdict)
+
+
+def _write_receipt(ledger: Ledger, crawl: Crawl, verdict: Verdict) -> None:
+    Receipt(
+        crawl=crawl.id,
+        rows=verdict.summary.rows + verdict.summary.kept,
+        rows_digest=verdict.summary.rows_digest,
+        fetched_at=crawl.manifest().started_at,
+        highest=verdict.summary.highest,
+    ).write(ledger.receipt_path(crawl.day))
 
 
 def _is_shown(

@@ -6,7 +6,8 @@ from datetime import date
 from textwrap import indent
 
 from pipeline_assets.archive.crawls import Crawl
-from pipeline_assets.project.errors import Blocked
+from pipeline_assets.archive.records import check_sizes
+from pipeline_assets.project.errors import Blocked, Damaged, PipelineError
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Verdict
 from pipeline_assets.sources.source import Source
@@ -22,6 +23,13 @@ class DayStatus:
     latest: CheckedCrawl | None = None
     loadable: CheckedCrawl | None = None
     stale_reason: str = ""
+    # The day cannot be checked again until the file that `stale_reason` names is restored.
+    is_damaged: bool = False
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether checking it again would help."""
+        return bool(self.stale_reason) and not self.is_damaged
 
     @property
     def is_refused(self) -> bool:
@@ -30,9 +38,17 @@ class DayStatus:
 
 def day_status(ledger: Ledger, day: date, *, include_pruned: bool = False) -> DayStatus:
     latest = passed = None
-    for crawl in reversed(ledger.remembered_crawls(day) if include_pruned else ledger.crawls(day)):
+    crawls = ledger.unpruned_crawls(day)
+    for crawl in reversed(crawls or (ledger.remembered_crawls(day) if include_pruned else [])):
         verdict = ledger.verdict(crawl)
-        if (reason := ledger.stale_reason(crawl, verdict)) or verdict is None:
+        try:
+            crawl.manifest()
+            if (reason := ledger.stale_reason(crawl, verdict)) and crawls and not latest:
+                crawl.check()
+                check_sizes(crawl.archive, crawl.entries())
+        except Damaged as damage:
+            return DayStatus(day, latest, passed, "" if latest else str(damage), not latest)
+        if reason or verdict is None:
             return DayStatus(day, latest, passed, stale_reason="" if latest else reason)
         latest = latest or (crawl, verdict)
         if verdict.passed and (not passed or verdict.summary.rows > passed[1].summary.rows):
@@ -54,10 +70,13 @@ def raise_if_blocked(source: Source, statuses: Sequence[DayStatus]) -> None:
     if others := refused[_DAYS_EXPLAINED:]:
         lines.append(f"Also blocked: {', '.join(str(status.day) for status in others)}")
     if lines:
-        raise Blocked("\n".join(lines))
+        kind = PipelineError if all(status.is_damaged for status in refused) else Blocked
+        raise kind("\n".join(lines))
 
 
 def _explanation(source: Source, status: DayStatus) -> str:
+    if status.is_damaged:
+        return f"{source.name} {status.day} was not loaded: {status.stale_reason}"
     if status.latest is None or status.latest[1].passed:
         return (
             f"{source.name} {status.day} was not loaded: {status.stale_reason}. "

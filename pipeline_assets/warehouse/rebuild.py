@@ -1,7 +1,7 @@
 """Making a source's tables again from its archive, aside, and swapping them in at once."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import date
 
@@ -31,6 +31,8 @@ class Rebuilt:
     dropped: list[date]
     # Those among them that the warehouse had lost, and that came back from their parsed rows.
     restored: list[DayStatus]
+    # Days that are neither loaded nor can be, until a damaged file is restored.
+    left_out: list[date]
 
     def summary(self, source: str) -> str:
         lines = []
@@ -39,6 +41,8 @@ class Rebuilt:
                 "Kept as they were, since they need pages that the archive lacks: "
                 f"{counted(len(kept), 'day')}, from {kept[0]} to {kept[-1]}."
             )
+        if self.left_out:
+            lines.append(f"Left out as damaged: {', '.join(map(str, self.left_out))}")
         if self.dropped:
             lines.append(f"Dropped from the table: {', '.join(map(str, self.dropped))}")
         loaded = sum(status.loadable is not None for status in self.statuses) + len(kept)
@@ -54,7 +58,7 @@ def rebuild(
 ) -> Rebuilt:
     current = Ledger.of(source)
     aside = Ledger(source, source.project.cache(source.name) / "rebuild")
-    if not (days := [day for day in aside.archived_days() if aside.crawls(day)]):
+    if not (days := [day for day in aside.archived_days() if aside.unpruned_crawls(day)]):
         raise PipelineError(
             f"{source.name} has no archive yet. Begin one: pipeline run {source.name}"
         )
@@ -64,16 +68,21 @@ def rebuild(
             validator = DayValidator(aside, parse_pool)
             for done, day in enumerate(days):
                 progress("rebuilding", done, len(days))
-                validator.validate_day(day)
-        statuses = [day_status(aside, day) for day in days]
+                validator.validate_if_whole(day, needs_waivers=not drop_blocked)
+        if len(damaged := validator.damaged) == len(days):
+            raise damaged[days[-1]]
+        statuses = [day_status(aside, day) for day in days if day not in damaged]
         with transaction(source.project, connect, on_wait) as connection:
             schema = tables.open_schema(connection, source.name)
-            rebuilt = _swap_tables(schema, aside, statuses, drop_blocked)
+            rebuilt = _swap_tables(schema, aside, statuses, damaged, drop_blocked)
             loaded = tables.loaded_days(schema)
         for status in rebuilt.statuses:
-            shutil.rmtree(folder := current.folder / str(status.day), ignore_errors=True)
-            current.folder.mkdir(parents=True, exist_ok=True)
-            shutil.move(aside.folder / str(status.day), folder)
+            (folder := current.folder / str(status.day)).mkdir(parents=True, exist_ok=True)
+            current.receipt_path(status.day).unlink(missing_ok=True)
+            # Crawl by crawl: the files of an earlier one that is damaged cannot be made again.
+            for verdict in (aside.folder / str(status.day)).glob("*/verdict.json"):
+                shutil.rmtree(folder / verdict.parent.name, ignore_errors=True)
+                shutil.move(verdict.parent, folder)
             share([*folder.glob("*/*.parquet"), *folder.glob("*/*.json")])
         write_receipts(current, rebuilt.statuses + rebuilt.restored, loaded)
     finally:
@@ -82,13 +91,17 @@ def rebuild(
 
 
 def _swap_tables(
-    schema: Schema, aside: Ledger, statuses: list[DayStatus], drop_blocked: bool
+    schema: Schema,
+    aside: Ledger,
+    statuses: list[DayStatus],
+    damaged: Collection[date],
+    drop_blocked: bool,
 ) -> Rebuilt:
     source = aside.source
     by_day = {status.day: status for status in statuses}
     lost = [d for d in tables.loaded_days(schema) if d not in by_day or not by_day[d].loadable]
     kept = [day for day in lost if day not in by_day or _cannot_be_replayed(by_day[day])]
-    missing = set(aside.archived_days()).difference(by_day, lost)
+    missing = set(aside.archived_days()).difference(by_day, lost, damaged)
     remembered = (day_status(aside, day, include_pruned=True) for day in sorted(missing))
     pruned = [entry for entry in remembered if entry.loadable]
     restored = [entry for entry in pruned if _fits(entry, wanted_layout(aside, statuses))]
@@ -110,7 +123,8 @@ def _swap_tables(
         schema, wanted, high_cardinality_columns(aside, statuses)
     )
     write_days(schema, layout, aside, statuses + restored, since=date.min)
-    return Rebuilt(statuses, sorted([*kept, *(entry.day for entry in restored)]), dropped, restored)
+    kept = sorted([*kept, *(entry.day for entry in restored)])
+    return Rebuilt(statuses, kept, dropped, restored, sorted(set(damaged).difference(lost)))
 
 
 def _fits(pruned: DayStatus, wanted: Layout) -> bool:

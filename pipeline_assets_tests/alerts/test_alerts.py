@@ -115,7 +115,7 @@ def test_a_ping_that_did_not_count_is_a_warning(folder, receiver, reply):
 
 def test_damaged_state_does_not_fail_a_run(folder, receiver):
     folder.write("data/notify/shop.json", "{")
-    assert "shop.json is damaged. Delete it" in folder.cli("run").err
+    assert "shop.json is missing or damaged. It was moved" in folder.cli("run").err
 
 
 def test_test_alerts_tries_each_channel(folder, receiver):

@@ -76,7 +76,7 @@ def _highest_before(context: CheckContext, jumps: pl.DataFrame, name: str) -> pl
     now, was = _amounts(name)
     risen = jumps.filter(now > was).select(*key, name)
     days = [risen.clear().lazy()]
-    for earlier in context.baseline.history if len(risen) else ():
+    for earlier in context.baseline.with_rows if len(risen) else ():
         if earlier.parsed.rows.exists():
             rows = scan(earlier.parsed.rows)
             if risen.schema.items() <= rows.collect_schema().items():

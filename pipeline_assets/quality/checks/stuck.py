@@ -23,7 +23,7 @@ def stuck(
     fix: str,
 ) -> Iterator[Measure]:
     """`offenders_of` gives a day's offenders, including those that have never loaded."""
-    history = context.baseline.history[: _STUCK_DAYS - 1]
+    history = context.baseline.with_rows[: _STUCK_DAYS - 1]
     if context.by_group or len(history) < _STUCK_DAYS - 1:
         return
     frames = [absences.keys.filter(pl.col(STATUS) == status, pl.col(DAYS) >= _STUCK_DAYS).lazy()]
