@@ -73,7 +73,8 @@ def _last_complete(source: Source, day: date, excluded: Crawl | None = None) -> 
 
 def _can_be_resumed(crawl: Crawl) -> bool:
     with tolerating_damage():
-        crawl.check()
+        # The pages of an index that is missing are simply fetched again.
+        crawl.check_starts()
         check_sizes(crawl.archive, crawl.entries())
         return True
     return False

@@ -148,7 +148,8 @@ class DayValidator:
                 if crawls:
                     yield past
                 elif self._is_loaded(past.crawl):
-                    report(Damaged(past.crawl.folder / STUB))
+                    if not (stub := past.crawl.folder / STUB).exists():
+                        report(Damaged(stub))
                     yield past
         else:
             for crawl in reversed(crawls):
