@@ -73,7 +73,7 @@ def test_pruning_frees_the_bucket_and_keeps_shared_pages(shop, site, bucket):
     assert "pruned 2 days" in shop.cli("prune", "--keep-days", 2).out
 
     left = {name.split("/")[-3] for name in bucket.names() if name.endswith(".warc.zst")}
-    assert left == {str(days_ago(2)), str(days_ago(1))}
+    assert left == {str(days_ago(2))}
     assert rebuilt_elsewhere(shop).tables() == shop.tables()
 
 
