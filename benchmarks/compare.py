@@ -6,6 +6,7 @@ import platform
 import shutil
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import archive_size
@@ -20,6 +21,7 @@ from harness import Bench
 ROWS = {
     "books": crawls.books,
     "catalogue": crawls.catalogue,
+    "scrapy_caches": partial(crawls.catalogue, with_scrapy=True),
     "real_pages": crawls.real_pages,
     "many_hosts": crawls.many_hosts,
     "million_rows": loads.million_rows,

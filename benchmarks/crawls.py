@@ -64,35 +64,33 @@ def books(bench: Bench) -> None:
             report("The same, Dagster set up", project.pipeline("run"), **peers)
 
 
-def catalogue(bench: Bench) -> None:
+def catalogue(bench: Bench, with_scrapy: bool = False) -> None:
+    """Scrapy, plain and with its cache, takes twelve minutes more."""
     pages, root, output = bench.scaled(50_000), bench.folder / "site", bench.folder / "rows.jsonl"
     write_shop(root, pages)
     with nginx(root) as url:
         start = f"{url}/list/0"
         project = bench.project(source := source_for("generated", [start]))
 
-        def scrapy(cache: str) -> float:
-            timing = bench.peer("scrapy", "generated", output, cache, bench.folder / "cache", start)
-            return timing.seconds
-
-        def compared(seconds: float) -> float:
+        def peer(name: str, *arguments: object) -> float:
+            seconds = bench.peer(name, "generated", output, *arguments, start).seconds
             agree("catalogue", our_rows(project, "generated"), peer_rows(output, "generated"))
             return seconds
 
+        def scrapy(cache: str) -> dict[str, float]:
+            return {"Scrapy": peer("scrapy", cache, bench.folder / "cache")} if with_scrapy else {}
+
         first = project.pipeline("run")
-        plain = compared(scrapy("none"))
-        crawlee = compared(bench.peer("crawlee", "generated", output, start).seconds)
-        report(f"First crawl, {pages:,} pages", first, Scrapy=plain, Crawlee=crawlee)
+        report(f"First crawl, {pages:,} pages", first, Crawlee=peer("crawlee"), **scrapy("none"))
 
         scrapy("rfc2616")
         raise_prices(root, pages, every=50)
         second = project.pipeline("run", days_ahead=1)
-        cached = compared(scrapy("rfc2616"))
-        report("Next day, 2% changed", second, first_day=first.seconds, Scrapy_with_cache=cached)
+        report("Next day, 2% changed", second, first_day=first.seconds, **scrapy("rfc2616"))
 
     project.write(source.replace("span.sku", "main span.sku"))
     again = project.pipeline("run", "--day", "yesterday", days_ahead=2)
-    report("Re-parse after an edit", again, Scrapy_replaying=compared(scrapy("replay")))
+    report("Re-parse after an edit", again, **scrapy("replay"))
 
 
 def write_real_pages(bench: Bench, root: Path, pages: int) -> bool:

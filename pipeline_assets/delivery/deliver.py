@@ -10,9 +10,7 @@ from importlib.util import find_spec
 
 from pipeline_assets.archive.crawls import day_folders
 from pipeline_assets.delivery.credential_filter import redact
-from pipeline_assets.delivery.parquet_files import sync_files
 from pipeline_assets.delivery.results import Delivered, Refusal
-from pipeline_assets.delivery.table_sync import sync_table
 from pipeline_assets.delivery.targets import Target
 from pipeline_assets.project.errors import PipelineError, TransientError, UsageError
 from pipeline_assets.quality.ledger import Ledger
@@ -69,6 +67,10 @@ def deliver(target: Target, on_wait: Callable[[str], None]) -> Delivered:
 
 
 def _send(target: Target, on_wait: Callable[[str], None]) -> Delivered:
+    # Imported late: the UI's code server needs no Polars.
+    from pipeline_assets.delivery.parquet_files import sync_files
+    from pipeline_assets.delivery.table_sync import sync_table
+
     kind, url = target.address()
     if kind in _DRIVERS:
         _require_driver(*_DRIVERS[kind])
