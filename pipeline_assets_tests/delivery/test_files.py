@@ -58,9 +58,11 @@ def test_an_outage_between_two_files_is_made_good_even_if_the_day_changes_back(s
     shop.describe(TEXT.replace("title: .title", "title: .sku"))
     rebuild(shop.folder.source(), plain_connect, print, no_progress)
     with monkeypatch.context() as patch, pytest.raises(TransientError):
+        sync_files = parquet_files.sync_files
         patch.setattr(
-            "pipeline_assets.delivery.deliver.sync_files",
-            lambda target, store, say: parquet_files.sync_files(target, Failing(store), say),
+            parquet_files,
+            "sync_files",
+            lambda target, store, say: sync_files(target, Failing(store), say),
         )
         shop.deliver()
     shop.describe(TEXT)
