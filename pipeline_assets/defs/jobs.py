@@ -1,7 +1,6 @@
 """A source's jobs: its daily run, accepting a blocked day, and rebuilding its tables."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
 from dataclasses import replace
 
 import dagster as dg
@@ -14,9 +13,7 @@ from pipeline_assets.defs.outline import Outline
 from pipeline_assets.defs.scope import ASSETS, PARSED_RECORDS, RECORDS, Scope
 from pipeline_assets.defs.warehouse import claim_schema, connector
 from pipeline_assets.project.errors import PipelineError, SourceError, explained_os_errors
-from pipeline_assets.project.progress import logged_progress
 from pipeline_assets.sources.source import Source
-from pipeline_assets.storage.sync import open_source
 
 
 def daily_job(scope: Scope, name: str) -> compat.AssetJob:
@@ -78,11 +75,8 @@ def _rebuild(
     # Imported late: the UI's code server needs neither Polars nor Pandera.
     from pipeline_assets.warehouse.rebuild import rebuild
 
-    terminal = scope.terminal
-    say = terminal.say if terminal else context.log.warning
-    progress = terminal.progress if terminal else logged_progress(context.log.info)
-    lock = nullcontext() if terminal else open_source(source.project, source.name, say)
-    with explained_os_errors(source.project.data), lock:
+    say, progress = scope.reporters(context)
+    with explained_os_errors(source.project.data), scope.lock(source, say):
         claim_schema(source)
         rebuilt = rebuild(source, connector(scope.duckdb(context)), say, progress, drop_blocked)
         events = Events(context.instance, scope, Outline.of(source))
@@ -93,5 +87,5 @@ def _rebuild(
             if status.loadable:
                 yield events.materialized(RECORDS, *status.loadable)
     context.log.info(summary := rebuilt.summary(source.name))
-    if terminal:
+    if terminal := scope.terminal:
         terminal.statuses, terminal.summary = rebuilt.statuses, summary

@@ -1,6 +1,7 @@
 """What one project's definitions share: their names, their resources, and who runs them."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,8 +11,10 @@ from dagster_duckdb import DuckDBResource
 
 from pipeline_assets.project.errors import PipelineError, UsageError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.progress import Progress
+from pipeline_assets.project.progress import Progress, logged_progress
 from pipeline_assets.sources.loader import identifier
+from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.sync import open_source
 from pipeline_assets.warehouse.load_gate import DayStatus
 
 RAW_PAGES, PARSED_RECORDS, RECORDS = ASSETS = "raw_pages", "parsed_records", "records"
@@ -69,6 +72,16 @@ class Scope:
         """From the context of a step or a sensor."""
         resource: DuckDBResource = getattr(context.resources, self.duckdb_key)
         return resource
+
+    def reporters(self, context: Any) -> tuple[Callable[[str], None], Progress]:
+        """Where a step's notices and its progress go: to the terminal, or to the run's log."""
+        if self.terminal:
+            return self.terminal.say, self.terminal.progress
+        return context.log.warning, logged_progress(context.log.info)
+
+    def lock(self, source: Source, say: Callable[[str], None]) -> AbstractContextManager[None]:
+        """The source's lock, unless the terminal already holds it."""
+        return nullcontext() if self.terminal else open_source(source.project, source.name, say)
 
     def project_in(self, context: Any) -> Project:
         """The project, with the warehouse file that its resource names."""

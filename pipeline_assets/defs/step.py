@@ -23,13 +23,12 @@ from pipeline_assets.project.errors import (
     SourceError,
     explained_os_errors,
 )
-from pipeline_assets.project.progress import Progress, logged_progress
+from pipeline_assets.project.progress import Progress
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Verdict
 from pipeline_assets.sources.source import Source
 from pipeline_assets.stages import no_archive_notice
 from pipeline_assets.storage.damage import reporting_to
-from pipeline_assets.storage.sync import open_source
 from pipeline_assets.warehouse.load_gate import DayStatus, day_status, raise_if_blocked
 
 
@@ -93,8 +92,7 @@ def run_step(
             yield from events.unchanged_checks(date.fromisoformat(key))
         raise broken_file(context, source)
     terminal = scope.terminal
-    say = terminal.say if terminal else context.log.warning
-    progress = terminal.progress if terminal else logged_progress(context.log.info)
+    say, progress = scope.reporters(context)
     step = Step(context, scope, source, events, asset, say, progress)
 
     def alerts() -> RunAlerts:
@@ -104,9 +102,8 @@ def run_step(
         if asset == step.assets[0] and not context.retry_number:
             alerts().started()
         step.source = replace(source, project=scope.project_in(context))
-        lock = nullcontext() if terminal else open_source(source.project, source.name, say)
         warnings = nullcontext() if terminal else reporting_to(lambda damage: say(str(damage)))
-        with explained_os_errors(source.project.data), warnings, lock:
+        with explained_os_errors(source.project.data), warnings, scope.lock(source, say):
             yield from work(step)
             yield from _pruned_days(step)
             if is_last := _is_last(step):
