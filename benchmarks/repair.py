@@ -30,7 +30,7 @@ from benchmarks.repair_sites import (
     page_scope,
     saved_pages,
     scenes,
-    slot_in,
+    ref_in,
 )
 from pipeline_assets.authoring.repair.archived_pages import sample_evenly
 from pipeline_assets.authoring.repair.row_alignment import root_of
@@ -63,7 +63,7 @@ def score_site(name: str, options: argparse.Namespace, scratch: Path, tally: Tal
         fixed = load_source(project, "site").spec
         notes = []
         for scene in scenes(source.spec, pages, redesign, redesigned).values():
-            ref = slot_in(fixed, scene.ref)
+            ref = ref_in(fixed, scene.ref)
             is_removed = scene.ref.at[-1] in redesign.removed
             is_broken = scene.right_share(scene.ref) < 0.95
             written = ref.selectors != scene.ref.selectors

@@ -83,15 +83,15 @@ def crawl_and_judge(source: Source) -> bool:
 class Scene:
     """The rows that one selector reads, with today's prices, in the old design and the new."""
 
-    slot: SelectorRef
+    ref: SelectorRef
     old: list[Scope]
     new: list[Scope]
 
-    def right_share(self, slot: SelectorRef) -> float:
-        if slot.kind == "each":
-            before, now = _count_reader(self.slot), _count_reader(slot)
+    def right_share(self, ref: SelectorRef) -> float:
+        if ref.kind == "each":
+            before, now = _count_reader(self.ref), _count_reader(ref)
         else:
-            before, now = self.slot.reader(self.slot.selectors), slot.reader(slot.selectors)
+            before, now = self.ref.reader(self.ref.selectors), ref.reader(ref.selectors)
         pairs = zip(self.old, self.new, strict=True)
         return sum(before(old) == now(new) for old, new in pairs) / len(self.old)
 
@@ -118,14 +118,14 @@ def scenes(
         found += [
             Scene(field_ref(spec, level, n, None), old, new) for n in spec.levels[level].fields
         ]
-    return {scene.slot.name: scene for scene in found}
+    return {scene.ref.name: scene for scene in found}
 
 
-def slot_in(spec: Spec, slot: SelectorRef) -> SelectorRef:
-    level = slot.at.count("follow")
-    if slot.kind == "field":
-        return field_ref(spec, level, slot.at[-1], None)
-    return level_ref(spec, level, slot.kind)
+def ref_in(spec: Spec, ref: SelectorRef) -> SelectorRef:
+    level = ref.at.count("follow")
+    if ref.kind == "field":
+        return field_ref(spec, level, ref.at[-1], None)
+    return level_ref(spec, level, ref.kind)
 
 
 def page_scope(path: str, page: str) -> Scope:
@@ -137,6 +137,6 @@ def _detached(element: etree._Element) -> etree._Element:
     return etree.fromstring(etree.tostring(element, with_tail=False))
 
 
-def _count_reader(slot: SelectorRef):
-    rows = compile_each(slot.selectors, ())
+def _count_reader(ref: SelectorRef):
+    rows = compile_each(ref.selectors, ())
     return lambda scope: len(rows(scope) or ())

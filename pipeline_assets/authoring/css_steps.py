@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pipeline_assets.extract.html.tree import Element
 
-_IDENTIFIER = re.compile(r"-?[A-Za-z_][\w-]*")
+_IDENTIFIER = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 _PLAIN_VALUE = re.compile(r"[\w:/. -]{1,60}")
 _WORD = re.compile(r"[A-Z]?[a-z]{2,}|[A-Z]{3,}")
 _LAYOUT = re.compile(
@@ -20,7 +20,9 @@ _HASH = re.compile(
 # CSS modules keep the author's name ahead of a hash that each build changes.
 _MODULE = re.compile(r"([A-Za-z][A-Za-z_-]{3,}?(?:__|--|_|-))(?=[A-Za-z_-]*\d)[\w-]{5,8}")
 _SEMANTIC = ("itemprop", "rel", "property", "name", "itemtype", "aria-label", "role")
-_TEST_ID = re.compile(r"data-(?:test\w*(?:-id)?|qa|cy|field|role|hook|component|label|name|type)")
+_TEST_ID = re.compile(
+    r"data-(?:test\w*(?:-id)?|qa|cy|field|role|hook|component|label|name|type)", re.ASCII
+)
 _TAG_COSTS = {"h1": 1.0, "div": 4.0, "span": 4.0, "p": 3.5, "li": 3.0, "a": 3.0, "td": 4.0}
 _TAG_COSTS |= dict.fromkeys(("h2", "h3", "h4", "h5"), 1.5)
 
@@ -28,6 +30,11 @@ _TAG_COSTS |= dict.fromkeys(("h2", "h3", "h4", "h5"), 1.5)
 class Step(NamedTuple):
     cost: float
     css: str
+
+
+def is_identifier(name: str) -> bool:
+    """Whether CSS and XPath both take it as a name. A stray quote makes attributes such as `-`."""
+    return _IDENTIFIER.fullmatch(name) is not None
 
 
 def words_of(text: str) -> frozenset[str]:
@@ -47,7 +54,7 @@ def is_meaningful(name: str) -> bool:
 
 def tag_of(element: Element) -> str:
     tag = str(element.tag)
-    return tag if _IDENTIFIER.fullmatch(tag) else "*"
+    return tag if is_identifier(tag) else "*"
 
 
 def steps_to(element: Element, hints: Set[str] = frozenset()) -> list[Step]:
@@ -60,12 +67,12 @@ def steps_to(element: Element, hints: Set[str] = frozenset()) -> list[Step]:
 
     for name, value in element.items():
         if (name in _SEMANTIC or _TEST_ID.fullmatch(name)) and _PLAIN_VALUE.fullmatch(value):
-            written = value if _IDENTIFIER.fullmatch(value) else f'"{value}"'
+            written = value if is_identifier(value) else f'"{value}"'
             cost = 2.0 if name in ("itemtype", "aria-label", "role") else 0.9
             add(cost, value, f"{tag}[{name}={written}]")
-    if _IDENTIFIER.fullmatch(element_id := element.get("id", "")):
+    if is_identifier(element_id := element.get("id", "")):
         add(1.1 if is_meaningful(element_id) else 7, element_id, f"#{element_id}")
-    classes = [name for name in element.get("class", "").split() if _IDENTIFIER.fullmatch(name)]
+    classes = [name for name in element.get("class", "").split() if is_identifier(name)]
     for name in classes[:8]:
         if (module := _MODULE.fullmatch(name)) and not re.match("css-|jsx-", name):
             add(2.0, module[1], f'{tag}[class*="{module[1]}"]')

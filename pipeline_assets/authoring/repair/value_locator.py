@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import Any
 
-from pipeline_assets.authoring.css_steps import words_of
+from pipeline_assets.authoring.css_steps import is_identifier, words_of
 from pipeline_assets.authoring.repair.row_alignment import root_of
 from pipeline_assets.authoring.repair.selector_refs import Read, SelectorRef, Value
 from pipeline_assets.authoring.selector_candidates import (
@@ -43,7 +43,7 @@ class ValueLocator:
     ) -> None:
         """`also` accepts values that are not equal to the one sought."""
         self._also = also
-        self._slot = ref
+        self._ref = ref
         self._reader = cache(self._self_reader)
         known = list(dict.fromkeys(s.regex for s in ref.selectors if s.regex and not s.jmespath))
         # The keys of the field's `map` are recognisable whatever text surrounds them.
@@ -61,12 +61,12 @@ class ValueLocator:
             extra = 0.3 * bool(hit.attribute) + (hit.regex != self._regexes[0])
             # A wrapper may come to hold more than the value.
             extra += 0.2 * (len(hit.element) > 0)
-            by_text = paths_by_text(hit.element) if self._slot.gives_links else []
-            for path in paths_to(hit.element, self._slot.hints) + by_text:
+            by_text = paths_by_text(hit.element) if self._ref.gives_links else []
+            for path in paths_to(hit.element, self._ref.hints) + by_text:
                 path = replace(path, cost=path.cost + extra, regex=hit.regex)
                 yield path.of_attribute(hit.attribute)
         for script in root.iter("script"):
-            if "json" in script.get("type", "") and not self._slot.gives_links:
+            if "json" in script.get("type", "") and not self._ref.gives_links:
                 yield from self._in_script(scope, script, value)
 
     def occurrences(self, scope: Scope, value: Value, text: str) -> list[Occurrence]:
@@ -74,7 +74,7 @@ class ValueLocator:
         if not isinstance(root, Element):
             return []
         longest = 2 * len(text) + _LABEL_ALLOWANCE
-        needs_digit = re.search(r"\d", text) and not self._slot.spec.map
+        needs_digit = re.search(r"\d", text) and not self._ref.spec.map
         found: list[Occurrence] = []
         for element in root.iter("*"):
             for attribute, shown in self._texts(element, longest):
@@ -92,25 +92,25 @@ class ValueLocator:
     def _texts(self, element: Element, longest: int) -> Iterator[tuple[str, str]]:
         if element.tag in _INVISIBLE_TAGS:
             return
-        if self._slot.gives_links:
+        if self._ref.gives_links:
             if (href := element.get("href")) is not None or element.tag in ("link", "loc"):
                 yield "", href or match_text(element)
             return
-        if self._slot.spec.type in ("url", "domain") and element.tag in ("a", "img"):
+        if self._ref.spec.type in ("url", "domain") and element.tag in ("a", "img"):
             yield "", element.get("href") or element.get("src", "")
         elif len(element) < 20 and 0 < len(shown := match_text(element)) <= longest:
             yield "", shown
         for name, shown in element.items():
-            if name not in _NO_VALUES and len(shown) <= longest and re.fullmatch(r"[\w-]+", name):
+            if name not in _NO_VALUES and len(shown) <= longest and is_identifier(name):
                 yield name, shown
 
     def _is_wanted(self, read: Value, value: Value, shown: str, text: str) -> bool:
         if read is None:
             return False
-        if self._slot.spec.many or self._slot.gives_links:
+        if self._ref.spec.many or self._ref.gives_links:
             return set(read) <= set(value)
         # Nearly every text lacks what `contains` looks for.
-        is_default = self._slot.spec.contains is not None and not value
+        is_default = self._ref.spec.contains is not None and not value
         return (read == value or self._also(read)) and (not is_default or shown == text)
 
     def _affix_regexes(self, shown: str, value: Value, attribute: str) -> list[str]:
@@ -125,7 +125,7 @@ class ValueLocator:
 
     def _self_reader(self, attribute: str, regex: str) -> Read:
         path = SelectorPath(0, "xpath", f"@{attribute}" if attribute else ".", regex=regex)
-        return self._slot.reader([path.selector])
+        return self._ref.reader([path.selector])
 
     def _in_script(self, scope: Scope, script: Element, value: Value) -> Iterator[SelectorPath]:
         try:
@@ -145,8 +145,8 @@ class ValueLocator:
         for at, item in islice(json_values(data), _MAX_JSON_VALUES):
             if isinstance(item, dict) or "${" in at:
                 continue
-            if self._slot.reader([Selector.model_construct(jmespath=at)])(json_scope) == value:
-                cost = 0.1 * at.count(".") + at.count("[]") - bool(words_of(at) & self._slot.hints)
+            if self._ref.reader([Selector.model_construct(jmespath=at)])(json_scope) == value:
+                cost = 0.1 * at.count(".") + at.count("[]") - bool(words_of(at) & self._ref.hints)
                 if script:
                     yield replace(script, cost=cost + 5, jmespath=at)
                 else:
