@@ -40,11 +40,14 @@ def run(
     last: Annotated[str | None, Option("--to", help="Its last day; today if left out.")] = None,
     full: Annotated[bool, Option("--full", help="Fetch every page anew.")] = False,
     at_once: Annotated[int, Option(min=1, max=64, help="How many sources to run at a time.")] = 6,
+    reread_files: Annotated[
+        bool, Option("--reread-files", help="Give past days the transform's present files.")
+    ] = False,
 ) -> None:
     """Fetch, parse, check and load. Without names, every enabled source."""
     from pipeline_assets.cli.run import run_sources
 
-    raise typer.Exit(run_sources(sources or [], day, first, last, full, at_once))
+    raise typer.Exit(run_sources(sources or [], day, first, last, full, at_once, reread_files))
 
 
 @app.command()

@@ -31,7 +31,13 @@ if TYPE_CHECKING:
 
 
 def run_sources(
-    names: list[str], day: str | None, first: str | None, last: str | None, full: bool, at_once: int
+    names: list[str],
+    day: str | None,
+    first: str | None,
+    last: str | None,
+    full: bool,
+    at_once: int,
+    reread_files: bool,
 ) -> int:
     """One source's trouble does not stop the others. Returns the gravest exit code."""
     catalogue = choose_sources(names)
@@ -59,7 +65,7 @@ def run_sources(
                 explained_os_errors(source.project.data),
                 launching(source) as launcher,
             ):
-                launcher.run(days, full)
+                launcher.run(days, full, reread_files)
         except PipelineError as error:
             warn(str(error))
             return error.exit_code

@@ -10,6 +10,7 @@ from pipeline_assets.cli.output import say, warn
 from pipeline_assets.cli.run import launching
 from pipeline_assets.defs.databases import check_databases
 from pipeline_assets.frontier.parse_pool import ParsePool
+from pipeline_assets.parse.transform_files import verify_transform_files
 from pipeline_assets.project.errors import Damaged, PipelineError
 from pipeline_assets.project.folder import Project
 from pipeline_assets.project.formatting import counted
@@ -89,6 +90,8 @@ def _verify_source(source: Source, findings: _Findings, has_tables: bool) -> Non
     findings.add(verify_copies(project, source.name))
     archive = ArchiveVerifier(project.archive(source.name))
     findings.add(archive.findings())
+    crawls = (crawl for day in ledger.archived_days() for crawl in ledger.crawls(day))
+    findings.add(verify_transform_files(crawls))
     with reporting_to(findings.add_repaired):
         if state_path(project, source.name).exists():
             with editing_state(project, source.name):

@@ -76,7 +76,9 @@ def _parse(config: ParseConfig, step: Step) -> Iterator[Event]:
         from pipeline_assets.quality.acceptance import accept
 
         accept(step.source, step.days[0], **config.accept.model_dump())
-    source = replace(step.source, reread_days=frozenset(() if config.accept else step.days))
+    # Only today's files are known to be the present ones.
+    reread = [day for day in step.days if config.reread_files or day == step.source.today()]
+    source = replace(step.source, reread_days=frozenset(() if config.accept else reread))
     for status in stages.check(source, step.days, step.progress):
         assert status.latest
         step.statuses.append(status)

@@ -25,6 +25,9 @@ class ParseConfig(dg.Config):
     accept: Acceptance | None = Field(
         None, description="Waive the checks that this day failed, for exactly the rows it had then."
     )
+    reread_files: bool = Field(
+        False, description="Give past days the present files of the transform, not their copies."
+    )
 
 
 class RebuildConfig(dg.Config):

@@ -12,7 +12,7 @@ from pipeline_assets.defs.failures import as_failure, broken_file
 from pipeline_assets.defs.outline import Outline
 from pipeline_assets.defs.scope import ASSETS, PARSED_RECORDS, RECORDS, Scope
 from pipeline_assets.defs.warehouse import claim_schema, connector
-from pipeline_assets.project.errors import PipelineError, SourceError, explained_os_errors
+from pipeline_assets.project.errors import PipelineError, SourceError
 from pipeline_assets.sources.source import Source
 
 
@@ -56,7 +56,7 @@ def rebuild_job(scope: Scope, outline: Outline, source: Source | SourceError) ->
             raise broken_file(context, source)
         try:
             located = replace(source, project=scope.project_in(context))
-            yield from _rebuild(context, scope, located, config.drop_blocked)
+            yield from _rebuild(context, scope, outline, located, config.drop_blocked)
         except PipelineError as error:
             raise as_failure(context, scope, error) from None
 
@@ -70,20 +70,24 @@ def rebuild_job(scope: Scope, outline: Outline, source: Source | SourceError) ->
 
 
 def _rebuild(
-    context: dg.OpExecutionContext, scope: Scope, source: Source, drop_blocked: bool
+    context: dg.OpExecutionContext,
+    scope: Scope,
+    outline: Outline,
+    source: Source,
+    drop_blocked: bool,
 ) -> Iterator[Event]:
     # Imported late: the UI's code server needs neither Polars nor Pandera.
     from pipeline_assets.warehouse.rebuild import rebuild
 
     say, progress = scope.reporters(context)
-    with explained_os_errors(source.project.data), scope.lock(source, say):
+    with scope.working_on(source, say):
         claim_schema(source)
         rebuilt = rebuild(source, connector(scope.duckdb(context)), say, progress, drop_blocked)
-        events = Events(context.instance, scope, Outline.of(source))
+        events = Events(context.instance, scope, outline)
         for status in rebuilt.statuses:
             assert status.latest
             yield events.materialized(PARSED_RECORDS, *status.latest)
-            yield from events.checks(status.day, status.latest[1], events.outline.checks, False)
+            yield from events.checks(status.day, status.latest[1], outline.checks, False)
             if status.loadable:
                 yield events.materialized(RECORDS, *status.loadable)
     context.log.info(summary := rebuilt.summary(source.name))

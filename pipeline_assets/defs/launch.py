@@ -34,28 +34,28 @@ class Launcher:
         self._scope = Scope(source.project, terminal=terminal)
         self._outline = Outline.of(source)
 
-    def run(self, days: Sequence[date], full: bool) -> None:
+    def run(self, days: Sequence[date], full: bool, reread_files: bool = False) -> None:
         source, ledger = self._source, Ledger.of(self._source)
         # Days before the first and after the last with any work would only fill the history.
         if useful := [day for day in days if can_fetch(source, day) or ledger.crawls(day)]:
-            self._launch(daily_job(self._scope, source.name), useful, RAW_PAGES, {"full": full})
+            configs = {RAW_PAGES: {"full": full}, PARSED_RECORDS: {"reread_files": reread_files}}
+            self._launch(daily_job(self._scope, source.name), useful, configs)
         if notice := no_archive_notice(source, [d for d in days if not can_fetch(source, d)]):
             self._terminal.say(notice)
 
     def accept(self, day: date, **acceptance: object) -> None:
         job = accept_job(self._scope, self._source.name)
-        self._launch(job, [day], PARSED_RECORDS, {"accept": acceptance})
+        self._launch(job, [day], {PARSED_RECORDS: {"accept": acceptance}})
 
     def rebuild(self, drop_blocked: bool) -> None:
         job = rebuild_job(self._scope, self._outline, self._source)
-        self._launch(job, [], "rebuild", {"drop_blocked": drop_blocked})
+        self._launch(job, [], {"rebuild": {"drop_blocked": drop_blocked}})
 
     def _launch(
         self,
         job: compat.AssetJob | dg.JobDefinition,
         days: Sequence[date],
-        step: str,
-        config: Mapping[str, object],
+        configs: Mapping[str, Mapping[str, object]],
     ) -> None:
         """The job, and then what the delivery sensors would do if there were a daemon."""
         scope, source, project = self._scope, self._source, self._source.project
@@ -66,7 +66,7 @@ class Launcher:
             instance = compat.instance_without_capture(str(project.dagster_home))
         with instance:
             assets = source_assets(scope, self._outline, source, days)
-            ops = {scope.step_name(source.name, step): {"config": config}}
+            ops = {scope.step_name(source.name, step): {"config": c} for step, c in configs.items()}
             tags = day_tags(days) if days else {}
             self._execute(dg.Definitions(assets, jobs=[job]), job.name, instance, ops, tags)
             for target in filter(loads_version, targets_of(source)):

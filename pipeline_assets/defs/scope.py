@@ -1,7 +1,7 @@
 """What one project's definitions share: their names, their resources, and who runs them."""
 
-from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -9,11 +9,12 @@ from typing import Any
 import dagster as dg
 from dagster_duckdb import DuckDBResource
 
-from pipeline_assets.project.errors import PipelineError, UsageError
+from pipeline_assets.project.errors import PipelineError, UsageError, explained_os_errors
 from pipeline_assets.project.folder import Project
 from pipeline_assets.project.progress import Progress, logged_progress
 from pipeline_assets.sources.loader import identifier
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.damage import reporting_to
 from pipeline_assets.storage.sync import open_source
 from pipeline_assets.warehouse.load_gate import DayStatus
 
@@ -79,9 +80,14 @@ class Scope:
             return self.terminal.say, self.terminal.progress
         return context.log.warning, logged_progress(context.log.info)
 
-    def lock(self, source: Source, say: Callable[[str], None]) -> AbstractContextManager[None]:
-        """The source's lock, unless the terminal already holds it."""
-        return nullcontext() if self.terminal else open_source(source.project, source.name, say)
+    @contextmanager
+    def working_on(self, source: Source, say: Callable[[str], None]) -> Iterator[None]:
+        """Takes the source's lock and logs damage, unless the terminal already does both."""
+        with explained_os_errors(source.project.data), ExitStack() as stack:
+            if not self.terminal:
+                stack.enter_context(reporting_to(lambda damage: say(str(damage))))
+                stack.enter_context(open_source(source.project, source.name, say))
+            yield
 
     def project_in(self, context: Any) -> Project:
         """The project, with the warehouse file that its resource names."""

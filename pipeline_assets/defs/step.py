@@ -1,7 +1,6 @@
 """What surrounds every step: the source's lock, retries, alerts, and how the run ends."""
 
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -21,14 +20,12 @@ from pipeline_assets.project.errors import (
     NothingArchived,
     PipelineError,
     SourceError,
-    explained_os_errors,
 )
 from pipeline_assets.project.progress import Progress
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.verdicts import Verdict
 from pipeline_assets.sources.source import Source
 from pipeline_assets.stages import no_archive_notice
-from pipeline_assets.storage.damage import reporting_to
 from pipeline_assets.warehouse.load_gate import DayStatus, day_status, raise_if_blocked
 
 
@@ -102,8 +99,7 @@ def run_step(
         if asset == step.assets[0] and not context.retry_number:
             alerts().started()
         step.source = replace(source, project=scope.project_in(context))
-        warnings = nullcontext() if terminal else reporting_to(lambda damage: say(str(damage)))
-        with explained_os_errors(source.project.data), warnings, scope.lock(source, say):
+        with scope.working_on(source, say):
             yield from work(step)
             yield from _pruned_days(step)
             if is_last := _is_last(step):

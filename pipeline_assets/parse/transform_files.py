@@ -5,14 +5,15 @@ import hashlib
 import io
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from pipeline_assets.archive.crawls import Crawl
-from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.project.errors import Damaged, PipelineError
 from pipeline_assets.sources.source import Source
+from pipeline_assets.storage.damage import Finding
 from pipeline_assets.storage.json_document import JsonDocument
 from pipeline_assets.storage.store import keep
 
@@ -105,7 +106,8 @@ class TransformFiles:
                 raise PipelineError(
                     f"{folder / str(digest)}, the copy of {name} that {self._crawl.day} read, is "
                     "lost or damaged. Restore it from a backup, or use the present file: "
-                    f"pipeline run {self._crawl.archive.name} --day {self._crawl.day}"
+                    f"pipeline run {self._crawl.archive.name} --day {self._crawl.day} "
+                    "--reread-files"
                 )
             if content is None or found is None:
                 return None
@@ -127,6 +129,21 @@ def transform_files(source: Source, crawl: Crawl) -> Iterator[TransformFiles | N
         files.save()
     finally:
         files.forget_modules()
+
+
+def verify_transform_files(crawls: Iterable[Crawl]) -> Iterator[Finding]:
+    """Each record that cannot be read, and each copy that is lost or no longer has its digest."""
+    copies: set[Path] = set()
+    for crawl in crawls:
+        try:
+            record = Record.read(crawl.folder / _RECORD) or Record()
+        except Damaged as damage:
+            yield Finding(damage)
+        else:
+            copies.update(crawl.archive / _FOLDER / digest for digest in record.files.values())
+    for path in sorted(copies):
+        if _digest_of(path) != path.name:
+            yield Finding(Damaged(path, role="is a copy of a file that the transform read"))
 
 
 def _digest_of(path: Path) -> str | None:

@@ -31,7 +31,9 @@ def load_two_days(folder, site, module):
 
 
 @pytest.mark.parametrize("when", MODULES)
-def test_a_rebuild_gives_each_day_the_copy_that_it_read(folder, site, when, monkeypatch):
+def test_a_rebuild_or_backfill_gives_each_day_the_copy_that_it_read(
+    folder, site, when, monkeypatch
+):
     monkeypatch.setattr(sys, "path", [*sys.path])
     load_two_days(folder, site, MODULES[when])
     folder.write("rate.txt", "newest")
@@ -39,6 +41,9 @@ def test_a_rebuild_gives_each_day_the_copy_that_it_read(folder, site, when, monk
     assert rates(folder) == ["old", "new"]
 
     folder.backfill(days_ago(2), days_ago(2))
+    assert rates(folder) == ["old", "new"]
+
+    folder.cli("run", "--day", str(days_ago(2)), "--reread-files")
     (folder.root / "rate.txt").unlink()
     folder.cli("rebuild", "shop")
     assert rates(folder) == ["newest", "new"]
@@ -53,4 +58,5 @@ def test_a_damaged_copy_is_named_and_dotenv_is_never_copied(folder, site):
     for path in copies:
         path.write_text("")
     assert "the copy of rate.txt" in folder.cli("rebuild", "shop", expect=1).err
+    assert all(path.name in folder.cli("verify", expect=1).out for path in copies)
     assert rates(folder) == ["old", "new"]
