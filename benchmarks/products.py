@@ -1,6 +1,8 @@
-"""Scores `schema` fields on the product pages in ../shared/data/products, labelled by Zyte.
+"""Scores `schema` fields on the product pages in ../shared/data.
 
-python benchmarks/products.py [--part all|development|held-out] [--misses] [--no-markup]
+python benchmarks/products.py [--part tuned|held-out] [--misses] [--no-markup] [--time]
+
+A third of the shops are held out, by a hash of their name. Their misses are never listed.
 """
 
 import argparse
@@ -10,32 +12,56 @@ import json
 import re
 import time
 from collections import Counter
+from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+
+from publicsuffixlist import PublicSuffixList
 
 from pipeline_assets.extract.products.subject import Found, read_subject
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "products"
-SCORED = ("price", "sku", "gtin", "brand", "availability")
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+SCORED = {
+    "products": ("price", "sku", "gtin", "brand", "availability"),
+    "more_products": ("price",),
+}
+SUFFIXES = PublicSuffixList()
+PARTS = ("tuned", "held-out")
 TIMED = (("name", "price"), ("name", "price", "sku", "brand", "availability"))
-
 MARKUP = re.compile(r"ld\+json|item(?:prop|scope|type)|(?:og|product):(?:sale_)?price")
 
 Labels = dict[str, list[str]]
-Page = tuple[str, str, Labels]
 
 
-def part_of(page_id: str) -> str:
-    return "held-out" if hashlib.sha256(page_id.encode()).digest()[0] % 3 == 0 else "development"
+class Page(NamedTuple):
+    url: str
+    html: str
+    labels: Labels
 
 
-def load_pages(part: str = "all") -> list[Page]:
-    truth = json.loads((DATA / "ground-truth.json").read_bytes())
+def part_of(url: str) -> str:
+    """A shop's domains in several countries count as one site."""
+    shop = SUFFIXES.privatesuffix(urlsplit(url).hostname).partition(".")[0]
+    return "held-out" if hashlib.sha256(shop.encode()).digest()[0] % 3 == 0 else "tuned"
+
+
+def _labelled(dataset: str) -> Iterator[tuple[str, Path, Labels]]:
+    folder = DATA / dataset
+    if dataset == "products":
+        for name, labels in json.loads((folder / "ground-truth.json").read_bytes()).items():
+            yield labels.pop("url"), folder / "html" / f"{name}.html.gz", labels
+    else:
+        for entry in map(json.loads, (folder / "labels.jsonl").read_text().splitlines()):
+            yield entry["url"], folder / entry["file"], {"price": entry["price"]}
+
+
+def load_pages(dataset: str, part: str | None = None) -> list[Page]:
     return [
-        (labels.pop("url"), gzip.decompress(path.read_bytes()).decode(), labels)
-        for page_id, labels in truth.items()
-        if part in ("all", part_of(page_id))
-        for path in [DATA / "html" / f"{page_id}.html.gz"]
+        Page(url, gzip.decompress(path.read_bytes()).decode(errors="replace"), labels)
+        for url, path, labels in _labelled(dataset)
+        if part in (None, part_of(url))
     ]
 
 
@@ -45,8 +71,10 @@ def is_accepted(name: str, found: Found, accepted: list[str]) -> bool:
     return found.value in accepted
 
 
-def score(pages: list[Page], show_misses: bool = False) -> dict[str, Counter[str]]:
-    counts: dict[str, Counter[str]] = {name: Counter() for name in SCORED}
+def score(
+    pages: list[Page], names: tuple[str, ...], show_misses: bool = False
+) -> dict[str, Counter[str]]:
+    counts: dict[str, Counter[str]] = {name: Counter() for name in names}
     for url, html, labels in pages:
         subject = read_subject(html, url, None)
         for name, count in counts.items():
@@ -84,24 +112,38 @@ def milliseconds(pages: list[Page], names: tuple[str, ...]) -> tuple[float, floa
     return 1000 * parsing / len(pages), 1000 * finding / len(pages)
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--part", choices=["all", "development", "held-out"], default="all")
-    parser.add_argument("--misses", action="store_true", help="list wrong and missing values")
-    parser.add_argument("--no-markup", action="store_true", help="disable the structured data")
-    arguments = parser.parse_args()
-    pages = load_pages(arguments.part)
-    if arguments.no_markup:
-        pages = [(url, MARKUP.sub("x", html), labels) for url, html, labels in pages]
-    print(f"{len(pages)} pages")
-    for name, count in score(pages, arguments.misses).items():
+def print_scores(dataset: str, part: str, show_misses: bool, without_markup: bool) -> None:
+    pages = load_pages(dataset, part)
+    if without_markup:
+        pages = [page._replace(html=MARKUP.sub("x", page.html)) for page in pages]
+    print(f"{dataset}, {part}: {len(pages)} pages")
+    for name, count in score(pages, SCORED[dataset], show_misses and part == "tuned").items():
         print(
-            f"{name:13}F1 {f1(count):.3f}  precision {precision(count):.3f}  "
+            f"  {name:13}F1 {f1(count):.3f}  precision {precision(count):.3f}  "
             f"(tp {count['tp']}, fp {count['fp']}, fn {count['fn']})"
         )
+
+
+def print_times() -> None:
+    pages = load_pages("products")
     for names in TIMED:
-        parsing, finding = milliseconds(pages, names)
+        parsing, finding = min((milliseconds(pages, names) for _ in range(3)), key=sum)
         print(f"{', '.join(names)}: {finding:.2f} ms a page, after {parsing:.2f} ms of parsing")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--part", choices=PARTS, help="score only that part")
+    parser.add_argument("--misses", action="store_true", help="list the tuned part's errors")
+    parser.add_argument("--no-markup", action="store_true", help="disable the structured data")
+    parser.add_argument("--time", action="store_true", help="measure CPU time instead")
+    arguments = parser.parse_args()
+    if arguments.time:
+        print_times()
+        return
+    for dataset in SCORED:
+        for part in [arguments.part] if arguments.part else PARTS:
+            print_scores(dataset, part, arguments.misses, arguments.no_markup)
 
 
 if __name__ == "__main__":
