@@ -1,10 +1,14 @@
 """From what was typed to sources and days."""
 
 from datetime import date, timedelta
+from pathlib import Path
 
+from pipeline_assets.derived import DerivedAssets, load_derived
+from pipeline_assets.sources.base_model import suggestion
+from pipeline_assets.sources.derived import Derived, derived_files, today_in
 from pipeline_assets.project.errors import SourceError, UsageError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.sources.loader import Catalogue, load_catalogue, load_source, no_sources
+from pipeline_assets.sources.loader import Catalogue, load_catalogue, load_source, no_sources, source_files
 from pipeline_assets.sources.source import Source
 from pipeline_assets.storage.format import check_format
 
@@ -36,7 +40,29 @@ def choose_sources(names: list[str]) -> Catalogue:
     return catalogue
 
 
-def choose_days(source: Source, day: str | None, first: str | None, last: str | None) -> list[date]:
+def choose_assets(names: list[str]) -> tuple[Catalogue, DerivedAssets]:
+    """The named sources, comparisons and exports, or all of them."""
+    project = current_project()
+    derived = load_derived(project)
+    if not names:
+        return choose_sources([]), derived
+    sources = {path.stem for path in source_files(project)}
+    stems = {
+        written: path.stem
+        for path in derived_files(project)
+        if path.stem not in sources
+        for written in (path.stem, path.name, f"{path.parent.name}/{path.name}")
+    }
+    others = [name for name in names if name not in stems]
+    for name in others if stems else ():
+        if Path(name).stem not in sources:
+            hint = suggestion(name, sorted({*sources, *stems.values()}))
+            raise UsageError(f"There is no source, comparison or export `{name}`. {hint}")
+    chosen = derived.only({stems[name] for name in names if name in stems})
+    return choose_sources(others) if others else Catalogue([], {}), chosen
+
+
+def choose_days(source: Source | Derived, day: str | None, first: str | None, last: str | None) -> list[date]:
     if day and (first or last):
         raise UsageError("Give either --day, or --from and --to.")
     if last and not first:
@@ -45,18 +71,22 @@ def choose_days(source: Source, day: str | None, first: str | None, last: str | 
     end = choose_day(source, day or last or "today")
     if begin > end:
         raise UsageError(f"--from {begin} is after --to {end}. Swap them.")
-    if (source.today() - begin).days > _MAX_DAYS:
+    if (today_in(_timezone(source)) - begin).days > _MAX_DAYS:
         raise UsageError(f"{begin} is over {_MAX_DAYS:,} days ago. Check the year.")
     return [begin + timedelta(days=offset) for offset in range((end - begin).days + 1)]
 
 
-def choose_day(source: Source, written: str) -> date:
-    today = source.today()
+def choose_day(source: Source | Derived, written: str) -> date:
+    today = today_in(_timezone(source))
     words = {"today": today, "yesterday": today - timedelta(days=1)}
     try:
         day = words.get(written.lower()) or date.fromisoformat(written.replace("/", "-"))
     except ValueError:
         raise UsageError(f"`{written}` is not a day. Write it as {today}.") from None
     if day > today:
-        raise UsageError(f"{day} has not begun in {source.spec.timezone}, where it is {today}.")
+        raise UsageError(f"{day} has not begun in {_timezone(source)}, where it is {today}.")
     return day
+
+
+def _timezone(source: Source | Derived) -> str:
+    return source.spec.timezone if isinstance(source, Source) else source.timezone

@@ -1,6 +1,6 @@
 """`pipeline check`."""
 
-from pipeline_assets.cli.arguments import choose_sources, current_project
+from pipeline_assets.cli.arguments import choose_assets, current_project
 from pipeline_assets.cli.output import say, warn
 from pipeline_assets.project.errors import SourceError
 from pipeline_assets.project.formatting import counted
@@ -9,18 +9,24 @@ from pipeline_assets.sources.source import Source
 
 
 def check_sources(names: list[str]) -> int:
-    catalogue = choose_sources(names)
+    catalogue, derived = choose_assets(names)
     for source in catalogue.sources:
         try:
             say(f"{source.name}: ok{_check_named_files(source)}")
         except SourceError as error:
             catalogue.broken[source.name] = error
+    for name, item in derived.items.items():
+        try:
+            say(f"{name}: ok{item.validate()}")
+        except SourceError as error:
+            derived.broken[name] = error
+    errors = [*catalogue.broken.values(), *derived.broken.values()]
     # A mistake in _defaults.yaml breaks every source in the same words.
-    for message in dict.fromkeys(map(str, catalogue.broken.values())):
+    for message in dict.fromkeys(map(str, errors)):
         warn(message)
     for notice in [] if names else orphan_notices(current_project()):
         warn(notice)
-    return SourceError.exit_code if catalogue.broken else 0
+    return SourceError.exit_code if errors else 0
 
 
 def _check_defaults(source: Source) -> None:

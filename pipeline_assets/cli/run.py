@@ -10,7 +10,7 @@ from pipeline_assets.cli.arguments import (
     choose_day,
     choose_days,
     choose_source,
-    choose_sources,
+    choose_assets,
     current_project,
 )
 from pipeline_assets.cli.output import progress_bar, say, warn
@@ -22,6 +22,8 @@ from pipeline_assets.project.errors import (
 )
 from pipeline_assets.project.formatting import counted
 from pipeline_assets.quality.missing_days import lost_days_notice, orphan_notices
+from pipeline_assets.project.progress import no_progress
+from pipeline_assets.sources.derived import Derived
 from pipeline_assets.sources.source import Source
 from pipeline_assets.storage.sync import open_source
 from pipeline_assets.warehouse.load_gate import DayStatus
@@ -37,16 +39,17 @@ def run_sources(
     last: str | None,
     full: bool,
     at_once: int,
-    reread_files: bool,
+    reread_files: bool = False,
 ) -> int:
     """One source's trouble does not stop the others. Returns the gravest exit code."""
-    catalogue = choose_sources(names)
-    for error in catalogue.broken.values():
+    catalogue, derived = choose_assets(names)
+    broken = catalogue.broken | derived.broken
+    for error in broken.values():
         warn(str(error))
-    if catalogue.broken:
+    if broken:
         from pipeline_assets.alerts.incidents import alert_broken
 
-        alert_broken(current_project(), catalogue.broken, warn)
+        alert_broken(current_project(), broken, warn)
     sources = []
     for source in catalogue.sources:
         if names or source.spec.enabled:
@@ -75,8 +78,30 @@ def run_sources(
         codes = run_in_parallel(sources, run, at_once)
     else:
         codes = [*map(run, sources)]
-    codes += [error.exit_code for error in catalogue.broken.values()]
+    for item in derived.items.values():
+        if not (names or item.enabled):
+            say(f"{item.name} is paused. To run it all the same: pipeline run {item.name}")
+            continue
+        try:
+            days = choose_days(item, day, first, last)
+            run_derived(item, days, is_named=bool(names), full=full, reread_files=reread_files)
+        except PipelineError as error:
+            warn(str(error))
+            codes.append(error.exit_code)
+    codes += [error.exit_code for error in broken.values()]
     return min(filter(None, codes), default=0)
+
+
+def run_derived(item: Derived, days: list[date], **config: bool) -> None:
+    from pipeline_assets.defs.in_process import launch_derived
+    from pipeline_assets.defs.scope import Terminal
+
+    with explained_os_errors(item.project.data), open_source(item.project, item.name):
+        launch_derived(item, days, config, terminal := Terminal(warn, no_progress))
+    if terminal.summary:
+        say(terminal.summary.rstrip())
+    if terminal.error:
+        raise terminal.error
 
 
 def accept_day(

@@ -1,4 +1,4 @@
-"""A source file with a mistake shows as one more asset, `NAME/source_file`, which fails."""
+"""A YAML file with a mistake shows as one more asset, `NAME/source_file`, which fails."""
 
 from collections.abc import Mapping
 
@@ -6,6 +6,8 @@ import dagster as dg
 
 from pipeline_assets.defs.scope import Scope
 from pipeline_assets.project.errors import SourceError, UsageError
+from pipeline_assets.sources.derived import derived_files
+from pipeline_assets.derived import load_derived
 from pipeline_assets.sources.loader import identifier, load_source, source_files
 from pipeline_assets.sources.source import digest_of
 
@@ -36,7 +38,7 @@ def broken_source_definitions(scope: Scope, errors: Mapping[str, SourceError]) -
                 digest_of(path.name, path.stat().st_mtime_ns, errors[path.stem]),
                 asset_selection=[assets[path.stem].key],
             )
-            for path in source_files(scope.project)
+            for path in (*source_files(scope.project), *derived_files(scope.project))
             if path.stem in assets
         ] or dg.SkipReason("The broken files are gone. Reload the definitions.")
 
@@ -52,7 +54,11 @@ def _file_asset(scope: Scope, name: str, error: SourceError) -> dg.AssetsDefinit
     )
     def source_file() -> dg.MaterializeResult[None]:
         try:
-            load_source(scope.project, name)
+            derived = load_derived(scope.project)
+            if name in derived.broken:
+                raise derived.broken[name]
+            if name not in derived.items:
+                load_source(scope.project, name)
         except UsageError as mistake:
             raise dg.Failure(str(mistake), allow_retries=False) from None
         return dg.MaterializeResult(metadata={"next step": "It is valid. Reload the definitions."})

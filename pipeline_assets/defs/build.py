@@ -14,7 +14,9 @@ from pipeline_assets.defs.jobs import accept_job, daily_job, rebuild_job
 from pipeline_assets.defs.liveness import run_lock_resource
 from pipeline_assets.defs.outline import Outline
 from pipeline_assets.defs.schedules import source_schedule
-from pipeline_assets.defs.scope import Scope
+from pipeline_assets.defs.scope import RECORDS, Scope
+from pipeline_assets.defs.derived_assets import Upstream, derived_definitions
+from pipeline_assets.derived import load_derived
 from pipeline_assets.defs.sensors import project_sensors
 from pipeline_assets.defs.specs import partitions
 from pipeline_assets.defs.warehouse import warehouse_resource
@@ -73,9 +75,13 @@ def _definitions(scope: Scope, duckdb: DuckDBResource | None = None) -> dg.Defin
             sources.append((last_valid, error))
     first_days = {outline.name: partitions(scope, outline).start.date() for outline, _ in sources}
     daily_jobs = [daily_job(scope, name) for name in first_days]
+    derived = load_derived(scope.project)
+    upstream = {o.name: Upstream(scope.key(o.name, RECORDS), o.timezone) for o, _ in sources}
+    upstream |= {n: Upstream(scope.key(n, d.asset), d.timezone) for n, d in derived.items.items()}
     return dg.Definitions.merge(
         *(_source_definitions(scope, outline, source) for outline, source in sources),
-        broken_source_definitions(scope, catalogue.broken),
+        *(derived_definitions(scope, item, upstream) for item in derived.items.values()),
+        broken_source_definitions(scope, catalogue.broken | derived.broken),
         dg.Definitions(jobs=daily_jobs, sensors=project_sensors(scope, first_days, daily_jobs)),
         runtime(scope, duckdb),
     )

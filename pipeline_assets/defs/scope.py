@@ -12,6 +12,7 @@ from dagster_duckdb import DuckDBResource
 from pipeline_assets.project.errors import PipelineError, UsageError, explained_os_errors
 from pipeline_assets.project.folder import Project
 from pipeline_assets.project.progress import Progress, logged_progress
+from pipeline_assets.sources.derived import Derived
 from pipeline_assets.sources.loader import identifier
 from pipeline_assets.sources.source import Source
 from pipeline_assets.storage.damage import reporting_to
@@ -81,7 +82,7 @@ class Scope:
         return context.log.warning, logged_progress(context.log.info)
 
     @contextmanager
-    def working_on(self, source: Source, say: Callable[[str], None]) -> Iterator[None]:
+    def working_on(self, source: Source | Derived, say: Callable[[str], None]) -> Iterator[None]:
         """Takes the source's lock and logs damage, unless the terminal already does both."""
         with explained_os_errors(source.project.data), ExitStack() as stack:
             if not self.terminal:

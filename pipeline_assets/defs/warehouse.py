@@ -9,6 +9,7 @@ from dagster_duckdb import DuckDBResource
 
 from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.folder import Project
+from pipeline_assets.sources.derived import Derived, derived_files
 from pipeline_assets.sources.loader import source_files
 from pipeline_assets.sources.source import Source
 from pipeline_assets.storage.files import write_atomically
@@ -19,7 +20,7 @@ def warehouse_resource(project: Project) -> DuckDBResource:
     return DuckDBResource(database=str(project.warehouse), connection_config=SETTINGS)
 
 
-def claim_schema(source: Source) -> None:
+def claim_schema(source: Source | Derived) -> None:
     """Refuses a warehouse file in which the source's schema would clash with something else."""
     project, warehouse = source.project, source.project.warehouse
     if warehouse.name.partition(".")[0].lower() == source.name.lower():
@@ -30,7 +31,7 @@ def claim_schema(source: Source) -> None:
         return
     marker = warehouse.with_name(f".{warehouse.name}.{source.name.lower()}.owner")
     owner = Project(Path(marker.read_text())) if marker.exists() else project
-    names = (path.stem.lower() for path in source_files(owner))
+    names = (path.stem.lower() for path in (*source_files(owner), *derived_files(owner)))
     if owner.root != project.root and source.name.lower() in names:
         raise UsageError(
             f"The project in {owner.root} loads its own `{source.name}` into {warehouse}. Rename "

@@ -34,6 +34,14 @@ class Project:
         return self.root / "sources"
 
     @property
+    def comparisons(self) -> Path:
+        return self.root / "comparisons"
+
+    @property
+    def exports(self) -> Path:
+        return self.root / "exports"
+
+    @property
     def data(self) -> Path:
         return self.scratch or self.root / "data"
 

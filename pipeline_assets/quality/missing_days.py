@@ -3,6 +3,7 @@
 from pipeline_assets.archive.crawls import day_folders
 from pipeline_assets.project.folder import Project
 from pipeline_assets.project.formatting import counted
+from pipeline_assets.sources.derived import derived_files
 from pipeline_assets.sources.loader import source_files
 from pipeline_assets.sources.source import Source
 
@@ -22,7 +23,7 @@ def lost_days_notice(source: Source) -> str:
 
 def orphan_notices(project: Project) -> list[str]:
     """One for each archive that has no source file, as after a rename."""
-    names = {path.stem for path in source_files(project)}
+    names = {path.stem for path in (*source_files(project), *derived_files(project))}
     folders = (path for path in sorted(project.data.glob("archive/*")) if path.name not in names)
     return [
         f"data/archive/{folder.name} holds {counted(len(days), 'day')}, but there is no "

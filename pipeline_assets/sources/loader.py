@@ -1,20 +1,23 @@
 """Finding and validating a project's source files."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from pipeline_assets.project.errors import SourceError, UsageError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.sources.base_model import SpecError, suggestion
+from pipeline_assets.sources.base_model import Model, SpecError, suggestion
 from pipeline_assets.sources.source import Source
 from pipeline_assets.sources.spec import Spec
 from pipeline_assets.sources.yaml_file import Location, YamlFile, read_yaml
 
+_Spec = TypeVar("_Spec", bound=Model)
+_Item = TypeVar("_Item")
 _SUFFIXES = (".yaml", ".yml")
 # DuckDB has schemas or databases by these names.
 _RESERVED = {"information_schema", "main", "memory", "pg_catalog", "system", "temp", "warehouse"}
@@ -38,9 +41,13 @@ class Catalogue:
 
 
 def source_files(project: Project) -> list[Path]:
+    return yaml_files(project.sources)
+
+
+def yaml_files(folder: Path) -> list[Path]:
     return sorted(
         path
-        for path in project.sources.glob("*")
+        for path in folder.glob("*")
         if path.suffix.lower() in _SUFFIXES and not path.name.startswith(("_", "."))
     )
 
@@ -49,7 +56,7 @@ def load_source(project: Project, name: str) -> Source:
     files = source_files(project)
     for path in files:
         if name in (path.stem, path.name, f"sources/{path.name}"):
-            return _load(project, path, files, _defaults(project))
+            return load_file(project, path, files, Spec, _source, _defaults(project))
     if not files:
         raise no_sources(project)
     raise UsageError(f"There is no source `{name}`. {suggestion(name, (f.stem for f in files))}")
@@ -62,7 +69,7 @@ def load_catalogue(project: Project) -> Catalogue:
     for path in files:
         try:
             defaults = defaults or _defaults(project)
-            catalogue.sources.append(_load(project, path, files, defaults))
+            catalogue.sources.append(load_file(project, path, files, Spec, _source, defaults))
         except SourceError as error:
             catalogue.broken[path.stem] = error
     return catalogue
@@ -87,23 +94,33 @@ def _defaults(project: Project) -> YamlFile:
     return YamlFile("sources/_defaults.yaml")
 
 
-def _load(project: Project, path: Path, siblings: list[Path], defaults: YamlFile) -> Source:
-    label = f"sources/{path.name}"
+def load_file(
+    project: Project,
+    path: Path,
+    siblings: list[Path],
+    model: type[_Spec],
+    build: Callable[[str, _Spec, Project], _Item],
+    defaults: YamlFile | None = None,
+) -> _Item:
+    """Any YAML file of the project. `siblings` share its name space; `build` may raise SpecError."""
+    label = f"{path.parent.name}/{path.name}"
     _check_name(path, siblings, label)
     try:
         file = read_yaml(path, label)
     except OSError as error:
         raise SourceError(f"{label}: cannot be read: {error.strerror}.") from None
+    defaults = defaults or YamlFile(label)
     try:
-        source = Source(
-            path.stem, Spec.model_validate(_over(defaults.values, file.values)), project
-        )
-        _check_named_files(source)
+        return build(path.stem, model.model_validate(_over(defaults.values, file.values)), project)
     except ValidationError as error:
         messages = (_located(*_describe(detail), file, defaults) for detail in _causes(error))
         raise SourceError("\n".join(dict.fromkeys(messages))) from None
     except SpecError as mistake:
         raise SourceError(_located(mistake.at, str(mistake), file, defaults)) from None
+
+
+def _source(name: str, spec: Spec, project: Project) -> Source:
+    _check_named_files(source := Source(name, spec, project))
     return source
 
 
@@ -115,7 +132,8 @@ def _check_name(path: Path, siblings: list[Path], label: str) -> None:
     given = path.stem.lower().replace("-", "_")
     for other in siblings[: siblings.index(path)]:
         if other.stem.lower().replace("-", "_") == given:
-            raise SourceError(f"{label}: Its name is too like {other.name}. Rename one of them.")
+            like = other.name if other.parent == path.parent else f"{other.parent.name}/{other.name}"
+            raise SourceError(f"{label}: Its name is too like {like}. Rename one of them.")
 
 
 def _check_named_files(source: Source) -> None:
@@ -157,6 +175,7 @@ def _describe(detail: ErrorDetails) -> tuple[Location, str]:
 def _located(location: Location, message: str, *files: YamlFile) -> str:
     file = max(files, key=lambda candidate: len(candidate.nearest(location)))
     found = file.nearest(location)
-    subject = ".".join(step for step in found if isinstance(step, str)) or "The source"
+    whole = f"The {file.label.partition('/')[0].removesuffix('s')}"
+    subject = ".".join(step for step in found if isinstance(step, str)) or whole
     separator = " " if message[0].islower() else ": "
     return str(file.mistake(file.lines.get(found, 1), f"{subject}{separator}{message}"))
