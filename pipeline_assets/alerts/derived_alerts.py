@@ -23,7 +23,9 @@ def alerting(item: Derived, say: Say) -> Iterator[State]:
 
 def note_failure(item: Derived, days: Sequence[date], error: Exception, say: Say) -> None:
     # The text of an error that is not ours may quote a secret.
-    cause = str(error) if isinstance(error, PipelineError) else f"Unexpected {type(error).__name__}."
+    cause = (
+        str(error) if isinstance(error, PipelineError) else f"Unexpected {type(error).__name__}."
+    )
     which = f"--day {days[0]}" if days[0] == days[-1] else f"--from {days[0]} --to {days[-1]}"
     message = f"{cause}\nTo try again: pipeline run {item.name} {which}"
     with never_failing(item.name, say):

@@ -4,11 +4,17 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from pipeline_assets.derived import DerivedAssets, load_derived
-from pipeline_assets.sources.base_model import suggestion
-from pipeline_assets.sources.derived import Derived, derived_files, today_in
 from pipeline_assets.project.errors import SourceError, UsageError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.sources.loader import Catalogue, load_catalogue, load_source, no_sources, source_files
+from pipeline_assets.sources.base_model import suggestion
+from pipeline_assets.sources.derived import Derived, derived_files, today_in
+from pipeline_assets.sources.loader import (
+    Catalogue,
+    load_catalogue,
+    load_source,
+    no_sources,
+    source_files,
+)
 from pipeline_assets.sources.source import Source
 from pipeline_assets.storage.format import check_format
 
@@ -62,7 +68,9 @@ def choose_assets(names: list[str]) -> tuple[Catalogue, DerivedAssets]:
     return choose_sources(others) if others else Catalogue([], {}), chosen
 
 
-def choose_days(source: Source | Derived, day: str | None, first: str | None, last: str | None) -> list[date]:
+def choose_days(
+    source: Source | Derived, day: str | None, first: str | None, last: str | None
+) -> list[date]:
     if day and (first or last):
         raise UsageError("Give either --day, or --from and --to.")
     if last and not first:

@@ -7,10 +7,10 @@ from textwrap import indent
 from typing import TYPE_CHECKING
 
 from pipeline_assets.cli.arguments import (
+    choose_assets,
     choose_day,
     choose_days,
     choose_source,
-    choose_assets,
     current_project,
 )
 from pipeline_assets.cli.output import progress_bar, say, warn
@@ -21,8 +21,8 @@ from pipeline_assets.project.errors import (
     explained_os_errors,
 )
 from pipeline_assets.project.formatting import counted
-from pipeline_assets.quality.missing_days import lost_days_notice, orphan_notices
 from pipeline_assets.project.progress import no_progress
+from pipeline_assets.quality.missing_days import lost_days_notice, orphan_notices
 from pipeline_assets.sources.derived import Derived
 from pipeline_assets.sources.source import Source
 from pipeline_assets.storage.sync import open_source

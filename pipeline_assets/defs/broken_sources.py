@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import dagster as dg
 
 from pipeline_assets.defs.scope import Scope
+from pipeline_assets.derived import load_derived
 from pipeline_assets.project.errors import SourceError, UsageError
 from pipeline_assets.sources.derived import derived_files
-from pipeline_assets.derived import load_derived
 from pipeline_assets.sources.loader import identifier, load_source, source_files
 from pipeline_assets.sources.source import digest_of
 

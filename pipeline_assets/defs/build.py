@@ -10,16 +10,16 @@ from dagster_duckdb import DuckDBResource
 from pipeline_assets.defs.assets import source_assets
 from pipeline_assets.defs.broken_sources import broken_source_definitions
 from pipeline_assets.defs.deliveries import delivery_definitions
+from pipeline_assets.defs.derived_assets import Upstream, derived_definitions
 from pipeline_assets.defs.jobs import accept_job, daily_job, rebuild_job
 from pipeline_assets.defs.liveness import run_lock_resource
 from pipeline_assets.defs.outline import Outline
 from pipeline_assets.defs.schedules import source_schedule
 from pipeline_assets.defs.scope import RECORDS, Scope
-from pipeline_assets.defs.derived_assets import Upstream, derived_definitions
-from pipeline_assets.derived import load_derived
 from pipeline_assets.defs.sensors import project_sensors
 from pipeline_assets.defs.specs import partitions
 from pipeline_assets.defs.warehouse import warehouse_resource
+from pipeline_assets.derived import load_derived
 from pipeline_assets.project.errors import SourceError, UsageError
 from pipeline_assets.project.folder import Project
 from pipeline_assets.sources.loader import load_catalogue, no_sources, source_files

@@ -46,7 +46,10 @@ def derived_definitions(
     scope: Scope, item: Derived, upstream: Mapping[str, Upstream], also: Iterable[date] = ()
 ) -> dg.Definitions:
     """`also` are days to make partitions for."""
-    key, first = scope.key(item.name, item.asset), min(item.first_day(), today_in(item.timezone), *also)
+    key, first = (
+        scope.key(item.name, item.asset),
+        min(item.first_day(), today_in(item.timezone), *also),
+    )
     days = dg.DailyPartitionsDefinition(
         start_date=first.isoformat(), timezone=item.timezone, end_offset=1
     )
@@ -204,7 +207,9 @@ def _requests(
     running = {found for run in runs for found in sources_in(scope, names, instance, run)}
     if name in running:
         return dg.SkipReason(f"{name} is running.")
-    waits = {day: awaited(item, day, sources, derived.items.values(), running, now) for day in pending}
+    waits = {
+        day: awaited(item, day, sources, derived.items.values(), running, now) for day in pending
+    }
     config = {"ops": {scope.step_name(name, item.asset): {"config": {"is_named": False}}}}
     return [
         dg.RunRequest(

@@ -102,7 +102,7 @@ def load_file(
     build: Callable[[str, _Spec, Project], _Item],
     defaults: YamlFile | None = None,
 ) -> _Item:
-    """Any YAML file of the project. `siblings` share its name space; `build` may raise SpecError."""
+    """Any YAML file of the project. Its name must differ from those of its `siblings`."""
     label = f"{path.parent.name}/{path.name}"
     _check_name(path, siblings, label)
     try:
@@ -132,7 +132,9 @@ def _check_name(path: Path, siblings: list[Path], label: str) -> None:
     given = path.stem.lower().replace("-", "_")
     for other in siblings[: siblings.index(path)]:
         if other.stem.lower().replace("-", "_") == given:
-            like = other.name if other.parent == path.parent else f"{other.parent.name}/{other.name}"
+            like = (
+                other.name if other.parent == path.parent else f"{other.parent.name}/{other.name}"
+            )
             raise SourceError(f"{label}: Its name is too like {like}. Rename one of them.")
 
 
