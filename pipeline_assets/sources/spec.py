@@ -149,6 +149,10 @@ class Spec(AlertSettings, DeliverySettings, Level):
         return ("_key",) if isinstance(self.key, AnyKey) else self.key_choices[0]
 
     @property
+    def has_content_key(self) -> bool:
+        return self.key_columns == ("_content",)
+
+    @property
     def placeholders(self) -> set[str]:
         return {name for start in self.start for name in start.placeholders}
 
@@ -194,7 +198,7 @@ class Spec(AlertSettings, DeliverySettings, Level):
                     return key
         elif key and all(isinstance(name, str) for name in as_list(key)):
             return key
-        raise SpecError("must be a field, a list of fields, `_url`, or {any: [...]}.")
+        raise SpecError("must be a field, a list of fields, `_url`, `_content`, or {any: [...]}.")
 
     @model_validator(mode="before")
     @classmethod
@@ -241,9 +245,14 @@ class Spec(AlertSettings, DeliverySettings, Level):
     @model_validator(mode="after")
     def _key_names_fields(self) -> Self:
         if self.key is None and self._gives_several_rows_a_page():
-            raise SpecError("needs a `key`: the field or fields that tell one row from another.")
-        known = [*self.column_names(), "_url"]
+            raise SpecError(
+                "needs a `key`: the field or fields that tell one row from another, "
+                "or `_content` for rows that have none."
+            )
+        known = [*self.column_names(), "_url", "_content"]
         for choice in self.key_choices:
+            if "_content" in choice and self.key_columns != ("_content",):
+                raise SpecError("`_content` is the whole row. Write `key: _content` alone.", "key")
             if len(set(choice)) < len(choice):
                 raise SpecError("names a field twice. Remove one.", "key")
             for name in choice:
