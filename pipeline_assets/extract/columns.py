@@ -11,6 +11,7 @@ Storage = Literal["text", "int", "decimal", "price", "bool", "date", "datetime"]
 # Total digits, and digits after the point.
 DIGITS: dict[Storage, tuple[int, int]] = {"price": (18, 6), "decimal": (38, 12)}
 _STORAGE_OF_TYPE: dict[str, Storage] = {storage: storage for storage in get_args(Storage)}
+_STORAGE_OF_TYPE["quantity"] = "decimal"
 _FLOAT_NOISE = Decimal("1e-12")
 
 
@@ -30,7 +31,7 @@ class Column:
 def field_columns(spec: Spec) -> dict[str, Column]:
     columns = {}
     for name, field in spec.all_fields.items():
-        columns[name] = Column(_STORAGE_OF_TYPE.get(field.type, "text"), field.many)
+        columns[name] = Column(_STORAGE_OF_TYPE.get(field.type, "text"), bool(field.many))
         if field.type == "price":
             columns[f"{name}_currency"] = Column("text")
     return columns

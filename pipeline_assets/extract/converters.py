@@ -10,7 +10,7 @@ from pipeline_assets.extract.selectors import match_text
 from pipeline_assets.extract.values.booleans import read_bool
 from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.numbers import read_decimal, read_int
-from pipeline_assets.sources.field_spec import FieldType
+from pipeline_assets.sources.field_spec import FieldSpec
 
 Convert = Callable[[Raw, Document], str | int | bool]
 
@@ -28,9 +28,9 @@ def staged_time(moment: datetime) -> str:
     return moment.astimezone(UTC).replace(tzinfo=None).isoformat(timespec="microseconds")
 
 
-def converter(field_type: FieldType, site: LocaleSettings) -> Convert:
+def converter(field: FieldSpec, site: LocaleSettings) -> Convert:
     # Readers with slow imports are loaded only by the sources that use them.
-    match field_type:
+    match field.type:
         case "int":
             return lambda raw, page: stored_int(read_int(raw, site.locale))
         case "decimal":
@@ -39,6 +39,18 @@ def converter(field_type: FieldType, site: LocaleSettings) -> Convert:
             return lambda raw, page: read_bool(raw)
         case "url":
             return _url
+        case "quantity":
+            from pipeline_assets.extract.values.quantities import read_quantity
+
+            unit = field.unit
+            assert unit
+            return lambda raw, page: stored_decimal(
+                read_quantity(raw, unit, site.locale), "decimal"
+            )
+        case "gtin":
+            from pipeline_assets.extract.values.gtins import read_gtin
+
+            return lambda raw, page: read_gtin(raw)
         case "date":
             from pipeline_assets.extract.values.dates import read_date
 

@@ -105,7 +105,7 @@ class _Field:
         self._finds = compile_selectors(spec.selectors, used_by)
         self._currency_finds = compile_selectors(spec.currency_from, used_by)
         self._minor_units_finds = compile_selectors(spec.minor_units_from, used_by)
-        self._convert = converter(spec.type, site)
+        self._convert = converter(spec, site)
         self._keeps_all = spec.many or spec.contains is not None
         self._is_html = spec.html
         self._is_price = spec.type == "price"

@@ -4,18 +4,19 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from pipeline_assets.sources.base_model import Share, SpecError, as_list
 from pipeline_assets.sources.locale_names import Currency, is_currency
 from pipeline_assets.sources.selector_spec import Selector, Selectors, WrittenSelectors
+from pipeline_assets.sources.unit_names import UnitName
 
 FieldType = Literal[
     "text", "int", "decimal", "price", "bool", "date", "datetime", "url", "domain", "email",
-    "phone", "state",
+    "phone", "state", "quantity", "gtin",
 ]  # fmt: skip
 Scalar = bool | int | Decimal | str
-NUMERIC_TYPES = ("int", "decimal", "price")
+NUMERIC_TYPES = ("int", "decimal", "price", "quantity")
 SELECTOR_KEYS = {"select", *(field.alias or name for name, field in Selector.model_fields.items())}
 _TYPE_OF_SCHEMA_NAME = {
     "price": "price",
@@ -31,7 +32,8 @@ _OPTION_NEEDS_TYPE = {
     "min": NUMERIC_TYPES,
     "max": NUMERIC_TYPES,
     "contains": ("bool",),
-    "one_of": (*NUMERIC_TYPES, "text", "url", "domain", "email", "phone", "state"),
+    "one_of": (*NUMERIC_TYPES, "text", "url", "domain", "email", "phone", "state", "gtin"),
+    "unit": ("quantity",),
     "currency": ("price",),
     "currency_from": ("price",),
     "minor_units": ("price",),
@@ -47,7 +49,10 @@ class FieldSpec(Selector):
     max: Decimal | None = Field(None, description="Quarantine a row with a higher value.")
     one_of: tuple[Scalar, ...] = Field((), description="Quarantine a row with any other value.")
     max_null: Share | None = Field(None, description="The share of rows that may lack this field.")
-    many: bool = Field(False, description="Keep every match, as a list.")
+    unit: UnitName | None = Field(None, description="What a quantity is converted to, as l or kg.")
+    many: bool | Literal["set"] = Field(
+        False, description="Keep every match, as a list. `set` sorts it, and drops repeats."
+    )
     html: bool = Field(False, description="The value is HTML, as in many APIs: read its text.")
     map: dict[str, Scalar | None] = Field({}, description="Replacements; other values pass.")
     default: Scalar | None = Field(None, description="The value where the field is empty.")
@@ -84,6 +89,8 @@ class FieldSpec(Selector):
             if getattr(self, option) not in (None, ()) and self.type not in types:
                 needed = " or ".join(f"`type: {name}`" for name in types)
                 raise SpecError(f"needs {needed}.", option.removesuffix("_from"))
+        if self.type == "quantity" and not self.unit:
+            raise SpecError("needs a `unit` to convert to, such as `unit: kg`.", "type")
         if self.min is not None and self.max is not None and self.min > self.max:
             raise SpecError(f"is above `max` ({self.max}). Swap them.", "min")
         for value in self.one_of:
@@ -109,17 +116,30 @@ def expand_field(value: Any) -> Any:
     field = dict(value)
     if field.get("one_of") is not None:
         field["one_of"] = as_list(field["one_of"])
+    if not isinstance(many := field.get("many", False), bool | None):
+        field["many"] = _many(many)
     if not is_currency(field.get("currency", "USD")):
         field["currency_from"] = field.pop("currency")
     if not isinstance(field.get("minor_units", 0), int):
         field["minor_units_from"] = field.pop("minor_units")
     if isinstance(field.get("type"), str):
         field["type"] = field["type"].lower()
+    elif "unit" in field:
+        field.setdefault("type", "quantity")
     elif "contains" in field:
         field.setdefault("type", "bool")
     elif (implied := _TYPE_OF_SCHEMA_NAME.get(str(field.get("schema")))) and "map" not in field:
         field.setdefault("type", implied)
     return field
+
+
+def _many(written: Any) -> bool | str:
+    if str(written).lower() == "set":
+        return "set"
+    try:
+        return TypeAdapter(bool).validate_python(written)
+    except ValidationError:
+        raise SpecError("must be true, false or `set`.", "many") from None
 
 
 def _field_name(name: str) -> str:

@@ -56,7 +56,7 @@ def _number(raw: Raw, locale: str | None, *, comma_groups: bool) -> Decimal:
             if mark is None and comma_groups and "," in numeral:
                 mark = "."
         found = numeral_value(numeral, mark)
-        if _is_negative(text, match.start()):
+        if is_negative(text, match.start()):
             found = found.copy_negate()
         # "5 out of 5" repeats a number, while "10:10" and "2 x 2" are made of two.
         between = text[previous_end : match.start()]
@@ -68,7 +68,7 @@ def _number(raw: Raw, locale: str | None, *, comma_groups: bool) -> Decimal:
     return value
 
 
-def _is_negative(text: str, start: int) -> bool:
+def is_negative(text: str, start: int) -> bool:
     if _LOOSE_DASH.fullmatch(text, 0, start):
         raise InvalidValue("starts with a dash that may or may not be a minus")
     return _MINUS.search(text, max(0, start - _MINUS_REACH), start) is not None
