@@ -1,6 +1,7 @@
 """`pipeline try`: extracts rows from one page or a few, and stores nothing."""
 
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,14 +12,14 @@ from pipeline_assets.archive.pages import Entry, paging_headers
 from pipeline_assets.archive.segments import timestamp
 from pipeline_assets.crawl.page_client import open_page_client
 from pipeline_assets.extract.columns import Column
-from pipeline_assets.extract.rows import EMPTY, Row
+from pipeline_assets.extract.rows import EMPTY, UNIT_NOTES, Row
 from pipeline_assets.frontier.page_parser import PageParser, ParsedPage, ParseJob, page_levels
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.frontier.parse_workers import encode_page
 from pipeline_assets.frontier.seeds import masks_of, resolve_seeds
 from pipeline_assets.page_identity.comparison import FieldSummary, item_fault
 from pipeline_assets.page_identity.signals import profile_of
-from pipeline_assets.parse.item_pipeline import REASON, ItemPipeline
+from pipeline_assets.parse.item_pipeline import REASON, ItemPipeline, reject
 from pipeline_assets.parse.page_log import NEVER_ARCHIVED
 from pipeline_assets.parse.replay import Replay
 from pipeline_assets.parse.script_pages import crawl_advice, page_advice
@@ -57,7 +58,7 @@ def try_source(source: Source) -> Trial:
             crawl = crawl_day(source, source.today(), parse_pool, sample=_PAGES_PER_DEPTH)
             replay = Replay(source.spec, crawl, parse_pool, no_progress)
             item_pipeline = ItemPipeline(source)
-            rows = [item_pipeline.finish(row) for row in replay.rows()]
+            rows = _finished(replay.rows(), item_pipeline)
             for page in mark_soft_errors(source.spec, crawl, parse_pool.masks, replay.log):
                 rows[page.first_row : page.first_row + page.rows] = [{}] * page.rows
             rows = list(filter(None, rows))
@@ -115,18 +116,27 @@ def _try_page(source: Source, job: ParseJob, body: bytes) -> Trial:
         values = FieldSummary(len(empty) / len(spec.all_fields), False, parsed.wording, None)
         if why := item_fault(profile_of(parser.document(job, body)), values, None):
             parsed = ParsedPage(failure=why)
-    above = {name for levels in page_levels(spec)[:-1] for level in levels for name in level.fields}
+    above = set(spec.all_fields).difference(*(level.fields for level in page_levels(spec)[-1]))
     if not job.watchlist_rows:
         above |= {name for name, f in spec.all_fields.items() if any(s.column for s in f.selectors)}
     # One page cannot have the part of the key that comes from another.
     has_key = above.isdisjoint(name for choice in source.spec.key_choices for name in choice)
     item_pipeline = ItemPipeline(source, assign_keys=has_key)
     stamp = {"_url": job.entry.key, "_fetched_at": job.entry.fetched_at}
-    rows = [item_pipeline.finish(row | stamp) for row in parsed.rows]
+    rows = _finished((row | stamp for row in parsed.rows), item_pipeline)
     failures = {} if rows else {job.entry.key: parsed.failure or _NO_ROWS}
     is_direct = source.spec.renderings[job.depth].via == "direct"
     advice = page_advice(job.entry, body) if is_direct and _lack_values(rows) else ""
     return Trial(item_pipeline.declared | item_pipeline.added, rows, failures, advice)
+
+
+def _finished(extracted: Iterable[Row], item_pipeline: ItemPipeline) -> list[Row]:
+    rows = list(map(item_pipeline.finish, extracted))
+    reasons = item_pipeline.units.reasons()
+    for row in rows:
+        if REASON not in row and (odd := [*filter(None, map(reasons.get, row.get(UNIT_NOTES, ())))]):
+            reject(row, odd[0])
+    return rows
 
 
 def _lack_values(rows: list[Row]) -> bool:

@@ -37,7 +37,7 @@ def converter(field: FieldSpec, site: LocaleSettings) -> Convert:
             return lambda raw, page: stored_decimal(read_decimal(raw, site.locale), "decimal")
         case "bool":
             return lambda raw, page: read_bool(raw)
-        case "url":
+        case "url" | "file":
             return _url
         case "quantity":
             from pipeline_assets.extract.values.quantities import read_quantity

@@ -4,16 +4,17 @@ from collections.abc import Callable
 
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.lazy_images import image_address, on_whole_images
 from pipeline_assets.extract.prices.element_text import amount_text
-from pipeline_assets.sources.field_spec import FieldType
+from pipeline_assets.sources.field_spec import FieldSpec, FieldType
+from pipeline_assets.sources.selector_spec import Selector
 
 ElementReader = Callable[[Element], str]
-_URL_ATTRIBUTES = ("href", "src", "content")
 
 
 def url_text(element: Element) -> str:
     """The element's URL, or else its text."""
-    address = next(filter(None, map(element.get, _URL_ATTRIBUTES)), None)
+    address = element.get("href") or image_address(element) or element.get("content")
     return address.strip() if address else element_text(element)
 
 
@@ -25,10 +26,16 @@ def _contact_text(element: Element) -> str:
 _READERS: dict[FieldType, ElementReader] = {
     "price": amount_text,
     "url": url_text,
+    "file": url_text,
     "domain": url_text,
     "email": _contact_text,
     "phone": _contact_text,
 }
+
+
+def value_selectors(field: FieldSpec) -> tuple[Selector, ...]:
+    """The field's selectors, as they are run."""
+    return tuple(map(on_whole_images, field.selectors)) if field.type == "url" else field.selectors
 
 
 def element_reader(field_type: FieldType) -> ElementReader:

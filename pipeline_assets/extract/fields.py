@@ -8,9 +8,10 @@ from typing import Any
 from pipeline_assets.extract.columns import stored_decimal
 from pipeline_assets.extract.converters import LocaleSettings, converter
 from pipeline_assets.extract.document import Document
-from pipeline_assets.extract.element_values import element_reader
+from pipeline_assets.extract.element_values import element_reader, value_selectors
 from pipeline_assets.extract.html.text import fold
 from pipeline_assets.extract.html.tree import Element, parse_fragment
+from pipeline_assets.extract.masked_emails import MARK, MASK, unmask_emails
 from pipeline_assets.extract.prices.currencies import read_currency
 from pipeline_assets.extract.prices.element_text import is_struck_out
 from pipeline_assets.extract.prices.price import read_price
@@ -23,6 +24,7 @@ from pipeline_assets.extract.rows import (
     OUTLIERS,
     RAW,
     SHOWS_SOLD_OUT,
+    UNIT_NOTES,
     Row,
     note,
 )
@@ -38,6 +40,7 @@ from pipeline_assets.extract.selectors import (
 from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.negation import affirms
 from pipeline_assets.extract.values.numbers import read_int
+from pipeline_assets.extract.values.units import unit_of_number
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES, FieldSpec
 from pipeline_assets.sources.spec import Spec
 
@@ -102,7 +105,7 @@ class _Field:
         self._site = site
         self._explain = explain
         used_by = f"the field `{name}`"
-        self._finds = compile_selectors(spec.selectors, used_by)
+        self._finds = compile_selectors(value_selectors(spec), used_by)
         self._currency_finds = compile_selectors(spec.currency_from, used_by)
         self._minor_units_finds = compile_selectors(spec.minor_units_from, used_by)
         self._convert = converter(spec, site)
@@ -110,6 +113,7 @@ class _Field:
         self._is_html = spec.html
         self._is_price = spec.type == "price"
         self._is_plain_text = spec.type == "text" and not spec.html
+        self._drops_units = spec.type in ("int", "decimal")
         self._numeric = spec.type in NUMERIC_TYPES
         is_single = not (self._keeps_all or spec.map)
         self._fast_path = compile_fast_path(spec.selectors, self._numeric) if is_single else None
@@ -175,7 +179,7 @@ class _Field:
     def _raw(self, match: Any) -> Raw:
         if isinstance(match, str):
             if self._is_html:
-                return self._element_text(parse_fragment(match))
+                return self._element_text(parse_fragment(unmask_emails(match)))
             if self._numeric and isinstance(match, JsonText) and _is_plain_number(match):
                 return Decimal(match)
             return fold(match)
@@ -189,13 +193,19 @@ class _Field:
         return [raw for raw in mapped if raw is not None and raw != ""]
 
     def _value(self, raw: Any, match: Any, scope: Scope, row: Row) -> Any:
-        if isinstance(raw, str) and not raw.isascii():
-            _refuse_damaged(raw, scope)
+        if is_text := isinstance(raw, str):
+            if not raw.isascii():
+                _refuse_damaged(raw, scope)
+            if MASK in raw and MARK in scope.document.text:
+                raise InvalidValue("is masked by Cloudflare in a way that cannot be read")
         if self._is_price:
             return self._price(raw, match, scope, row)
         value = self._convert(raw, scope.document)
         if self._bounded:
             check_range(self._spec, Decimal(value))
+        may_have_unit = is_text and self._drops_units and not _is_plain_number(raw)
+        if may_have_unit and (unit := unit_of_number(raw, self._site.locale)):
+            note(row, UNIT_NOTES, f"{self.name} {unit}")
         return value
 
     def _price(self, raw: Raw, match: Any, scope: Scope, row: Row) -> str:

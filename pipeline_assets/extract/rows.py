@@ -10,6 +10,7 @@ FAULTS = "_faults"  # why the row goes to quarantine
 RAW = "_raw"  # the raw values, kept for a row with faults
 SHOWS_SOLD_OUT = "_shows_sold_out"  # a row without a price has sold-out wording
 UNPRICED = "_unpriced"  # a price is empty because the row is out of stock
+UNIT_NOTES = "_units"  # "FIELD UNIT" for each plain number that was written with a unit
 LINKS = "_links"  # the pages one level down
 ORIGINS = "_origins"  # where `schema` values came from, for `pipeline try`
 
@@ -21,7 +22,7 @@ def note(row: Row, name: str, entry: str) -> None:
 
 def inherit(parent: Row, child: Row) -> Row:
     row = parent | child
-    for name in (EMPTY, OUTLIERS, FAULTS):
+    for name in (EMPTY, OUTLIERS, FAULTS, UNIT_NOTES):
         if name in parent and name in child:
             row[name] = parent[name] + child[name]
     for name in (RAW, ORIGINS):

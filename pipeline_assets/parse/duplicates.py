@@ -7,6 +7,7 @@ import polars as pl
 
 from pipeline_assets.extract.columns import Column
 from pipeline_assets.parse.parents import PARENT
+from pipeline_assets.parse.parsed_files import COUNT
 from pipeline_assets.parse.row_writer import POSITION
 from pipeline_assets.sources.spec import Spec
 
@@ -26,6 +27,9 @@ def deduplicate(rows: pl.LazyFrame, spec: Spec, columns: Mapping[str, Column]) -
     is_repeat = pl.col(POSITION).is_in(repeats.implode())
     repeated = rows.filter(is_repeat if len(repeats) else pl.lit(False)).collect()
     compared = [name for name in _deepest_columns(spec) if name not in key]
+    if spec.has_content_key:
+        # Twins can differ only in what is not tracked.
+        compared = []
 
     differing = [pl.when(pl.col(name).n_unique() > 1).then(pl.lit(name)) for name in compared]
     conflicted = (
@@ -56,11 +60,15 @@ def _chosen(name: str, spec: Spec, columns: Mapping[str, Column], compared: list
     values = pl.col(name)
     if name not in columns:
         return values.first()
+    if name == COUNT:
+        return values.sum()
     merging = spec.duplicates == "merge"
     if name not in compared:
         values = values.sort_by(PARENT, POSITION)
-    if columns[name].many and (merging or name not in compared):
-        return values.explode().drop_nulls().unique(maintain_order=True)
+    if columns[name].many and (merging or name not in compared) and not spec.has_content_key:
+        joined = values.explode().drop_nulls().unique(maintain_order=True)
+        field = spec.all_fields.get(name)
+        return joined.sort() if field and field.many == "set" else joined
     if not merging:
         return values.first()
     # A currency stays with the amount that it came with.

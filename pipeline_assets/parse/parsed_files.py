@@ -8,10 +8,16 @@ from pipeline_assets.extract.columns import Column, field_columns
 from pipeline_assets.sources.spec import Spec
 from pipeline_assets.storage.json_document import JsonDocument
 
+CONTENT, COUNT = "_content", "_count"
+_COLUMNS_OF_KEY: dict[tuple[str, ...], dict[str, Column]] = {
+    ("_key",): {"_key": Column("text")},
+    (CONTENT,): {CONTENT: Column("text"), COUNT: Column("int")},
+}
+
 
 def declared_columns(spec: Spec) -> dict[str, Column]:
-    """The fields' columns, and `_key` if the source has a choice of keys."""
-    return field_columns(spec) | ({"_key": Column("text")} if "_key" in spec.key_columns else {})
+    """The fields' columns, and those that a choice of keys or `key: _content` makes."""
+    return field_columns(spec) | _COLUMNS_OF_KEY.get(spec.key_columns, {})
 
 
 class Summary(JsonDocument):

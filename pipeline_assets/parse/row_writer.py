@@ -9,7 +9,7 @@ import orjson
 import polars as pl
 
 from pipeline_assets.extract.columns import DIGITS, Column
-from pipeline_assets.extract.rows import EMPTY, OUTLIERS, RAW, UNPRICED, Row
+from pipeline_assets.extract.rows import EMPTY, OUTLIERS, RAW, UNIT_NOTES, UNPRICED, Row
 from pipeline_assets.parse.item_pipeline import REASON, ItemPipeline
 from pipeline_assets.parse.parents import PARENT
 
@@ -17,7 +17,7 @@ POSITION = "_position"
 _BATCH_BYTES = 16 * 2**20
 _NOTES: dict[str, pl.DataType] = {
     **dict.fromkeys(("_url", "_fetched_at", PARENT, REASON, RAW), pl.String()),
-    **dict.fromkeys((EMPTY, OUTLIERS), pl.List(pl.String)),
+    **dict.fromkeys((EMPTY, OUTLIERS, UNIT_NOTES), pl.List(pl.String)),
     UNPRICED: pl.Boolean(),
 }
 
@@ -52,7 +52,18 @@ def stage(
         *(_typed(name, column) for name, column in columns.items()),
         pl.col("_fetched_at").str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_unit="us"),
     )
+    if reasons := item_pipeline.units.reasons():
+        typed = _reject_by_unit(typed, reasons, columns)
     return typed.with_row_index(POSITION), digest.hexdigest()
+
+
+def _reject_by_unit(
+    rows: pl.LazyFrame, reasons: dict[str, str], columns: Iterable[str]
+) -> pl.LazyFrame:
+    each = pl.element().replace_strict(reasons, default=None, return_dtype=pl.String)
+    reason = pl.col(UNIT_NOTES).list.eval(each).list.drop_nulls().list.first()
+    values = pl.when(reason.is_not_null()).then(pl.struct(*columns).struct.json_encode())
+    return rows.with_columns(pl.coalesce(REASON, reason), pl.coalesce(RAW, values))
 
 
 def dtype_of(column: Column) -> pl.DataType:

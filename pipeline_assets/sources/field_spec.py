@@ -4,7 +4,14 @@ import re
 from decimal import Decimal
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
 from pipeline_assets.sources.base_model import Share, SpecError, as_list
 from pipeline_assets.sources.locale_names import Currency, is_currency
@@ -13,7 +20,7 @@ from pipeline_assets.sources.unit_names import UnitName
 
 FieldType = Literal[
     "text", "int", "decimal", "price", "bool", "date", "datetime", "url", "domain", "email",
-    "phone", "state", "quantity", "gtin",
+    "phone", "state", "quantity", "gtin", "file",
 ]  # fmt: skip
 Scalar = bool | int | Decimal | str
 NUMERIC_TYPES = ("int", "decimal", "price", "quantity")

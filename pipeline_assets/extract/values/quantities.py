@@ -27,7 +27,8 @@ _FRACTIONS = "¼-¾⅐-⅞"
 _AMOUNT = re.compile(
     rf"""
       (?: (?P<whole>\d{{1,4}}) (?:\ |-|(?=[{_FRACTIONS}])) )?
-      (?: (?P<sign>[{_FRACTIONS}]) | (?P<above>[1-9]\d?) [/⁄] (?P<below>[2348]|16|32|64)(?![.,]?\d) )
+      (?: (?P<sign>[{_FRACTIONS}])
+        | (?P<above>[1-9]\d?) [/⁄] (?P<below>[2348]|16|32|64)(?![.,]?\d) )
     | (?P<numeral> {NUMERAL.pattern} )
     """,
     re.VERBOSE,
@@ -67,15 +68,6 @@ def read_quantity(raw: Raw, unit: str, locale: str | None) -> Decimal:
     if wanted != "count":
         raise InvalidValue("is a number with no unit: use `type: decimal`")
     return structured_value(raw)
-
-
-@lru_cache(maxsize=4096)
-def unit_of_number(text: str, locale: str | None) -> str | None:
-    """The unit of measure that follows the first number, if any does."""
-    text = normalise(text)
-    number = NUMERAL.search(text)
-    units = unit_finder(locale).at(text, number.end())[0] if number else []
-    return units[0] if units and units[0] != "count" else None
 
 
 class _Reader:
@@ -218,7 +210,9 @@ class _Reader:
                 continue
             factors = [*self._factors_before(index), *self._factors_after(index)]
             factors += [index] * (not is_size)
-            if factors and not (index + 1 < len(terms) and index in self._factors_before(index + 1)):
+            if factors and not (
+                index + 1 < len(terms) and index in self._factors_before(index + 1)
+            ):
                 self._refuse_if_open_ended(min([index, *factors]), max([index, *factors]))
                 self._used.update(factors)
                 count = Decimal(1)
@@ -267,7 +261,9 @@ class _Reader:
 
     def _why_none(self) -> str:
         if others := [unit for term in self._terms for unit in term.units]:
-            return f"measures {UNITS[others[0]].dimension}, and its `unit` measures {self._dimension}"
+            return (
+                f"measures {UNITS[others[0]].dimension}, and its `unit` measures {self._dimension}"
+            )
         if not self._terms:
             return "holds no number"
         return f"has no unit of {self._dimension} that is known in its `locale`"

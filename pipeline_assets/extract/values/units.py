@@ -3,10 +3,11 @@
 import re
 from decimal import Decimal
 from fractions import Fraction
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 
 from pipeline_assets.extract.values.locales import cldr, countries
+from pipeline_assets.extract.values.numerals import NUMERAL, normalise
 from pipeline_assets.sources.unit_names import UNITS, spelling_key, spellings_of
 
 if TYPE_CHECKING:
@@ -52,6 +53,16 @@ def unit_finder(locale: str | None) -> UnitFinder:
     return UnitFinder(locale)
 
 
+@lru_cache(maxsize=4096)
+def unit_of_number(text: str, locale: str | None) -> str | None:
+    """The unit of measure that follows the first number, if any does."""
+    text = normalise(text)
+    number = NUMERAL.search(text)
+    has_more = number and number.end() < len(text)
+    units = unit_finder(locale).at(text, number.end())[0] if number and has_more else []
+    return units[0] if units and units[0] != "count" else None
+
+
 def _pattern(spelling: str) -> str:
     words = (re.escape(word) for word in re.split(r"[ .]+", spelling.strip(".")))
     pattern = r"\.? ?".join(words) + _NOT_A_WORD.get(spelling, "")
@@ -85,12 +96,14 @@ def convert(amount: Decimal, unit: str, to: str, locale: str | None) -> Decimal:
 def _conversion(unit: str, to: str, locale: str | None) -> tuple[Decimal, Decimal]:
     unit, to = _in_locale(unit, locale), _in_locale(to, locale)
     zero, one = (_registry().Quantity(Fraction(n), unit).m_as(to) for n in (0, 1))
-    scale, offset = (Decimal(n.numerator) / n.denominator for n in map(Fraction, (one - zero, zero)))
+    scale, offset = (
+        Decimal(n.numerator) / n.denominator for n in map(Fraction, (one - zero, zero))
+    )
     return scale, offset
 
 
 def _in_locale(unit: str, locale: str | None) -> str:
-    is_imperial = locale and unit in _US_OR_IMPERIAL and _IMPERIAL_COUNTRIES >= {*countries(locale)}
+    is_imperial = locale and unit in _US_OR_IMPERIAL and {*countries(locale)} <= _IMPERIAL_COUNTRIES
     return f"imperial_{unit}" if is_imperial else unit
 
 

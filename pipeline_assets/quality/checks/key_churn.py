@@ -46,6 +46,12 @@ def key_churn(context: CheckContext, absences: Absences) -> Iterator[Measure]:
         "If this is a feed whose items scroll away, set `mode: append`. "
         "Otherwise check the key's selector."
     )
+    if spec.has_content_key:
+        fix = (
+            "With `key: _content`, any change makes a new row. Give a field that always changes "
+            f"`track: false`, or set `mode: append` for a feed. After a change to the fields, "
+            f"run `pipeline rebuild {name}`."
+        )
     for group, count in _by_group(lost.filter(~pl.col(IS_DROPPED))).items():
         count = min(count, comparison.added_counts.get(group, 0))
         total = comparison.before.get(group, 0)
@@ -70,7 +76,8 @@ def key_churn(context: CheckContext, absences: Absences) -> Iterator[Measure]:
 def rekeyed(context: CheckContext, absences: Absences) -> pl.DataFrame:
     """The rows of lost keys whose name or detail page now belongs to a new key."""
     lost, comparison = absences.keys.filter(IS_LOST), context.comparison
-    if lost.is_empty() or not comparison.added_counts:
+    # Under `_content`, that is what every edited row looks like.
+    if lost.is_empty() or not comparison.added_counts or context.spec.has_content_key:
         return lost.clear()
     is_detail_page = not any(level.each for level in context.spec.levels[-1:])
     names = comparison.names + ["_url"] * (is_detail_page and lost["_url"].is_unique().all())

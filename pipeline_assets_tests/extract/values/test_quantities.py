@@ -5,7 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline_assets.extract.values.invalid import InvalidValue
-from pipeline_assets.extract.values.quantities import read_quantity, unit_of_number
+from pipeline_assets.extract.values.quantities import read_quantity
+from pipeline_assets.extract.values.units import unit_of_number
 from pipeline_assets.sources.unit_names import UNITS, symbol
 
 READ = [
