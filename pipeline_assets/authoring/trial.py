@@ -134,7 +134,9 @@ def _finished(extracted: Iterable[Row], item_pipeline: ItemPipeline) -> list[Row
     rows = list(map(item_pipeline.finish, extracted))
     reasons = item_pipeline.units.reasons()
     for row in rows:
-        if REASON not in row and (odd := [*filter(None, map(reasons.get, row.get(UNIT_NOTES, ())))]):
+        if REASON not in row and (
+            odd := [*filter(None, map(reasons.get, row.get(UNIT_NOTES, ())))]
+        ):
             reject(row, odd[0])
     return rows
 

@@ -19,7 +19,9 @@ _PLACEHOLDER = re.compile(
 _ADDRESS = re.compile(r"/|\.[a-zA-Z]")
 # A URL may hold commas, so only one that ends it or its size parts two candidates.
 _CANDIDATE = re.compile(r"[\s,]*(\S*[^\s,])(?:\s+(\d+(?:\.\d+)?)[wx])?")
-_SRC_OF_IMAGE = re.compile(r"(img[^\s,]*|[^,]*[\s>]img[^\s,]*)::attr\(src\)|([^|]*\bimg(?:\[[^]]*])*)/@src")
+_SRC_OF_IMAGE = re.compile(
+    r"(img[^\s,]*|[^,]*[\s>]img[^\s,]*)::attr\(src\)|([^|]*\bimg(?:\[[^]]*])*)/@src"
+)
 
 
 def image_address(element: Element) -> str:
