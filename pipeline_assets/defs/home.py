@@ -11,6 +11,7 @@ from pipeline_assets.storage.files import write_atomically
 from pipeline_assets.storage.format import prepare_data
 
 _STORAGE_VARIABLE = "PIPELINE_DAGSTER_STORAGE"
+_EVENT_LOG = b"\nevent_log_storage: {module: pipeline_assets.defs.compat.sqlite, class: EventLog}\n"
 
 
 def dagster_environment(project: Project) -> dict[str, str]:
@@ -39,9 +40,11 @@ def dagster_environment(project: Project) -> dict[str, str]:
 
 
 def _storage_settings(project: Project, chosen: bytes) -> bytes:
-    """Dagster's storage on the project's PostgreSQL, unless the user has chosen one."""
-    if not project.servers.postgres or re.search(rb"(?m)^storage:", chosen):
+    """Dagster's storage, on the project's PostgreSQL if it has one, unless the user has chosen."""
+    if re.search(rb"(?m)^(?:run_|event_log_|schedule_)?storage:", chosen):
         return b""
+    if not project.servers.postgres:
+        return _EVENT_LOG * project.dagster_home.is_relative_to(project.data)
     with required_extra("cluster", "PIPELINE_POSTGRES"):
         metadata.version("dagster-postgres")
     return f"\nstorage: {{postgres: {{postgres_url: {{env: {_STORAGE_VARIABLE}}}}}}}\n".encode()

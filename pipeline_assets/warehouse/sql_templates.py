@@ -16,6 +16,12 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters |= {"quoted": quoted, "listed": lambda names: ", ".join(map(quoted, names))}
 
 
+def compile_templates() -> None:
+    """Ahead of their first use, for a process that others are forked from."""
+    for file in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(file)
+
+
 def render_sql(file: str, **values: object) -> str:
     """`file` is a path under any package's `sql` folder."""
     return _TEMPLATES.get_template(file).render(**values)

@@ -1,4 +1,4 @@
-"""What `defs/compat.py` assumes of Dagster's private API, shown on plain assets."""
+"""What `defs/compat` assumes of Dagster's private API, shown on plain assets."""
 
 import re
 
@@ -33,10 +33,10 @@ def instance(tmp_path):
         yield instance
 
 
-def test_no_other_module_imports_a_private_name(checkout):
+def test_no_other_package_imports_a_private_name(checkout):
     private = re.compile(r"dagster\w*\._|dagster_shared")
     files = (checkout / "pipeline_assets").rglob("*.py")
-    assert [path.name for path in files if private.search(path.read_text())] == ["compat.py"]
+    assert {path.parent.name for path in files if private.search(path.read_text())} == {"compat"}
 
 
 def test_a_silent_output_runs_the_next_step_and_materializes_nothing(instance):

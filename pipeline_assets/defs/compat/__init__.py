@@ -1,6 +1,6 @@
 """Everything that is needed from Dagster and is not in its public API.
 
-No other module imports a private name. `test_compat.py` fails when Dagster changes one of these.
+No other package imports a private name. `test_compat.py` fails when Dagster changes one of these.
 """
 
 from collections.abc import Mapping
@@ -119,6 +119,10 @@ def fail_run(instance: dg.DagsterInstance, run: dg.DagsterRun, message: str) -> 
 
 def instance_without_capture(home: str) -> dg.DagsterInstance:
     """Capturing a step's output takes four helper processes, which a kill can leave behind."""
+    # Imported late: a code server needs no SQLAlchemy to load the definitions.
+    from pipeline_assets.defs.compat.sqlite import reuse_set_up
+
+    reuse_set_up()
     no_capture = {"module": NoOpComputeLogManager.__module__, "class": "NoOpComputeLogManager"}
     reference = InstanceRef.from_dir(home, overrides={"compute_logs": no_capture})
     return dg.DagsterInstance.from_ref(reference)
