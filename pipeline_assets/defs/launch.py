@@ -3,7 +3,6 @@
 How a run went is left in its `Terminal`.
 """
 
-import os
 from collections.abc import Mapping, Sequence
 from datetime import date
 
@@ -12,9 +11,8 @@ import dagster as dg
 from pipeline_assets.crawl.plan import can_fetch
 from pipeline_assets.defs import compat
 from pipeline_assets.defs.assets import source_assets
-from pipeline_assets.defs.build import runtime
 from pipeline_assets.defs.deliveries import delivery_definitions, delivery_job_name
-from pipeline_assets.defs.home import dagster_environment
+from pipeline_assets.defs.in_process import execute, open_instance
 from pipeline_assets.defs.jobs import accept_job, daily_job, rebuild_job
 from pipeline_assets.defs.outline import Outline
 from pipeline_assets.defs.scope import PARSED_RECORDS, RAW_PAGES, Scope, Terminal
@@ -24,7 +22,6 @@ from pipeline_assets.delivery.targets import targets_of
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.sources.source import Source
 from pipeline_assets.stages import no_archive_notice
-from pipeline_assets.storage.locks import locked
 
 
 class Launcher:
@@ -59,35 +56,13 @@ class Launcher:
     ) -> None:
         """The job, and then what the delivery sensors would do if there were a daemon."""
         scope, source, project = self._scope, self._source, self._source.project
-        os.environ.update(dagster_environment(project))
         self._outline.save(project)
-        # Two first runs at once would both try to create Dagster's tables.
-        with locked(project.lock("dagster")):
-            instance = compat.instance_without_capture(str(project.dagster_home))
-        with instance:
+        with open_instance(project) as instance:
             assets = source_assets(scope, self._outline, source, days)
             ops = {scope.step_name(source.name, step): {"config": c} for step, c in configs.items()}
             tags = day_tags(days) if days else {}
-            self._execute(dg.Definitions(assets, jobs=[job]), job.name, instance, ops, tags)
+            execute(scope, dg.Definitions(assets, jobs=[job]), job.name, instance, ops, tags)
             for target in filter(loads_version, targets_of(source)):
                 definitions = delivery_definitions(scope, self._outline, source, target.name)
                 name = delivery_job_name(scope, source.name, target.name)
-                self._execute(definitions, name, instance, {}, {})
-
-    def _execute(
-        self,
-        definitions: dg.Definitions,
-        job_name: str,
-        instance: dg.DagsterInstance,
-        ops: Mapping[str, object],
-        tags: Mapping[str, str],
-    ) -> None:
-        job = dg.Definitions.merge(definitions, runtime(self._scope)).resolve_job_def(job_name)
-        config = {"ops": ops, "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-        try:
-            job.execute_in_process(config, instance=instance, tags=tags)
-        except dg.Failure:
-            if self._terminal.error is None:
-                raise
-        except dg.DagsterExecutionInterruptedError:
-            raise KeyboardInterrupt from None
+                execute(scope, definitions, name, instance, {}, {})
