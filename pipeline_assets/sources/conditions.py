@@ -19,6 +19,7 @@ def check_conditions(
     """`also` are columns that only the conditions under this `key` have."""
     columns = spec.column_names()
     stamps = {"_day", "_url", "_final_url", "_fetched_at", *spec.key_columns, *also}
+    stamps |= {"_count"} if spec.has_content_key else set()
     columns += sorted(stamps.difference(columns))
     for name, condition in conditions.items():
         # A transform may add columns that the file does not name.
