@@ -29,6 +29,13 @@ _REMOVABLE = {
 _PRICE = re.compile(r"£(\d+\.\d\d)")
 
 
+def _wrap(element: HtmlElement) -> None:
+    wrapper = tag.DIV(tag.CLASS("holder"))
+    element.addprevious(wrapper)
+    wrapper.tail, element.tail = element.tail, None
+    wrapper.append(element)
+
+
 @dataclass(frozen=True)
 class Redesign:
     seed: int
@@ -82,10 +89,7 @@ class Redesign:
             random.Random(f"{self.seed} {len(children)}").shuffle(children)
             box[:] = children
         for element in fields + cards if self.wrappers else ():
-            wrapper = tag.DIV(tag.CLASS("holder"))
-            element.addprevious(wrapper)
-            wrapper.tail, element.tail = element.tail, None
-            wrapper.append(element)
+            _wrap(element)
         for table in root.cssselect("table") if self.table else ():
             table.getparent().replace(table, self._as_list(table))
         decoys = [self._add_decoy(*price) for price in prices if self.decoy]
@@ -102,6 +106,24 @@ class Redesign:
             del card.attrib["data-card"]
         paths = [root.getroottree().getpath(card) for card in cards]
         return html.tostring(root, encoding="unicode"), paths
+
+    def restyled(self, page: str, cards: str, is_bare: bool = False) -> str:
+        """Any page, with other classes and tags, and with wrappers around and in its cards.
+
+        A bare one has no classes, ids or other names at all.
+        """
+        root = html.document_fromstring(page.encode(), html.HTMLParser(encoding="utf-8"))
+        for card in root.cssselect(cards) if self.wrappers else ():
+            if card.tag != "tr":
+                card.append(tag.DIV(tag.CLASS("inside"), *card))
+            if card.tag not in ("li", "tr"):
+                _wrap(card)
+        for element in root.iter("*"):
+            self._restyle(element)
+            for name in element.keys() if is_bare else ():
+                if name not in ("href", "src", "alt", "content", "type"):
+                    del element.attrib[name]
+        return html.tostring(root, encoding="unicode")
 
     def _reprice(self, root: HtmlElement) -> list[tuple[HtmlElement, Decimal, Decimal]]:
         prices = []
