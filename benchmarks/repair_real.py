@@ -124,7 +124,9 @@ def score_articles(site: Site, half: str | None) -> Iterator[tuple[str, str, str
             if wanted is None or unrepaired in right:
                 continue
             is_there = any(wanted in fold(text) for text in texts)
-            kind = "survived" if wanted == field["after"] else "elsewhere" if is_there else "changed"
+            kind = (
+                "survived" if wanted == field["after"] else "elsewhere" if is_there else "changed"
+            )
             yield label["site"], f"{kind}: {'found' if value in right else 'missed'}", note
 
 

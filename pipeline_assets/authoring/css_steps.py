@@ -16,9 +16,13 @@ _LAYOUT = re.compile(
 )
 _HASH = re.compile(
     r"[A-Za-z]\d+[A-Za-z]|\d[A-Za-z]+\d|\d{3}|[A-Za-z]\d\d|[A-Z]{2}[a-z]+[A-Z]|^(?:css|sc|jsx)-"
+    r"|[A-Z][a-z][A-Z](?![a-z]{2})|[a-z][A-Z]$|^_+\d"
 )
 # CSS modules keep the author's name ahead of a hash that each build changes.
-_MODULE = re.compile(r"([A-Za-z][A-Za-z_-]{3,}?(?:__|--|_|-))(?=[A-Za-z_-]*\d)[\w-]{5,8}")
+_MODULE = re.compile(
+    r"([A-Za-z][A-Za-z_-]{3,}?(?:__|--|_|-))"
+    r"(?:(?=[A-Za-z_-]*\d)[\w-]{5,8}|(?=[A-Za-z]*[A-Z][a-z]?(?:[A-Z]|$))[A-Za-z]{5,7})"
+)
 _SEMANTIC = ("itemprop", "rel", "property", "name", "itemtype", "aria-label", "role")
 _TEST_ID = re.compile(
     r"data-(?:test\w*(?:-id)?|qa|cy|field|role|hook|component|label|name|type)", re.ASCII
@@ -74,7 +78,9 @@ def steps_to(element: Element, hints: Set[str] = frozenset()) -> list[Step]:
         add(1.1 if is_meaningful(element_id) else 7, element_id, f"#{element_id}")
     classes = [name for name in element.get("class", "").split() if is_identifier(name)]
     for name in classes[:8]:
-        if (module := _MODULE.fullmatch(name)) and not re.match("css-|jsx-", name):
+        module = _MODULE.fullmatch(name)
+        if module and not re.match("css-|jsx-", name):
             add(2.0, module[1], f'{tag}[class*="{module[1]}"]')
-        add(1.2 if is_meaningful(name) else 5, name, f"{tag}.{name}")
+        is_hashed = module and not re.fullmatch(r"[A-Za-z][a-z_-]+\d*", name[module.end(1) :])
+        add(1.2 if is_meaningful(name) and not is_hashed else 5, name, f"{tag}.{name}")
     return sorted(steps)

@@ -2,8 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
@@ -14,6 +15,8 @@ from pipeline_assets.extract.labels import label_of
 from pipeline_assets.extract.selectors import Scope, compile_selectors, first_matches
 from pipeline_assets.sources.selector_spec import Selector
 
+# In place of an attribute's name: the text that stands directly in an element.
+OWN_TEXT = "text()"
 _ANCESTORS = 6
 _BY_POSITION = 6
 _COMMON_TAGS = ("a", "b", "div", "em", "i", "li", "p", "section", "span", "strong", "td")
@@ -28,10 +31,20 @@ class SelectorPath:
     positional: bool = False
     regex: str = ""
     jmespath: str = ""
+    # Goes behind a source's old selectors, since it matches something else on their pages.
+    is_fallback: bool = False
 
     def of_attribute(self, name: str) -> "SelectorPath":
         ending = f"::attr({name})" if self.language == "query" else f"/@{name}"
+        if name == OWN_TEXT:
+            ending = "::text" if self.language == "query" else "/text()"
         return replace(self, text=self.text + ending) if name else self
+
+    def placements(self) -> tuple["SelectorPath", "SelectorPath"]:
+        return self, replace(self, cost=self.cost + 0.5, is_fallback=True)
+
+    def among(self, selectors: Sequence[Selector]) -> tuple[Selector, ...]:
+        return (*selectors, self.selector) if self.is_fallback else (self.selector, *selectors)
 
     @property
     def written(self) -> str | dict[str, str]:
@@ -42,7 +55,7 @@ class SelectorPath:
         start = "xpath" if self.language == "xpath" else "css"
         return ({start: self.text} if self.text else {}) | refinements
 
-    @property
+    @cached_property
     def selector(self) -> Selector:
         written = self.written
         return Selector.model_validate({"query": written} if isinstance(written, str) else written)
@@ -77,13 +90,18 @@ def paths_by_text(element: Element) -> list[SelectorPath]:
     return [SelectorPath(3, "xpath", f"//{tag_of(element)}[normalize-space()={literal}]")]
 
 
+def json_key(key: str) -> str:
+    """As JMESPath spells it."""
+    return key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key)
+
+
 def json_values(value: Any, at: str = "") -> Iterator[tuple[str, Any]]:
     """Each value in JSON with its JMESPath. `[]` stands for all items, and `[0]` for the first."""
     if at:
         yield at, value
     if isinstance(value, dict):
         for key, item in value.items():
-            name = key if re.fullmatch(r"[A-Za-z_]\w*", key, re.ASCII) else json.dumps(key)
+            name = json_key(key)
             yield from json_values(item, f"{at}.{name}" if at else name)
     elif isinstance(value, list) and value:
         yield from json_values(value[0], f"{at}[]")

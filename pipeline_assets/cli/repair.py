@@ -7,7 +7,7 @@ from pathlib import Path
 from pipeline_assets.authoring.repair.findings import Finding
 from pipeline_assets.authoring.repair.messages import describe
 from pipeline_assets.authoring.repair.repair import Repair, repair_day, repair_latest
-from pipeline_assets.authoring.repair.yaml_edit import NotEditable, with_selector_ahead
+from pipeline_assets.authoring.repair.yaml_edit import NotEditable, with_selector
 from pipeline_assets.cli.arguments import choose_day, choose_source
 from pipeline_assets.cli.output import say
 from pipeline_assets.crawl.page_client import open_page_client
@@ -66,7 +66,7 @@ def _edited(text: str, fixed: list[Finding]) -> tuple[str, list[Finding]]:
     for finding in fixed:
         assert finding.path
         try:
-            text = with_selector_ahead(text, finding.ref.at, finding.path)
+            text = with_selector(text, finding.ref.at, finding.path)
         except NotEditable:
             by_hand.append(finding)
     return text, by_hand

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, strategies
 from ruamel.yaml import YAML
 
-from pipeline_assets.authoring.repair.yaml_edit import NotEditable, with_selector_ahead
+from pipeline_assets.authoring.repair.yaml_edit import NotEditable, with_selector
 from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.authoring.yaml_text import flow_yaml
 
@@ -48,7 +48,7 @@ def test_only_the_selector_changes(before, path, after, newline):
     def file(value):
         return f"# é\nfields:\n  a: {value}\n\n  b: i # kept\n".replace("\n", newline)
 
-    assert with_selector_ahead(file(before), ("fields", "a"), path) == file(after)
+    assert with_selector(file(before), ("fields", "a"), path) == file(after)
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_only_the_selector_changes(before, path, after, newline):
 )
 def test_a_selector_that_is_shared_or_inherited_is_left_to_the_user(text):
     with pytest.raises(NotEditable):
-        with_selector_ahead(text, ("fields", "a"), CSS)
+        with_selector(text, ("fields", "a"), CSS)
 
 
 @given(strategies.text() | strategies.text("ab1.:#-'\" ,[]{}*&!|>%@=~\\e_"))

@@ -1,5 +1,6 @@
 """Reasons why a selector that reproduces the values may still be the wrong one."""
 
+from pipeline_assets.authoring.css_steps import words_of
 from pipeline_assets.authoring.repair.element_fingerprint import (
     Fingerprint,
     are_related,
@@ -12,6 +13,9 @@ from pipeline_assets.extract.labels import is_former_price, names_former_price
 from pipeline_assets.extract.prices.vocabulary import MONEY
 from pipeline_assets.extract.selectors import match_text
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES
+
+# A page that was never edited has the same date under these names as under "published".
+_OTHER_DATES = frozenset({"modified", "updated", "edited", "expires", "expiration", "until"})
 
 
 class PlausibilityCheck:
@@ -44,11 +48,21 @@ class PlausibilityCheck:
             return "it is marked as a former or list price"
         if self._is_price and _has_second_price(candidate):
             return "it also matches another price in the same box"
-        if is_copy and (self._is_price or (old.label and old.label != candidate.fingerprint.label)):
+        names = candidate.fingerprint.words | words_of(keys)
+        if names & _OTHER_DATES and not (search.ref.hints | old.words) & _OTHER_DATES:
+            return "it is marked as the date of something else"
+        label = candidate.fingerprint.label
+        if search.is_distinctive:
+            is_separate = label in self._other_labels or (is_copy and not self._is_lost)
+        else:
+            is_separate = is_copy and (self._is_price or old.label not in ("", label))
+        if is_separate:
             return "on the good day that was a separate item"
-        is_confirmed = not is_copy and old.confirms(candidate.fingerprint)
+        is_named = names & words_of(str(search.ref.at[-1])) and label in ("", old.label)
+        is_confirmed = not is_copy and (is_named or old.confirms(candidate.fingerprint))
         is_json = not old.tag and not is_copy and min(map(len, old.texts), default=0) > 3
-        if not (search.is_significant(candidate.values) or is_confirmed or is_json):
+        is_telling = search.is_distinctive or search.is_significant(candidate.values)
+        if not (is_telling or is_confirmed or is_json):
             return "the values are too alike to show that it is the same thing"
         if not self._is_lost and search.ref.spec.type in NUMERIC_TYPES:
             return self._against_replacing(candidate, is_copy)

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
-from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.selectors import Scope
 
@@ -36,6 +36,22 @@ def direct_tokens(element: Element) -> Iterator[str]:
     texts = [element.text, *(child.tail for child in element)]
     texts += map(element.get, ("href", "src", "title", "alt", "content"))
     return filter(None, (fold(text) for text in texts if text))
+
+
+def short_texts(root: Element, longest: int) -> dict[Element, str]:
+    """The text of each element that has some, up to that length, the innermost first."""
+    texts: dict[Element, str] = {}
+    # Measured from the leaves up: joining every container's text would take quadratic time.
+    sizes: dict[Element, int] = {}
+    for element in reversed(list(root.iter("*"))):
+        if element.tag in ("script", "style", "template"):
+            continue
+        pieces = (element.text, *(child.tail for child in element))
+        sizes[element] = sum(len(fold(piece)) for piece in pieces if piece)
+        sizes[element] += sum(sizes.get(child, 0) for child in element)
+        if 0 < sizes[element] <= longest:
+            texts[element] = element_text(element)
+    return texts
 
 
 def unique_tokens(rows: Sequence[Tokens]) -> dict[Hashable, int]:

@@ -2,17 +2,22 @@
 
 from collections.abc import Sequence
 
+from pipeline_assets.authoring.css_steps import words_of
 from pipeline_assets.authoring.repair.element_fingerprint import are_related
 from pipeline_assets.authoring.repair.findings import Finding, shown
 from pipeline_assets.authoring.repair.plausibility import PlausibilityCheck
+from pipeline_assets.authoring.repair.rewording import is_reworded, trace_of
 from pipeline_assets.authoring.repair.row_alignment import Pair
 from pipeline_assets.authoring.repair.selector_refs import SelectorRef
 from pipeline_assets.authoring.repair.selector_search import Candidate, SelectorSearch
+from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.authoring.yaml_text import flow_yaml
+from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES
 
 # The share of rows that the checks let a required field miss.
 _TOLERATED_LOSS = 0.05
+_MARGINS = ("nav", "aside", "footer")
 
 
 def repair_selector(ref: SelectorRef, pairs: Sequence[Pair], deadline: float) -> Finding | None:
@@ -23,16 +28,23 @@ def repair_selector(ref: SelectorRef, pairs: Sequence[Pair], deadline: float) ->
     is_lost = before.lost > before.compared / 2 or before.lost >= tolerated
     if not is_lost and before.agreeing >= before.compared / 2:
         return None
+    if not is_lost and before.compared < 3 and _were_edited(search):
+        return None
     candidates = sorted(search.candidates(), key=lambda candidate: candidate.path)
     check = PlausibilityCheck(search, is_lost)
     objections = [check.objection(candidate) for candidate in candidates]
     if plausible := [c for c, why in zip(candidates, objections, strict=True) if not why]:
-        return _choose(search, [c for c in plausible if not check.is_copy(c)] or plausible)
+        copies = {c.path for c in plausible if check.is_copy(c)}
+        # A title's copy is as good as the title, but a number's may be another number tomorrow.
+        originals = [c for c in plausible if search.is_distinctive or c.path not in copies]
+        return _choose(search, originals or plausible, copies)
     hint = ""
     if candidates:
         hint = f". {flow_yaml(candidates[0].path.written)} has similar values, but {objections[0]}"
     if is_lost:
         rows = f"{before.lost:,} of {before.compared:,} rows"
+        if search.is_distinctive and (trace := hint.removeprefix(". ") or trace_of(search)):
+            return Finding(ref, "unsure", f"it is lost in {rows}. {trace}")
         reason = f"it is lost in {rows}, and nothing has taken its place{hint}"
         return Finding(ref, "gone", reason)
     # With so few rows, a different value is just a change on the site.
@@ -41,7 +53,15 @@ def repair_selector(ref: SelectorRef, pairs: Sequence[Pair], deadline: float) ->
     return Finding(ref, "changed", f"it still matches, and gives other values{hint}", None, before)
 
 
-def _choose(search: SelectorSearch, plausible: list[Candidate]) -> Finding:
+def _were_edited(search: SelectorSearch) -> bool:
+    """Whether the selector reads new wordings of its texts, whose old ones may linger elsewhere."""
+    both = [(search.wanted[n], search.current[n]) for n in search.wrong]
+    return all(isinstance(a, str) and isinstance(b, str) and is_reworded(a, b) for a, b in both)
+
+
+def _choose(
+    search: SelectorSearch, plausible: list[Candidate], copies: set[SelectorPath]
+) -> Finding:
     ref, old = search.ref, search.old_fingerprint
     if old.label and (labelled := [c for c in plausible if c.fingerprint.label == old.label]):
         plausible = labelled
@@ -61,7 +81,13 @@ def _choose(search: SelectorSearch, plausible: list[Candidate]) -> Finding:
     def similarity(candidate: Candidate) -> int:
         return old.similarity(candidate.fingerprint)
 
-    best = min(plausible, key=lambda c: (mistakes(c), c.path.cost - 2 * similarity(c)))
+    def cost(candidate: Candidate) -> float:
+        path = candidate.path
+        is_named = bool(words_of(path.text + path.jmespath) & words_of(str(ref.at[-1])))
+        is_aside = _is_in_margin(candidate.matches) and not _is_in_margin(search.old_matches)
+        return path.cost - 2 * similarity(candidate) - is_named + (path in copies) + 3 * is_aside
+
+    best = min(plausible, key=lambda candidate: (mistakes(candidate), cost(candidate)))
     has_moved = bool(search.agreement(best.values).differing)
     for rival in (c for c in plausible if not is_stable or mistakes(c) == mistakes(best)):
         either = f"{flow_yaml(best.path.written)} and {flow_yaml(rival.path.written)} both fit"
@@ -74,6 +100,12 @@ def _choose(search: SelectorSearch, plausible: list[Candidate]) -> Finding:
         if is_open and is_tied and _both_shown(best, rival):
             return Finding(ref, "unsure", f"{either}, and no price moved to tell them apart")
     return Finding(ref, "fixed", path=best.path, agreement=search.agreement(best.values))
+
+
+def _is_in_margin(rows: list[list[object]]) -> bool:
+    """Menus and lists of related pages name this page's author or brand only by chance."""
+    first = next((matches[0] for matches in rows if matches), None)
+    return isinstance(first, Element) and next(first.iterancestors(*_MARGINS), None) is not None
 
 
 def _same_element(one: Candidate, other: Candidate) -> bool:

@@ -26,6 +26,7 @@ Kind = Literal["each", "next", "link", "expect", "field"]
 Value = Any
 Read = Callable[[Scope], Value]
 _Model = TypeVar("_Model", bound=BaseModel)
+_CSS_WORDS = frozenset("attr child class content data div itemprop meta nth span type".split())
 _UNCONSTRAINED = {"default": None, "required": False}
 
 
@@ -55,9 +56,9 @@ class SelectorRef:
 
     @cached_property
     def hints(self) -> frozenset[str]:
-        return words_of(str(self.at[-1])).union(
-            *(words_of(" ".join([s.query or "", *s.css])) for s in self.selectors)
-        )
+        """The words of the field's name, and of the names in its selectors."""
+        written = " ".join(text for s in self.selectors for text in (s.query or "", *s.css))
+        return words_of(str(self.at[-1])) | (words_of(written) - _CSS_WORDS)
 
     def reader(self, selectors: Sequence[Selector]) -> Read:
         if self.gives_links:
@@ -104,24 +105,24 @@ def level_ref(spec: Spec, level: int, kind: Kind) -> SelectorRef:
 
 
 def with_path(spec: Spec, at: Location, path: SelectorPath) -> Spec:
-    """A copy of the source with `path` ahead of the selectors at `at`."""
+    """A copy of the source with `path` among the selectors at `at`."""
     if at[-2:-1] == ("fields",) and at[0] != "sites":
         for name, site in spec.sites.items():
             site_at = ("sites", name, "fields", at[-1])
             if at[-1] in site.fields and field_ref(spec, 0, str(at[-1]), name).at != site_at:
-                spec = _replaced(spec, site_at, path.selector)
-    return _replaced(spec, at, path.selector)  # type: ignore[no-any-return]
+                spec = _replaced(spec, site_at, path)
+    return _replaced(spec, at, path)  # type: ignore[no-any-return]
 
 
-def _replaced(node: Any, at: Location, selector: Selector) -> Any:
+def _replaced(node: Any, at: Location, path: SelectorPath) -> Any:
     if isinstance(node, FieldSpec):
         blank = {name: getattr(Selector(), name) for name in Selector.model_fields}
-        return _copy(node, blank | {"select": (selector, *node.selectors)})
+        return _copy(node, blank | {"select": path.among(node.selectors)})
     if not at:
-        return (selector, *node)
+        return path.among(node)
     if isinstance(node, dict):
-        return node | {at[0]: _replaced(node[at[0]], at[1:], selector)}
-    return _copy(node, {str(at[0]): _replaced(getattr(node, str(at[0])), at[1:], selector)})
+        return node | {at[0]: _replaced(node[at[0]], at[1:], path)}
+    return _copy(node, {str(at[0]): _replaced(getattr(node, str(at[0])), at[1:], path)})
 
 
 def _copy(model: _Model, changes: dict[str, Any]) -> _Model:

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any
@@ -17,10 +17,15 @@ from pipeline_assets.authoring.repair.value_locator import ValueLocator
 from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.selectors import match_text
+from pipeline_assets.sources.field_spec import NUMERIC_TYPES
 
 _ROWS_SEARCHED = 4
 _PATHS_PER_GROUP = 3
 _TRIES_PER_GROUP = 25
+# Where the sample is all that there is, a path that fits it needs no spares.
+_TRIES_WITH_FEW_ROWS = 5
+_DISTINCTIVE_LENGTH = 8
+_CROWDING_COST = 1.5
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,15 @@ class SelectorSearch:
         is_stable = names_rows and self.ref.spec.type not in ("date", "datetime")
         return 0.9 if is_stable else 0.8 if self.ref.gives_links or self.ref.spec.many else 0.6
 
+    @cached_property
+    def is_distinctive(self) -> bool:
+        """Whether the values are titles, names, codes or the like, which no page has by chance."""
+        values = [self.wanted[n] for n in self.known]
+        if self.ref.spec.many or self.ref.spec.type in (*NUMERIC_TYPES, "bool"):
+            return False
+        long = {value for value in values if len(str(value)) >= _DISTINCTIVE_LENGTH}
+        return len(long) > len(values) / 2
+
     def agreement(self, values: Sequence[Value]) -> Agreement:
         urls = (pair.new.document.url for pair in self.pairs)
         return Agreement.of(map(ValuePair, urls, self.wanted, values))
@@ -91,24 +105,41 @@ class SelectorSearch:
     def _path_groups(self) -> list[list[SelectorPath]]:
         """Paths grouped by what they match in a few rows, the most stable first in each group."""
         rows = self._varied_rows()
-        cheapest: dict[tuple[str, str, str], SelectorPath] = {}
-        for n in rows:
-            self._check_deadline()
-            for path in self.locator.paths(self.pairs[n].new, self.wanted[n], self.old_text(n)):
-                name = (path.text, path.regex, path.jmespath)
-                cheapest[name] = min(path, cheapest.get(name, path))
-        scopes = [self.pairs[n].new for n in rows]
+        tries = _TRIES_PER_GROUP if len(self.pairs) > len(rows) else _TRIES_WITH_FEW_ROWS
         groups: dict[Any, list[SelectorPath]] = {}
-        for path in sorted(cheapest.values()):
-            self._check_deadline()
-            selectors = [path.selector]
-            values = tuple(map(self.ref.reader(selectors), scopes))
-            agreeing = sum(value == self.wanted[n] for value, n in zip(values, rows, strict=True))
-            if agreeing > len(rows) / 4:
-                firsts = (matches[0] for matches in matches_of(selectors, scopes) if matches)
-                elements = tuple(first if isinstance(first, Element) else path for first in firsts)
-                groups.setdefault((elements, values), []).append(path)
-        return list(groups.values())
+        fits: dict[tuple[str, str, str], bool] = {}
+        for n in rows:
+            row, text = self.pairs[n].new, self.old_text(n)
+            for paths in self.locator.paths_by_place(row, self.wanted[n], text):
+                fitting = 0
+                for path in paths:
+                    if (name := (path.text, path.regex, path.jmespath)) not in fits:
+                        fits[name] = self._add_to_group(path, rows, groups)
+                    if (fitting := fitting + fits[name]) >= tries:
+                        break
+        return [sorted(paths) for paths in groups.values()]
+
+    def _add_to_group(
+        self, path: SelectorPath, rows: list[int], groups: dict[Any, list[SelectorPath]]
+    ) -> bool:
+        """False if it does not give the values of those rows."""
+        self._check_deadline()
+        scopes = [self.pairs[n].new for n in rows]
+        values = tuple(map(self.ref.reader([path.selector]), scopes))
+        agreeing = sum(value == self.wanted[n] for value, n in zip(values, rows, strict=True))
+        if agreeing <= len(rows) / 4:
+            return False
+        found = matches_of([path.selector], scopes)
+        firsts = (matches[0] for matches in found if matches)
+        elements = tuple(first if isinstance(first, Element) else path for first in firsts)
+        # A selector that is right only because its first match is may not be on the next page.
+        is_crowded = not self.ref.spec.many and any(
+            len({*map(match_text, matches)}) > max(1, len(self.old_matches[n]))
+            for matches, n in zip(found, rows, strict=True)
+        )
+        costed = replace(path, cost=path.cost + _CROWDING_COST * is_crowded)
+        groups.setdefault((elements, values), []).append(costed)
+        return True
 
     def _varied_rows(self) -> list[int]:
         """Sample rows, with the smallest and the largest, which may show a second price."""
@@ -124,8 +155,11 @@ class SelectorSearch:
             raise TimeoutError
 
     def _try_path(self, path: SelectorPath) -> Candidate | None:
+        return next(filter(None, map(self._try_placement, path.placements())), None)
+
+    def _try_placement(self, path: SelectorPath) -> Candidate | None:
         self._check_deadline()
-        read = self.ref.reader([path.selector, *self.ref.selectors])
+        read = self.ref.reader(path.among(self.ref.selectors))
         values: list[Value] = []
         spare = max((1 - self.min_agreement) * len(self.known), len(self.known) >= 4)
         for pair, wanted in zip(self.pairs, self.wanted, strict=True):

@@ -1,4 +1,4 @@
-"""Adds a selector ahead of the others in a source file, keeping its comments and layout."""
+"""Adds a selector to the others in a source file, keeping its comments and layout."""
 
 import re
 from typing import Any
@@ -21,7 +21,7 @@ class NotEditable(Exception):
     """The selector is not written in this file: an alias or the defaults supply it."""
 
 
-def with_selector_ahead(text: str, at: Location, path: SelectorPath) -> str:
+def with_selector(text: str, at: Location, path: SelectorPath) -> str:
     node = _yaml().compose(text)
     values = _yaml().load(text)
     holder = values
@@ -57,24 +57,29 @@ def _edits(
     text: str, node: Any, old: Any, path: SelectorPath, is_field: bool
 ) -> tuple[list[_Edit], Any]:
     """The edits, and the value that they should make."""
-    new = path.written
+    new, is_last = path.written, path.is_fallback
+
+    def extended(node: Node, old: Any, new: Any) -> tuple[list[_Edit], list[Any]]:
+        edits = (_appended if is_last else _prepended)(text, node, old, new)
+        return edits, [*as_list(old), new] if is_last else [new, *as_list(old)]
+
     if not isinstance(old, dict):
-        return _prepended(text, node, old, new), [new, *as_list(old)]
+        return extended(node, old, new)
     if "select" in old and (listed := _child(node, "select")):
-        edits = _prepended(text, listed, old["select"], new)
-        return edits, old | {"select": [new, *as_list(old["select"])]}
+        edits, selectors = extended(listed, old["select"], new)
+        return edits, old | {"select": selectors}
     key = "xpath" if path.language == "xpath" else "css"
     refined_alike = (old.get("regex", ""), old.get("jmespath", "")) == (path.regex, path.jmespath)
     if refined_alike and (listed := _child(node, key)):
-        edits = _prepended(text, listed, old[key], path.text)
-        return edits, old | {key: [path.text, *as_list(old[key])]}
+        edits, selectors = extended(listed, old[key], path.text)
+        return edits, old | {key: selectors}
     selector_keys = {name: value for name, value in old.items() if name in SELECTOR_KEYS}
     if node.flow_style and selector_keys == old:
-        return _prepended(text, node, old, new), [new, old]
+        return extended(node, old, new)
     pairs = [(name, value) for name, value in node.value if name.value in selector_keys]
     if not pairs:
         raise NotEditable
-    selectors = [new, selector_keys]
+    selectors = [selector_keys, new] if is_last else [new, selector_keys]
     first = f"select: {flow_yaml(selectors)}" if is_field else flow_yaml(selectors)
     if is_field and not node.flow_style:
         indent = _newline(text) + " " * (node.start_mark.column + 2)
@@ -86,19 +91,40 @@ def _edits(
 
 
 def _prepended(text: str, node: Node, old: Any, new: Any) -> list[_Edit]:
-    start = node.start_mark.index
-    if isinstance(node, SequenceNode) and node.flow_style:
+    if not isinstance(node, SequenceNode):
+        both = f"[{flow_yaml(new)}, {_as_item(text, node, old)}]"
+        return [(node.start_mark.index, _end(text, node), both)]
+    if node.flow_style:
         first = node.value[0].start_mark.index
         return [(first, first, f"{flow_yaml(new)}, ")]
-    if isinstance(node, SequenceNode):
-        dash = text.rindex("-", 0, node.value[0].start_mark.index)
-        indent = " " * (dash - text.rfind("\n", 0, dash) - 1)
-        return [(dash, dash, f"- {flow_yaml(new)}{_newline(text)}{indent}")]
-    end = _end(text, node)
+    dash, indent = _first_dash(text, node)
+    return [(dash, dash, f"- {flow_yaml(new)}{_newline(text)}{indent}")]
+
+
+def _appended(text: str, node: Node, old: Any, new: Any) -> list[_Edit]:
+    if not isinstance(node, SequenceNode):
+        both = f"[{_as_item(text, node, old)}, {flow_yaml(new)}]"
+        return [(node.start_mark.index, _end(text, node), both)]
+    end = _end(text, node.value[-1])
+    if node.flow_style:
+        return [(end, end, f", {flow_yaml(new)}")]
+    # The last item keeps its comment.
+    end += len(re.split(r"[\r\n]", text[end:], maxsplit=1)[0])
+    return [(end, end, f"{_newline(text)}{_first_dash(text, node)[1]}- {flow_yaml(new)}")]
+
+
+def _first_dash(text: str, node: SequenceNode) -> tuple[int, str]:
+    """Its position and its indent."""
+    dash = text.rindex("-", 0, node.value[0].start_mark.index)
+    return dash, " " * (dash - text.rfind("\n", 0, dash) - 1)
+
+
+def _as_item(text: str, node: Node, value: Any) -> str:
+    """The value as it can stand between brackets."""
     is_quoted = isinstance(node, ScalarNode) and node.style in ("'", '"')
-    keeps_spelling = is_quoted or (isinstance(node, MappingNode) and node.flow_style)
-    old_text = text[start:end] if keeps_spelling else flow_yaml(old)
-    return [(start, end, f"[{flow_yaml(new)}, {old_text}]")]
+    if is_quoted or (isinstance(node, MappingNode) and node.flow_style):
+        return text[node.start_mark.index : _end(text, node)]
+    return flow_yaml(value)
 
 
 def _removal(text: str, name: Node, value: Node, in_flow: bool) -> _Edit:
