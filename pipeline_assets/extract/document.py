@@ -1,4 +1,4 @@
-"""A response body, decoded, and parsed as HTML, XML or JSON on first use."""
+"""A response body, or a file out of one: its format, and what it parses to on first use."""
 
 import json
 import re
@@ -12,19 +12,27 @@ from typing import TYPE_CHECKING, Any, Literal
 from w3lib.encoding import html_to_unicode
 
 from pipeline_assets.extract.html.scanner import BASE, Query
-from pipeline_assets.extract.html.tree import Element, parse_html
+from pipeline_assets.extract.html.tree import Element, parse_html, with_implied_tbody
 from pipeline_assets.extract.html.xml_tree import parse_xml
+from pipeline_assets.extract.tables.grid import BadTable
 from pipeline_assets.extract.urls import Masks, with_encoded_query
 
 if TYPE_CHECKING:
     from pipeline_assets.extract.products.subject import Subject
+    from pipeline_assets.extract.scripts.search import Scripts
+    from pipeline_assets.extract.tables.pdf_pages import PdfPage
 
-Kind = Literal["html", "xml", "json"]
+Kind = Literal["html", "xml", "json", "csv", "workbook", "pdf", "zip"]
 # libxml2 stops reading at 2,048 open elements and says nothing.
 _MAX_DEPTH = 2000
 _HTML_START = re.compile(r"<(?:!doctype\s+)?html[\s>]", re.IGNORECASE)
 _JSON_START = re.compile(r"\s*[\[{]")
 _XML_START = re.compile(r"\s*<\?xml\s")
+# A CSV file may have names such as <DATE>, and HTML in its quoted cells.
+_MARKUP_START = re.compile(
+    r'\s*(?:\Z|<(?![^<>]*>[,;\t|]))|[^"]{0,1000}?<(?:html|body|table)\b', re.IGNORECASE
+)
+_BINARY_START = re.compile(rb"PK\x03\x04|PK\x05\x06|\xd0\xcf\x11\xe0|\s{0,100}%PDF-")
 
 
 class BadPage(Exception):
@@ -49,7 +57,9 @@ class Document:
         locale: str | None = None,
         masks: Masks = Masks(),  # noqa: B008 - frozen
         headers: Mapping[str, str] | None = None,
+        is_table: bool = False,
     ) -> None:
+        """With `is_table`, text that is neither markup nor a JSON object is CSV."""
         self.headers = headers or {}
         self.masks = masks
         self.url = url
@@ -57,23 +67,33 @@ class Document:
         self.locale = locale
         # Matches that the scanner found without building the tree.
         self.scanned: Mapping[Query, list[Any]] = {}
-        self._body = body
+        self.body = body
+        # Its path in the archive that it came from.
+        self.file_name = ""
+        self.is_binary = _BINARY_START.match(body) is not None
+        self._is_table = is_table
         self._media_type = content_type.partition(";")[0].lower()
-        self._encoding, self.text = html_to_unicode(content_type, body, url=url)
+        self._encoding, self.text = (
+            ("", "") if self.is_binary else html_to_unicode(content_type, body, url=url)
+        )
 
     @cached_property
     def utf8(self) -> bytes:
         """The body as UTF-8, for the parsers. Most pages are UTF-8 already."""
-        content = self._body if self._encoding == "utf-8" else self.text.encode()
+        content = self.body if self._encoding == "utf-8" else self.text.encode()
         return content.removeprefix(BOM_UTF8)
 
     @cached_property
     def lost_characters(self) -> bool:
         """Whether decoding put U+FFFD in place of bytes, as opposed to the site sending it."""
-        return self.text.count("\ufffd") > self._body.count("\ufffd".encode())
+        return self.text.count("\ufffd") > self.body.count("\ufffd".encode())
 
     @cached_property
     def kind(self) -> Kind:
+        if self.is_binary:
+            return _binary_kind(self.body)
+        if self._is_table and not (self.text.startswith("{") or _MARKUP_START.match(self.text)):
+            return "csv"
         # Servers often call JSON text/html, and call their HTML error pages JSON.
         if _JSON_START.match(self.text):
             return "json"
@@ -104,6 +124,10 @@ class Document:
         return root
 
     @cached_property
+    def tree_with_tbody(self) -> Element | None:
+        return with_implied_tbody(self.tree)
+
+    @cached_property
     def base_url(self) -> str:
         if self.kind != "html":
             return self.url
@@ -131,3 +155,35 @@ class Document:
         from pipeline_assets.extract.products.subject import read_subject
 
         return read_subject(self.text, self.url, self.locale)
+
+    @cached_property
+    def scripts(self) -> "Scripts":
+        from pipeline_assets.extract.scripts.search import Scripts
+
+        is_page = self.kind != "json" and _MARKUP_START.match(self.text)
+        return Scripts(self.tree if is_page else self.text)
+
+    @cached_property
+    def pdf_pages(self) -> "list[PdfPage]":
+        from pipeline_assets.extract.tables.pdf_pages import read_pdf
+
+        return read_pdf(self.body)
+
+    @cached_property
+    def plain_text(self) -> str:
+        """What `regex` searches. Of a PDF or a workbook, its lines, with tabs between cells."""
+        from pipeline_assets.extract.tables.reader import lines_in
+
+        try:
+            return "\n".join(lines_in(self)) if self.is_binary else self.text
+        except BadTable as error:
+            raise BadPage(str(error)) from None
+
+
+def _binary_kind(body: bytes) -> Kind:
+    if not body.startswith(b"PK"):
+        return "workbook" if body.startswith(b"\xd0") else "pdf"
+    # The archive's directory, at its end, has the names of its files as they are.
+    directory = body[int.from_bytes(body[body.rfind(b"PK\x05\x06") + 16 :][:4], "little") :]
+    is_ods = body.startswith(b"mimetypeapplication/vnd.oasis.opendocument.spreadsheet", 30)
+    return "workbook" if is_ods or b"xl/workbook." in directory else "zip"

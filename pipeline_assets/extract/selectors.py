@@ -1,23 +1,27 @@
 """Selectors, compiled once and applied to a page or to one of its rows."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import jmespath
 import orjson
 
-from pipeline_assets.extract.csv_tables import BadTable, column_id, csv_records
 from pipeline_assets.extract.document import BadPage, Document, parse_json
 from pipeline_assets.extract.html.class_index import CLASS_SELECTOR, ClassIndex, index_classes
 from pipeline_assets.extract.html.css import compile_css, css_fault
 from pipeline_assets.extract.html.scanner import Query
 from pipeline_assets.extract.html.text import element_text, fold
-from pipeline_assets.extract.html.tree import Element, detached_copy, outer_html
+from pipeline_assets.extract.html.tree import Element, detached_copy, outer_html, with_implied_tbody
 from pipeline_assets.extract.html.xpath import XPathError, compile_xpath
 from pipeline_assets.extract.products.found import Found
+from pipeline_assets.extract.tables.grid import BadTable, MarkupCell, NumberCell
+from pipeline_assets.extract.tables.names import FILE, Wanted, column_id
+from pipeline_assets.extract.tables.reader import tables_in
+from pipeline_assets.extract.tables.records import TableRow
 from pipeline_assets.extract.timed_regex import TimedRegex
 from pipeline_assets.sources.selector_spec import Selector, jmespath_fault
 
@@ -40,10 +44,13 @@ class Scope:
     """What a selector can see: the whole page, or one row's element or JSON value."""
 
     document: Document
+    # The watchlist's row.
     columns: Mapping[str, str]
     node: Any = _PAGE
     variant: "Subject | None" = None
     classes: ClassIndex | None = None
+    # The table's row, whose columns come before the watchlist's.
+    cells: Mapping[str, str] | None = None
 
     @property
     def is_json(self) -> bool:
@@ -71,18 +78,28 @@ Find = Callable[[Scope], list[Any] | None]
 _FastPath = Callable[[Scope], Any]
 
 
-def compile_selectors(selectors: Sequence[Selector], used_by: str = "a selector") -> list[Find]:
-    """One function per alternative, in the order in which they are tried."""
-    return [_refined(find, item, used_by) for item in selectors for find in _starting_points(item)]
+def compile_selectors(
+    selectors: Sequence[Selector], used_by: str = "a selector", is_single: bool = False
+) -> list[Find]:
+    """One function per alternative, in the order in which they are tried.
+
+    `is_single` says that only the first match is used.
+    """
+    finds = []
+    for item in selectors:
+        if item.script:
+            finds.append(_script(item, used_by, is_single))
+        else:
+            finds += (_refined(find, item, used_by) for find in _starting_points(item))
+    return finds
 
 
 def compile_fast_path(selectors: Sequence[Selector], is_numeric: bool) -> _FastPath | None:
     """For a column, a row's class or a plain JSON key. Where it gives None, run the selectors."""
-    if not selectors or (first := selectors[0]).regex:
+    if not selectors or (first := selectors[0]).regex or first.label or first.script:
         return None
-    if first.column and not first.jmespath:
-        column = column_id(first.column)
-        return lambda scope: scope.columns.get(column)
+    if first.column:
+        return None if first.jmespath or first.css or first.xpath else _cell(first.column)
     on_json = _plain_key(first, is_numeric)
     css = first.query or next(iter(first.css), "")
     if first.jmespath or not (simple := CLASS_SELECTOR.fullmatch(css)):
@@ -101,7 +118,7 @@ def compile_fast_path(selectors: Sequence[Selector], is_numeric: bool) -> _FastP
 
 
 def _plain_key(first: Selector, is_numeric: bool) -> _FastPath | None:
-    starts_elsewhere = first.column or first.header or first.css or first.xpath or first.schema_name
+    starts_elsewhere = first.header or first.css or first.xpath or first.schema_name
     path = first.jmespath or first.query or ""
     if starts_elsewhere or (first.jmespath and first.query) or not _PLAIN_PATH.fullmatch(path):
         return None
@@ -138,13 +155,13 @@ def first_matches(finds: Sequence[Find], scope: Scope) -> list[Any] | None:
 
 
 def compile_each(
-    selectors: Sequence[Selector], columns: Collection[str]
+    selectors: Sequence[Selector], wanted: Wanted | Sequence[str] = ()
 ) -> Callable[[Scope], Iterable[Scope] | None]:
-    """`each`: the rows of a scope. `columns` are those that a CSV response must have."""
+    """`each`: the rows of a scope. `wanted` are the columns that are read from a table."""
     if not selectors:
         return lambda scope: [scope]
-    if selectors[0].query == "csv":
-        return lambda scope: _csv_rows(scope, columns)
+    if selectors[0].is_table:
+        return _table_rows(selectors, wanted if isinstance(wanted, Wanted) else Wanted(tuple(wanted)))
     if selectors[0].schema_name == "variants":
         return lambda scope: [replace(scope, variant=v) for v in scope.subject.variants()] or None
     finds = compile_selectors(selectors, "`each`")
@@ -169,8 +186,13 @@ class _Rows:
         return len(self.matches)
 
     def __iter__(self) -> Iterator[Scope]:
+        document, columns, cells = self.parent.document, self.parent.columns, self.parent.cells
         for match in self.matches:
-            yield Scope(self.parent.document, self.parent.columns, _isolated(match))
+            if type(match) is TableRow:
+                node = match.record if match.element is None else detached_copy(match.element)
+                yield Scope(document, columns, node, cells=match.record)
+            else:
+                yield Scope(document, columns, _isolated(match), cells=cells)
 
 
 def _unnested(matches: list[Any]) -> list[Any]:
@@ -191,28 +213,113 @@ def _isolated(match: Any) -> Any:
     return detached_copy(match) if isinstance(match, Element) else match
 
 
-def _csv_rows(scope: Scope, wanted: Collection[str]) -> list[Scope]:
-    missing = [name for name in wanted if column_id(name) not in scope.columns]
-    try:
-        rows = [record for _, record in csv_records(scope.document.text, missing)]
-    except BadTable as error:
-        raise BadPage(str(error)) from None
-    return [Scope(scope.document, {**scope.columns, **record}, record) for record in rows]
+def _table_rows(
+    selectors: Sequence[Selector], wanted: Wanted
+) -> Callable[[Scope], Iterable[Scope] | None]:
+    choices = [(item.sheet, _css(item.table) if item.table else None) for item in selectors]
+
+    def rows(scope: Scope) -> Iterable[Scope] | None:
+        faults = []
+        for sheet, find in choices:
+            select = partial(find, scope) if find else None
+            try:
+                tables = tables_in(scope.document, wanted.without(scope.columns), sheet, select)
+            except BadTable as fault:
+                faults.append(fault)
+                continue
+            if tables:
+                found = [row for table in tables for row in table.rows]
+                return _Rows(scope, found) if found else []
+        if faults:
+            raise BadPage(str(faults[0]))
+        return None
+
+    return rows
+
+
+def _cell(name: str) -> _FastPath:
+    column = column_id(name)
+    if column == FILE:
+        return lambda scope: scope.document.file_name
+
+    def cell(scope: Scope) -> Any:
+        if scope.cells is None or (text := scope.cells.get(column)) is None:
+            return scope.columns.get(column)
+        if type(text) is MarkupCell:
+            return text.element
+        return Decimal(text) if type(text) is NumberCell else text
+
+    return cell
+
+
+def _column(name: str) -> Find:
+    cell = _cell(name)
+    return lambda scope: None if (found := cell(scope)) is None or found == "" else [found]
+
+
+def _label(label: str) -> Find:
+    from pipeline_assets.extract.labelled_values import LabelSearch
+
+    search = LabelSearch(label)
+
+    def find(scope: Scope) -> list[Any] | None:
+        if scope.node is _PAGE and scope.document.is_binary:
+            return search.in_text(scope.document.plain_text) or None
+        return None if scope.is_json else search.in_markup(scope.element) or None
+
+    return find
+
+
+def _within(outer: Find, inner: Find) -> Find:
+    def find(scope: Scope) -> list[Any] | None:
+        boxes = (detached_copy(box) for box in outer(scope) or () if isinstance(box, Element))
+        found = (inner(Scope(scope.document, scope.columns, box)) for box in boxes)
+        return [match for matches in found for match in matches or ()] or None
+
+    return find
+
+
+def _script(selector: Selector, used_by: str, is_single: bool) -> Find:
+    from pipeline_assets.extract.scripts.search import Scripts
+
+    key = selector.script or ""
+    steps = selector if selector.regex else selector.model_copy(update={"jmespath": selector.jmespath or "@"})
+    # As text, a string that holds JSON is parsed for `jmespath`.
+    refine = _refined(_source_text if selector.regex or selector.jmespath else _whole, steps, used_by)
+
+    def find(scope: Scope) -> list[Any] | None:
+        if scope.node is _PAGE:
+            values = scope.document.scripts.values(key)
+        else:
+            values = [] if scope.is_json else Scripts(scope.node).values(key)
+        results = (refine(Scope(scope.document, scope.columns, value)) for value in values)
+        # A null is an answer too, where an object that lacks the path is none.
+        found = [r for r, value in zip(results, values, strict=True) if r is not None or value is None]
+        distinct = list({match_text(matches or ""): matches for matches in found}.values())
+        if is_single and len(firsts := {match_text(m[0]) if m else "null" for m in distinct}) > 1:
+            raise BadPage(
+                f"has several values for {used_by} under `{key}` in its scripts "
+                f"({', '.join(sorted(firsts))[:80]}): name the key above it too, as in `product.{key}`"
+            )
+        if all(matches is None for matches in distinct):
+            return None
+        return [match for matches in distinct for match in matches or ()]
+
+    return find
 
 
 def _starting_points(selector: Selector) -> list[Find]:
     if selector.query:
         return [_query(selector.query)]
-    if selector.column:
-        column = column_id(selector.column)
-        return [lambda scope: [cell] if (cell := scope.columns.get(column)) else None]
+    on_tree = [*map(_css, selector.css), *map(_xpath, selector.xpath)]
+    if name := selector.column or selector.label:
+        box = _column(name) if selector.column else _label(name)
+        return [_within(box, find) for find in on_tree] or [box]
     if header := (selector.header or "").lower():
         return [lambda scope: [value] if (value := scope.document.headers.get(header)) else None]
     if name := selector.schema_name:
         return [lambda scope: [found] if (found := scope.subject.find(name)) else None]
-    if selector.css or selector.xpath:
-        return [*map(_css, selector.css), *map(_xpath, selector.xpath)]
-    return [_source_text if selector.regex else _whole]
+    return on_tree or [_source_text if selector.regex else _whole]
 
 
 def _query(query: str) -> Find:
@@ -251,7 +358,20 @@ def _on_tree(evaluate: Callable[[Element], Any], query: Query) -> Find:
             return parse_json(f"[{result:.15g}]") if abs(result) < float("inf") else None
         return None if result == "" else [result]
 
-    return find
+    return _or_with_tbody(find) if re.search(r"\btbody\b", query.text) else find
+
+
+def _or_with_tbody(find: Find) -> Find:
+    """A selector that is copied from a browser names a `tbody` that the source may lack."""
+
+    def either(scope: Scope) -> list[Any] | None:
+        if (found := find(scope)) or scope.is_json or scope.document.kind != "html":
+            return found
+        is_page = scope.node is _PAGE
+        tree = scope.document.tree_with_tbody if is_page else with_implied_tbody(scope.node)
+        return None if tree is None else find(Scope(scope.document, scope.columns, tree))
+
+    return either
 
 
 def _whole(scope: Scope) -> list[Any]:
@@ -262,7 +382,7 @@ def _whole(scope: Scope) -> list[Any]:
 
 def _source_text(scope: Scope) -> list[Any]:
     if scope.node is _PAGE:
-        return [scope.document.text]
+        return [scope.document.plain_text]
     if isinstance(scope.node, Element):
         return [outer_html(scope.node)]
     return [scope.node]

@@ -106,7 +106,9 @@ class Profile:
 
 
 def profile_of(page: Document) -> Profile:
-    if page.kind == "html" and "<" not in page.text[:_HEAD_CHARACTERS]:
+    if page.is_binary:
+        return Profile(page.kind)
+    if page.kind == "csv" or (page.kind == "html" and "<" not in page.text[:_HEAD_CHARACTERS]):
         return Profile("text", is_unclosed=lacks_last_line_end(page.text))
     try:
         if page.kind == "json":

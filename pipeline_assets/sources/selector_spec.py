@@ -4,7 +4,7 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 import jmespath
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from pipeline_assets.extract.html.css import css_fault
 from pipeline_assets.extract.html.xpath import xpath_fault
@@ -71,6 +71,20 @@ def _css_or_jmespath(query: str) -> str:
     return _css(query) if jmespath_fault(query) else query
 
 
+def _table_css(css: Any) -> Any:
+    if type(css) is int:
+        raise SpecError("is CSS, not a number. Write `table`: its columns tell it from the others.")
+    return "table" if css is True else css
+
+
+def _name(text: str) -> str:
+    if not text.strip(" :："):
+        raise SpecError("is empty. Give it the name as the site writes it.")
+    return text
+
+
+_Name = Annotated[str, AfterValidator(_name)]
+_GIVES_ROWS = "gives rows, so it belongs under `each`. Read their values with `column`."
 BrowserCss = Annotated[str, AfterValidator(_browser_css)]
 Regex = Annotated[str, AfterValidator(_regex)]
 _OneOrMore = BeforeValidator(as_list, json_schema_input_type=str | list[str])
@@ -92,7 +106,25 @@ class Selector(Model):
     jmespath: Annotated[str, AfterValidator(_jmespath)] | None = Field(
         None, description="Applied last, to JSON or to text that holds JSON."
     )
-    column: str | None = Field(None, description="A column of the watchlist or of a CSV response.")
+    column: str | None = Field(None, description="A column of the table, or of the watchlist.")
+    fill_down: bool | None = Field(
+        None, description="Whether an empty cell of `column` continues the one above."
+    )
+    label: _Name | None = Field(None, description="The value beside that label.")
+    script: _Name | None = Field(
+        None, description="The data under that key, variable or id in the page's scripts."
+    )
+    table: (
+        Annotated[
+            str,
+            AfterValidator(_css),
+            BeforeValidator(_table_css, json_schema_input_type=str | Literal[True]),
+        ]
+        | None
+    ) = Field(None, description="In `each`: the rows of the HTML tables there, or of a PDF's.")
+    sheet: _Name | None = Field(
+        None, description="In `each`: the rows of a workbook's sheet. `*` matches any name."
+    )
     header: str | None = Field(None, description="A response header. `Link` gives its next page.")
     schema_name: SchemaName | None = Field(
         None, alias="schema", description="A property of the page's main product or organisation."
@@ -102,10 +134,24 @@ class Selector(Model):
     def selects(self) -> bool:
         return any(getattr(self, name) for name in Selector.model_fields)
 
+    @property
+    def is_table(self) -> bool:
+        """Of a selector in `each`."""
+        return bool(self.table or self.sheet) or self.query == "csv"
+
     @model_validator(mode="after")
     def _one_starting_point(self) -> Self:
-        starts = ("query", "css", "xpath", "column", "header", "schema_name")
+        starts = "query css xpath column label script table sheet header schema_name".split()
         given = [name.removesuffix("_name") for name in starts if getattr(self, name)]
+        if (self.column or self.label) and given[0] in ("css", "xpath"):
+            # It searches within the cell or the labelled element.
+            del given[0]
+        if self.fill_down is not None and not self.column:
+            raise SpecError("needs a `column` beside it.", "fill_down")
+        if self.table or self.sheet:
+            if type(self) is not Selector:
+                raise SpecError(_GIVES_ROWS, "table" if self.table else "sheet")
+            given += [step for step in ("regex", "jmespath") if getattr(self, step)]
         if len(given) > 1:
             raise SpecError(
                 f"has both `{given[0]}` and `{given[1]}`. Keep one, or write a list of selectors.",
@@ -118,9 +164,13 @@ def _expand_shorthand(value: Any) -> Any:
     return [{"query": item} if isinstance(item, str) else item for item in as_list(value)]
 
 
-def _all_select(selectors: tuple[Selector, ...]) -> tuple[Selector, ...]:
+def _all_select(selectors: tuple[Selector, ...], info: ValidationInfo) -> tuple[Selector, ...]:
     if not selectors or not all(selector.selects for selector in selectors):
         raise SpecError("selects nothing. Give it CSS, or a mapping with `css` or `xpath`.")
+    if info.field_name != "each" and any(s.table or s.sheet for s in selectors):
+        raise SpecError(f"has a table, which {_GIVES_ROWS}")
+    if info.field_name == "each" and len({selector.is_table for selector in selectors}) > 1:
+        raise SpecError("lists a table beside another kind of selector. Keep one kind.")
     return selectors
 
 

@@ -149,6 +149,8 @@ def _uses(selectors: Iterable[Selector], read: ElementReader | None, needs_all: 
 
 
 def _queries(selector: Selector) -> list[Query]:
+    if selector.column or selector.label:
+        return []
     bare = [selector.query] if selector.query and not css_fault(selector.query) else []
     css = [Query("css", text) for text in (*bare, *selector.css)]
     return css + [Query("xpath", text) for text in selector.xpath]

@@ -31,3 +31,20 @@ def detached_copy(element: Element) -> Element:
 
 def outer_html(element: Element) -> str:
     return etree.tostring(element, encoding="unicode", method="html")
+
+
+def with_implied_tbody(root: Element) -> Element | None:
+    """A copy with the `tbody` that a browser puts round a table's bare rows, if it has any."""
+    if root.find(".//table/tr") is None and not (root.tag == "table" and root.find("tr") is not None):
+        return None
+    clone = detached_copy(root)
+    for table in list(clone.iter("table")):
+        body = None
+        for child in table.findall("*"):
+            if child.tag in ("thead", "tbody", "tfoot"):
+                body = None
+            elif child.tag == "tr":
+                if body is None:
+                    child.addprevious(body := table.makeelement("tbody"))
+                body.append(child)
+    return clone

@@ -1,0 +1,60 @@
+"""In a source file's levels that read a table, a bare string names a column."""
+
+from typing import Any
+
+from pipeline_assets.sources.base_model import as_list
+from pipeline_assets.sources.locale_names import is_currency
+
+_SELECTOR_OPTIONS = ("select", "currency_from", "minor_units_from", "currency", "minor_units")
+
+
+def with_column_selectors(source: Any) -> Any:
+    """The file's values, with those strings written as `{column: NAME}`."""
+    in_tables: set[str] = set()
+    source = _level(source, in_tables)
+    if not in_tables or not isinstance(source.get("sites"), dict):
+        return source
+    sites = {host: _with_fields(site, in_tables) for host, site in source["sites"].items()}
+    return source | {"sites": sites}
+
+
+def _level(level: Any, in_tables: set[str]) -> Any:
+    if not isinstance(level, dict):
+        return level
+    if "follow" in level:
+        level = level | {"follow": _level(level["follow"], in_tables)}
+    each = next(iter(as_list(level.get("each"))), None)
+    keys = set(each) if isinstance(each, dict) else set()
+    if each not in ("csv", {"query": "csv"}) and keys.isdisjoint(("table", "sheet")):
+        return level
+    if isinstance(level.get("fields"), dict):
+        in_tables.update(level["fields"])
+    below = level.get("follow")
+    # The row of an HTML table has links of its own to select.
+    if "table" not in keys and isinstance(below, dict) and "link" in below:
+        level = level | {"follow": below | {"link": _columns(below["link"])}}
+    return _with_fields(level, in_tables)
+
+
+def _with_fields(holder: Any, names: set[str]) -> Any:
+    if not isinstance(holder, dict) or not isinstance(holder.get("fields"), dict):
+        return holder
+    fields = {n: _field(field) if n in names else field for n, field in holder["fields"].items()}
+    return holder | {"fields": fields}
+
+
+def _field(field: Any) -> Any:
+    if not isinstance(field, dict):
+        return field if field is None else {"select": _columns(field)}
+    field = {"column" if key == "query" else key: value for key, value in field.items()}
+    for option in field.keys() & _SELECTOR_OPTIONS:
+        is_literal = is_currency(field[option]) or isinstance(field[option], int)
+        if not is_literal or option not in ("currency", "minor_units"):
+            field[option] = _columns(field[option])
+    return field
+
+
+def _columns(selectors: Any) -> Any:
+    if isinstance(selectors, list):
+        return [_columns(selector) for selector in selectors]
+    return {"column": selectors} if type(selectors) in (str, int) else selectors
