@@ -14,6 +14,7 @@ from w3lib.encoding import html_to_unicode
 from pipeline_assets.extract.html.scanner import BASE, Query
 from pipeline_assets.extract.html.tree import Element, parse_html, with_implied_tbody
 from pipeline_assets.extract.html.xml_tree import parse_xml
+from pipeline_assets.extract.masked_emails import unmask_emails
 from pipeline_assets.extract.tables.grid import BadTable
 from pipeline_assets.extract.urls import Masks, with_encoded_query
 
@@ -32,7 +33,7 @@ _XML_START = re.compile(r"\s*<\?xml\s")
 _MARKUP_START = re.compile(
     r'\s*(?:\Z|<(?![^<>]*>[,;\t|]))|[^"]{0,1000}?<(?:html|body|table)\b', re.IGNORECASE
 )
-_BINARY_START = re.compile(rb"PK\x03\x04|PK\x05\x06|\xd0\xcf\x11\xe0|\s{0,100}%PDF-")
+_BINARY_START = re.compile(rb"\x1f\x8b|PK\x03\x04|PK\x05\x06|\xd0\xcf\x11\xe0|\s{0,100}%PDF-")
 
 
 class BadPage(Exception):
@@ -73,14 +74,16 @@ class Document:
         self.is_binary = _BINARY_START.match(body) is not None
         self._is_table = is_table
         self._media_type = content_type.partition(";")[0].lower()
-        self._encoding, self.text = (
+        self._encoding, text = (
             ("", "") if self.is_binary else html_to_unicode(content_type, body, url=url)
         )
+        self.text = text if _JSON_START.match(text) else unmask_emails(text)
+        self._body_is_text = self._encoding == "utf-8" and self.text is text
 
     @cached_property
     def utf8(self) -> bytes:
         """The body as UTF-8, for the parsers. Most pages are UTF-8 already."""
-        content = self.body if self._encoding == "utf-8" else self.text.encode()
+        content = self.body if self._body_is_text else self.text.encode()
         return content.removeprefix(BOM_UTF8)
 
     @cached_property
@@ -182,7 +185,7 @@ class Document:
 
 def _binary_kind(body: bytes) -> Kind:
     if not body.startswith(b"PK"):
-        return "workbook" if body.startswith(b"\xd0") else "pdf"
+        return "workbook" if body[0] == 0xD0 else "zip" if body[0] == 0x1F else "pdf"
     # The archive's directory, at its end, has the names of its files as they are.
     directory = body[int.from_bytes(body[body.rfind(b"PK\x05\x06") + 16 :][:4], "little") :]
     is_ods = body.startswith(b"mimetypeapplication/vnd.oasis.opendocument.spreadsheet", 30)

@@ -156,7 +156,7 @@ def _following(text: str, element: Element | None) -> Any:
         if isinstance(element.tag, str) and element.tag not in ("script", "style"):
             own = element_text(element)
             is_label = own.endswith((":", "：")) or (element.tail or "").lstrip().startswith(":")
-            if is_label and own != ":" or (parts and is_block(element)):
+            if (is_label and own != ":") or (parts and is_block(element)):
                 break
             if is_block(element) and element.tag != "br":
                 # After an empty value comes the next label, with its own.

@@ -161,7 +161,9 @@ def compile_each(
     if not selectors:
         return lambda scope: [scope]
     if selectors[0].is_table:
-        return _table_rows(selectors, wanted if isinstance(wanted, Wanted) else Wanted(tuple(wanted)))
+        return _table_rows(
+            selectors, wanted if isinstance(wanted, Wanted) else Wanted(tuple(wanted))
+        )
     if selectors[0].schema_name == "variants":
         return lambda scope: [replace(scope, variant=v) for v in scope.subject.variants()] or None
     finds = compile_selectors(selectors, "`each`")
@@ -283,9 +285,15 @@ def _script(selector: Selector, used_by: str, is_single: bool) -> Find:
     from pipeline_assets.extract.scripts.search import Scripts
 
     key = selector.script or ""
-    steps = selector if selector.regex else selector.model_copy(update={"jmespath": selector.jmespath or "@"})
+    steps = (
+        selector
+        if selector.regex
+        else selector.model_copy(update={"jmespath": selector.jmespath or "@"})
+    )
     # As text, a string that holds JSON is parsed for `jmespath`.
-    refine = _refined(_source_text if selector.regex or selector.jmespath else _whole, steps, used_by)
+    refine = _refined(
+        _source_text if selector.regex or selector.jmespath else _whole, steps, used_by
+    )
 
     def find(scope: Scope) -> list[Any] | None:
         if scope.node is _PAGE:
@@ -294,7 +302,9 @@ def _script(selector: Selector, used_by: str, is_single: bool) -> Find:
             values = [] if scope.is_json else Scripts(scope.node).values(key)
         results = (refine(Scope(scope.document, scope.columns, value)) for value in values)
         # A null is an answer too, where an object that lacks the path is none.
-        found = [r for r, value in zip(results, values, strict=True) if r is not None or value is None]
+        found = [
+            r for r, value in zip(results, values, strict=True) if r is not None or value is None
+        ]
         distinct = list({match_text(matches or ""): matches for matches in found}.values())
         if is_single and len(firsts := {match_text(m[0]) if m else "null" for m in distinct}) > 1:
             raise BadPage(

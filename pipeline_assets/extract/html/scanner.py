@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 import frostwork
 from lxml import etree
 
-from pipeline_assets.extract.element_values import ElementReader, element_reader
+from pipeline_assets.extract.element_values import ElementReader, element_reader, value_selectors
 from pipeline_assets.extract.html.css import css_fault
 from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element
@@ -127,10 +127,10 @@ def scanner_for(
     if links:
         uses.append(base)
     for field in fields:
-        needs_all = field.many or field.html or field.contains is not None
-        uses += _uses(field.selectors, element_reader(field.type), needs_all)
+        needs_all = bool(field.many) or field.html or field.contains is not None
+        uses += _uses(value_selectors(field), element_reader(field.type), needs_all)
         uses += _uses(field.currency_from + field.minor_units_from, element_text, needs_all=False)
-        if field.type == "url":
+        if field.type in ("url", "file"):
             uses.append(base)
     if not uses or not all(_is_scannable(use.query) for use in uses):
         return None

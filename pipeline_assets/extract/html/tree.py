@@ -35,7 +35,9 @@ def outer_html(element: Element) -> str:
 
 def with_implied_tbody(root: Element) -> Element | None:
     """A copy with the `tbody` that a browser puts round a table's bare rows, if it has any."""
-    if root.find(".//table/tr") is None and not (root.tag == "table" and root.find("tr") is not None):
+    if root.find(".//table/tr") is None and not (
+        root.tag == "table" and root.find("tr") is not None
+    ):
         return None
     clone = detached_copy(root)
     for table in list(clone.iter("table")):

@@ -20,7 +20,9 @@ _TOKEN = re.compile(
     rf"|(?P<other>{REGEX}|.|\Z))",
     re.DOTALL,
 )
-_ESCAPE = re.compile(r"\\(?:u\{([\da-fA-F]{1,5})\}|u([\da-fA-F]{4})|x([\da-fA-F]{2})|(\r\n|.))", re.S)
+_ESCAPE = re.compile(
+    r"\\(?:u\{([\da-fA-F]{1,5})\}|u([\da-fA-F]{4})|x([\da-fA-F]{2})|(\r\n|.))", re.S
+)
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f", "v": "\v", "0": "\0"}
 _CONSTANTS = {"true": True, "false": False, "null": None, "undefined": None, "NaN": None}
 _CALL = re.compile(r"\s*(JSON\.parse|decodeURIComponent|new Date|Object\.freeze)\s*\(")
@@ -119,7 +121,9 @@ class LiteralReader:
                 self.position = key.end()
             elif not key["other"] and (colon := self._peek(key.end()))["other"] == ":":
                 self.position = colon.end()
-                name = string_value(key["string"]) if key["string"] else key["name"] or key["number"]
+                name = (
+                    string_value(key["string"]) if key["string"] else key["name"] or key["number"]
+                )
                 members[name] = _known(self.value())
             else:
                 self._skip()

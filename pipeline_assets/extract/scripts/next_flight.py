@@ -31,7 +31,9 @@ def flight_rows(scripts: Iterable[str]) -> list[Any]:
             if isinstance(value, dict | list):
                 containers.append(value)
             elif isinstance(value, str) and value.startswith("$"):
-                replacements.append((container, key, _resolved(value, rows, iter(range(_MAX_HOPS)))))
+                replacements.append(
+                    (container, key, _resolved(value, rows, iter(range(_MAX_HOPS))))
+                )
     for container, key, value in replacements:
         container[key] = value
     return list(rows.values())

@@ -37,7 +37,9 @@ def _is_fully_ruled(page: PdfPage, width: int) -> bool:
         rows = [line for line in page.lines if len(line.phrases) >= max(2, width - 1)]
         inside = [line for line in rows if table.top <= line.top + line.height / 2 <= table.bottom]
         with_numbers = [line for line in inside if any(is_numeric(p.text) for p in line.phrases)]
-        is_below = (0 <= line.top - table.bottom + 2 < line.height for line in rows if not line.is_ruled)
+        is_below = (
+            0 <= line.top - table.bottom + 2 < line.height for line in rows if not line.is_ruled
+        )
         if len(with_numbers) > 2 * len(table.rows) - 1 or any(is_below):
             return False
     return True

@@ -76,7 +76,9 @@ def _header(lines: Sequence[Line], body: Sequence[Line]) -> tuple[list[Phrase], 
     columns = list(lines[-1].phrases)
     fullest = max((len(line.phrases) for line in body), default=0)
     for line in reversed(lines[:-1]):
-        free = [phrase for phrase in line.phrases if not any(_overlap(phrase, c) > 0 for c in columns)]
+        free = [
+            phrase for phrase in line.phrases if not any(_overlap(phrase, c) > 0 for c in columns)
+        ]
         # One that stands between two columns of the level below names their group.
         outer = [p for p in free if not _is_centred(p, columns)]
         columns = sorted(columns + outer[: max(fullest - len(columns), 0) or None], key=_left)
@@ -102,7 +104,9 @@ def _middle(first: Phrase, last: Phrase) -> float:
 
 def _is_centred(phrase: Phrase, columns: Sequence[Phrase]) -> bool:
     return any(
-        a.right <= phrase.left and phrase.right <= b.left and b.left - a.right < 12 * (phrase.right - phrase.left)
+        a.right <= phrase.left
+        and phrase.right <= b.left
+        and b.left - a.right < 12 * (phrase.right - phrase.left)
         for a, b in pairwise(columns)
     )
 
@@ -115,17 +119,33 @@ def _groups(labels: list[Phrase], columns: list[Phrase]) -> Iterator[tuple[Phras
             yield label, [column for column in columns if left < column.left < right]
         return
     for label in labels:
-        nearest = [c for c in columns if min(labels, key=lambda p: abs(_middle(p, p) - _middle(c, c))) is label]
+        nearest = [
+            c
+            for c in columns
+            if min(labels, key=lambda p: abs(_middle(p, p) - _middle(c, c))) is label
+        ]
         runs = [nearest[a:b] for a in range(len(nearest)) for b in range(len(nearest), a + 1, -1)]
         # The widest run of them whose middle it stands over.
-        fitting = [r for r in runs if abs(_middle(r[0], r[-1]) - _middle(label, label)) < (r[-1].right - r[0].left) / (2 * len(r))]
+        fitting = [
+            r
+            for r in runs
+            if abs(_middle(r[0], r[-1]) - _middle(label, label))
+            < (r[-1].right - r[0].left) / (2 * len(r))
+        ]
         yield label, max(fitting, key=len, default=[c for c in nearest if _overlap(c, label) > 0])
 
 
 def _widened(columns: list[Phrase], body: Sequence[Line]) -> list[Phrase]:
     """To the room that the full rows take, as a name may be on the left and its numbers right."""
     full = [line.phrases for line in body if len(line.phrases) == len(columns)]
-    fitting = [row for row in full if all(a.right < c.left and b.left > d.right for (a, b), (d, c) in zip(pairwise(row), pairwise(columns), strict=True))]
+    fitting = [
+        row
+        for row in full
+        if all(
+            a.right < c.left and b.left > d.right
+            for (a, b), (d, c) in zip(pairwise(row), pairwise(columns), strict=True)
+        )
+    ]
     return [
         Phrase(cells[0].text, min(cell.left for cell in cells), max(cell.right for cell in cells))
         for cells in zip(columns, *fitting, strict=True)
@@ -143,17 +163,24 @@ def _body(lines: Sequence[Line], columns: list[Phrase], page: int) -> list[GridR
     full = [row for row, flag in zip(placed, is_full, strict=True) if flag]
     if not full:
         return []
-    numeric = [at for at in range(len(columns)) if 2 * sum(is_numeric(c[at]) for _, c in full) > len(full)]
+    numeric = [
+        at for at in range(len(columns)) if 2 * sum(is_numeric(c[at]) for _, c in full) > len(full)
+    ]
     steps = [b.top - a.top for (a, _), (b, _) in pairwise(full)]
     pitch = min(median(steps), 3 * full[0][0].height) if steps else 2 * full[0][0].height
     rows: list[GridRow] = []
     for block in _blocks(placed, pitch):
-        if any(row in full and (not numeric or any(is_numeric(row[1][at]) for at in numeric)) for row in block):
+        if any(
+            row in full and (not numeric or any(is_numeric(row[1][at]) for at in numeric))
+            for row in block
+        ):
             rows += _rows(block, columns, numeric, page)
     return rows
 
 
-def _blocks(placed: list[tuple[Line, list[str]]], pitch: float) -> Iterator[list[tuple[Line, list[str]]]]:
+def _blocks(
+    placed: list[tuple[Line, list[str]]], pitch: float
+) -> Iterator[list[tuple[Line, list[str]]]]:
     start = 0
     for at, ((above, _), (below, _)) in enumerate(pairwise(placed), start=1):
         if below.top - above.top > _APART * pitch:
@@ -162,19 +189,36 @@ def _blocks(placed: list[tuple[Line, list[str]]], pitch: float) -> Iterator[list
     yield placed[start:]
 
 
-def _rows(block: list[tuple[Line, list[str]]], columns: list[Phrase], numeric: list[int], page: int) -> list[GridRow]:
+def _rows(
+    block: list[tuple[Line, list[str]]], columns: list[Phrase], numeric: list[int], page: int
+) -> list[GridRow]:
     rows: list[GridRow] = []
     gaps = [b.top - a.top for (a, _), (b, _) in pairwise(block)]
     for at, (line, cells) in enumerate(block):
         spans = [sum(_overlap(phrase, column) > 0 for column in columns) for phrase in line.phrases]
         has_no_numbers = numeric and not any(cells[place] for place in numeric)
-        is_close = at and gaps[at - 1] < 1.35 * line.height and (not cells[0] or gaps[at - 1] < 0.9 * max(gaps))
-        if spans[0] > 1 and len(spans) == 1 and not any(map(is_numeric, line.phrases[0].text.split()[-1:])):
+        is_close = (
+            at
+            and gaps[at - 1] < 1.35 * line.height
+            and (not cells[0] or gaps[at - 1] < 0.9 * max(gaps))
+        )
+        if (
+            spans[0] > 1
+            and len(spans) == 1
+            and not any(map(is_numeric, line.phrases[0].text.split()[-1:]))
+        ):
             rows.append(GridRow(0, [line.phrases[0].text], "banner"))
         elif has_no_numbers and is_close and not rows[-1].role:
             # The second line of a cell whose text was wrapped.
-            rows[-1].cells[:] = (f"{a} {b}".strip() for a, b in zip(rows[-1].cells, cells, strict=True))
-        elif max(spans) > 1 and len(spans) < len(columns) and any(map(is_numeric, cells)) and not _is_label(line, spans):
+            rows[-1].cells[:] = (
+                f"{a} {b}".strip() for a, b in zip(rows[-1].cells, cells, strict=True)
+            )
+        elif (
+            max(spans) > 1
+            and len(spans) < len(columns)
+            and any(map(is_numeric, cells))
+            and not _is_label(line, spans)
+        ):
             text = " ".join(phrase.text for phrase in line.phrases)
             raise BadTable(f"has a row on page {page} whose columns run together: {text[:80]}")
         else:
@@ -191,6 +235,8 @@ def _cells(line: Line, columns: list[Phrase]) -> list[str]:
     cells = [""] * len(columns)
     for phrase in line.phrases:
         overlaps = [_overlap(phrase, column) for column in columns]
-        place = next((at for at, size in enumerate(overlaps) if size > 0), overlaps.index(max(overlaps)))
+        place = next(
+            (at for at, size in enumerate(overlaps) if size > 0), overlaps.index(max(overlaps))
+        )
         cells[place] = f"{cells[place]} {phrase.text}".strip()
     return cells

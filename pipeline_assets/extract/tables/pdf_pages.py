@@ -91,7 +91,9 @@ def _ruled(table: Any) -> RuledTable:
     texts = table.extract(x_tolerance_ratio=0.15)
     rows = {at: [" ".join((text or "").split()) for text in row] for at, row in enumerate(texts)}
     merges = [
-        Merge(*(bisect_left(tops, top), bisect_left(lefts, left)), *_last(tops, lefts, bottom, right))
+        Merge(
+            *(bisect_left(tops, top), bisect_left(lefts, left)), *_last(tops, lefts, bottom, right)
+        )
         for left, top, right, bottom in table.cells
     ]
     merges = [merge for merge in merges if merge[:2] != merge[2:]]

@@ -61,7 +61,9 @@ def read_tables(grids: Iterable[Grid], wanted: Wanted) -> list[Table]:
 
 
 def _placed(message: str, grid: Grid) -> str:
-    return message.replace("; it has", f"; the sheet {grid.sheet} has", 1) if grid.sheet else message
+    return (
+        message.replace("; it has", f"; the sheet {grid.sheet} has", 1) if grid.sheet else message
+    )
 
 
 def _rows(
@@ -70,7 +72,9 @@ def _rows(
     for heading, rows in _parts(grid, header, below, wanted):
         mark_notes(rows)
         keys = [column_id(name) for name in heading.names]
-        aliases = [(column_id(n), at) for n, at in heading.places.items() if column_id(n) != keys[at]]
+        aliases = [
+            (column_id(n), at) for n, at in heading.places.items() if column_id(n) != keys[at]
+        ]
         asked = [name for name in (SHEET, SECTION) if name in wanted.names and name not in keys]
         filled, above = _filled_down(grid, heading, wanted), [""] * len(keys)
         for number, cells, role, element in without_totals(rows):
@@ -141,10 +145,14 @@ def _filled_down(grid: Grid, header: Header, wanted: Wanted) -> dict[int, bool]:
 
     A CSV file whose header shows merged cells saved as empty ones has saved its groups so too.
     """
-    stated = {header.places[n]: fills for n, fills in wanted.fill_down.items() if n in header.places}
+    stated = {
+        header.places[n]: fills for n, fills in wanted.fill_down.items() if n in header.places
+    }
     filled = {place: True for place, fills in stated.items() if fills}
     if grid.is_delimited and len(header.rows) > 1:
         first = next(place for place, name in enumerate(header.names) if name)
-        if first not in stated and not all(any(row.cells[first : first + 1]) for row in header.rows):
+        if first not in stated and not all(
+            any(row.cells[first : first + 1]) for row in header.rows
+        ):
             filled[first] = False
     return filled

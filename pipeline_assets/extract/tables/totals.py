@@ -95,7 +95,7 @@ def _is_total(
     cells: Sequence[str], neighbour: Sequence[str], groups: Sequence[_Sums], ends_table: bool
 ) -> bool:
     # Before the label, a subtotal may repeat the name of its group.
-    for at, label in enumerate(cells):  # noqa: B007
+    for at, label in enumerate(cells):
         if label != neighbour[at] and label not in _BLANK:
             break
     else:
