@@ -80,6 +80,14 @@ class Document:
         self.text = text if _JSON_START.match(text) else unmask_emails(text)
         self._body_is_text = self._encoding == "utf-8" and self.text is text
 
+    def member(self, name: str, content: bytes) -> "Document":
+        """A file in this archive."""
+        media_type = "text/xml" if name.lower().endswith(".xml") else ""
+        context = self.url, self.fetched_at, self.locale, self.masks, self.headers, self._is_table
+        file = Document(content, media_type, *context)
+        file.file_name = name
+        return file
+
     @cached_property
     def utf8(self) -> bytes:
         """The body as UTF-8, for the parsers. Most pages are UTF-8 already."""

@@ -75,6 +75,7 @@ class Scope:
 # A match is an element, a string, a JSON value, or what a `schema` selector found.
 # An empty list means an empty JSON array, and None that nothing was there.
 Find = Callable[[Scope], list[Any] | None]
+Each = Callable[[Scope], Iterable[Scope] | None]
 _FastPath = Callable[[Scope], Any]
 
 
@@ -154,9 +155,7 @@ def first_matches(finds: Sequence[Find], scope: Scope) -> list[Any] | None:
     return nothing
 
 
-def compile_each(
-    selectors: Sequence[Selector], wanted: Wanted | Sequence[str] = ()
-) -> Callable[[Scope], Iterable[Scope] | None]:
+def compile_each(selectors: Sequence[Selector], wanted: Wanted | Sequence[str] = ()) -> Each:
     """`each`: the rows of a scope. `wanted` are the columns that are read from a table."""
     if not selectors:
         return lambda scope: [scope]
@@ -215,9 +214,7 @@ def _isolated(match: Any) -> Any:
     return detached_copy(match) if isinstance(match, Element) else match
 
 
-def _table_rows(
-    selectors: Sequence[Selector], wanted: Wanted
-) -> Callable[[Scope], Iterable[Scope] | None]:
+def _table_rows(selectors: Sequence[Selector], wanted: Wanted) -> Each:
     choices = [(item.sheet, _css(item.table) if item.table else None) for item in selectors]
 
     def rows(scope: Scope) -> Iterable[Scope] | None:

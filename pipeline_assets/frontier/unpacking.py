@@ -3,11 +3,13 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from itertools import chain
 
 from pipeline_assets.archive.compression import GZIP_MAGIC, MAX_BODY_BYTES, inflate
 from pipeline_assets.extract.document import BadPage
+from pipeline_assets.extract.selectors import Each, Scope
 
 MAX_UNPACKED_BYTES = 4 * MAX_BODY_BYTES
 MAX_FILES = 10_000
@@ -21,6 +23,26 @@ def without_gzip(body: bytes) -> bytes:
         return inflate(body) if body.startswith(GZIP_MAGIC) else body
     except ValueError as error:
         raise BadPage(f"is gzip whose {error}") from None
+
+
+def in_each_file(pattern: str, each: Each) -> Each:
+    """`unpack`: the rows of every file that matches, one file at a time."""
+
+    def rows(page: Scope) -> Iterator[Scope]:
+        for name, content in unpacked(page.document.body, pattern):
+            try:
+                found = each(Scope(page.document.member(name, content), page.columns))
+            except BadPage as fault:
+                raise BadPage(f"has {name}, which {fault}") from None
+            if found is None:
+                raise BadPage(f"has {name}, in which `each` matches nothing")
+            yield from found
+
+    def rows_or_empty_list(page: Scope) -> Iterable[Scope]:
+        first = next(found := rows(page), None)
+        return [] if first is None else chain([first], found)
+
+    return rows_or_empty_list
 
 
 def unpacked(archive: bytes, pattern: str) -> Iterator[tuple[str, bytes]]:

@@ -1,15 +1,24 @@
-"""In a source file's levels that read a table, a bare string names a column."""
+"""What is special about a level that reads a table or unpacks an archive."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pipeline_assets.sources.base_model import as_list
+from pipeline_assets.sources.base_model import SpecError, as_list
 from pipeline_assets.sources.locale_names import is_currency
+
+if TYPE_CHECKING:
+    from pipeline_assets.sources.spec import Level
 
 _SELECTOR_OPTIONS = ("select", "currency_from", "minor_units_from", "currency", "minor_units")
 
 
+def check_unpack(level: "Level") -> None:
+    for key in ("next", "expect", "total") if level.unpack else ():
+        if not all(getattr(selector, "header", None) for selector in getattr(level, key)):
+            raise SpecError("can read only a `header` beside `unpack`: a ZIP has no text.", key)
+
+
 def with_column_selectors(source: Any) -> Any:
-    """The file's values, with those strings written as `{column: NAME}`."""
+    """A source file's values, in which a table's bare strings have become `{column: NAME}`."""
     in_tables: set[str] = set()
     source = _level(source, in_tables)
     if not in_tables or not isinstance(source.get("sites"), dict):

@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from typing import Self
 
 from pipeline_assets.extract.html.text import fold
+from pipeline_assets.sources.field_spec import FieldSpec
 from pipeline_assets.sources.selector_spec import Selector
 
 # Columns that say where a row was found.
@@ -46,13 +47,13 @@ class Wanted:
     fill_down: Mapping[str, bool] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, needed: Iterable[Sequence[Selector]], others: Iterable[Selector] = ()) -> Self:
-        """`needed` has each field's selectors. A column that has an alternative is optional."""
-        groups = list(needed)
-        every = [*(selector for group in groups for selector in group), *others]
-        required = [group[0].column for group in groups if len(group) == 1 and group[0].column]
+    def of(cls, fields: Iterable[FieldSpec], link: Sequence[Selector] = ()) -> Self:
+        """A column that has an alternative is optional."""
+        groups = [g for f in fields for g in (f.selectors, f.currency_from, f.minor_units_from)]
+        every = [selector for group in (*groups, link) for selector in group]
+        required = [group[0].column for group in (*groups, link) if len(group) == 1]
         return cls(
-            tuple(dict.fromkeys(name for name in required if name not in PLACES)),
+            tuple(dict.fromkeys(name for name in required if name and name not in PLACES)),
             tuple(s.column for s in every if s.column),
             {s.column: s.fill_down for s in every if s.column and s.fill_down is not None},
         )
