@@ -3,13 +3,15 @@
 import re
 from typing import NamedTuple
 
+from pipeline_assets.extract.html.style_rules import STRUCK_TAGS
 from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element
-from pipeline_assets.extract.prices.amount_labels import OLD_BEFORE
-from pipeline_assets.extract.prices.element_text import STRUCK_TAGS, is_struck_out
-from pipeline_assets.extract.prices.vocabulary import FORMER_CLASS, normalise_names
+from pipeline_assets.extract.prices.element_text import is_struck_out
+from pipeline_assets.extract.prices.roles import roles_before, roles_of_names
+from pipeline_assets.extract.prices.vocabulary import Role
 
 _MAX_LABEL_LENGTH = 40
+_FORMER = frozenset({Role.FORMER, Role.REGULAR})
 _LABEL_TAGS = ("th", "dt", "label", "b", "strong", "td")
 _BEFORE_DIGITS = re.compile(r"\D*")
 _CURRENCY_AT_END = re.compile(r"(?:[^\w:]|\b[A-Z]{3}(?<!RRP|UVP|WAS|MRP)\b)*$")
@@ -67,8 +69,7 @@ def is_former_price(element: Element) -> bool:
 
 def names_former_price(names: str) -> bool:
     """Whether classes, attributes or JSON keys name a former price."""
-    names = normalise_names(names)
-    return bool(FORMER_CLASS.search(names) or re.search(r"price[-_.]+list|regular", names))
+    return not _FORMER.isdisjoint(roles_of_names(names))
 
 
 def _is_all_struck(element: Element) -> bool:
@@ -77,7 +78,7 @@ def _is_all_struck(element: Element) -> bool:
 
 def _ends_with_former_label(text: str) -> bool:
     words = _CURRENCY_AT_END.sub("", _BEFORE_DIGITS.findall(text)[0])
-    return OLD_BEFORE.search(words) is not None
+    return not _FORMER.isdisjoint(roles_before(words))
 
 
 def _previous(element: Element) -> Element | None:

@@ -5,6 +5,7 @@ xml_tree      `parse_xml`, the same tree from XML (lxml)
 css, xpath    `compile_css`, `compile_xpath` and their syntax checks (cssselect, parsel, lxml)
 scanner       `scanner_for`, which matches simple selectors without a tree (frostwork)
 browser_tree  `BrowserElement`, the tree that `schema` fields read (turbohtml)
+style_rules   `StyleRules`, what a page hides or strikes out, for both kinds of element
 text          `element_text`, for both kinds of element
 
 Elements are the engines' own objects, with lxml's ElementTree API: a wrapper would slow every page.

@@ -1,37 +1,60 @@
 """The tree that `schema` fields read: a browser's, built in a third of the time that lxml needs."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from itertools import islice
 
 import turbohtml
-from turbohtml import Node, NodeFilter, NodeIterator, Text
+from turbohtml import Comment, Node, NodeFilter, NodeIterator, Text
 from turbohtml.etree import ElementView
 
-from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.html.text import element_text
 
 BrowserElement = ElementView
 # The `node` of a `BrowserElement`. Its `tag` and `attr(name)` are faster, for hot loops.
 RawElement = turbohtml.Element
 Texts = Iterator[tuple[str, BrowserElement]]
 
+_LISTED_TAGS = ("h1", "meta", "script", "style", "template")
 
-def parse_as_browser(html: str) -> BrowserElement:
-    document = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
-    # A view has no nodes for comments, and would lose the text that follows one.
-    for comment in list(NodeIterator(document, NodeFilter.SHOW_COMMENT)):
-        if comment.parent != document:
-            comment.replace_with(RawElement("comment"))
-    # A template's content is a fragment of its own, in which nothing would know its ancestors.
-    for template in document.select("template"):
-        for content in template.children:
-            if isinstance(content, turbohtml.DocumentFragment):
-                content.unwrap()
-    assert document.root is not None
-    return BrowserElement(document.root)
+
+class BrowserTree:
+    def __init__(self, html: str) -> None:
+        document = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
+        assert document.root is not None
+        self.root = BrowserElement(document.root)
+        # One pass finds what every page is asked for: each search would cost as much again.
+        self._listed: defaultdict[str, list[RawElement]] = defaultdict(list)
+        for element in document.iter_elements(_LISTED_TAGS):
+            self._listed[element.tag].append(element)
+        # A template's content is a fragment of its own, in which nothing would know its ancestors.
+        for template in self._listed["template"]:
+            for content in template.children:
+                if isinstance(content, turbohtml.DocumentFragment):
+                    content.unwrap()
+
+    def listed(self, tag: str) -> list[BrowserElement]:
+        """Every `h1`, `meta`, `script` or `style`."""
+        return list(map(BrowserElement, self._listed[tag]))
+
+
+def without_comments(element: BrowserElement) -> BrowserElement:
+    """The element, or a copy that has no comments: a view loses the text that follows one."""
+    if next(NodeIterator(element.node, NodeFilter.SHOW_COMMENT), None) is None:
+        return element
+    clone = copy(element)
+    for comment in list(NodeIterator(clone.node, NodeFilter.SHOW_COMMENT)):
+        comment.replace_with(RawElement("comment"))
+    return clone
+
+
+def text_of(element: BrowserElement) -> str:
+    return element_text(without_comments(element))
 
 
 def select(scope: BrowserElement, css: str) -> list[BrowserElement]:
-    """The descendants that match. From the root, a search for one tag uses an index."""
+    """The descendants that match."""
     return [BrowserElement(element) for element in scope.node.select(css)]
 
 
@@ -53,7 +76,10 @@ def all_texts(root: BrowserElement) -> tuple[list[str], Callable[[int], BrowserE
 
 
 def texts_in(element: BrowserElement, enter: Callable[[RawElement], bool], limit: int) -> Texts:
-    """Each text with its parent, from up to `limit` elements, less those that `enter` rejects."""
+    """Each text with its parent, from up to `limit` elements, less those that `enter` rejects.
+
+    A submit button's label counts as its text.
+    """
     return _texts([element.node], enter, limit)
 
 
@@ -71,19 +97,45 @@ def _self_and_following(element: BrowserElement) -> Iterator[Node]:
 
 def _texts(nodes: Iterable[Node], enter: Callable[[RawElement], bool], limit: int) -> Texts:
     stack = [iter(nodes)]
-    visited = 0
     while stack:
         for node in stack[-1]:
-            if isinstance(node, RawElement):
-                if (visited := visited + 1) >= limit:
+            if type(node) is Text:
+                text = node.data
+                # The texts on either side of a comment are one, as in React's `$<!-- -->19`.
+                if not text.isspace() and not _continues_text(node):
+                    if type(node.next_sibling) is Comment:
+                        text = _with_continuations(node)
+                    yield " ".join(text.split()), _parent(node)
+            elif type(node) is RawElement:
+                if (limit := limit - 1) <= 0:
                     return
-                if enter(node):
-                    stack.append(iter(node))
-                    break
-            elif isinstance(node, Text) and not (text := node.data).isspace():
-                yield fold(text), _parent(node)
+                if len(node):
+                    if enter(node):
+                        stack.append(iter(node))
+                        break
+                elif node.tag == "input" and node.attr("type") == "submit" and enter(node):
+                    if label := " ".join((node.attr("value") or "").split()):
+                        yield label, BrowserElement(node)
         else:
             stack.pop()
+
+
+def _continues_text(node: Text) -> bool:
+    before = node.previous_sibling
+    if type(before) is not Comment:
+        return False
+    before = before.previous_sibling
+    return type(before) is Text and not before.data.isspace()
+
+
+def _with_continuations(first: Text) -> str:
+    texts, node = [first.data], first
+    while type(comment := node.next_sibling) is Comment:
+        following = comment.next_sibling
+        if type(following) is not Text or following.data.isspace():
+            break
+        texts.append((node := following).data)
+    return "".join(texts)
 
 
 def _parent(text: Node) -> BrowserElement:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 AnyElement: TypeAlias = "etree._Element | ElementView"
 
 _INVISIBLE_TAGS = frozenset({"script", "style", "template"})
-_BREAKING = frozenset(
+BLOCK_TAGS = frozenset(
     "address article aside blockquote br dd div dl dt figcaption footer h1 h2 h3 h4 h5 h6 header "
     "hr li ol option p pre section table td th tr ul".split()
 )
@@ -33,7 +33,7 @@ def element_text(element: AnyElement) -> str:
 def _pieces(root: AnyElement) -> Iterator[str]:
     yield root.text or ""
     for node, text, _ in texts_inside(root, lambda node: node.tag in _INVISIBLE_TAGS):
-        if node.tag in _BREAKING:
+        if node.tag in BLOCK_TAGS:
             yield " "
         if text:
             yield text

@@ -1,24 +1,23 @@
 """The text of a price element: cents in markup are joined on, and old prices left out."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from operator import or_
 from typing import NamedTuple
 
+from pipeline_assets.extract.html.style_rules import STRUCK_TAGS
 from pipeline_assets.extract.html.text import AnyElement, fold, texts_inside
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.currencies import lookup_sign
+from pipeline_assets.extract.prices.roles import name_words, roles_of_names
+from pipeline_assets.extract.prices.vocabulary import Role
 
-STRUCK_TAGS = ("del", "s", "strike")
 _SKIPPED_TAGS = frozenset({"script", "style", "template", *STRUCK_TAGS})
 _BLOCK_TAGS = frozenset("br dd div dt li p td th tr".split())
 _SKIPPED_STYLE = re.compile(r"line-through|display\s*:\s*none", re.IGNORECASE)
-_CLASS_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
-_OLD_PRICE_CLASS = re.compile(
-    r"(?<!has )(?<!with )(?<!no )"
-    r"\b(?:old|oldprice|was|strike\w*|struck|crossed|line through|compare at|rrp|msrp|uvp)\b"
-)
 _CENTS_CLASS = re.compile(
-    r"\b(?:cents?|centavos|decimals?|fraction\w*|pence|penny|sup|superscript)\b"
+    r"\b(?:cents?|centavos|decimals?|fraction\w*|pence|penny|mantissa|sup|superscript)\b"
 )
 _SCREEN_READER_CLASS = re.compile(r"\b(?:sr only|screen ?reader|visually ?hidden|off ?screen)\b")
 _DIGIT = re.compile(r"\d")
@@ -92,12 +91,22 @@ def _is_skipped(node: AnyElement) -> bool:
 
 
 def _style_of(node: AnyElement, outer: _Style) -> _Style:
-    words = " ".join(_CLASS_WORD.findall(node.get("class", ""))).lower()
+    return _Style(*map(or_, outer, _declared_style(node.tag, node.get("class", ""))))
+
+
+@lru_cache(maxsize=4096)
+def _declared_style(tag: str, classes: str) -> _Style:
+    words = name_words(classes)
     return _Style(
-        small=outer.small or node.tag in ("sup", "small") or bool(_CENTS_CLASS.search(words)),
-        old=outer.old or bool(_OLD_PRICE_CLASS.search(words)),
-        sr_only=outer.sr_only or bool(_SCREEN_READER_CLASS.search(words)),
+        small=tag in ("sup", "small") or bool(_CENTS_CLASS.search(words)),
+        old=Role.FORMER in roles_of_names(classes),
+        sr_only=bool(_SCREEN_READER_CLASS.search(words)),
     )
+
+
+def joined_text(parts: Iterable[tuple[str, AnyElement]]) -> str:
+    """One amount from the texts of its parts, each with the element that holds it."""
+    return _joined([(text, _Style(_style_of(holder, _Style()).small)) for text, holder in parts])
 
 
 def _joined(pieces: list[tuple[str, _Style]]) -> str:

@@ -1,16 +1,16 @@
-"""Picks the selling price out of a text that may also hold quantities, savings and old prices."""
+"""Finds the amounts in a text, with their currency signs and roles."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from pipeline_assets.extract.prices import amount_labels as labels
 from pipeline_assets.extract.prices.currencies import combine_signs, leading_sign, trailing_sign
 from pipeline_assets.extract.prices.currency_signs import Sign
+from pipeline_assets.extract.prices.roles import Roles, roles_after, roles_before
+from pipeline_assets.extract.prices.vocabulary import RANGE, Role
 from pipeline_assets.extract.values.invalid import InvalidValue
 from pipeline_assets.extract.values.numerals import NUMERAL, refuse_if_scaled
 
-SEVERAL_PRICES = "holds several prices: narrow the selector to one"
 _SIDE_BY_SIDE = "holds numbers side by side that may or may not be one amount"
 
 _SUPERSCRIPT_CENTS = re.compile(r"(?<=\d)[.,]?([⁰¹²³⁴-⁹]{2})")
@@ -28,6 +28,14 @@ _DOTTED_SYMBOL = re.compile(r"(?<=[$€£₹])\.(?=\.\d\d?(?![.,]?\d))")
 _CENTS = re.compile(r"\d[.,٫]\d\d$")
 _LONE_LETTER = re.compile(r" [cp]\b|c/u")
 _PERCENT = re.compile(r" ?[%٪]")
+# A spaced dash after a word is punctuation: "Blue - $5".
+_MINUS_BEFORE = re.compile(r"[-–]$|^[ (]*[-–] $|[:(] ?[-–] $")
+_MEASURE_AFTER = re.compile(
+    r"[ (*]*(?:[kmc]?[gml]|oz|lbs?|ft|in(?! )|pcs?|stk|шт|[gmt]b|x|c|ct|p|st|nd|rd|th|件|個)"
+    r"(?![^\W\d])",
+    re.IGNORECASE,
+)
+_PER_SOMETHING = re.compile(r"(?:\bper |/ ?)\w+", re.IGNORECASE)
 
 
 class Mention(NamedTuple):
@@ -42,23 +50,30 @@ class Mention(NamedTuple):
     bracketed: bool
 
 
-def selling_prices(text: str, locale: str | None) -> tuple[list[Mention], list[Mention]]:
-    """The mentions of the price, which must all agree, and those of the prices that it replaces."""
+def priced_mentions(text: str, locale: str | None) -> list[tuple[Mention, Roles]]:
+    """The numbers that are amounts of money, each with what its words say of it."""
     mentions = _mentions(_with_cents_joined(text, locale), locale)
     if not mentions:
         raise InvalidValue("holds no amount")
-    prices = [mention for mention in mentions if mention.sign or _CENTS.search(mention.numeral)]
-    if not prices and len(mentions) > 1:
+    amounts = [pair for pair in _with_roles(mentions) if pair[0].sign or _has_cents(pair[0])]
+    if not amounts and len(mentions) > 1:
         raise InvalidValue("holds several numbers and no currency to tell which is the price")
-    prices = [mention for mention in prices or mentions if not _is_no_price(mention)]
-    if not prices:
-        raise InvalidValue("holds a saving, an instalment or a threshold, not a price")
-    offers = _without(_is_extra, prices)
-    current = _without(_is_not_labelled_current, _without(_is_old, offers))
-    chosen = _without(_is_net, _without(lambda mention: mention.bracketed, current))
-    for mention in chosen:
-        _refuse_if_unclear(mention, had_other_prices=len(chosen) < len(prices))
-    return chosen, [mention for mention in offers if mention not in current]
+    return amounts or list(_with_roles(mentions))
+
+
+def _with_roles(mentions: list[Mention]) -> Iterator[tuple[Mention, Roles]]:
+    taken = ""
+    for mention in mentions:
+        # The words that the previous amount took are no label for this one.
+        label = mention.before.rpartition(taken)[2] if taken else mention.before
+        before = roles_before(label)
+        after, rest = roles_after(mention.after, before, mention is not mentions[-1])
+        taken = mention.after.removesuffix(rest)
+        yield mention, before | after | ({Role.CONVERTED} if mention.bracketed else set())
+
+
+def _has_cents(mention: Mention) -> bool:
+    return _CENTS.search(mention.numeral) is not None
 
 
 def _with_cents_joined(text: str, locale: str | None) -> str:
@@ -137,7 +152,7 @@ def _mention(
 
 def _refuse_if_joined(left: Mention, right: Mention, gap: str, locale: str | None) -> None:
     bridge = trailing_sign(left.after.rstrip(), locale)[1].strip()
-    if labels.RANGE.fullmatch(bridge):
+    if RANGE.fullmatch(bridge):
         raise InvalidValue("holds a range of prices")
     # "$19 99", "$1, 299" and "19 €99" may each be one amount that markup has pulled apart.
     if _CENTS.search(left.numeral):
@@ -147,55 +162,40 @@ def _refuse_if_joined(left: Mention, right: Mention, gap: str, locale: str | Non
         raise InvalidValue(_SIDE_BY_SIDE)
 
 
-def _without(is_secondary: Callable[[Mention], bool], mentions: list[Mention]) -> list[Mention]:
-    if len(mentions) == 1:
-        return mentions
-    return [mention for mention in mentions if not is_secondary(mention)] or mentions
-
-
-def _is_no_price(mention: Mention) -> bool:
-    return bool(
-        labels.NO_PRICE_BEFORE.search(mention.before) or labels.NO_PRICE_AFTER.match(mention.after)
-    )
-
-
-def _is_old(mention: Mention) -> bool:
-    return labels.OLD_BEFORE.search(mention.before) is not None
-
-
-def _is_not_labelled_current(mention: Mention) -> bool:
-    return labels.CURRENT_BEFORE.search(mention.before) is None
-
-
-def _is_extra(mention: Mention) -> bool:
-    return bool(
-        labels.EXTRA_BEFORE.search(mention.before) or labels.UNIT_AFTER.match(mention.after)
-    )
-
-
-def _is_net(mention: Mention) -> bool:
-    return labels.NET_AFTER.match(mention.after) is not None
-
-
-def _refuse_if_unclear(mention: Mention, *, had_other_prices: bool) -> None:
-    if labels.MINUS_BEFORE.search(mention.before):
+def refuse_if_unclear(mention: Mention) -> None:
+    if _MINUS_BEFORE.search(mention.before):
         raise InvalidValue("is negative")
-    if had_other_prices and not mention.numeral.strip("0.,"):
-        # A template that was never filled in: "Was $25, now $0.00".
-        raise InvalidValue(SEVERAL_PRICES)
-    is_whole = not _CENTS.search(mention.numeral)
+    is_whole = not _has_cents(mention)
     if mention.sign is None and (
-        labels.MEASURE_AFTER.match(mention.after) or (is_whole and _is_in_a_sentence(mention))
+        _MEASURE_AFTER.match(mention.after) or (is_whole and _is_in_a_sentence(mention))
     ):
         raise InvalidValue("holds a number, but nothing marks it as a price")
+    if " " not in mention.numeral:
+        return
     # "$349 100 sold"
-    is_spaced = is_whole and " " in mention.numeral and mention.sign_leads and mention.sign_touches
-    if is_spaced and mention.after[:2].strip().isalpha():
+    if is_whole and mention.sign_leads and mention.sign_touches:
+        if mention.after[:2].strip().isalpha():
+            raise InvalidValue(_SIDE_BY_SIDE)
+    elif not mention.sign_leads and may_end_a_name(mention.before):
         raise InvalidValue(_SIDE_BY_SIDE)
 
 
+def may_end_a_name(before: str) -> bool:
+    """Whether the digits after this text may belong to it, as in "iPhone 15 999 €"."""
+    return before.rstrip()[-1:].isalpha() and not _ends_with_label(before)
+
+
+def _ends_with_label(text: str) -> bool:
+    words = text.split()[-3:]
+    endings = (" ".join(words[start:]) for start in range(len(words)))
+    return any(
+        (roles := roles_before(ending)) and Role.WORDED not in roles
+        for ending in endings
+    )
+
+
 def _is_in_a_sentence(mention: Mention) -> bool:
-    before = "" if labels.PRICE_BEFORE.search(mention.before) else mention.before
+    before = "" if _ends_with_label(mention.before) else mention.before
+    rest = _PER_SOMETHING.sub("", roles_after(mention.after)[1])
     # A few letters may be a currency that is not known here.
-    words = labels.FILLER.sub("", before + mention.after)
-    return sum(character.isalpha() for character in words) > 3
+    return sum(character.isalpha() for character in before + rest) > 3

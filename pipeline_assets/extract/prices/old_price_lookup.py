@@ -10,17 +10,15 @@ from typing import Any
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.labels import is_former_price, label_of, names_former_price
-from pipeline_assets.extract.prices.amount_labels import NET_AFTER
 from pipeline_assets.extract.prices.element_text import amount_text
 from pipeline_assets.extract.prices.price import read_price
-from pipeline_assets.extract.prices.vocabulary import (
-    MONEY,
-    OTHER_AFTER,
-    OTHER_BEFORE,
-    OTHER_CLASS,
-    PRICE_CLASS,
-    SALE_CLASS,
+from pipeline_assets.extract.prices.roles import (
+    roles_after,
+    roles_before,
+    roles_of_element,
+    roles_of_names,
 )
+from pipeline_assets.extract.prices.vocabulary import MONEY, Role
 from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.extract.values.invalid import InvalidValue
 
@@ -29,11 +27,9 @@ _MAX_BOX_TEXT, _MAX_AMOUNTS = 240, 3
 _SKIPPED = ("script", "style", "template", "option", "head", "noscript")
 _HIDDEN = re.compile(r"display\s*:\s*none|line-through", re.I)
 _UNRELATED = re.compile(r"related|recommend|similar|upsell|cross-?sell|recent|carousel", re.I)
-# Shops in the EU show the lowest price of the last 30 days beside a new one.
-_EARLIER = re.compile(
-    r"lowest|\b30\W?(?:d|t|j|g)|niedrigst|günstigst|najniższ|last[\s_]?price|history", re.I
+_NOT_PAID = frozenset(
+    {Role.NET, Role.UNIT, Role.RESTRICTED, Role.RECURRING, Role.EXTRA, Role.NO_PRICE, Role.FORMER}
 )
-_RESTRICTED = re.compile(r"member|club|subscri|trade|mitglied|month|/\s?mo", re.I)
 _REDUCTION = re.compile(
     r"\d\s?%|\bsale\b|\bsave\b|\bnow\b|\bdeal\b|\boffer\b|rabatt|solde|oferta", re.I
 )
@@ -69,7 +65,7 @@ def old_price_status(
     if new > old or is_new_other or any(_is_paid(_names(element)) for element in unmarked):
         return Shown.CURRENT
     if any(
-        SALE_CLASS.search(_names(now)) or _REDUCTION.search(_box_text(now, was) or "")
+        _is_paid(_names(now)) or _REDUCTION.search(_box_text(now, was) or "")
         for now, was in near
     ):
         return Shown.FORMER
@@ -78,10 +74,10 @@ def old_price_status(
 
 
 def _in_json(data: Any, old: Decimal, new: Decimal) -> Shown:
-    prices = [(path, value) for path, value in _leaves(data) if PRICE_CLASS.search(path.lower())]
+    prices = [(path, value) for path, value in _leaves(data) if Role.PRICE in roles_of_names(path)]
     olds = [path for path, value in prices if _is_amount(value, old)]
     news = [path for path, value in prices if _is_amount(value, new)]
-    unmarked = [path for path in olds if not (names_former_price(path) or _EARLIER.search(path))]
+    unmarked = [path for path in olds if not names_former_price(path)]
     if not unmarked:
         return Shown.FORMER if olds else Shown.ABSENT
     if new > old or any(map(_is_paid, unmarked)):
@@ -90,7 +86,7 @@ def _in_json(data: Any, old: Decimal, new: Decimal) -> Shown:
 
 
 def _is_paid(names: str) -> bool:
-    return bool(SALE_CLASS.search(names.lower()) or re.search(r"\bpay", names))
+    return Role.CURRENT in roles_of_names(names)
 
 
 def _leaves(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
@@ -120,7 +116,7 @@ def _elements_with_price(scope: Scope, amount: Decimal) -> list[Element]:
         text = amount_text(element)
         if whole not in re.sub(r"\D", "", text):
             continue
-        if not (MONEY.search(text) or PRICE_CLASS.search(_names(element))):
+        if not (MONEY.search(text) or Role.PRICE in roles_of_element(element)):
             continue
         with suppress(InvalidValue):
             if read_price(text, scope.document.locale, None, None).amount == amount:
@@ -152,10 +148,9 @@ def _is_other(element: Element) -> bool:
     text = f"{label_text} {element_text(box)}".lower()
     money = MONEY.search(text)
     before, after = (text[: money.start()], text[money.end() :]) if money else (text, "")
-    words = f"{text} {_names(element)} {_names(box)}"
-    is_worded = OTHER_BEFORE.search(before) or OTHER_AFTER.match(after) or NET_AFTER.match(after)
-    is_conditional = _EARLIER.search(words) or _RESTRICTED.search(words)
-    return bool(is_worded or is_conditional or OTHER_CLASS.search(_names(element)))
+    roles = roles_before(before)
+    roles |= roles_after(after, roles)[0] | roles_of_element(element) | roles_of_element(box)
+    return not _NOT_PAID.isdisjoint(roles)
 
 
 def _box_text(one: Element, other: Element) -> str | None:
@@ -166,4 +161,4 @@ def _box_text(one: Element, other: Element) -> str | None:
 
 
 def _names(element: Element) -> str:
-    return " ".join(element.get(name, "") for name in ("class", "id", "itemprop")).lower()
+    return " ".join(element.get(name, "") for name in ("class", "id", "itemprop"))

@@ -4,7 +4,6 @@ import re
 from decimal import Decimal
 from typing import NamedTuple
 
-from pipeline_assets.extract.prices import amount_labels as labels
 from pipeline_assets.extract.prices.currencies import (
     decimal_places,
     has_thousandths,
@@ -12,7 +11,10 @@ from pipeline_assets.extract.prices.currencies import (
     lookup_sign,
     resolve_currency,
 )
-from pipeline_assets.extract.prices.mentions import SEVERAL_PRICES, Mention, selling_prices
+from pipeline_assets.extract.prices.mentions import Mention, priced_mentions, refuse_if_unclear
+from pipeline_assets.extract.prices.picker import Candidate, pick, standing
+from pipeline_assets.extract.prices.roles import Roles
+from pipeline_assets.extract.prices.vocabulary import FREE, Role
 from pipeline_assets.extract.values.invalid import InvalidValue, Raw
 from pipeline_assets.extract.values.locales import decimal_mark
 from pipeline_assets.extract.values.numerals import (
@@ -23,6 +25,9 @@ from pipeline_assets.extract.values.numerals import (
 )
 
 _MAX_TEXT_LENGTH = 500
+_SEVERAL_PRICES = "holds several prices: narrow the selector to one"
+_SAME_ITEM = frozenset({Role.FORMER, Role.REGULAR, Role.PRICE, Role.WORDED, Role.NEUTRAL})
+_ASIDES = frozenset({Role.CONVERTED, Role.UNIT})
 # Nearly every price: two decimals or none, which read the same in any locale, and perhaps a sign.
 _ORDINARY = re.compile(
     r"(?:([^\d\s.,]{1,3})\s?)?"
@@ -74,20 +79,53 @@ def _price_in_text(raw: str, locale: str | None, currency: str | None) -> Price:
     text = normalise(raw)
     if len(text) > _MAX_TEXT_LENGTH:
         raise InvalidValue("is too long to be a price: narrow the selector")
-    if labels.FREE.fullmatch(text):
+    if FREE.fullmatch(text):
         return Price(Decimal(0), resolve_currency(None, currency, locale))
-    mentions, replaced = selling_prices(text, locale)
-    # Mentions with a currency sign come first, since the first gives the currency.
-    mentions.sort(key=lambda mention: mention.sign is None)
-    prices = [_price(mention, locale, currency) for mention in mentions]
-    amount = prices[0].amount
-    codes = {price.currency for price, m in zip(prices, mentions, strict=True) if m.sign} - {None}
-    if len(codes) > 1 or any(price.amount != amount for price in prices):
-        raise InvalidValue(SEVERAL_PRICES)
+    mentions = {
+        _candidate(mention, roles, locale, currency): mention
+        for mention, roles in priced_mentions(text, locale)
+    }
+    chosen = _chosen(list(mentions))
+    for candidate in chosen:
+        refuse_if_unclear(mentions[candidate])
+    prices = [_price(mentions[candidate], locale, currency) for candidate in chosen]
+    codes = {candidate.currency for candidate in chosen if mentions[candidate].sign} - {None}
+    if len(codes) > 1:
+        raise InvalidValue(_SEVERAL_PRICES)
+    return Price(prices[0].amount, codes.pop() if codes else prices[0].currency)
+
+
+def _candidate(mention: Mention, roles: Roles, locale: str | None, code: str | None) -> Candidate:
+    try:
+        return Candidate(*_price(mention, locale, code), roles)
+    except InvalidValue:
+        # It matters only if this is the price, and then it is raised again.
+        return Candidate(None, None, roles)
+
+
+def _chosen(candidates: list[Candidate]) -> list[Candidate]:
+    """The mentions of the selling price."""
+    if all(Role.NO_PRICE in candidate.roles for candidate in candidates):
+        raise InvalidValue("holds a saving, an instalment or a threshold, not a price")
+    if len(candidates) == 1:
+        return candidates
+    choice = pick(candidates)
+    # Zero is a template that was never filled in: "Was $25, now $0.00".
+    if choice is None or choice.shown is None or choice.amount == 0:
+        raise InvalidValue(_SEVERAL_PRICES)
     # In "$30 RRP $20" the label follows its amount, and the lower "old" price gives that away.
-    if any(0 < _price(old, locale, currency).amount < amount for old in replaced):
-        raise InvalidValue(SEVERAL_PRICES)
-    return Price(amount, codes.pop() if codes else prices[0].currency)
+    if choice.amount and any(
+        other.amount and other.amount < choice.amount and other.roles <= _SAME_ITEM
+        for other in candidates
+    ):
+        raise InvalidValue(_SEVERAL_PRICES)
+    least = standing(choice.shown, candidates)
+    return [
+        candidate
+        for candidate in candidates
+        if candidate.amount == choice.amount and candidate.roles.isdisjoint(_ASIDES)
+        if standing(candidate, candidates) >= least
+    ] or [choice.shown]
 
 
 def _price(mention: Mention, locale: str | None, currency: str | None) -> Price:

@@ -1,16 +1,47 @@
-"""Patterns for money, and for classes and labels that mark a price as current, old or other."""
+"""How shops write money, and the words and class names that say what an amount is.
+
+Phrases are regular expressions in lower case. `roles` applies them.
+"""
 
 import re
+from enum import StrEnum, auto
+
+from pipeline_assets.extract.prices.currency_signs import SIGNS
+
+
+class Role(StrEnum):
+    """What the page says about an amount."""
+
+    PRICE = auto()
+    CURRENT = auto()  # a sale price, or "our price"
+    FORMER = auto()  # struck out, recommended or estimated
+    REGULAR = auto()  # the former price if a lower one is beside it, else the one paid
+    NET = auto()
+    GROSS = auto()
+    UNIT = auto()  # per kilogram or per piece
+    RESTRICTED = auto()  # for members, with a code, in bulk, used, or an opening bid
+    CONVERTED = auto()  # approximate, or in brackets
+    RECURRING = auto()  # an instalment or a subscription
+    EXTRA = auto()  # delivery, an add-on, a deposit or another item
+    NO_PRICE = auto()  # a saving or a threshold
+    WORDED = auto()  # among words that are not listed here
+    NEUTRAL = auto()  # among words that change nothing
+
 
 _CODES = (
-    "AED ARS AUD BDT BGN BRL CAD CHF CLP CNY COP CZK DKK EGP EUR GBP HKD HRK HUF IDR ILS INR JPY "
-    "KES KRW KWD LKR MAD MXN MYR NGN NOK NZD PHP PKR PLN QAR RON RSD RUB SAR SEK SGD THB TRY TWD "
-    "UAH USD VND ZAR"
+    "AED ARS AUD BDT BGN BHD BRL BYN CAD CHF CLP CNY COP CZK DKK DZD EGP EUR GBP HKD HRK HUF IDR "
+    "ILS INR ISK JOD JPY KES KRW KWD KZT LKR MAD MDL MXN MYR NGN NOK NZD OMR PEN PHP PKR PLN QAR "
+    "RON RSD RUB SAR SEK SGD THB TND TRY TWD UAH USD VND ZAR"
 )
-_NAMES = "kr Kr zł Kč Ft lei Lei LEI Rs Rp RM R TL kn Fr KSh Dhs Euro euro руб р грн лв đ ر.س د.إ"
+# Of the spellings in Latin letters, only these are seldom anything else beside a number.
+_LATIN = "kr Kr zl ZŁ Kč KČ Ft lei Lei LEI Rs Rp RM R TL kn Fr KSh Ksh Dhs Tk S/ Euro euro euros"
+_NAMES = [
+    *f"{_CODES} {_LATIN} Руб Грн".split(),
+    *(name for name, sign in SIGNS.items() if not name.isascii() and not sign.hundredths),
+]
 _SYMBOL = (
     r"(?:\b[A-Z]{1,3} ?)?\$|[¢-¥₠-₿฿৳﷼￥元円원]|(?<![^\W\d])(?:"
-    + "|".join(map(re.escape, f"{_CODES} {_NAMES}".split()))
+    + "|".join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))
     + r")(?![^\W\d])\.?"
 )
 _NUMBER = r"\d(?:[\d.,'’]|\s(?=\d{3}(?!\d)))*(?:[-–]{1,2}(?!\s?[\d$€£]))?"
@@ -19,49 +50,164 @@ SYMBOL = re.compile(_SYMBOL)
 NUMBER = re.compile(_NUMBER)
 MONEY = re.compile(
     rf"(?:{_SYMBOL})\s?{_NUMBER}(?:\s?(?:{_CODES.replace(' ', '|')})\b)?"
-    rf"|(?!\d+\s[$£]\d){_NUMBER}\s?(?:{_SYMBOL})(?:\d\d\b)?"
+    rf"|(?!\d+\s[$£]\d){_NUMBER}\s?(?:{_SYMBOL})(?:\d\d\b(?![.,]?\d|\s?%))?"
 )
+RANGE = re.compile(r"[-–—~]+|\.{2,}|…|to|and|bis|à|a|al|tot|till?|do|až|до|至|到", re.IGNORECASE)
 
-PRICE_CLASS = re.compile(r"price|preis|prix|precio|prezzo|pre[cç]o|prijs|pris\b|cena|fiyat|amount")
+_PRICE = (
+    r"prices?|\w*preis|prix|precio|pre[cç]o|prezzo|\w*prijs|\w*pris|hinta|hind|kaina|cen[aа]"
+    r"|cijena|ára?|pre[țţt]|fiyat\w*|цена|ціна|стоимость|τιμή|harga|giá|ราคา|السعر|قیمت|מחיר"
+    r"|価格|[價价]格?|가격|판매가"
+)
+_TAX = r"(?:\d+ ?% )?(?:vat|tax(?:es)?|gst|mwst|ust|btw|moms|mva|iva|tva|dph|ddv|pdv|alv|kdv|ндс)"
+_NET = (
+    rf"(?:ex|exc|excl|excluding|exkl|ekskl|zzgl|ohne|plus|before|hors|sin|sem|senza|bez|f[aă]r[aă]"
+    rf"|без)[. ]+{_TAX}|\+ ?{_TAX}|{_TAX} (?:excl\w*|esclusa|no incluido|hariç)|ht|htva|netto?"
+    r"|税抜き?|税別|未稅"
+)
+_GROSS = (
+    rf"(?:inc|incl|including|inkl|with|con|com|s|z|cu|с|vč|včetně)[. ]+{_TAX}"
+    rf"|{_TAX} (?:incl\w*|dahil)|ttc|tvac|brutto|税込み?|含稅"
+)
+_DELIVERY = (
+    r"shipping|delivery|postage|p&p|s&h|versand\w*|lieferung|livraison|frais de port|env[ií]o"
+    r"|entrega|frete|portes|spedizione|consegna|verzend\w+|bezorg\w+|frakt|fragt|dostaw[ay]"
+    r"|wysyłka|doprav[ay]|livrare|szállítás|kargo|доставк[аи]|משלוח|送料|運費|运费|배송비"
+)
+_FREE = r"free|gr[aá]tis|gratuit[aeo]?|kostenlose?r?|offerte|darmowa|zdarma|бесплатн\w+|無料|免费"
+_MONTH = r"mo|mth|month|monat|mois|m[eê]s|mese|maand|mnd|mån\w*|md|mies\w*|měs\w*|lun[aă]|мес\w*|月"
+_PER = r"(?:/|per |pro |je |par |por |le |la |al |a |za |за |pr\.? ) ?"
+_MONTHLY = r"monthly|monatlich|mtl|mensu[ae]l\w*|mensil\w+|měsíčně|mesačne|miesięcznie|в месяц"
+_RECOMMENDED = r"r\.?r\.?p|m?srp|m\.?r\.?p|uvp|pvpr|ppc|prp"
+
+# Where two phrases begin at one word, the role that is listed first takes it.
+BEFORE = {
+    Role.NO_PRICE: (
+        r"save|savings?|discount(?! price)|cashback|rebate|sparen|sparst|spare?|ersparnis|rabatt?"
+        r"|[ée]conomi\w+|remise|réduction|ahorr\w+|descuento|desconto|poup[ae]\w*|risparmi\w*"
+        r"|sconto|bespaart?|korting|oszczędz\w+|zaoszczędź|taniej|ušetří\w+|sleva|zľava|säästä\w*"
+        r"|megtakarítás|reducere|скидка|экономия|выгода|знижка|економія|節省|节省|割引"
+        r"|orders?(?: over| above)?|spend|(?:payments|instal?lments) of|up to|under|less than"
+        rf"|(?:{_FREE}|versandkostenfrei)(?: \w+){{0,3}} "
+        r"(?:over|above|from|ab|dès|vanaf|od|от|desde|(?:à|a) partir de|acima de)"
+        r"|^ ?[x×](?: sem juros| sin interés)?|cuotas|parcelas|bis zu|jusqu'à|hasta"
+    ),
+    Role.FORMER: (
+        rf"was|were|{_RECOMMENDED}|originally|previously|compare(?: at| to)?|list|retail|worth"
+        r"|(?:est\w*\.?|comp\w*\.?|total) value|^value|valued|estimate|msrp"
+        r"|(?:original|old|previous|market|recommended|suggested|typical|lowest) price"
+        r"|statt|vorher|bisher|ehem\w*|alter preis|listenpreis|\w*preisempfehlung|niedrigster"
+        r"|au lieu de|avant|ancien prix|prix (?:initial|conseillé|barré|d'origine|de référence)"
+        r"|antes|pre[cç]i?o (?:anterior|original|recomendado|de lista)|anziché|invece di|listino"
+        r"|prezzo (?:consigliato|precedente)|adviesprijs|førpris|før|tidigare|původn[íě]|pôvodná"
+        r"|cena (?:katalogowa|poprzednia)|najniższa|pre[țt] vechi|eredeti ár|старая цена|было"
+        r"|стара (?:ціна|цена)|原[價价]|定[価價价]|市[價价]|参考価格|정가|소비자가"
+        r"|le plus bas|más bajo|più basso|laagste prijs"
+        r"|before discount|před slevou|pred zľavou|przed obniżką|до скидки|без скидки"
+        r"|30 (?:days|tagen?|jours|dni|días|giorni)(?: \w+){0,2}"
+    ),
+    Role.REGULAR: (
+        r"reg|regular|normally|(?:normal|standard|usual|full) price|(?:normaler|regulärer) preis"
+        r"|normalpr(?:eis|is)|normale prijs|ord\w*\.? pris|prix (?:habituel|normal|régulier)"
+        r"|pre[cç]i?o (?:habitual|normal|regular)|běžná cena|bežná cena|cena regularna|^de|^van"
+        r"|通常価格"
+    ),
+    Role.CURRENT: (
+        r"now|today|sale|(?:special|current|offer|our|your|deal|final|discount(?:ed)?|new) price"
+        r"|you pay|(?:current|winning) bid|jetzt|heute|(?:aktions|angebots|sonder|verkaufs)preis"
+        r"|unser preis|maintenant|prix (?:soldé|promo\w*|réduit)|ahora|oferta|agora|^por|^voor|^nu"
+        r"|(?:after|with|con|com) (?:discount|descuento|desconto)|prezzo scontato|teraz|nyní"
+        r"|cena promocyjna|сейчас|特[價价価]|售[價价]|優惠價|할인가"
+    ),
+    Role.NET: _NET,
+    Role.GROSS: _GROSS,
+    Role.RESTRICTED: (
+        r"(?<!non-)(?<!non )members?|club\w*|loyalty|vip|trade|wholesale|subscri\w+|auto-?ship"
+        r"|coupon|voucher|(?:with|using|mit|avec le) (?:\w+ )?(?:code|card)|mitglied\w*|gutschein"
+        r"|adhérents?|socios?|cup[oó][nm]|klub\w*|z kodem|s kódem|medlem\w*|по карте|промокод\w*"
+        r"|會員|会员|会員|used|refurbished|pre-?owned|open[- ]box|gebraucht|d'occasion|usado|usato"
+        r"|buy (?:[2-9]|\d\d+)|(?:[2-9]|\d\d+) ?(?:\+|or more|for)"
+        r"|(?:starting|opening) (?:price|bid)|startpreis|mise à prix"
+    ),
+    Role.UNIT: (
+        rf"unit price|grundpreis|stückpreis|prix (?:unitaire|au \w+)|(?:{_PRICE}) (?:per|pro|por) \w+"
+        r"|cena za \w+|jmf\w*|per (?:piece|unit|item|kg)|(?:kg|l|ml|g) =|soit"
+    ),
+    Role.CONVERTED: r"approx\w*|circa|ca|environ|aprox\w*|ungefähr|≈",
+    Role.RECURRING: (
+        rf"financ\w+|finanz\w+|instal?l?ments?|lease|klarna|afterpay|affirm|{_MONTHLY}|raten?"
+        r"|ratenzahlung|rat[ay]|splátk\w+|taksit\w*|рассрочк\w+|кредит|\d+ ?[x×](?: de)?"
+    ),
+    Role.NEUTRAL: (
+        rf"(?:{_FREE}) (?:{_DELIVERY})|(?:{_DELIVERY}) (?:{_FREE}|included)|in stock|each|new|buy"
+        r"|of|de|di|von|for|für|at|is|you|sie|du|vous|an?|the|this|item|product|only|just|nur"
+        r"|seulement|s[oó]lo|apenas|tylko|jen|всего|sem juros|sin interés|neu|neuf|us|ab|from"
+        r"|starting|as low as|dès|[àa] partir|desde|da|vanaf|från|fra|od|от|від|de la|total|cost"
+    ),
+    Role.EXTRA: (
+        rf"{_DELIVERY}|(?:\+|plus|zzgl\.?|dont|add)(?= ?$)|add-?on|extra|deposit|pfand|fee|surcharge"
+        r"|warranty|protection|insurance|garantie\w*|gift ?wrap\w*|installation|assembly|montage"
+        r"|éco-?part\w*|subtotal|(?<!to )(?:basket|cart|bag)(?=\W*$)|points|rewards?"
+    ),
+    Role.PRICE: _PRICE,
+}
+AFTER = {
+    Role.NO_PRICE: (
+        r"off|(?:discount|savings?|cashback|rabatt|sparen)(?! price)|saved|gespart|günstiger"
+        r"|de (?:descuento|desconto|réduction|remise)|d'économie|di sconto|korting|taniej|or more"
+        r"|gift card|voucher|coupon|gutschein|(?:\+ )?orders|引き"
+    ),
+    Role.FORMER: rf"(?:{_RECOMMENDED}|value|was)(?=\W*$)",
+    Role.NET: _NET,
+    Role.GROSS: _GROSS,
+    Role.RECURRING: rf"{_PER}(?:{_MONTH}|wk|week)|p/?m|{_MONTHLY}|im monat|[x×] ?\d+",
+    Role.UNIT: (
+        rf"{_PER}(?:\d+[.,]?\d* ?)?(?:kg|kilo\w*|g|l|lit(?:re|er|ro)|ml|oz|fl\.? oz|ounce|lb|m[2²]?"
+        r"|count|ct|piece|pcs?|item|unit\w*|unidad\w*|ea|each|st|stk|stück|stuk|pièce|pz|szt|ks|шт"
+        r"|кг|л|100|sheet|roll|capsule|serving|wash)|each|apiece|l'unité"
+    ),
+    Role.RESTRICTED: (
+        r"for members|members? price|with (?:\w+ )?(?:code|coupon|card|membership|subscription)"
+        r"|when you (?:buy|subscribe|join)|für mitglieder|mit (?:code|gutschein)|z kodem|s kódem"
+    ),
+    Role.EXTRA: rf"(?:for |de |di )?(?:{_DELIVERY}|deposit|pfand)(?=\W*$)|d'éco-?part\w*|due at",
+    Role.NEUTRAL: rf"(?:\+|plus|zzgl\.?|&)? ?(?:(?:{_FREE}) )?(?:{_DELIVERY})|only|c/u|起|[àa] vista",
+}
+
+# Matched against the words of class names, ids and JSON keys: `priceOld` is "price old".
+NAMES = {
+    Role.PRICE: r"price|preis|prix|precio|prezzo|preco|prijs|pris\b|\bcena|fiyat|\bpret\b|amount"
+    r"|\bmoney\b|\bprc\b",
+    Role.CURRENT: r"sale|special|final|current|\bnow\b|\bnew\b|\bdeal|promo|discounted|reduced"
+    r"|offer|\bour|actual|selling|\bpay\b",
+    Role.FORMER: r"\b(?:old|was|rrp|m?srp|mrp|uvp|before|previous|prev|barre|del|struck|slashed)"
+    r"(?:price)?\b|price(?:old|was)|strike|line ?through|crossed|compare|tachado|antigo|anterior"
+    r"|streich|(?:list|original|orig|retail|market|lowest|last) ?price|omnibus"
+    r"|price (?:original|standard|list|history)\b",
+    Role.REGULAR: r"regular|\breg\b|(?:normal|standard|base|full) price",
+    Role.NET: r"\b(?:ex|exc|excl|excluding|without) ?(?:vat|tax)|\bnetto\b|\bnet price|price net\b",
+    Role.GROSS: r"\b(?:inc|incl|including) ?(?:vat|tax)|\bbrutto\b|\bgross\b|\bttc\b",
+    Role.UNIT: r"per ?unit|unit ?price|price (?:unit|per)\b|grundpreis",
+    Role.RESTRICTED: r"\bmember|\bclub|loyalty|subscri|\btier|\bbulk|wholesale|coupon|\btrade\b",
+    Role.RECURRING: r"install?ment|parcel|cuota|financ|monthly|klarna|afterpay|affirm",
+    Role.EXTRA: r"shipping|delivery|versand|\bfrete|warranty|\bpoints|\badd ?ons?\b|accessor"
+    r"|insurance|gift ?wrap|banner|\busps?\b",
+    Role.NO_PRICE: r"saving|\b(?:you)?saved?\b|discount amount|economi",
+}
 # `has-old-price` says what a box holds, not what it is.
-_STATE_CLASS = re.compile(r"(?<![a-z])(?:has|with|no|free)[-_]\S+")
-SALE_CLASS = re.compile(r"sale|special|final|current|now|new|deal|promo|discounted|reduced|offer")
-FORMER_CLASS = re.compile(
-    r"(?<![a-z])(?:old|was|rrp|msrp|uvp|before|previous|barre)(?:price)?(?![a-z])|price(?:old|was)"
-    r"|strike|line-?through|crossed|compare|(?:list|original|retail)[-_ ]*price"
-    r"|price[-_ ]*(?:original|standard)"
-)
-OTHER_CLASS = re.compile(
-    r"shipping|delivery|saving|(?<![a-z])save(?![a-z])|discount[-_ ]amount|install?ment|parcel"
-    r"|financ|monthly|klarna|afterpay|per[-_ ]?unit|coupon|warranty|loyalty|points|banner"
-)
+STATE_NAME = r"(?<![a-z])(?:has|with|no|not|free|show|hide)[-_]\S+"
 
-FORMER_LABEL = re.compile(
-    r"(?:\b(?:was|rrp|r\.r\.p|msrp|m\.?r\.?p|uvp|pvpr|statt|antes|avant|compare at|originally"
-    r"|(?:list|old|original|retail|previous) price|prix conseillé|prezzo consigliato|adviesprijs)"
-    r"|\b(?:(?:starting|opening) (?:price|bid)|startpreis|mise à prix)"
-    r"|原價|原价|定価)\W*$"
+BUY = (
+    r"add (?:\w+ )?to (?:\w+ )?(?:cart|bag|basket|trolley|order)|buy(?: it)?(?: now)?$|order now"
+    r"|in den (?:warenkorb|einkaufswagen)|(?:jetzt|sofort)[- ]kaufen|ajouter au panier|acheter"
+    r"|j'achète|(?:añadir|agregar) a(?:l| la| mi) \w+|comprar|adicionar (?:ao|à) \w+|acquista"
+    r"|aggiungi al carrello|in (?:de |mijn |het )?winkel(?:wagen|mand)\w*|(?:dodaj )?do koszyka"
+    r"|kup teraz|(?:\w+ )?do košík[ua]|koupit|kosárba|adaug[aă] [iî]n co[sșş]|l[äæe]gg? (?:till )?i"
+    r" \w*(?:korg|kurv)\w*|köp$|kjøp$|lisää ostoskoriin|sepete ekle|(?:добавить )?в корзину"
+    r"|купи(?:ть|ти)?\b|(?:додати )?(?:в|до) кошика?|προσθήκη στο καλάθι|הוס\w+ לסל|thêm vào giỏ"
+    r"|カートに(?:入れる|追加)|加入(?:購物車|购物车)|(?:立即|馬上)(?:購買|购买)|장바구니|구매하기"
 )
-PRICE_LABEL = re.compile(r"(?:price|preis|prix|precio|prezzo|preço|prijs|cena|цена|價|价|価格)\W*$")
-OTHER_BEFORE = re.compile(
-    r"\b(?:sav(?:e|ings?)|shipping|delivery|postage|orders?|over|above|spend|up to|extra|deposit"
-    r"|(?:payments|install?ments) of|\d+ ?x|versand\w*|spar\w+|ersparnis|livraison|économi\w+"
-    r"|envío|ahorr\w+|spedizione|risparmi\w*|frete|verzend\w+|total|basket|cart)\b(?:\W+\w+){0,2}\W*$"
-    r"|(?:^|\s)[+−]\s?$|^[-–]$"
-)
-OTHER_AFTER = re.compile(
-    r"\W{0,3}(?:off\b|discount|cashback|(?:for )?(?:shipping|delivery|postage)$|de descuento|rabatt"
-    r"|(?:a|per|pro|par|al|por) (?:mo|mes|week|kg|100))"
-    r"|\s?/\s?(?:mo|mes|mth|wk|week|kg|\d+ ?(?:g|ml|kg|l)\b|l\b|oz|ounce|count)"
-)
-SALE_LABEL = re.compile(r"\b(?:now|sale|deal|our|special|jetzt|ahora|por)\b")
-TAX_LABEL = re.compile(r"\b(?:vat|tax|gst|mwst|btw|iva|ht|ttc|netto|brutto|excl?|incl?)\b")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-
-
-def normalise_names(names: str) -> str:
-    """Class names or keys, ready for the `_CLASS` patterns: `oldPrice` becomes `old-price`."""
-    return _STATE_CLASS.sub("", _CAMEL_HUMP.sub("-", names).lower())
+FREE = re.compile(rf"\W*(?:{_FREE})\W*", re.IGNORECASE)
 
 
 def shown_symbol(text: str) -> str | None:

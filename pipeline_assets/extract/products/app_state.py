@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
+from pipeline_assets.extract.prices.line_amounts import Line
 from pipeline_assets.extract.products.heading import similarity, words
-from pipeline_assets.extract.products.nearby_text import Line
 from pipeline_assets.extract.products.node import Item, Node, plain_text
 from pipeline_assets.extract.products.script_json import nested_objects, objects_in
 

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from pipeline_assets.extract.html.browser_tree import BrowserElement, has_more_than, select
-from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.html.browser_tree import (BrowserElement, BrowserTree, has_more_than, select, text_of)
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _MAX_NAME_LENGTH = 400
@@ -45,15 +44,15 @@ def similarity(one: str, other: str) -> float:
     return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0
 
 
-def main_heading(root: BrowserElement, titles: Sequence[str]) -> Heading | None:
-    """The heading most like the page's titles, since logos and dialogs use `h1` too."""
+def main_heading(tree: BrowserTree, titles: Sequence[str], path: str) -> Heading | None:
+    """The heading most like the page's titles, or else its `path`: dialogs use `h1` too."""
 
     def resemblance(heading: Heading) -> float:
         return max((similarity(heading.text, title) for title in titles), default=0)
 
-    h1s = select(root, "h1")[:_MAX_HEADINGS]
+    root, h1s = tree.root, tree.listed("h1")[:_MAX_HEADINGS]
     first_level = _headings([h1 for h1 in h1s if not _is_logo(h1)])
-    best = max(first_level, key=resemblance, default=None)
+    best = max(first_level, key=lambda h1: (resemblance(h1), similarity(h1.text, path)), default=None)
     if best and (resemblance(best) >= 0.6 or not titles or _leads_a_title(best, titles)):
         return best
     others = _headings([*islice(root.iter("h2", "h3"), _MAX_HEADINGS)])
@@ -80,7 +79,7 @@ def _headings(elements: list[BrowserElement]) -> list[Heading]:
     return [
         Heading(element, text)
         for element in small
-        if 0 < len(text := element_text(element)) <= _MAX_NAME_LENGTH
+        if 0 < len(text := text_of(element)) <= _MAX_NAME_LENGTH
     ]
 
 

@@ -6,10 +6,11 @@ from itertools import islice
 
 from pipeline_assets.extract.html.browser_tree import BrowserElement, all_texts
 from pipeline_assets.extract.html.text import fold
+from pipeline_assets.extract.prices.line_amounts import Line
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.gtin import valid_gtin
 from pipeline_assets.extract.products.heading import Heading
-from pipeline_assets.extract.products.nearby_text import Line, in_other_product
+from pipeline_assets.extract.products.nearby_text import in_other_product
 from pipeline_assets.extract.products.node import plain_text
 
 _NUMBER = r"(?:number|num|no|nr|code|id|#)"

@@ -2,7 +2,7 @@
 
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from pipeline_assets.extract.html.browser_tree import BrowserElement, select
@@ -28,10 +28,11 @@ _VALUE_ATTRIBUTES = {"link": "href", "img": "src", "source": "src", "data": "val
 _LINKED_PROPERTIES = frozenset({"url", "image", "availability", "sameAs", "itemCondition"})
 
 
-def json_ld_nodes(root: BrowserElement) -> list[Node]:
+def json_ld_nodes(scripts: Iterable[BrowserElement]) -> list[Node]:
     blocks = [
         value
-        for script in select(root, 'script[type*="ld+json" i]')
+        for script in scripts
+        if "ld+json" in script.get("type", "").lower()
         for value in _read_block(script.text or "")
     ]
     by_id: dict[str, Item] = {}

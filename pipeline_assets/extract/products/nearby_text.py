@@ -4,26 +4,23 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice, takewhile
-from typing import NamedTuple
 
 from pipeline_assets.extract.html.browser_tree import (
     BrowserElement,
     RawElement,
+    Texts,
     has_more_than,
     texts_from,
     texts_in,
 )
+from pipeline_assets.extract.html.style_rules import is_hidden_inline
+from pipeline_assets.extract.prices.line_amounts import Line
 from pipeline_assets.extract.products.heading import Heading
 from pipeline_assets.extract.products.product_cards import SUBHEADINGS, is_card
 
 _SKIPPED_TAGS = frozenset(
     "script style template noscript svg select textarea iframe dialog nav footer head".split()
 )
-_HIDDEN_CLASS = re.compile(r"(?:^|\s)(?:(?:is|u|js|aok)-)?(?:hidden|hide|d-none)(?:\s|$)")
-_SHOWN_WHEN_WIDE = re.compile(
-    r"\b(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|flex|inline|grid)"
-)
-_HIDDEN_STYLE = re.compile(r"display:\s*none|visibility:\s*hidden")
 _UNRELATED = re.compile(
     r"related|recommend|up-?_?sell|cross-?_?sell|similar|recently|also-?_?(?:bought|like|viewed)"
     r"|sponsored|mini-?_?(?:cart|basket)|cart-?_?drawer|breadcrumb|newsletter|announcement"
@@ -38,24 +35,38 @@ _OTHER_PRODUCTS = re.compile(
 _NAME_ATTRIBUTES = ("class", "id")
 _ELEMENTS_AFTER = 2500
 _ELEMENTS_BEFORE = 30
-_CHARACTERS_AFTER = 1200
 _CHARACTERS_BEFORE = 150
+# In visible characters from the heading.
+NEARBY = 1200
+_FURTHEST = 4000
 
 
-class Line(NamedTuple):
-    text: str
-    element: BrowserElement
-    # Visible characters between it and the heading; negative before the heading.
-    distance: int
+class NearbyText:
+    """The lines around the heading, in order. The page is walked once, and only as far as asked."""
+
+    def __init__(self, heading: Heading) -> None:
+        self.heading = heading
+        self._read = _lines_before(heading.element)
+        self._unread = _lines(texts_from(heading.element, _is_content, _ELEMENTS_AFTER))
+
+    def __iter__(self) -> Iterator[Line]:
+        yield from self._read
+        for line in self._unread:
+            self._read.append(line)
+            yield line
+
+    def nearby(self) -> list[Line]:
+        return list(takewhile(lambda line: line.distance <= NEARBY, self))
 
 
-def lines_around(heading: Heading) -> Iterator[Line]:
-    yield from _lines_before(heading.element)
+def lines_in(box: BrowserElement) -> list[Line]:
+    return list(_lines(texts_in(box, _is_content, _ELEMENTS_AFTER)))
+
+
+def _lines(texts: Texts) -> Iterator[Line]:
     distance = 0
-    for text, element in texts_from(heading.element, _is_content, _ELEMENTS_AFTER):
-        if distance > _CHARACTERS_AFTER:
-            return
-        if element.tag in SUBHEADINGS and _OTHER_PRODUCTS.match(text):
+    for text, element in texts:
+        if distance > _FURTHEST or (element.tag in SUBHEADINGS and _OTHER_PRODUCTS.match(text)):
             return
         yield Line(text, element, distance)
         # One long description must not hide the price under it.
@@ -85,16 +96,10 @@ def _is_content(element: RawElement) -> bool:
     attribute = element.attr
     return not (
         element.tag in _SKIPPED_TAGS
-        or attribute("hidden") is not None
-        or ((style := attribute("style")) and _HIDDEN_STYLE.search(style))
-        or ((classes := attribute("class")) and (_hides(classes) or _has_unrelated_name(classes)))
+        or is_hidden_inline(attribute)
+        or ((classes := attribute("class")) and _has_unrelated_name(classes))
         or ((identifier := attribute("id")) and _has_unrelated_name(identifier))
     )
-
-
-@lru_cache(maxsize=4096)
-def _hides(classes: str) -> bool:
-    return bool(_HIDDEN_CLASS.search(classes)) and not _SHOWN_WHEN_WIDE.search(classes)
 
 
 def _is_unrelated(element: BrowserElement) -> bool:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from pipeline_assets.extract.html.browser_tree import BrowserElement
-from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.extract.html.browser_tree import BrowserElement, text_of
+from pipeline_assets.extract.html.text import fold
 from pipeline_assets.extract.products.found import Found
 
 # Shaped like JSON-LD. Microdata leaves elements in it, whose text is read only on demand.
@@ -27,6 +27,8 @@ class Node:
     by_id: Mapping[str, Item] = field(default_factory=dict)
     # For items translated from another vocabulary: the page's key for each property.
     source_keys: Mapping[str, str] | None = None
+    # When the page was fetched, as `2025-03`, if that is known.
+    month: str = ""
 
     @property
     def types(self) -> frozenset[str]:
@@ -100,7 +102,7 @@ def types_of(item: Item) -> frozenset[str]:
 
 def plain_text(value: object) -> str:
     if isinstance(value, BrowserElement):
-        text = element_text(value)
+        text = text_of(value)
     elif isinstance(value, str):
         text = _TAG.sub(" ", _ENTITY.sub(lambda entity: html.unescape(entity[0]), value))
         # A description cut short in the middle of an emoji leaves half a surrogate pair.

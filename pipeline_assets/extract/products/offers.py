@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from pipeline_assets.extract.html.browser_tree import BrowserElement
+from pipeline_assets.extract.html.browser_tree import BrowserElement, without_comments
 from pipeline_assets.extract.prices.currencies import decimal_places
 from pipeline_assets.extract.prices.element_text import price_text
 from pipeline_assets.extract.prices.price import read_price
 from pipeline_assets.extract.prices.vocabulary import shown_symbol
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.node import Node, plain_text, term
+from pipeline_assets.extract.products.price_specifications import (is_list_price, may_not_apply, price_specifications)
 from pipeline_assets.extract.values.invalid import InvalidValue
 
 _PLAIN_NUMBER = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,20})?")
 _DOT_GROUPED = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
-_LIST_TYPES = frozenset({"listprice", "strikethroughprice", "msrp", "srp", "regularprice"})
 _SECOND_HAND = ("Used", "Refurbished", "Damaged")
 _MAX_PRICE_LENGTH = 200
 
@@ -29,6 +29,8 @@ class Offer:
     list_price: Found | None
     # The top of an aggregate offer's range, whose bottom is the amount.
     highest: Decimal | None = None
+    # The price that holds instead, if this is a sale that is not on today.
+    rival: "Offer | None" = None
 
 
 def offer_nodes(product: Node) -> list[Node]:
@@ -59,15 +61,14 @@ def read_offer(node: Node, currency: str | None, locale: str | None) -> Offer | 
     currency = stated_currency(node) or currency
     paid = list(_prices(node, "price", currency, locale))
     list_prices = list(_prices(node, "listPrice", currency, locale))
-    specifications = node.children("priceSpecification")
-    # A price per kilogram or for members is the price only where there is no other.
-    specifications.sort(
-        key=lambda spec: bool(spec.values("referenceQuantity") or spec.values("validForMemberTier"))
-    )
-    for specification in specifications:
-        kind = term(specification.string("priceType")).lower()
+    is_in_doubt = False
+    for specification in price_specifications(node):
         prices = _prices(specification, "price", stated_currency(specification) or currency, locale)
-        (list_prices if kind in _LIST_TYPES else paid).extend(prices)
+        if is_list_price(specification):
+            list_prices += prices
+        else:
+            is_in_doubt |= not paid and may_not_apply(specification)
+            paid += prices
     highest = None
     if not paid:
         # Salesforce Commerce's stock templates spell it in lower case.
@@ -78,7 +79,8 @@ def read_offer(node: Node, currency: str | None, locale: str | None) -> Offer | 
         return None
     amount, price = paid[0]
     list_price = next((found for higher, found in list_prices if higher > amount), None)
-    return Offer(node, amount, price, list_price, highest)
+    rivals = (Offer(node, *other, None) for other in paid if is_in_doubt and other[0] != amount)
+    return Offer(node, amount, price, list_price, highest, next(rivals, None))
 
 
 def _prices(
@@ -86,7 +88,7 @@ def _prices(
 ) -> Iterator[tuple[Decimal, Found]]:
     for value in node.values(key)[:4]:
         if isinstance(value, BrowserElement):
-            text, reader_locale = price_text(value), locale
+            text, reader_locale = price_text(without_comments(value)), locale
         else:
             text, reader_locale = plain_text(value), None
         if isinstance(value, dict):

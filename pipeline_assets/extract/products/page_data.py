@@ -1,30 +1,40 @@
 """A page's structured data, heading and nearby text, each parsed on first use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from pipeline_assets.extract.html.browser_tree import BrowserElement, select
-from pipeline_assets.extract.products import labelled_codes, markup, opengraph
+from pipeline_assets.extract.html.browser_tree import BrowserElement, BrowserTree
+from pipeline_assets.extract.html.style_rules import StyleRules
+from pipeline_assets.extract.prices.line_amounts import Line
+from pipeline_assets.extract.products import labelled_codes, markup, opengraph, page_urls
 from pipeline_assets.extract.products.app_state import state_product
+from pipeline_assets.extract.products.buy_box import BuyBox
 from pipeline_assets.extract.products.heading import Heading, main_heading, says_not_found
 from pipeline_assets.extract.products.main_product import main_products
-from pipeline_assets.extract.products.nearby_text import Line, is_shown, lines_around
+from pipeline_assets.extract.products.nearby_text import NearbyText, is_shown
 from pipeline_assets.extract.products.node import Node, plain_text
 from pipeline_assets.extract.products.offers import offer_nodes, stated_currency
-from pipeline_assets.extract.products.price_box import VisiblePrice
 from pipeline_assets.extract.products.storefronts import storefront_product
-from pipeline_assets.extract.products.visible_prices import visible_prices
 
 
 @dataclass(frozen=True, eq=False)
 class PageData:
-    root: BrowserElement
+    tree: BrowserTree
     url: str
     locale: str | None
+    month: str
+
+    @property
+    def root(self) -> BrowserElement:
+        return self.tree.root
+
+    @cached_property
+    def styles(self) -> StyleRules:
+        return StyleRules(self.tree.listed("style"))
 
     @cached_property
     def meta(self) -> dict[str, str]:
-        return opengraph.meta_tags(select(self.root, "meta"))
+        return opengraph.meta_tags(self.tree.listed("meta"))
 
     @cached_property
     def title(self) -> str:
@@ -38,11 +48,11 @@ class PageData:
 
     @cached_property
     def heading(self) -> Heading | None:
-        return main_heading(self.root, self.titles)
+        return main_heading(self.tree, self.titles, page_urls.path("", self.url))
 
     @cached_property
     def not_found(self) -> bool:
-        h1s = (h1 for h1 in select(self.root, "h1")[:2] if is_shown(h1, None))
+        h1s = (h1 for h1 in self.tree.listed("h1")[:2] if is_shown(h1, None))
         names = [self.title, self.heading.text if self.heading else "", *map(plain_text, h1s)]
         if not any(map(says_not_found, names)):
             return False
@@ -54,11 +64,14 @@ class PageData:
 
     @cached_property
     def json_ld(self) -> list[Node]:
-        return markup.json_ld_nodes(self.root)
+        return self._dated(markup.json_ld_nodes(self.tree.listed("script")))
 
     @cached_property
     def microdata(self) -> list[Node]:
-        return markup.microdata_nodes(self.root)
+        return self._dated(markup.microdata_nodes(self.root))
+
+    def _dated(self, nodes: list[Node]) -> list[Node]:
+        return [replace(node, month=self.month) for node in nodes]
 
     @cached_property
     def json_ld_products(self) -> list[Node]:
@@ -83,7 +96,7 @@ class PageData:
     def scripts(self) -> list[str]:
         return [
             text
-            for script in select(self.root, "script")
+            for script in self.tree.listed("script")
             if "ld+json" not in script.get("type", "") and (text := script.text)
         ]
 
@@ -97,12 +110,16 @@ class PageData:
         return state_product(self.scripts, name, self.lines) if name else None
 
     @cached_property
-    def lines(self) -> list[Line]:
-        return list(lines_around(self.heading)) if self.heading else []
+    def text(self) -> NearbyText | None:
+        return NearbyText(self.heading) if self.heading else None
 
     @cached_property
-    def visible_prices(self) -> list[VisiblePrice]:
-        return visible_prices(self.heading, self.locale) if self.heading else []
+    def lines(self) -> list[Line]:
+        return self.text.nearby() if self.text else []
+
+    @cached_property
+    def buy_box(self) -> BuyBox | None:
+        return BuyBox(self.text, self.url, self.locale) if self.text else None
 
     @cached_property
     def labelled_nearby(self) -> labelled_codes.Labelled:

@@ -1,126 +1,166 @@
-"""Chooses a page's price from its structured data and its visible prices."""
+"""Chooses a page's price, by weighing its structured data against its visible amounts."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from decimal import Decimal
-from typing import NamedTuple
+from functools import cached_property
 
-from pipeline_assets.extract.products.availability import IN_STOCK, stated_availability
+from pipeline_assets.extract.prices.picker import (
+    Candidate,
+    Choice,
+    Claim,
+    former_price,
+    is_plus_tax,
+    pick,
+    standing,
+)
 from pipeline_assets.extract.products.found import Found
-from pipeline_assets.extract.products.main_product import selected_variant, variants_of
-from pipeline_assets.extract.products.node import Node
+from pipeline_assets.extract.products.offer_claims import Claims, claims_of
 from pipeline_assets.extract.products.offers import Offer, offers_of
 from pipeline_assets.extract.products.page_data import PageData
-from pipeline_assets.extract.products.price_box import VisiblePrice, current_price, former_price
 
-# No country's value added tax is above 27%.
-_MAX_TAX_FACTOR = Decimal("1.28")
+# What a visible amount must weigh to be the price, and to end the search for a better one.
+_LEAST_WEIGHT = 0.38
+_SURE_WEIGHT = 1.3
+# Shop software is careless with OpenGraph, and a script's data may be about anything.
+_OPENGRAPH_WEIGHT = 0.6
+_EMBEDDED_WEIGHT = 0.5
+_EXPLAINED = 0.3
+_SHOWN_FURTHER_DOWN = 2.0
 
 
-class Pricing(NamedTuple):
-    price: Found
-    list_price: Found | None
-    offer: Node | None
+class Pricing:
+    """Reads no more of the page than it takes to be sure."""
 
+    def __init__(self, page: PageData) -> None:
+        self._page = page
+        self._claims: Claims = {}
+        self._unread = self._stated()
+        self._candidates: list[Candidate] = []
+        self._choice = self._choose()
 
-def page_pricing(page: PageData) -> Pricing | None:
-    visible = current_price(page.visible_prices)
-    offers = _stated_offers(page)
-    offer = next(offers, None)
-    if offer and visible and not _is_shown(offer, page):
-        offer = next((other for other in offers if _is_shown(other, page)), offer)
-    if visible and visible.amount and (offer is None or _overrides_markup(visible, offer, page)):
-        currency = visible.currency
-        if not _is_iso(currency):
-            currency = (offer and offer.price.currency) or page.currency or currency
-        price = Found(visible.amount, "visible price by the title", currency)
-        pricing = Pricing(price, None, offer.node if offer else None)
-    elif offer := offer or _embedded_offer(page):
-        shown = (price.currency for price in page.visible_prices if price.amount == offer.amount)
-        currency = offer.price.currency or page.currency or next(shown, None)
-        pricing = Pricing(offer.price._replace(currency=currency), offer.list_price, offer.node)
-    else:
+    @cached_property
+    def price(self) -> Found | None:
+        choice = self._choice
+        if choice is None or choice.amount is None:
+            return None
+        shown = choice.shown.currency if choice.shown else None
+        if offer := self._offer:
+            currency = offer.price.currency or self._page.currency or shown
+            return offer.price._replace(currency=currency)
+        if not _is_iso(shown):
+            stated = (offer.price.currency for offer in self._claims.values())
+            shown = next(stated, None) or self._page.currency or shown
+        return Found(choice.amount, "visible price", shown)
+
+    @cached_property
+    def list_price(self) -> Found | None:
+        if self.price is None:
+            return None
+        amount, currency = Decimal(self.price.value), self.price.currency
+        if self._offer and self._offer.list_price:
+            return self._offer.list_price._replace(currency=currency)
+        former = former_price(amount, self._candidates)
+        if former and former.amount:
+            return Found(former.amount, "visible former price", currency)
+        for offer in offers_of(self._page.opengraph, None):
+            if offer.amount == amount and offer.list_price:
+                return offer.list_price._replace(currency=currency)
         return None
-    return pricing._replace(list_price=_list_price(pricing, page))
+
+    @property
+    def shown_currency(self) -> str | None:
+        return next((candidate.currency for candidate in self._candidates), None)
+
+    @property
+    def _offer(self) -> Offer | None:
+        choice = self._choice
+        offers = (offer for claim, offer in self._claims.items() if choice and claim is choice.claim)
+        return next(offers, None)
+
+    def _stated(self) -> Iterator[Claims]:
+        page = self._page
+        yield claims_of(page.json_ld_products, page.url, page.locale)
+        yield claims_of(page.microdata_products, page.url, page.locale)
+        yield claims_of([page.opengraph], page.url, None, _OPENGRAPH_WEIGHT)
+
+    def _choose(self) -> Choice | None:
+        page, box = self._page, self._page.buy_box
+        self._claims = next(filter(None, self._unread), {})
+        if box is None:
+            return self._pick_from_all_data()
+        lines = box.first_lines(bool(self._claims))
+        self._candidates = box.candidates(lines, None)
+        # Where the markup and all that is shown agree, no style could change the answer.
+        if self._has_doubt():
+            self._candidates = box.candidates(lines, page.styles)
+        if (choice := self._pick()) and self._is_sure(choice):
+            return choice
+        if len(more := box.all_lines(bool(self._claims))) > len(lines):
+            self._candidates = box.candidates(more, page.styles)
+        if not self._claims and not any(self._stands(shown) for shown in self._candidates):
+            self._candidates = box.by_the_button(page.root, page.styles) or self._candidates
+        choice = self._pick_from_all_data()
+        if self._claims and not (choice and (choice.claim or self._is_confirmed(choice))):
+            self._reweigh_claims(box.further_down(more, page.styles))
+            return self._pick()
+        return choice
+
+    def _pick(self) -> Choice | None:
+        return pick(self._candidates, list(self._claims), _LEAST_WEIGHT)
+
+    def _pick_from_all_data(self) -> Choice | None:
+        for claims in self._unread:
+            self._claims |= claims
+        choice, page = self._pick(), self._page
+        if not self._claims and (choice is None or choice.amount is None):
+            product = page.storefront or page.state
+            self._claims = claims_of([product] if product else [], page.url, None, _EMBEDDED_WEIGHT)
+            return self._pick()
+        return choice
+
+    def _has_doubt(self) -> bool:
+        return any(
+            self._stands(shown) and not any(claim.is_shown_as(shown) for claim in self._claims)
+            for shown in self._candidates
+        ) or (len(self._claims) > 1 and len(self._candidates) > 1)
+
+    def _stands(self, shown: Candidate) -> bool:
+        return standing(shown, self._candidates) >= 1
+
+    def _is_confirmed(self, choice: Choice) -> bool:
+        return any(choice.shown and claim.allows(choice.shown) for claim in self._claims)
+
+    def _is_sure(self, choice: Choice) -> bool:
+        if not (choice.shown and self._stands(choice.shown) and choice.shown.position >= 0):
+            return False
+        if self._claims:
+            return self._is_confirmed(choice)
+        return choice.amount is not None and choice.weight >= _SURE_WEIGHT and choice.shown.is_plain
+
+    def _reweigh_claims(self, further_down: Sequence[Candidate]) -> None:
+        """For markup that the amounts by the heading do not bear out."""
+
+        def factor(claim: Claim) -> float:
+            # The known faults of markup: no tax, or a decimal mark lost or misread.
+            scaled = (claim.amount / 100, claim.amount * 100, claim.amount * 1000)
+            if any(
+                shown.amount in scaled or is_plus_tax(claim.amount, shown.amount)
+                for shown in self._candidates
+                if shown.amount and self._stands(shown)
+            ):
+                return _EXPLAINED
+            is_shown = any(
+                claim.is_shown_as(shown) and standing(shown, further_down) >= 1
+                for shown in further_down
+            )
+            return _SHOWN_FURTHER_DOWN if is_shown else 1
+
+        self._claims = {
+            replace(claim, weight=claim.weight * factor(claim)): offer
+            for claim, offer in self._claims.items()
+        }
 
 
 def _is_iso(currency: str | None) -> bool:
     return bool(currency and len(currency) == 3 and currency.isalpha() and currency.isupper())
-
-
-def _stated_offers(page: PageData) -> Iterator[Offer]:
-    if offer := _main_offer(page.json_ld_products, page):
-        yield offer
-    if offer := _main_offer(page.microdata_products, page):
-        yield offer
-    yield from offers_of(page.opengraph, None)
-
-
-def _embedded_offer(page: PageData) -> Offer | None:
-    offer = _main_offer([page.storefront], page) if page.storefront else None
-    return offer or (_main_offer([page.state], page) if page.state else None)
-
-
-def _main_offer(products: Sequence[Node], page: PageData) -> Offer | None:
-    offers = []
-    for product in products:
-        variants = variants_of(product)
-        selected = selected_variant(variants, page.url)
-        if selected and (selected_offers := offers_of(selected, page.locale)):
-            offers += selected_offers
-            break
-        offers += offers_of(product, page.locale)
-        offers += [
-            offer
-            for variant in product.children("hasVariant")
-            for offer in offers_of(variant, page.locale)
-        ]
-    if len(offers) < 2:
-        return offers[0] if offers else None
-    if visible := current_price(page.visible_prices):
-        same = [offer for offer in offers if offer.amount == visible.amount]
-        if same:
-            return min(same, key=lambda offer: not _is_in_stock(offer))
-    comparable = [offer for offer in offers if offer.price.currency == offers[0].price.currency]
-    return min(comparable, key=lambda offer: (not _is_in_stock(offer), offer.amount))
-
-
-def _is_in_stock(offer: Offer) -> bool:
-    return IN_STOCK.get(stated_availability(offer.node.string("availability")) or "", True)
-
-
-def _is_shown(offer: Offer, page: PageData) -> bool:
-    return any(price.amount == offer.amount and not price.former for price in page.visible_prices)
-
-
-def _overrides_markup(visible: VisiblePrice, offer: Offer, page: PageData) -> bool:
-    """Whether the visible price replaces the markup's, which it does only for known faults."""
-    if visible.amount is None or visible.amount == offer.amount:
-        return False
-    # The markup has the price from before a sale, or from before the first bid.
-    former = former_price(page.visible_prices, visible.amount)
-    if former and former.amount == offer.amount:
-        return True
-    superseded = any(price.former and price.amount == offer.amount for price in page.visible_prices)
-    if superseded and visible.marked and not _is_shown(offer, page):
-        return True
-    currencies = {code for code in (visible.currency, offer.price.currency) if _is_iso(code)}
-    if not visible.marked or len(currencies) > 1:
-        return False
-    if offer.highest is not None and offer.amount < visible.amount <= offer.highest:
-        return not _is_shown(offer, page)
-    # Shop software writes OpenGraph prices without the tax that the page includes.
-    untaxed = offer.amount < visible.amount <= offer.amount * _MAX_TAX_FACTOR
-    return offer.node is page.opengraph and untaxed and not _is_shown(offer, page)
-
-
-def _list_price(pricing: Pricing, page: PageData) -> Found | None:
-    amount, currency = Decimal(pricing.price.value), pricing.price.currency
-    if pricing.list_price:
-        return pricing.list_price._replace(currency=currency)
-    former = former_price(page.visible_prices, amount)
-    if former and former.amount:
-        return Found(former.amount, "struck-out price by the title", currency)
-    for offer in offers_of(page.opengraph, None):
-        if offer.amount == amount and offer.list_price:
-            return offer.list_price._replace(currency=currency)
-    return None

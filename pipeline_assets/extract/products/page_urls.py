@@ -31,3 +31,8 @@ def is_page(link: str, page: str) -> bool:
     return (
         bool(link) and path(link, page) == path("", page) and query(link, page) <= query("", page)
     )
+
+
+def leads_away(link: str, page: str) -> bool:
+    """Whether a link opens another page, or another variant of this one."""
+    return not link.startswith("#") and bool(link and resolved(link, page)) and not is_page(link, page)

@@ -5,17 +5,16 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from pipeline_assets.extract.html.browser_tree import select
-from pipeline_assets.extract.html.text import element_text, fold
-from pipeline_assets.extract.products.availability import worded_availability
+from pipeline_assets.extract.html.text import fold
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.listing_id import listing_id
 from pipeline_assets.extract.products.main_product import selected_variant, variants_of
-from pipeline_assets.extract.products.nearby_text import in_other_product, is_shown
 from pipeline_assets.extract.products.node import Node
 from pipeline_assets.extract.products.offers import offer_nodes
 from pipeline_assets.extract.products.page_data import PageData
-from pipeline_assets.extract.products.page_price import Pricing, page_pricing
+from pipeline_assets.extract.products.page_price import Pricing
 from pipeline_assets.extract.products.properties import absolute, best_availability, read_property
+from pipeline_assets.extract.products.shown_stock import checked_availability, shown_availability
 
 _CODES = ("sku", "gtin", "mpn")
 _BY_VARIANT = (*_CODES, "availability", "color", "size")
@@ -28,8 +27,8 @@ class Product:
     _found: dict[str, Found | None] = field(default_factory=dict)
 
     @cached_property
-    def pricing(self) -> Pricing | None:
-        return page_pricing(self.page)
+    def pricing(self) -> Pricing:
+        return Pricing(self.page)
 
     @property
     def is_marked_up(self) -> bool:
@@ -43,7 +42,7 @@ class Product:
         kind = self.page.meta.get("og:type", "").lower()
         if "product" in kind and kind != "product.group":
             return True
-        return bool(self.pricing or "sku" in self.page.labelled_anywhere)
+        return bool(self.pricing.price or "sku" in self.page.labelled_nearby or "sku" in self.page.labelled_anywhere)
 
     def find(self, name: str) -> Found | None:
         if name not in self._found:
@@ -52,14 +51,15 @@ class Product:
 
     def _find(self, name: str) -> Found | None:
         if name == "price":
-            return self.pricing.price if self.pricing else None
+            return self.pricing.price
         if name == "list_price":
-            return self.pricing.list_price if self.pricing else None
+            return self.pricing.list_price
         if name == "currency":
             return currency_of(self.find("price"), self.page)
         if name == "sku":
             return self._sku()
-        return next(filter(None, self._candidates(name)), None)
+        found = next(filter(None, self._candidates(name)), None)
+        return checked_availability(found, self.page) if found and name == "availability" else found
 
     def variants(self) -> list[Node]:
         marked = next(filter(None, map(variants_of, self._marked_up())), [])
@@ -82,7 +82,7 @@ class Product:
             yield from page.labelled_nearby.get(name, [])
             yield from page.labelled_anywhere.get(name, [])
         if name == "availability":
-            yield self._worded_availability()
+            yield shown_availability(page)
         if name in (*_BY_VARIANT, "brand"):
             yield from self._embedded(name)
         if name == "description" and (description := page.meta.get("description")):
@@ -136,18 +136,6 @@ class Product:
         yield from (node.text("productID", "productGroupID") for node in self._marked_up())
         yield listing_id(page.root, page.scripts, page.url)
         yield from self._embedded("sku")
-
-    def _worded_availability(self) -> Found | None:
-        heading = self.page.heading
-        for line in self.page.lines:
-            state = worded_availability(line.text) if line.distance >= 0 else None
-            if state and heading and not in_other_product(line.element, heading):
-                return Found(state, "stock wording by the title")
-        for box in select(self.page.root, '[id="availability"], [id="stock"]')[:5]:
-            state = worded_availability(element_text(box))
-            if state and is_shown(box, heading) and not in_other_product(box, heading):
-                return Found(state, "stock wording in the availability box")
-        return None
 
 
 def currency_of(price: Found | None, page: PageData) -> Found | None:

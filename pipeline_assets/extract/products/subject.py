@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from pipeline_assets.extract.html.browser_tree import parse_as_browser
+from pipeline_assets.extract.html.browser_tree import BrowserTree
 from pipeline_assets.extract.products import organisation
 from pipeline_assets.extract.products.availability import IN_STOCK
 from pipeline_assets.extract.products.found import Found
@@ -52,6 +52,7 @@ class Subject:
         return not self._organisation.matches_heading and self._product.is_implied
 
 
-def read_subject(html: str, url: str, locale: str | None) -> Subject:
-    page = PageData(parse_as_browser(html), url, locale)
+def read_subject(html: str, url: str, locale: str | None, month: str = "") -> Subject:
+    """`month`, as `2025-03`, is when the page was fetched. A day would spoil the parse cache."""
+    page = PageData(BrowserTree(html), url, locale, month)
     return Subject(Product(page), Organisation(page))

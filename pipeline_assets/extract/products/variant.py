@@ -39,8 +39,7 @@ class Variant:
         price = offer.price if name == "price" else offer.list_price
         if price is None or price.currency:
             return price
-        shown = (visible.currency for visible in page.visible_prices)
-        return price._replace(currency=page.currency or next(shown, None))
+        return price._replace(currency=page.currency or self.product.pricing.shown_currency)
 
     def _label(self) -> Found | None:
         if label := self.node.text("variant"):

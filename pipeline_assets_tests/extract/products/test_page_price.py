@@ -116,7 +116,7 @@ def test_a_price_just_above_the_heading():
     [
         ("<del>$20</del><ins>$15</ins>", [15, 20]),
         ("<del>$25</del><ins>$20</ins>", [20, 25]),
-        ('<p class="price">$24</p>', [20, None]),
+        ('<p class="price">$24</p>', [24, None]),
         ('<p class="price">$45</p><p>Opening bid: $20</p>', [45, None]),
     ],
 )

@@ -1,0 +1,173 @@
+"""Finds the amounts in a run of visible texts, and joins those that markup has split."""
+
+import re
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from pipeline_assets.extract.html.text import AnyElement
+from pipeline_assets.extract.prices.element_text import joined_text
+from pipeline_assets.extract.prices.mentions import may_end_a_name
+from pipeline_assets.extract.prices.price import read_price
+from pipeline_assets.extract.prices.vocabulary import MONEY, NUMBER, SYMBOL, shown_symbol
+from pipeline_assets.extract.values.invalid import InvalidValue
+from pipeline_assets.extract.values.numerals import is_ambiguous
+
+MAX_LINE_LENGTH = 90
+_LEVELS = 4
+_DIGIT = re.compile(r"\d")
+_CENTS = re.compile(r"[.,]? ?(?:\d\d|[-–]{1,2})(?!\d|[.,]\d)")
+_HAS_CENTS = re.compile(r"[.,](?:\d\d|[-–]+)$")
+_SIGN_AT_END = re.compile(rf"(?:{SYMBOL.pattern})$")
+_NOT_MONEY_AFTER = re.compile(r"[%x×]|stars?\b|reviews?\b")
+
+
+class Line(NamedTuple):
+    """A text node."""
+
+    text: str
+    element: AnyElement
+    # Visible characters between it and the heading; negative before the heading.
+    distance: int
+
+
+class LineAmount(NamedTuple):
+    """An amount, which runs from line `first` to line `last`."""
+
+    text: str
+    first: int
+    last: int
+    # The text before and after it on those lines, up to the neighbouring amounts.
+    before: str
+    after: str
+    # The innermost element that holds all of it, and the one that holds its leading digits.
+    element: AnyElement
+    digits: AnyElement
+    has_sign: bool
+
+
+class Reading(NamedTuple):
+    amount: Decimal | None
+    currency: str | None
+    # What it may mean, where it has no one amount.
+    options: tuple[Decimal, ...] = ()
+
+
+def amounts_in(lines: Sequence[Line]) -> Iterator[LineAmount]:
+    """Every amount with a currency sign, and every number that stands alone."""
+    free = 0
+    for index, (text, element, _) in enumerate(lines):
+        if index < free or len(text) > MAX_LINE_LENGTH or not _DIGIT.search(text):
+            continue
+        matches = list(MONEY.finditer(text))
+        if not matches and (number := NUMBER.match(text)):
+            if amount := _from_parts(lines, index, free, number, has_sign=False):
+                free = amount.last + 1
+                yield amount
+        edges = [0, *(edge for match in matches for edge in match.span()), len(text)]
+        for order, match in enumerate(matches):
+            before = text[edges[2 * order] : match.start()]
+            amount = _from_parts(lines, index, free, match, True) if match.end() == len(text) else None
+            after = text[match.end() : edges[2 * order + 3]]
+            amount = amount or LineAmount(match[0], index, index, "", after, element, element, True)
+            free = amount.last + 1
+            yield amount._replace(before=before)
+
+
+def _from_parts(
+    lines: Sequence[Line], index: int, free: int, match: re.Match[str], has_sign: bool
+) -> LineAmount | None:
+    """The amount in `match` with its sign and cents from the lines around, from `free` on."""
+    line = lines[index]
+    parts = [(match[0], line.element)]
+    first = last = index
+    before, after = "", line.text[match.end() :]
+    if not after and not _HAS_CENTS.search(match[0]):
+        last, after = _add_cents(lines, index, parts)
+    if not has_sign:
+        leading = _SIGN_AT_END.search(lines[index - 1].text[-8:]) if index > free else None
+        rest, holder = (after.lstrip(), lines[last]) if after else _text_after(lines, last)
+        trailing = SYMBOL.match(rest)
+        ahead = _levels(line, holder) if trailing and not _DIGIT.match(rest, trailing.end()) else 9
+        behind = _levels(line, lines[index - 1]) if leading else 9
+        if leading and behind <= min(ahead, _LEVELS):
+            first, before = index - 1, lines[index - 1].text.removesuffix(leading[0])
+            parts.insert(0, (leading[0], lines[first].element))
+        elif trailing and ahead <= _LEVELS:
+            last, after = last + (not after), rest[trailing.end() :]
+            parts.append((f" {trailing[0]}", line.element))
+        elif after or len(match[0]) < 2 or _NOT_MONEY_AFTER.match(rest):
+            return None
+        has_sign = first < index or bool(trailing and ahead <= _LEVELS)
+    if len(parts) == 1:
+        return LineAmount(match[0], index, last, "", after, line.element, line.element, has_sign)
+    element = _common_box(lines[first].element, lines[last].element, line.element)
+    text = joined_text(parts)
+    return LineAmount(text, first, last, before, after, element, line.element, has_sign)
+
+
+def _add_cents(
+    lines: Sequence[Line], index: int, parts: list[tuple[str, AnyElement]]
+) -> tuple[int, str]:
+    """Append the cents that follow. Returns the amount's last line and the text left on it."""
+    following = lines[index + 1 : index + 3]
+    marks = following[:1] if following and following[0].text in (".", ",") else []
+    if len(following) > len(marks):
+        line = following[len(marks)]
+        cents = _CENTS.match(line.text)
+        rest = line.text[cents.end() :] if cents else ""
+        is_alone = not rest.strip(" *") or SYMBOL.match(rest.lstrip()) or rest.lstrip()[0] == "/"
+        if cents and is_alone and cents[0] not in "-–" and _levels(lines[index], line) <= 2:
+            parts += [(mark.text, mark.element) for mark in marks]
+            parts.append((cents[0], line.element))
+            return index + 1 + len(marks), rest
+    return index, ""
+
+
+def _text_after(lines: Sequence[Line], index: int) -> tuple[str, Line]:
+    return (lines[index + 1].text, lines[index + 1]) if index + 1 < len(lines) else ("", lines[index])
+
+
+def _levels(one: Line, other: Line) -> int:
+    """How far above the first text the two meet."""
+    above = {other.element, *islice(other.element.iterancestors(), _LEVELS)}
+    lineage = (one.element, *islice(one.element.iterancestors(), _LEVELS))
+    return next((level for level, box in enumerate(lineage) if box in above), _LEVELS + 1)
+
+
+def _common_box(*elements: AnyElement) -> AnyElement:
+    lineages = [[element, *islice(element.iterancestors(), 2 * _LEVELS)] for element in elements]
+    shared = (box for box in lineages[0] if all(box in lineage for lineage in lineages[1:]))
+    return next(shared, elements[-1])
+
+
+def read_amount(amount: LineAmount, locale: str | None) -> Reading:
+    reading = _reading(amount.text.rstrip(".,"), locale)
+    whole, _, rest = amount.text.partition(" ")
+    if reading.amount and whole.isdecimal() and rest[:3].isdecimal():
+        if may_end_a_name(amount.before):
+            return Reading(None, reading.currency, (reading.amount, *_options(rest, locale)))
+    return reading
+
+
+@lru_cache(maxsize=1024)
+def _reading(text: str, locale: str | None) -> Reading:
+    try:
+        amount, currency = read_price(text, locale)
+    except InvalidValue:
+        return Reading(None, shown_symbol(text), _options(text, locale))
+    return Reading(amount, currency or shown_symbol(text))
+
+
+def _options(text: str, locale: str | None) -> tuple[Decimal, ...]:
+    numerals = NUMBER.findall(text)
+    if len(numerals) == 1 and is_ambiguous(numerals[0]):
+        thousands = Decimal(re.sub(r"\D", "", numerals[0]))
+        return thousands, thousands.scaleb(-3)
+    try:
+        # "$19 99", whose cents nothing marks as such
+        return (read_price("٫".join(numerals), locale).amount,)
+    except InvalidValue:
+        return ()
