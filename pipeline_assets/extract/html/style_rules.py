@@ -120,7 +120,9 @@ def _rules_by_name(sheet: str, declaration: str) -> dict[str, list[_Rule]]:
         opening = sheet.rfind("{", read, match.start())
         if opening >= 0:
             reach = max(read, opening - _MAX_SELECTORS_LENGTH)
-            start = max(sheet.rfind("}", reach, opening), sheet.rfind("{", reach, opening), reach - 1)
+            start = max(
+                sheet.rfind("}", reach, opening), sheet.rfind("{", reach, opening), reach - 1
+            )
             for text in _COMMENT.sub("", sheet[start + 1 : opening]).split(","):
                 if _SIMPLE_SELECTOR.fullmatch(text) and (name := _LAST_NAME.search(text.rstrip())):
                     rules.setdefault(name[0], []).append(_Rule(text, match.end()))

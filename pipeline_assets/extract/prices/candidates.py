@@ -220,7 +220,11 @@ def _read_names(entries: list[_Entry], styles: StyleRules | None) -> None:
             held[box].add(entry.candidate.amount)
     for entry in entries:
         roles: set[Role] = set()
-        inner = entry.lineage.index(entry.source.element) if entry.source.element in entry.lineage else 0
+        inner = (
+            entry.lineage.index(entry.source.element)
+            if entry.source.element in entry.lineage
+            else 0
+        )
         for level, box in enumerate(entry.lineage[: inner + _NAMED_LEVELS]):
             names = roles_of_element(box)
             if len(held[box]) > 1:
@@ -256,7 +260,9 @@ def _weigh_options(entries: list[_Entry]) -> None:
             elif _is_selected(box) or (control is not None and control.get("checked") is not None):
                 chosen.append(box)
     for box in chosen:
-        rivals = set(box.itersiblings(str(box.tag))) | set(box.itersiblings(str(box.tag), preceding=True))
+        rivals = set(box.itersiblings(str(box.tag))) | set(
+            box.itersiblings(str(box.tag), preceding=True)
+        )
         others = [entry for entry in entries if not rivals.isdisjoint(entry.lineage)]
         for entry in entries if others else ():
             if entry in others:

@@ -69,7 +69,9 @@ def amounts_in(lines: Sequence[Line]) -> Iterator[LineAmount]:
         edges = [0, *(edge for match in matches for edge in match.span()), len(text)]
         for order, match in enumerate(matches):
             before = text[edges[2 * order] : match.start()]
-            amount = _from_parts(lines, index, free, match, True) if match.end() == len(text) else None
+            amount = (
+                _from_parts(lines, index, free, match, True) if match.end() == len(text) else None
+            )
             after = text[match.end() : edges[2 * order + 3]]
             amount = amount or LineAmount(match[0], index, index, "", after, element, element, True)
             free = amount.last + 1
@@ -127,7 +129,9 @@ def _add_cents(
 
 
 def _text_after(lines: Sequence[Line], index: int) -> tuple[str, Line]:
-    return (lines[index + 1].text, lines[index + 1]) if index + 1 < len(lines) else ("", lines[index])
+    return (
+        (lines[index + 1].text, lines[index + 1]) if index + 1 < len(lines) else ("", lines[index])
+    )
 
 
 def _levels(one: Line, other: Line) -> int:

@@ -188,10 +188,7 @@ def may_end_a_name(before: str) -> bool:
 def _ends_with_label(text: str) -> bool:
     words = text.split()[-3:]
     endings = (" ".join(words[start:]) for start in range(len(words)))
-    return any(
-        (roles := roles_before(ending)) and Role.WORDED not in roles
-        for ending in endings
-    )
+    return any((roles := roles_before(ending)) and Role.WORDED not in roles for ending in endings)
 
 
 def _is_in_a_sentence(mention: Mention) -> bool:

@@ -65,8 +65,7 @@ def old_price_status(
     if new > old or is_new_other or any(_is_paid(_names(element)) for element in unmarked):
         return Shown.CURRENT
     if any(
-        _is_paid(_names(now)) or _REDUCTION.search(_box_text(now, was) or "")
-        for now, was in near
+        _is_paid(_names(now)) or _REDUCTION.search(_box_text(now, was) or "") for now, was in near
     ):
         return Shown.FORMER
     is_selected = any(node in selected or node.getparent() in selected for node in unmarked)

@@ -35,7 +35,9 @@ def _phrases(table: Mapping[Role, str]) -> str:
 # Compiled on first use, since most prices come with no words.
 @cache
 def _before() -> re.Pattern[str]:
-    return re.compile(rf"(?!(?<={_LETTER}){_LETTER}|(?<=\d)\d| (?![x×]))" + _phrases(vocabulary.BEFORE))
+    return re.compile(
+        rf"(?!(?<={_LETTER}){_LETTER}|(?<=\d)\d| (?![x×]))" + _phrases(vocabulary.BEFORE)
+    )
 
 
 @cache

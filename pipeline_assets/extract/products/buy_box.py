@@ -104,7 +104,9 @@ class BuyBox:
 
     def _buy_buttons(self, root: BrowserElement) -> Iterator[BrowserElement]:
         for button in select(root, 'button, input[type="submit"]'):
-            if not says_buy((button.get("value", "") if button.tag == "input" else button.node.text).strip()):
+            if not says_buy(
+                (button.get("value", "") if button.tag == "input" else button.node.text).strip()
+            ):
                 continue
             if is_shown(button, self._heading) and not in_other_product(button, self._heading):
                 yield button

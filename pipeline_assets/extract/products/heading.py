@@ -6,7 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from pipeline_assets.extract.html.browser_tree import (BrowserElement, BrowserTree, has_more_than, select, text_of)
+from pipeline_assets.extract.html.browser_tree import (
+    BrowserElement,
+    BrowserTree,
+    has_more_than,
+    select,
+    text_of,
+)
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _MAX_NAME_LENGTH = 400
@@ -52,7 +58,9 @@ def main_heading(tree: BrowserTree, titles: Sequence[str], path: str) -> Heading
 
     root, h1s = tree.root, tree.listed("h1")[:_MAX_HEADINGS]
     first_level = _headings([h1 for h1 in h1s if not _is_logo(h1)])
-    best = max(first_level, key=lambda h1: (resemblance(h1), similarity(h1.text, path)), default=None)
+    best = max(
+        first_level, key=lambda h1: (resemblance(h1), similarity(h1.text, path)), default=None
+    )
     if best and (resemblance(best) >= 0.6 or not titles or _leads_a_title(best, titles)):
         return best
     others = _headings([*islice(root.iter("h2", "h3"), _MAX_HEADINGS)])

@@ -12,7 +12,11 @@ from pipeline_assets.extract.prices.price import read_price
 from pipeline_assets.extract.prices.vocabulary import shown_symbol
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.node import Node, plain_text, term
-from pipeline_assets.extract.products.price_specifications import (is_list_price, may_not_apply, price_specifications)
+from pipeline_assets.extract.products.price_specifications import (
+    is_list_price,
+    may_not_apply,
+    price_specifications,
+)
 from pipeline_assets.extract.values.invalid import InvalidValue
 
 _PLAIN_NUMBER = re.compile(r"[0-9]{1,15}(?:\.[0-9]{1,20})?")

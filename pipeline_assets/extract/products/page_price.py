@@ -75,7 +75,9 @@ class Pricing:
     @property
     def _offer(self) -> Offer | None:
         choice = self._choice
-        offers = (offer for claim, offer in self._claims.items() if choice and claim is choice.claim)
+        offers = (
+            offer for claim, offer in self._claims.items() if choice and claim is choice.claim
+        )
         return next(offers, None)
 
     def _stated(self) -> Iterator[Claims]:

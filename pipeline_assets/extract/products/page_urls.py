@@ -35,4 +35,6 @@ def is_page(link: str, page: str) -> bool:
 
 def leads_away(link: str, page: str) -> bool:
     """Whether a link opens another page, or another variant of this one."""
-    return not link.startswith("#") and bool(link and resolved(link, page)) and not is_page(link, page)
+    return (
+        not link.startswith("#") and bool(link and resolved(link, page)) and not is_page(link, page)
+    )

@@ -42,7 +42,11 @@ class Product:
         kind = self.page.meta.get("og:type", "").lower()
         if "product" in kind and kind != "product.group":
             return True
-        return bool(self.pricing.price or "sku" in self.page.labelled_nearby or "sku" in self.page.labelled_anywhere)
+        return bool(
+            self.pricing.price
+            or "sku" in self.page.labelled_nearby
+            or "sku" in self.page.labelled_anywhere
+        )
 
     def find(self, name: str) -> Found | None:
         if name not in self._found:
