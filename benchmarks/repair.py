@@ -28,9 +28,9 @@ from benchmarks.repair_sites import (
     Scene,
     crawl_and_judge,
     page_scope,
+    ref_in,
     saved_pages,
     scenes,
-    ref_in,
 )
 from pipeline_assets.authoring.repair.archived_pages import sample_evenly
 from pipeline_assets.authoring.repair.row_alignment import root_of

@@ -1,6 +1,7 @@
 """A source's verdicts, waivers and load receipts, as files."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
@@ -41,6 +42,12 @@ class Ledger:
     def unpruned_crawls(self, day: date) -> list[Crawl]:
         """Like `crawls`, with those whose manifest is damaged."""
         return unpruned_crawls_on(self.source.project.archive(self.source.name), day)
+
+    def all_crawls(self, day: date) -> Sequence[Crawl]:
+        """Like `crawls`, with the pruned ones."""
+        pruned = pruned_crawls_on(self.source.project.archive(self.source.name), day)
+        by_id = {crawl.id: crawl for crawl in (*pruned, *self.crawls(day))}
+        return [by_id[crawl_id] for crawl_id in sorted(by_id)]
 
     def remembered_crawls(self, day: date) -> list[Crawl]:
         """Like `crawls`; and for a pruned day, the last crawl that had passed."""
@@ -87,6 +94,10 @@ class Ledger:
             return "it has not been checked"
         if verdict.rules != self.source.config_digest and not isinstance(crawl, PrunedCrawl):
             return "the source file has changed since it was checked"
+        return self.mismatch(crawl, verdict)
+
+    def mismatch(self, crawl: Crawl, verdict: Verdict) -> str:
+        """Why the verdict is not about the crawl as it is stored, or "" if it is."""
         if verdict.archive_fingerprint != crawl.fingerprint():
             return "its crawl has gone on since it was checked"
         if verdict.files_digest != self.parsed(crawl).files_digest():

@@ -15,7 +15,8 @@ from pipeline_assets.warehouse import tables
 from pipeline_assets.warehouse.compression import high_cardinality_columns
 from pipeline_assets.warehouse.connection import Connect, transaction
 from pipeline_assets.warehouse.layout import Layout
-from pipeline_assets.warehouse.load_gate import CheckedCrawl, DayStatus, day_status
+from pipeline_assets.warehouse.load_gate import CheckedCrawl, DayStatus, day_status, passed_crawls
+from pipeline_assets.warehouse.observations import store_observations
 from pipeline_assets.warehouse.source_schema import Schema, sql_date, sql_parquet
 
 
@@ -51,8 +52,11 @@ def load_days(
 
 
 def wanted_layout(ledger: Ledger, statuses: list[DayStatus]) -> Layout:
-    columns = (status.loadable[1].summary.columns for status in statuses if status.loadable)
-    return Layout.wanted(ledger.source, columns)
+    crawls = [status.loadable for status in statuses if status.loadable]
+    # A transform may have given a day's other crawls more columns.
+    for crawl, verdict in list(crawls) if ledger.source.spec.transform else ():
+        crawls += passed_crawls(ledger, crawl.day, crawl.id, verdict.summary.rows_digest)
+    return Layout.wanted(ledger.source, (verdict.summary.columns for _, verdict in crawls))
 
 
 def write_days(
@@ -68,6 +72,8 @@ def write_days(
     for status in statuses:
         if status.latest:
             _log_day(schema, ledger, status, shown.get(status.day, ("", ""))[0])
+    days = (status.day for status in statuses if status.loadable)
+    store_observations(schema, layout, ledger, days, since)
     if since:
         tables.derive(schema, layout, since)
 
@@ -128,7 +134,7 @@ def _replace_day(
     schema: Schema, layout: Layout, ledger: Ledger, crawl: Crawl, verdict: Verdict
 ) -> None:
     parsed, manifest, day = ledger.parsed(crawl), crawl.manifest(), sql_date(crawl.day)
-    schema.run("clear_day.sql", tables=tables.FACT_TABLES, day=day)
+    schema.run("clear_day.sql", tables=tables.CRAWL_TABLES, day=day)
     paths = {n: getattr(parsed, n) for n in ("rows", "kept", "spared", "unseen", "quarantine")}
     files = {name: path.exists() and sql_parquet(path) for name, path in paths.items()}
     schema.run("insert_day.sql", layout, day=day, **files)

@@ -58,6 +58,21 @@ def day_status(ledger: Ledger, day: date, *, include_pruned: bool = False) -> Da
     return DayStatus(day, latest, passed)
 
 
+def passed_crawls(ledger: Ledger, day: date, shown: str, digest: str) -> list[CheckedCrawl]:
+    """The crawls that passed by the same rules as the loaded one, which has that id and digest.
+
+    Oldest first, pruned or not. There are none if the loaded one's verdict is gone.
+    """
+    stored = ((crawl, ledger.verdict(crawl)) for crawl in ledger.all_crawls(day))
+    passed = [(crawl, verdict) for crawl, verdict in stored if verdict and verdict.passed]
+    rules = [v.rules for c, v in passed if (c.id, v.summary.rows_digest) == (shown, digest)]
+    return [
+        (crawl, verdict)
+        for crawl, verdict in passed
+        if verdict.rules in rules and (crawl.id == shown or not ledger.mismatch(crawl, verdict))
+    ]
+
+
 def _may_have_expired(crawl: Crawl, verdict: Verdict) -> bool:
     """A delta removes nothing, not even what an earlier crawl of its own day found."""
     manifest = crawl.manifest()

@@ -77,6 +77,7 @@ def _names(layout: Layout) -> dict[str, object]:
         ],
         "row": ", ".join([*map(quoted, layout.columns), "_day", "_url", "_fetched_at"]),
         "key": ", ".join(key),
+        "key_of": lambda alias: ", ".join(f"{alias}.{name}" for name in key),
         "label": quoted(layout.label_column),
         "same_key": lambda a, b: " AND ".join(f"{a}.{name} = {b}.{name}" for name in key),
     }

@@ -8,9 +8,11 @@ from duckdb import DuckDBPyConnection
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.layout import Layout
 from pipeline_assets.warehouse.source_schema import Schema, sql_date, sql_type
-from pipeline_assets.warehouse.sql_templates import quoted
+from pipeline_assets.warehouse.sql_templates import quoted, render_sql
 
-FACT_TABLES = ("records", "_failed_urls", "_rejected_keys", "_spared_keys", "_days")
+# What a day's loaded crawl fills, and then what its other crawls do too.
+CRAWL_TABLES = ("records", "_failed_urls", "_rejected_keys", "_spared_keys", "_days")
+FACT_TABLES = (*CRAWL_TABLES, "_passed_crawls", "_other_rows", "_unsteady_keys")
 LOG_TABLES = ("crawls", "quarantine")
 
 
@@ -18,18 +20,19 @@ def open_schema(connection: DuckDBPyConnection, source: str) -> Schema:
     """Opens a schema for writing: creates its logs, and migrates every source's tables."""
     schema = Schema(connection, source)
     schema.run("logs.sql")
-    outdated = """
-        SELECT schema_name FROM duckdb_columns()
-        WHERE table_name = '_days' AND database_name = current_database()
-        GROUP BY ALL
-        HAVING bool_or(column_name = 'can_remove') AND NOT bool_or(column_name = 'fields')
-    """
-    for (name,) in connection.execute(outdated).fetchall():
+    for name, version in outdated_schemas(connection).items():
         layout = stored_layout(old := Schema(connection, name))
-        old.run("format_2.sql", layout, **({} if layout else {"columns": []}))
+        if version < 2:
+            old.run("format_2.sql", layout, **({} if layout else {"columns": []}))
         if layout:
+            old.run("observation_tables.sql", layout)
             define_views(old, layout)
     return schema
+
+
+def outdated_schemas(connection: DuckDBPyConnection) -> dict[str, int]:
+    """The sources whose tables are in an earlier format, with its version."""
+    return dict(connection.execute(render_sql("outdated.sql")).fetchall())
 
 
 def loaded_days(schema: Schema) -> dict[date, tuple[str, str]]:
@@ -61,7 +64,7 @@ def grow_tables(schema: Schema, stored: Layout, wanted: Layout, source: Source) 
     layout = stored.grown_to(wanted, source)
     for name, column in layout.columns.items():
         if name not in stored.columns:
-            for table in ("records", "_lapses"):
+            for table in ("records", "_lapses", "_other_rows"):
                 schema.connection.execute(
                     f"ALTER TABLE {schema.name}.{table} "
                     f"ADD COLUMN {quoted(name)} {sql_type(column)}{' DEFAULT []' * column.many}"

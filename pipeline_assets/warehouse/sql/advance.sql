@@ -67,7 +67,7 @@ WHERE _f IS NOT NULL;
 
 {% if irregular %}
 INSERT INTO {{ schema }}._restated BY NAME
-SELECT _n._day, {% for column in columns if column.is_key %}_n.{{ column.name }}, {% endfor %}
+SELECT _n._day, {{ key_of("_n") }}
 FROM _differences WHERE _o._day IS NOT NULL AND _n._day IS NOT NULL
 AND NOT ({% for column in compared %}({{ has_changed(column) }}) OR {% endfor %}false);
 {% endif %}

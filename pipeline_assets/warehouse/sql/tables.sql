@@ -15,6 +15,8 @@ CREATE TABLE {{ schema }}.records (
 
 {% include "key_tables.sql" %}
 
+{% include "observation_tables.sql" %}
+
 -- What else a day could not see. A key on one of these URLs, or among these keys, is not missing.
 CREATE TABLE {{ schema }}._failed_urls (_day DATE, _url VARCHAR);
 CREATE TABLE {{ schema }}._rejected_keys AS SELECT _day, {{ key }} FROM {{ schema }}.records;

@@ -22,3 +22,37 @@ JOIN (
         SELECT {{ key }}, _day FROM {{ schema }}._restated
     )
 ) AS _e ON _e._day = _r._day AND {{ same_key("_e", "_r") }};
+
+-- Only these days can hold new values: those of a change, those on which a key's crawls disagree,
+-- and the next day that has such a key. So the other days' rows are never sorted.
+{% set observed %}
+    {% for column in columns if column.is_tracked or column.is_key %}_r.{{ column.name }}, {% endfor %}
+    _r._day, _r._url, _r._fetched_at, _r._final_url
+{% endset %}
+CREATE OR REPLACE VIEW {{ schema }}.observations AS
+SELECT _s.*
+FROM (
+    SELECT {{ observed }}, _d.crawl AS _crawl
+    FROM {{ schema }}.records AS _r JOIN {{ schema }}._days AS _d ON _d._day = _r._day
+    UNION ALL
+    SELECT {{ observed }}, _r._crawl FROM {{ schema }}._other_rows AS _r
+) AS _s
+JOIN (
+    SELECT {{ key }}, _day FROM {{ schema }}.changes
+    UNION
+    SELECT {{ key }}, _day FROM {{ schema }}._restated
+    UNION
+    SELECT {{ key }}, _day FROM {{ schema }}._unsteady_keys
+    UNION
+    SELECT {{ key_of("_u") }}, _r._day
+    FROM {{ schema }}._unsteady_keys AS _u
+    ASOF JOIN (
+        SELECT {{ key }}, _day FROM {{ schema }}.records
+        SEMI JOIN {{ schema }}._unsteady_keys USING ({{ key }})
+    ) AS _r ON {{ same_key("_u", "_r") }} AND _u._day < _r._day
+) AS _e ON _e._day = _s._day AND {{ same_key("_e", "_s") }}
+WINDOW _w AS (PARTITION BY {{ key_of("_s") }} ORDER BY _s._day, _s._crawl)
+QUALIFY row_number() OVER _w = 1
+{% for column in columns if column.is_tracked and not column.is_key %}
+    OR _s.{{ column.name }} IS DISTINCT FROM lag(_s.{{ column.name }}) OVER _w
+{% endfor %};
