@@ -7,7 +7,7 @@ from pipeline_assets.alerts.channels import Say, never_failing, raising, send_ou
 from pipeline_assets.alerts.state import Alert, Cause, State, editing_state, state_path
 from pipeline_assets.project.errors import SourceError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.quality.health import Health, health_of
+from pipeline_assets.quality.health import health_of
 from pipeline_assets.sources.source import Source
 
 
@@ -33,18 +33,15 @@ def alert_if_stale(source: Source) -> None:
         return
     with raising(source) as state:
         health = health_of(source, 0)
-        if not is_overdue(source, health):
+        stale = next((problem for problem in health.problems if problem.kind == "stale"), None)
+        if not (stale and source.spec.schedule):
             if health.freshness == "paused":
                 state.incident.pop("stale", None)
             end(state, source.name, ["stale"], "Its data is as fresh as its schedule asks.")
             end(state, source.name, ["broken"], "Its source file is valid again.")
         # Data that has aged during an incident is part of that incident.
         elif not state.incident:
-            begin(state, "stale", source.today(), f"{source.name} is stale", _stale(source, health))
-
-
-def is_overdue(source: Source, health: Health) -> bool:
-    return source.spec.schedule is not None and health.freshness == "stale"
+            begin(state, "stale", source.today(), stale.title, stale.detail)
 
 
 def note_broken(project: Project, source: str, error: SourceError) -> None:
@@ -79,13 +76,3 @@ def alert_delivery(source: Source, target: str, error: Exception | None, say: Sa
                 title = f"{subject} has recovered"
                 state.outbox.append(Alert(kind="success", title=title, body="It has every row."))
         send_outbox(source.project, source.name, say)
-
-
-def _stale(source: Source, health: Health) -> str:
-    return (
-        f"The newest loaded day is {health.last_loaded_day}, fetched at "
-        f"{health.last_fetched_at:%Y-%m-%d %H:%M} UTC. By its schedule, `{source.spec.schedule}` "
-        f"in {source.spec.timezone}, a newer one should be there.\n"
-        "Check that its schedule is on and that no run hangs. "
-        f"To fetch today: pipeline run {source.name}"
-    )

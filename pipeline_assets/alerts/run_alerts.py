@@ -1,4 +1,4 @@
-"""The alerts and heartbeats of one run, whoever started it. Nothing here can fail the run."""
+"""A run's alerts, heartbeats and record of failure. Nothing here can fail the run."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,8 +11,16 @@ from pipeline_assets.alerts.state import Alert, Cause, State
 from pipeline_assets.alerts.warning_alerts import warning_digest
 from pipeline_assets.alerts.watches import watch_digest
 from pipeline_assets.project.errors import Blocked, PipelineError
+from pipeline_assets.quality.failures import (
+    BACKFILL,
+    Failure,
+    clear_failure,
+    last_failure,
+    record_failure,
+)
 from pipeline_assets.quality.health import health_of
 from pipeline_assets.quality.ledger import Ledger
+from pipeline_assets.quality.problems import run_command
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.load_gate import CheckedCrawl, DayStatus
 
@@ -37,11 +45,18 @@ class RunAlerts:
         """Whoever stopped it knows, so only the monitor is told."""
         self._ping("/fail", "The run was stopped.")
 
-    def ended(self, statuses: Sequence[DayStatus], error: Exception | None) -> None:
+    def ended(
+        self, statuses: Sequence[DayStatus], error: Exception | None, is_at_load: bool = False
+    ) -> None:
         # After any error but a blocked day, the statuses may be of days that were never loaded.
         committed = self.loads and (error is None or isinstance(error, Blocked))
         sound = (status for status in statuses if committed and not status.is_refused)
         loaded = {status.day: status.loadable for status in sound if status.loadable}
+        with never_failing(self.source.name, self.say):
+            if error and not isinstance(error, Blocked):
+                self._record_failure(self._account(error), is_at_load)
+            elif self.loads and statuses:
+                self._clear_failures(max(status.day for status in statuses))
         if self.today in loaded:
             self._ping("", _loaded(loaded[self.today]))
         elif error:
@@ -61,6 +76,22 @@ class RunAlerts:
                 self._note_watched(state, loaded[self.today])
         with never_failing(self.source.name, self.say):
             send_outbox(self.source.project, self.source.name, self.say)
+
+    def _record_failure(self, account: str, is_at_load: bool) -> None:
+        source, days = self.source, (min(self.days), max(self.days))
+        subject = source.name if self.today <= days[-1] else f"{source.name}.{BACKFILL}"
+        failure = Failure(message=concealed(source, account), days=days, is_at_load=is_at_load)
+        record_failure(source.project, subject, failure)
+
+    def _clear_failures(self, newest: date) -> None:
+        """This run got as far as the gate. If a day is blocked, its verdict says so."""
+        project, name = self.source.project, self.source.name
+        if (failure := last_failure(project, name)) and failure.days[-1] <= newest:
+            clear_failure(project, name)
+        # Days of the backfill that this run leaves out still show as not loaded.
+        failure = last_failure(project, backfill := f"{name}.{BACKFILL}")
+        if failure and failure.days[0] <= max(self.days) and min(self.days) <= failure.days[-1]:
+            clear_failure(project, backfill)
 
     def _note_loads(self, state: State, loaded: dict[date, CheckedCrawl]) -> None:
         if not loaded:
@@ -108,9 +139,7 @@ class RunAlerts:
         if isinstance(error, Blocked):
             return str(error)
         cause = str(error) if isinstance(error, PipelineError) else repr(error)
-        name, first, last = self.source.name, self.days[0], self.days[-1]
-        days = f"--day {first}" if first == last else f"--from {first} --to {last}"
-        return f"{cause}\nTo try again: pipeline run {name} {days}"
+        return f"{cause}\nTo try again: {run_command(self.source.name, self.days)}"
 
     def _with_link(self, text: str) -> str:
         link = f"{self.source.project.ui_url}/runs/{self.run_id}"

@@ -7,6 +7,7 @@ from dataclasses import replace
 import dagster as dg
 from pydantic import BaseModel
 
+from pipeline_assets.alerts.channels import Say, concealed, never_failing
 from pipeline_assets.alerts.incidents import alert_delivery
 from pipeline_assets.defs.compat import data_version_of
 from pipeline_assets.defs.failures import as_failure, broken_file
@@ -16,7 +17,8 @@ from pipeline_assets.delivery.deliver import deliver, is_being_delivered, loads_
 from pipeline_assets.delivery.results import Delivered
 from pipeline_assets.delivery.targets import Target, targets_of
 from pipeline_assets.project.errors import PipelineError, SourceError, TransientError
-from pipeline_assets.sources.source import Source
+from pipeline_assets.quality.failures import Failure, clear_failure, record_failure
+from pipeline_assets.sources.source import Source, digest_of
 
 _RETRIES, _SECONDS_BETWEEN_TRIES = 2, 3
 _REFUSALS_LISTED = 20
@@ -101,9 +103,22 @@ def _deliver(
         # Not a RetryPolicy, which would also retry after Ctrl-C.
         if isinstance(error, TransientError) and context.retry_number < _RETRIES:
             raise dg.RetryRequested(_RETRIES, _SECONDS_BETWEEN_TRIES) from error
-        alert_delivery(source, target.name, error, say)
+        _note_outcome(target, error, say)
         raise as_failure(context, scope, error) from None
-    alert_delivery(source, target.name, None, say)
+    _note_outcome(target, None, say)
+
+
+def _note_outcome(target: Target, error: PipelineError | None, say: Say) -> None:
+    source = target.source
+    subject = f"{source.name}.{target.name}"
+    with never_failing(source.name, say):
+        if error:
+            message = concealed(source, f"{error}\nTo try again: pipeline run {source.name}")
+            failure = Failure(message=message, target=digest_of(target.written))
+            record_failure(source.project, subject, failure)
+        else:
+            clear_failure(source.project, subject)
+    alert_delivery(source, target.name, error, say)
 
 
 def _refusal_message(target: Target, delivered: Delivered) -> str:

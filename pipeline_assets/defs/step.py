@@ -107,7 +107,8 @@ def run_step(
     except Exception as error:
         if not terminal:
             retry_if_transient(context, source, error)
-        alerts().ended(step.statuses, None if isinstance(error, NothingArchived) else error)
+        failure = None if isinstance(error, NothingArchived) else error
+        alerts().ended(step.statuses, failure, is_at_load=asset == RECORDS)
         if not isinstance(error, PipelineError):
             raise
         raise as_failure(context, scope, error) from None

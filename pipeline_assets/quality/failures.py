@@ -11,6 +11,9 @@ from pipeline_assets.storage.damage import tolerating_damage
 from pipeline_assets.storage.format import prepare_data
 from pipeline_assets.storage.json_document import JsonDocument
 
+# The PART under which the failure of a run of earlier days is kept.
+BACKFILL = "backfill"
+
 
 class Failure(JsonDocument):
     FIX: ClassVar[str] = "It only says why a run failed, so it can be deleted."
@@ -34,6 +37,13 @@ def record_failure(project: Project, subject: str, failure: Failure) -> None:
 
 def clear_failure(project: Project, subject: str) -> None:
     _path(project, subject).unlink(missing_ok=True)
+
+
+def clear_load_failures(project: Project, source: str) -> None:
+    """After a rebuild, which loads every day that passes."""
+    for subject in (source, f"{source}.{BACKFILL}"):
+        if (failure := last_failure(project, subject)) and failure.is_at_load:
+            clear_failure(project, subject)
 
 
 def last_failure(project: Project, subject: str) -> Failure | None:

@@ -1,17 +1,19 @@
 """The report's line charts, as coordinates that `macros.html` draws in SVG."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from itertools import groupby
 from math import ceil, floor, log10
 
+from pipeline_assets.quality.days import Day
 from pipeline_assets.quality.verdicts import Verdict
-from pipeline_assets.report.days import Day
 
 # A day and its value. None leaves a gap in the line.
 Point = tuple[date, float | None]
 _MAX_DOTS = 31
+# No source can have this name.
+_US = "our prices"
 
 
 @dataclass
@@ -23,7 +25,8 @@ class Chart:
     top: float = 1
     unit: str = ""
     max_ticks: int = 5
-    is_stepped: bool = False
+    # A value that gets a stronger grid line.
+    level: float | None = None
     lines: dict[str, Sequence[Point]] = field(default_factory=dict)
     tooltips: dict[date, str] = field(default_factory=dict)
     # For each day, the lowest and the highest value that passes.
@@ -43,7 +46,7 @@ class Chart:
         commands, follows_gap = [], True
         for day, value in points:
             if value is not None:
-                command = "M{} {}" if follows_gap else "H{}V{}" if self.is_stepped else "L{} {}"
+                command = "M{} {}" if follows_gap else "L{} {}"
                 commands.append(command.format(self.x(day), self.y(value)))
             follows_gap = value is None
         return "".join(commands)
@@ -113,11 +116,21 @@ def _rates(verdict: Verdict) -> list[tuple[str, float]]:
     ]
 
 
-def price_chart(history: Sequence[Point]) -> Chart:
-    prices = {day: price for day, price in history if price is not None}
-    low, high = min(prices.values(), default=0), max(prices.values(), default=0)
-    margin = (high - low) / 10 or 1
-    chart = Chart([day for day, _ in history], low - margin, high + margin, max_ticks=4)
-    chart.is_stepped, chart.lines = True, {"price": history}
-    chart.tooltips = {day: f"price: {price:,.15g}" for day, price in prices.items()}
+def index_chart(indexes: Mapping[date, Mapping[str | None, float]]) -> Chart:
+    """Each seller's price index by day. Ours, under None, comes first."""
+    first, last = min(indexes), max(indexes)
+    days = [first + timedelta(days=n) for n in range((last - first).days + 1)]
+    sellers = sorted({seller for of_day in indexes.values() for seller in of_day}, key=_ours_first)
+    values = [100, *(value for of_day in indexes.values() for value in of_day.values())]
+    margin = max(1, (max(values) - min(values)) / 10)
+    chart = Chart(days, min(values) - margin, max(values) + margin, level=100)
+    for seller in sellers:
+        chart.lines[seller or _US] = [(day, indexes.get(day, {}).get(seller)) for day in days]
+    for day, of_day in indexes.items():
+        lines = (f"{s or _US}: {of_day[s]:.1f}" for s in sellers if s in of_day)
+        chart.tooltips[day] = "\n".join(lines)
     return chart
+
+
+def _ours_first(seller: str | None) -> str:
+    return seller or ""

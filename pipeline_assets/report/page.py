@@ -1,112 +1,74 @@
-"""Renders the report: one HTML page with every source's days, findings and charts."""
+"""Renders the report: one HTML page, with what needs attention at the top."""
 
 import secrets
-from contextlib import ExitStack
-from dataclasses import dataclass
-from datetime import UTC, datetime
-from itertools import dropwhile
-from pathlib import Path
-
-from babel.dates import format_timedelta
-from babel.numbers import format_currency, format_decimal
-from duckdb import DuckDBPyConnection
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from collections.abc import Collection, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
 
 from pipeline_assets.alerts.channels import Say
-from pipeline_assets.project.errors import PipelineError
+from pipeline_assets.project.errors import PipelineError, SourceError
 from pipeline_assets.project.folder import Project
-from pipeline_assets.project.formatting import cell_text
-from pipeline_assets.quality.health import Health, health_of
+from pipeline_assets.quality import problems
+from pipeline_assets.quality.days import last_days
+from pipeline_assets.quality.health import derived_problems, health_of
+from pipeline_assets.quality.problems import Problem
 from pipeline_assets.report import charts
-from pipeline_assets.report.days import Day, days_of
-from pipeline_assets.report.recent_changes import Findings, findings_of
-from pipeline_assets.sources.loader import Catalogue
+from pipeline_assets.report.comparisons import MAX_INDEX_DAYS
+from pipeline_assets.report.filters import templates
+from pipeline_assets.report.listings import MAX_ROWS
+from pipeline_assets.report.sections import ComparisonSection, SourceSection
+from pipeline_assets.report.warehouse_reader import read_warehouse
+from pipeline_assets.sources.derived import Derived
 from pipeline_assets.sources.source import Source
 from pipeline_assets.warehouse.connection import read_only
 
-_NEEDS_ATTENTION = ("blocked", "stale", "unchecked", "never loaded", "warned")
 
-
-@dataclass(frozen=True)
-class Section:
-    source: Source
-    health: Health
-    days: list[Day]
-    # The last day that was crawled.
-    latest: Day | None
-    findings: Findings
-
-    @property
-    def status(self) -> str:
-        if not self.source.spec.enabled:
-            return "paused"
-        state = self.latest.state if self.latest else ""
-        # Stale data matters more than a warning.
-        is_outranked = state == "warned" and self.health.freshness in _NEEDS_ATTENTION
-        return state if state in _NEEDS_ATTENTION and not is_outranked else self.health.freshness
-
-    @property
-    def needs_attention(self) -> bool:
-        return self.status in _NEEDS_ATTENTION
-
-    @property
-    def charted_days(self) -> list[Day]:
-        """From the first day that has a verdict."""
-        return list(dropwhile(lambda day: not day.verdict, self.days))
-
-
-def report_page(project: Project, catalogue: Catalogue, day_count: int, say: Say) -> str:
-    sections = []
-    broken = {name: str(error) for name, error in catalogue.broken.items()}
-    with ExitStack() as stack:
-        exists = project.warehouse.exists()
-        connection = stack.enter_context(read_only(project, say)) if exists else None
-        for source in catalogue.sources:
-            try:
-                sections.append(_section(source, day_count, connection))
-            except PipelineError as error:
-                broken[source.name] = str(error)
-    sections.sort(key=lambda section: not section.needs_attention)
-    template = _templates().get_template("page.html")
-    return template.render(
-        project=project.root.name,
-        now=datetime.now(UTC),
-        sections=sections,
-        broken=broken,
-        nonce=secrets.token_hex(16),
-        charts=charts,
+def report_page(
+    project: Project,
+    sources: Sequence[Source],
+    derived: Collection[Derived],
+    broken: Mapping[str, SourceError],
+    day_count: int,
+    say: Say,
+) -> str:
+    now = datetime.now(UTC)
+    troubled = {name: [problems.broken(name, error)] for name, error in broken.items()}
+    troubled |= {item.name: found for item in derived if (found := derived_problems(item))}
+    first_day, sections = now.date() - timedelta(days=day_count - 1), []
+    for source in sources:
+        try:
+            health, days = health_of(source, 0), last_days(source, day_count)
+            sections.append(SourceSection(source, health, days, list(health.problems)))
+        except PipelineError as error:
+            troubled[source.name] = [problems.broken(source.name, error)]
+    compared = [
+        ComparisonSection(item, troubled.get(item.name, []))
+        for item in derived
+        if item.kind == "comparison"
+    ]
+    if project.warehouse.exists():
+        try:
+            with read_only(project, say) as connection:
+                read_warehouse(connection, sections, compared, first_day)
+        except PipelineError as error:
+            say(str(error))
+            title = "The warehouse could not be read, so this page has no products or prices"
+            troubled["the warehouse"] = [Problem("unreadable", title, str(error))]
+    troubled |= {each.name: each.problems for each in sections if each.problems}
+    troubled |= {each.name: each.problems for each in compared if each.problems}
+    return (
+        templates()
+        .get_template("page.html")
+        .render(
+            project=project.root.name,
+            now=now,
+            troubled=dict(sorted(troubled.items(), key=lambda item: item[1][0].rank)),
+            sections=sorted(sections, key=lambda section: not section.problems),
+            compared=compared,
+            nonce=secrets.token_hex(16),
+            charts=charts,
+            run_command=problems.run_command,
+            first_day=first_day,
+            max_rows=MAX_ROWS,
+            max_index_days=MAX_INDEX_DAYS,
+        )
     )
-
-
-def _section(source: Source, day_count: int, connection: DuckDBPyConnection | None) -> Section:
-    days = days_of(source, day_count)
-    latest = next((day for day in reversed(days) if day.state != "none"), None)
-    findings = Findings()
-    if connection and latest:
-        findings = findings_of(connection, source.name, days[0].date, latest.date)
-    return Section(source, health_of(source, 0), days, latest, findings)
-
-
-def _templates() -> Environment:
-    templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=StrictUndefined,
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {
-        "text": cell_text,
-        "number": lambda value: f"{value:,.0f}",
-        "money": _money,
-        "ago": lambda then: format_timedelta(
-            then - datetime.now(UTC), add_direction=True, locale="en"
-        ),
-    }
-    return templates
-
-
-def _money(amount: float, currency: str | None) -> str:
-    if currency:
-        return format_currency(amount, currency, locale="en", decimal_quantization=False)
-    return format_decimal(amount, "#,##0.00####", locale="en")

@@ -10,6 +10,7 @@ from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.project.errors import Blocked, PipelineError
 from pipeline_assets.project.formatting import counted
 from pipeline_assets.project.progress import Progress
+from pipeline_assets.quality.failures import clear_load_failures
 from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.validation import DayValidator
 from pipeline_assets.sources.source import Source
@@ -85,6 +86,7 @@ def rebuild(
                 shutil.move(verdict.parent, folder)
             share([*folder.glob("*/*.parquet"), *folder.glob("*/*.json")])
         write_receipts(current, rebuilt.statuses + rebuilt.restored, loaded)
+        clear_load_failures(source.project, source.name)
     finally:
         shutil.rmtree(aside.folder, ignore_errors=True)
     return rebuilt

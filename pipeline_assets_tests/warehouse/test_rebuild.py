@@ -21,7 +21,7 @@ def loaded(folder):
 def test_a_deleted_warehouse_is_restored(loaded):
     before = loaded.tables()
     loaded.project.warehouse.unlink()
-    assert "never loaded" in loaded.cli("status").out
+    assert "pipeline rebuild shop" in loaded.cli("status").out
     loaded.cli("rebuild", "shop")
     assert loaded.tables() == before
 

@@ -1,29 +1,10 @@
-{# Each key's largest move of one price field, for the keys that moved most, with their history. #}
-WITH _moves AS MATERIALIZED (
-    SELECT {{ key }}, _day AS _moved_on, _was, _became, abs(ln(_became / _was)) AS _size
-    FROM (
-        SELECT *, TRY_CAST(_old AS DOUBLE) AS _was, TRY_CAST(_new AS DOUBLE) AS _became
-        FROM {{ schema }}.changes WHERE _day >= {{ since }} AND _field = $field
-    )
-    {# Amounts in two currencies do not compare. #}
-    ANTI JOIN (
-        FROM {{ schema }}.changes WHERE _day >= {{ since }} AND _field = $field || '_currency'
-    ) USING ({{ key }}, _day)
-    WHERE _was > 0 AND _became > 0
-    QUALIFY row_number() OVER (PARTITION BY {{ key }} ORDER BY _size DESC, _day DESC) = 1
-    ORDER BY _size DESC, {{ key }}
-    LIMIT {{ limit }}
-),
-_shown AS (
-    SELECT {{ key }}, {{ label }} AS _label, _url AS _link, {{ currency }} AS _currency
-    FROM {{ schema }}.records JOIN _moves USING ({{ key }})
-    WHERE _day >= {{ since }} AND _day = _moved_on
-),
-_past AS (
-    SELECT {{ key }}, list((_day, CAST({{ price }} AS DOUBLE)) ORDER BY _day) AS _history
-    FROM {{ schema }}.records JOIN _shown USING ({{ key }})
-    WHERE _day >= {{ first_day }} AND {{ currency }} IS NOT DISTINCT FROM _currency
-    GROUP BY {{ key }}
-)
-SELECT _label, _link, _moved_on, _was, _became, _currency, _history
-FROM _moves JOIN _shown USING ({{ key }}) JOIN _past USING ({{ key }})
+SELECT
+    _id AS id, _label AS label, _link AS url, _day AS day, _day = {{ last_day }} AS is_new,
+    _field AS field, CAST(_before AS DOUBLE) AS was, CAST(_new AS DOUBLE) AS became,
+    _old IS NULL AS follows_gap,
+    CASE _field {% for price in prices %}WHEN '{{ price }}' THEN _r.{{ (price ~ "_currency") | quoted }} {% endfor %}END AS currency,
+    CAST(_new AS DOUBLE) / nullif(abs(CAST(_before AS DOUBLE)), 0) - sign(CAST(_before AS DOUBLE)) AS share
+FROM _week
+JOIN _products USING ({{ key }})
+JOIN (FROM {{ schema }}.records WHERE _day >= {{ since }}) AS _r USING ({{ key }}, _day)
+WHERE _kind = 'moved'

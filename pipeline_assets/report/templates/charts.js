@@ -10,3 +10,11 @@ for (const plot of document.querySelectorAll(".plot")) {
     plot.querySelector("output").textContent = text;
   };
 }
+
+for (const box of document.querySelectorAll(".chart input")) {
+  box.onchange = () => {
+    for (const line of box.closest(".chart").querySelectorAll("[data-line]")) {
+      if (line.dataset.line === box.value) line.style.display = box.checked ? "" : "none";
+    }
+  };
+}
