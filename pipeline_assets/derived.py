@@ -13,7 +13,9 @@ from pipeline_assets.sources.derived import Derived
 from pipeline_assets.sources.source import Source
 
 # By folder, in the order in which they run. Only a project that has the folder imports one.
-_LOADERS: dict[str, str] = {}
+_LOADERS = {
+    "comparisons": "compare.comparison:load_comparisons",
+}
 # How long after its tick a source that is still running is waited for.
 _LONGEST_WAIT = timedelta(hours=6)
 

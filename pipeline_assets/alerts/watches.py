@@ -1,5 +1,8 @@
 """`watch`: the rows for which a condition has become true, as one digest."""
 
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 import duckdb
@@ -15,15 +18,54 @@ from pipeline_assets.warehouse.connection import read_only
 from pipeline_assets.warehouse.source_schema import Schema, sql_date, sql_parquet
 from pipeline_assets.warehouse.tables import loaded_days, stored_layout
 
-_ROWS_LISTED = 10
+ROWS_LISTED = 10
 _LONGEST_VALUE = 120
+# Each has `_count`, `_label`, `_url` and `old`, besides its columns.
+Rows = list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Watches:
+    """The conditions of a source or a comparison."""
+
+    owner: str
+    conditions: Mapping[str, str]
+    # Those that a condition names are shown.
+    columns: Sequence[str]
+    say: Say
+
+    def digest(
+        self, state: State, day: date, crawl: str, matching: Callable[[str, bool], Rows]
+    ) -> Alert | None:
+        """`matching` gives a condition's news, and is told whether the condition is new."""
+        watched = Watched(day=day, crawl=crawl, conditions=[], faulty=[])
+        last = state.watched or watched.model_copy(deep=True)
+        headlines, sections = [], []
+        for name, condition in self.conditions.items():
+            mark = digest_of(name, condition)
+            try:
+                rows = matching(condition, mark not in last.conditions)
+            except duckdb.Error as error:
+                fault = f"`{name}` cannot be evaluated: {str(error).splitlines()[0]}"
+                self.say(f"{self.owner}: watch: {fault}")
+                watched.faulty.append(mark)
+                if mark not in last.faulty:
+                    headlines.append(f"{name} is faulty")
+                    sections.append(f"{fault}\nFix it under `watch` in {self.owner}'s file.")
+                continue
+            watched.conditions.append(mark)
+            if rows:
+                named = [column for column in self.columns if column.lower() in words_in(condition)]
+                headlines.append(f"{rows[0]['_count']:,} {name}")
+                sections.append(_section(f"{name} ({condition})", rows, named))
+        state.watched = watched
+        title = f"{self.owner}: {', '.join(headlines)}"
+        return Alert(kind="info", title=title, body="\n\n".join(sections)) if sections else None
 
 
 def watch_digest(source: Source, crawl: Crawl, state: State, say: Say) -> Alert | None:
     """For the crawl that today's table shows."""
     last = state.watched or Watched(day=crawl.day, crawl="", conditions=[], faulty=[])
-    watched = Watched(day=crawl.day, crawl=crawl.id, conditions=[], faulty=[])
-    headlines, sections = [], []
     with read_only(source.project, say) as connection:
         schema = Schema(connection, source.name)
         layout = stored_layout(schema)
@@ -33,9 +75,8 @@ def watch_digest(source: Source, crawl: Crawl, state: State, say: Say) -> Alert 
             name: schema.render("sightings.sql", layout, newest=sql_date(day))
             for name, day in (("sightings_now", crawl.day), ("sightings_before", before))
         }
-        for name, condition in source.spec.watch.items():
-            mark = digest_of(name, condition)
-            is_new = mark not in last.conditions
+
+        def matching(condition: str, is_new: bool) -> Rows:
             query = schema.render(
                 "watch.sql",
                 layout,
@@ -44,30 +85,14 @@ def watch_digest(source: Source, crawl: Crawl, state: State, say: Say) -> Alert 
                 condition=condition,
                 is_new=is_new,
                 names_status="_status" in words_in(condition),
-                limit=_ROWS_LISTED,
+                limit=ROWS_LISTED,
                 **sightings,
             )
-            try:
-                rows = _rows(connection, query) if is_new or last.crawl != crawl.id else []
-            except duckdb.Error as error:
-                fault = f"`{name}` cannot be evaluated: {str(error).splitlines()[0]}"
-                say(f"{source.name}: watch: {fault}")
-                watched.faulty.append(mark)
-                if mark not in last.faulty:
-                    headlines.append(f"{name} is faulty")
-                    sections.append(f"{fault}\nMend it under `watch` in the source file.")
-                continue
-            watched.conditions.append(mark)
-            if rows:
-                words = words_in(condition) - {layout.label_column}
-                named = [
-                    column for column in (*layout.columns, "_status") if column.lower() in words
-                ]
-                headlines.append(f"{rows[0]['_count']:,} {name}")
-                sections.append(_section(f"{name} ({condition})", rows, named))
-    state.watched = watched
-    title = f"{source.name}: {', '.join(headlines)}"
-    return Alert(kind="info", title=title, body="\n\n".join(sections)) if sections else None
+            return rows_of(connection, query) if is_new or last.crawl != crawl.id else []
+
+        columns = [name for name in (*layout.columns, "_status") if name != layout.label_column]
+        watches = Watches(source.name, source.spec.watch, columns, say)
+        return watches.digest(state, crawl.day, crawl.id, matching)
 
 
 def _earlier_today(source: Source, crawl: Crawl, last: Watched) -> str:
@@ -79,12 +104,12 @@ def _earlier_today(source: Source, crawl: Crawl, last: Watched) -> str:
     return f"({' UNION ALL BY NAME '.join(files)})" if files else ""
 
 
-def _rows(connection: duckdb.DuckDBPyConnection, query: str) -> list[dict[str, Any]]:
+def rows_of(connection: duckdb.DuckDBPyConnection, query: str) -> Rows:
     names = [column[0] for column in connection.execute(query).description]
     return [dict(zip(names, row, strict=True)) for row in connection.fetchall()]
 
 
-def _section(heading: str, rows: list[dict[str, Any]], columns: list[str]) -> str:
+def _section(heading: str, rows: Rows, columns: list[str]) -> str:
     lines = [heading]
     for row in rows:
         values = (_value(column, row) for column in columns)

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 from pathlib import Path
 
+from pipeline_assets.compare.comparison import Comparison
 from pipeline_assets.derived import DerivedAssets, load_derived
 from pipeline_assets.project.errors import SourceError, UsageError
 from pipeline_assets.project.folder import Project
@@ -66,6 +67,18 @@ def choose_assets(names: list[str]) -> tuple[Catalogue, DerivedAssets]:
             raise UsageError(f"There is no source, comparison or export `{name}`. {hint}")
     chosen = derived.only({stems[name] for name in names if name in stems})
     return choose_sources(others) if others else Catalogue([], {}), chosen
+
+
+def choose_stored(names: list[str]) -> tuple[Catalogue, list[Comparison]]:
+    """The named sources and comparisons, or all of them: whatever has files in data/archive."""
+    catalogue, derived = choose_assets(names)
+    comparisons = [item for item in derived.items.values() if isinstance(item, Comparison)]
+    if names:
+        catalogue.broken.update(derived.broken)
+        for item in derived.items.values():
+            if item not in comparisons:
+                raise UsageError(f"The {item.kind} {item.name} stores nothing. Name a source.")
+    return catalogue, comparisons
 
 
 def choose_days(

@@ -2,7 +2,7 @@
 
 from rich.filesize import decimal
 
-from pipeline_assets.cli.arguments import choose_sources, current_project
+from pipeline_assets.cli.arguments import choose_stored, current_project
 from pipeline_assets.cli.output import say, warn
 from pipeline_assets.defs.history import prune_run_logs
 from pipeline_assets.project.errors import PipelineError
@@ -13,7 +13,7 @@ from pipeline_assets.warehouse.prune import PruneResult, prune
 
 def prune_sources(names: list[str], keep_days: int, dry_run: bool, include_blocked: bool) -> int:
     """One source's trouble does not stop the others. Returns the gravest exit code."""
-    catalogue = choose_sources(names)
+    catalogue, comparisons = choose_stored(names)
     errors: list[PipelineError] = list(catalogue.broken.values())
     for source in catalogue.sources:
         try:
@@ -22,6 +22,8 @@ def prune_sources(names: list[str], keep_days: int, dry_run: bool, include_block
                 _describe(source.name, pruning, dry_run)
         except PipelineError as error:
             errors.append(error)
+    for comparison in comparisons if names else ():
+        say(f"{comparison.name}: nothing to prune. A rebuild needs each day's catalogue.")
     # The history is the whole project's.
     runs, freed = (0, 0) if names else prune_run_logs(current_project(), keep_days, dry_run)
     if runs:

@@ -11,10 +11,12 @@ from pipeline_assets.cli.arguments import (
     choose_day,
     choose_days,
     choose_source,
+    choose_stored,
     current_project,
 )
 from pipeline_assets.cli.output import progress_bar, say, warn
 from pipeline_assets.cli.parallel import can_fork, run_in_parallel
+from pipeline_assets.compare.comparison import Comparison, load_comparisons
 from pipeline_assets.project.errors import (
     AlreadyRunning,
     PipelineError,
@@ -114,11 +116,28 @@ def accept_day(
 
 
 def rebuild_source(name: str, drop_blocked: bool) -> None:
-    source = choose_source(name)
+    catalogue, comparisons = choose_stored([name])
+    for error in catalogue.broken.values():
+        raise error
+    if comparisons:
+        rebuild_comparison(comparisons[0])
+        return
+    source = catalogue.sources[0]
     with open_source(source.project, source.name), launching(source) as launcher:
         launcher.rebuild(drop_blocked)
     if notice := lost_days_notice(source):
         warn(notice)
+    for reader in load_comparisons(source.project)[0]:
+        if source.name in reader.reads and reader.days():
+            say(
+                f"{reader.name} reads it. To compare its days again: pipeline rebuild {reader.name}"
+            )
+
+
+def rebuild_comparison(comparison: Comparison) -> None:
+    if not (days := comparison.days()):
+        raise PipelineError(f"{comparison.name} has no days yet: pipeline run {comparison.name}")
+    run_derived(comparison, days, rebuild=True)
 
 
 @contextmanager

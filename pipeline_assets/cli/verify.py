@@ -5,9 +5,11 @@ from pathlib import Path
 
 from pipeline_assets.alerts.state import editing_state, state_path
 from pipeline_assets.archive.verification import ArchiveVerifier
-from pipeline_assets.cli.arguments import choose_sources
+from pipeline_assets.cli.arguments import choose_stored
 from pipeline_assets.cli.output import say, warn
-from pipeline_assets.cli.run import launching
+from pipeline_assets.cli.run import launching, run_derived
+from pipeline_assets.compare.comparison import Comparison
+from pipeline_assets.compare.verification import damaged_copies, lost_days
 from pipeline_assets.defs.databases import check_databases
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.parse.transform_files import verify_transform_files
@@ -47,7 +49,7 @@ def verify_sources(names: list[str]) -> int:
     findings = _Findings()
     # The readers' own warnings would say the same, before it is known what can be repaired.
     with reporting_to(lambda damage: None):
-        catalogue = choose_sources(names)
+        catalogue, comparisons = choose_stored(names)
         errors: list[PipelineError] = list(catalogue.broken.values())
         project = Project.current()
         with reporting_to(lambda d: findings.add([Finding(d, "It was written again.")])):
@@ -59,6 +61,11 @@ def verify_sources(names: list[str]) -> int:
             try:
                 with open_source(project, source.name):
                     _verify_source(source, findings, has_tables)
+            except PipelineError as error:
+                errors.append(error)
+        for comparison in comparisons:
+            try:
+                _verify_comparison(comparison, findings, has_tables)
             except PipelineError as error:
                 errors.append(error)
     for each in errors:
@@ -105,6 +112,20 @@ def _verify_source(source: Source, findings: _Findings, has_tables: bool) -> Non
         findings.add(_verify_tables(ledger))
     days = counted(len(ledger.archived_days()), "day")
     say(f"{source.name}: read {counted(archive.pages, 'page')} of {days}.")
+
+
+def _verify_comparison(comparison: Comparison, findings: _Findings, has_tables: bool) -> None:
+    project, name = comparison.project, comparison.name
+    with open_source(project, name):
+        findings.add(verify_copies(project, name))
+        findings.add(damaged_copies(comparison))
+        lost = lost_days(comparison, warn) if has_tables else {}
+    if lost:
+        run_derived(comparison, sorted(lost), rebuild=True)
+        findings.add(
+            Finding(Damaged(path), f"{name} was compared again.") for path in lost.values()
+        )
+    say(f"{name}: read {counted(len(comparison.days()), 'day')}.")
 
 
 def _verify_tables(ledger: Ledger) -> Iterator[Finding]:

@@ -17,7 +17,7 @@ class Stock:
     def __init__(self, spec: Spec) -> None:
         fields = spec.all_fields
         self._prices = [name for name, field in fields.items() if field.type == "price"]
-        tests = ((name, _sold_out_test(name, field)) for name, field in fields.items())
+        tests = ((name, sold_out_test(name, field)) for name, field in fields.items())
         self._tests = {name: test for name, test in tests if test and self._prices}
 
     @property
@@ -51,11 +51,11 @@ def is_about_stock(name: str, field: FieldSpec) -> bool:
 
 def is_in_stock_flag(name: str, field: FieldSpec) -> bool:
     """Whether it is a `bool` that is true for a product in stock."""
-    test = _sold_out_test(name, field)
+    test = sold_out_test(name, field)
     return field.type == "bool" and test is not None and test(False)
 
 
-def _sold_out_test(name: str, field: FieldSpec) -> Callable[[Any], bool] | None:
+def sold_out_test(name: str, field: FieldSpec) -> Callable[[Any], bool] | None:
     """None for a field that is not about stock."""
     if not is_about_stock(name, field):
         return None

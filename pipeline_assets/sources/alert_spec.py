@@ -1,9 +1,9 @@
 """The `alerts`, `heartbeat`, `watch` and `splay` keys."""
 
 import re
-from typing import TYPE_CHECKING, Self, cast
+from typing import TYPE_CHECKING, Annotated, Self, cast
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from pipeline_assets.project.secrets import PLACEHOLDER
 from pipeline_assets.sources.base_model import Model, Seconds, SpecError, Texts
@@ -14,23 +14,24 @@ if TYPE_CHECKING:
     from pipeline_assets.sources.spec import Spec
 
 
+def _apprise_urls(urls: tuple[str, ...]) -> tuple[str, ...]:
+    for index, url in enumerate(urls):
+        # The URL is not repeated, since it may hold a token.
+        if not re.match(r"[A-Za-z0-9]+://", url) and not PLACEHOLDER.match(url):
+            raise SpecError(
+                "is not an Apprise URL. Write one such as ntfys://TOPIC or ${ALERT_URL}.", index
+            )
+    return urls
+
+
+Channels = Annotated[Texts, AfterValidator(_apprise_urls)]
+
+
 class AlertSettings(Model):
-    alerts: Texts = Field((), description="Apprise URLs for incident and recovery alerts.")
+    alerts: Channels = Field((), description="Apprise URLs for incident and recovery alerts.")
     heartbeat: WebUrl | None = Field(None, description="A URL that today's runs ping.")
     watch: dict[str, str] = Field({}, description="Named SQL conditions on a row and `old`.")
     splay: Seconds = Field(90, le=3600, description="The longest wait after a scheduled time.")
-
-    @model_validator(mode="after")
-    def _alerts_are_urls(self) -> Self:
-        for index, url in enumerate(self.alerts):
-            # The URL is not repeated, since it may hold a token.
-            if not re.match(r"[A-Za-z0-9]+://", url) and not PLACEHOLDER.match(url):
-                raise SpecError(
-                    "is not an Apprise URL. Write one such as ntfys://TOPIC or ${ALERT_URL}.",
-                    "alerts",
-                    index,
-                )
-        return self
 
     @model_validator(mode="after")
     def _conditions_are_sql(self) -> Self:

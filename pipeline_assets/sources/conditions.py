@@ -23,7 +23,7 @@ def check_conditions(
     columns += sorted(stamps.difference(columns))
     for name, condition in conditions.items():
         # A transform may add columns that the file does not name.
-        if fault := _fault(condition, columns, names_all=not spec.transform):
+        if fault := condition_fault(condition, columns, names_all=not spec.transform):
             raise SpecError(fault, key, name)
 
 
@@ -38,7 +38,8 @@ def scratch_database() -> "DuckDBPyConnection":
     return duckdb.connect(config={"enable_external_access": False, "threads": 1})
 
 
-def _fault(condition: str, columns: list[str], names_all: bool) -> str:
+def condition_fault(condition: str, columns: list[str], names_all: bool) -> str:
+    """Empty for a sound one. With `names_all`, it may use no other name than these columns."""
     import duckdb
 
     nulls = ", ".join(f'NULL AS "{name}"' for name in columns)

@@ -1,0 +1,1 @@
+"""Comparisons: matching products across shops, and their prices in one currency."""
