@@ -21,12 +21,7 @@ def export_day(name: str, written_day: str, output: Path) -> None:
     if output.resolve().is_relative_to(source.project.data.resolve() / "archive"):
         raise UsageError(f"{output} is inside the archive. Choose another folder.")
     with open_source(source.project, source.name, warn):
-        if not (crawls := ledger.crawls(day)):
-            raise UsageError(
-                f"{source.name} has no archive for {day} (never fetched, or pruned). "
-                "`pipeline status` lists its days."
-            )
-        receipt = ledger.receipt(day)
+        crawls, receipt = ledger.needed_crawls(day), ledger.receipt(day)
         crawl = next((c for c in crawls if receipt and c.id == receipt.crawl), crawls[-1])
         pages = export_crawl(crawl, output)
     say(f"Wrote {counted(pages, 'page')} of the crawl {crawl.name} to {output}.")

@@ -12,7 +12,7 @@ import typer
 from typer import Argument, Option
 
 from pipeline_assets.cli import authoring_commands, upkeep_commands
-from pipeline_assets.project.errors import PipelineError, explained_os_errors
+from pipeline_assets.project.errors import PipelineError, UsageError, explained_os_errors
 from pipeline_assets.project.folder import Project
 from pipeline_assets.storage.damage import reporting_to
 
@@ -29,6 +29,9 @@ app.add_typer(upkeep_commands.app)
 SourceName = Annotated[str, Argument(metavar="SOURCE", help="A file in sources/, less .yaml.")]
 SourceNames = Annotated[list[str] | None, Argument(metavar="[SOURCE]...", show_default=False)]
 AsJson = Annotated[bool, Option("--json", help="Print JSON.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", help="A .csv, .jsonl, .parquet or .xlsx file.")
+]
 _DAY = "YYYY-MM-DD, today or yesterday."
 
 
@@ -71,11 +74,62 @@ def try_(
     source: SourceName,
     page: Annotated[str | None, Argument(metavar="[URL|FILE]", help="A deepest page.")] = None,
     as_json: AsJson = False,
+    day: Annotated[
+        str | None, Option(help=f"Show what the source would change in that archived day: {_DAY}")
+    ] = None,
+    strict: Annotated[
+        bool, Option("--strict", help="Fail if any row is rejected or differs.")
+    ] = False,
+    output: Output = None,
 ) -> None:
-    """Show the rows from a few pages, or from the given one. Stores nothing."""
-    from pipeline_assets.cli.try_source import show_trial
+    """Show the rows from a few pages, the given one or an archived day. Stores nothing."""
+    if day and page:
+        raise UsageError("Give either a page or --day.")
+    if output and not day:
+        raise UsageError("--output needs --day. For the rows of a few pages, use --json.")
+    if day:
+        from pipeline_assets.cli.try_day import show_day_trial
 
-    show_trial(source, page, as_json)
+        show_day_trial(source, day, as_json, strict, output)
+    else:
+        from pipeline_assets.cli.try_source import show_trial
+
+        show_trial(source, page, as_json, strict)
+
+
+@app.command()
+def diff(
+    source: SourceName,
+    first: Annotated[str, Option("--from", help=f"The earlier day: {_DAY}")],
+    last: Annotated[str, Option("--to", help="The later day.")] = "today",
+    as_json: AsJson = False,
+    output: Output = None,
+) -> None:
+    """Show the rows that were added, changed or lost between two loaded days."""
+    from pipeline_assets.cli.diff import show_diff
+
+    show_diff(source, first, last, as_json, output)
+
+
+@app.command()
+def page(
+    source: SourceName,
+    wanted: Annotated[
+        str, Argument(metavar="KEY_OR_URL", help="Or the digest of a page or an attachment.")
+    ],
+    day: Annotated[str | None, Option(help=f"{_DAY} Left out, the last day that has it.")] = None,
+    crawl: Annotated[
+        str | None, Option(help="One of the day's crawls, by its number from 1 or its id.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        Option("--output", "-o", dir_okay=False, help="A file. A .txt has the bytes as fetched."),
+    ] = None,
+) -> None:
+    """Show a page or an attachment as it was, with its fetch time and digest."""
+    from pipeline_assets.cli.page import show_page
+
+    show_page(source, wanted, day, crawl, output)
 
 
 @app.command("import")
@@ -147,9 +201,7 @@ def rebuild(
 @app.command()
 def query(
     sql: Annotated[str, Argument(metavar="SQL")],
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="A .csv, .jsonl, .parquet or .xlsx file.")
-    ] = None,
+    output: Output = None,
 ) -> None:
     """Run SQL on the warehouse, read-only."""
     from pipeline_assets.cli.query import run_query

@@ -1,5 +1,6 @@
 """What the commands print: lines, tables and a progress bar."""
 
+import io
 import multiprocessing
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +10,8 @@ from decimal import Decimal
 from pipeline_assets.project.formatting import cell_text, harmless
 from pipeline_assets.project.progress import Progress, logged_progress, no_progress
 
+_CELL_WIDTH = 60
+
 
 def say(text: str = "") -> None:
     print(harmless(text), flush=True)
@@ -16,6 +19,18 @@ def say(text: str = "") -> None:
 
 def warn(text: str) -> None:
     print(harmless(text), file=sys.stderr, flush=True)
+
+
+def print_utf8(lines: Iterable[str]) -> None:
+    """For JSON and HTML, which are UTF-8 in any locale."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    sys.stdout.writelines(f"{line}\n" for line in lines)
+
+
+def clipped(value: object) -> object:
+    text = cell_text(value)
+    return value if len(text) <= _CELL_WIDTH else f"{text[: _CELL_WIDTH - 1]}…"
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -1,7 +1,5 @@
 """`pipeline try`."""
 
-import io
-import sys
 from collections import Counter
 from decimal import Decimal
 from pathlib import Path
@@ -10,19 +8,18 @@ import orjson
 
 from pipeline_assets.authoring.trial import Trial, try_file, try_source, try_url
 from pipeline_assets.cli.arguments import choose_source
-from pipeline_assets.cli.output import print_table, say, warn
+from pipeline_assets.cli.output import clipped, print_table, print_utf8, say, warn
 from pipeline_assets.extract.rows import ORIGINS, RAW, Row
 from pipeline_assets.extract.urls import is_web
 from pipeline_assets.parse.item_pipeline import REASON
 from pipeline_assets.parse.transforms import typed_value
 from pipeline_assets.project.errors import PipelineError, UsageError
-from pipeline_assets.project.formatting import cell_text, counted
+from pipeline_assets.project.formatting import counted
 
 _ROWS_SHOWN = 20
-_CELL_WIDTH = 60
 
 
-def show_trial(name: str, page: str | None, as_json: bool) -> None:
+def show_trial(name: str, page: str | None, as_json: bool, strict: bool) -> None:
     source = choose_source(name)
     if page is None:
         trial = try_source(source)
@@ -32,22 +29,27 @@ def show_trial(name: str, page: str | None, as_json: bool) -> None:
         trial = try_file(source, Path(page))
     else:
         raise UsageError(f"`{page}` is neither a file nor a URL that begins with https://.")
+    problems = []
     if source.spec.check_descriptions.keys() & {"one_of", "pandera", *source.spec.rules}:
         # Imported late: Pandera takes longer to load than a trial takes.
         from pipeline_assets.quality.row_validation import mark_violations
 
-        for problem in mark_violations(source, trial.rows, trial.columns):
+        problems = mark_violations(source, trial.rows, trial.columns)
+        for problem in problems:
             warn(problem)
     print_trial(trial, as_json)
+    if rejects := sum(REASON in row for row in trial.rows):
+        problems.append(f"{counted(rejects, 'row')} would be quarantined")
+    if trial.failures:
+        problems.append(f"{counted(len(trial.failures), 'page')} gave nothing")
+    if strict and problems:
+        raise PipelineError(f"--strict fails: {'; '.join(problems)}.")
 
 
 def print_trial(trial: Trial, as_json: bool = False) -> None:
     if as_json:
-        # JSON is UTF-8 in any locale.
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")
-        for row in trial.rows:
-            print(orjson.dumps(_json_row(trial, row), default=_exact_number).decode())
+        rows = (_json_row(trial, row) for row in trial.rows)
+        print_utf8(orjson.dumps(row, default=_exact_number).decode() for row in rows)
     elif trial.rows:
         _print_rows(trial)
     for url, why in trial.failures.items():
@@ -77,7 +79,7 @@ def _exact_number(number: Decimal) -> orjson.Fragment:
 
 def _print_rows(trial: Trial) -> None:
     good = [row for row in trial.rows if REASON not in row]
-    shown = [map(_clipped, _values(trial, row).values()) for row in good[:_ROWS_SHOWN]]
+    shown = [map(clipped, _values(trial, row).values()) for row in good[:_ROWS_SHOWN]]
     if len(shown) == 1:
         print_table(["field", "value"], zip(trial.columns, shown[0], strict=True))
     elif shown:
@@ -89,8 +91,3 @@ def _print_rows(trial: Trial) -> None:
     for row in rejects[:5]:
         say(f"quarantined: {row[REASON]}\n  {row['_url']}\n  {row[RAW][:300]}")
     say(f"{counted(len(good), 'row')}, {len(rejects):,} quarantined. Nothing was stored.")
-
-
-def _clipped(value: object) -> object:
-    text = cell_text(value)
-    return value if len(text) <= _CELL_WIDTH else f"{text[: _CELL_WIDTH - 1]}…"

@@ -55,7 +55,7 @@ class TransformFiles:
             raise self._error
 
     def save(self) -> None:
-        if self._files != self._stored:
+        if self._files != self._stored and not self._project.archives:
             Record(files=self._files).write(self._crawl.folder / _RECORD)
 
     def forget_modules(self) -> None:
@@ -88,7 +88,7 @@ class TransformFiles:
             path, root = Path(written), self._project.root
             path = path if path.is_relative_to(root) else path.resolve()
             parts = path.relative_to(root).parts if path.is_relative_to(root) else ()
-            is_excluded = path.is_relative_to(self._project.data / "archive") or any(
+            is_excluded = path.is_relative_to(self._crawl.archive.parent) or any(
                 part.startswith(".") or part.endswith("-packages") for part in parts
             )
             self._names[written] = None if is_excluded else "/".join(parts) or None
@@ -109,7 +109,7 @@ class TransformFiles:
                     f"pipeline run {self._crawl.archive.name} --day {self._crawl.day} "
                     "--reread-files"
                 )
-            if content is None or found is None:
+            if content is None or found is None or self._project.archives:
                 return None
             if _digest_of(folder / found) != found:
                 keep(folder / found, content)

@@ -1,7 +1,7 @@
 """Where things are in a project folder."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Self
@@ -17,6 +17,8 @@ class Project:
     root: Path
     # Takes the place of data/, for work that must store nothing.
     scratch: Path | None = None
+    # The data/ whose archive that work reads, and must leave as it is.
+    archives: Path | None = None
     # Takes the place of the usual warehouse file.
     database: Path | None = None
 
@@ -28,6 +30,10 @@ class Project:
     def at(cls, folder: str | os.PathLike[str] | None) -> Self:
         """Without a folder: $PIPELINE_HOME, or else the current one."""
         return cls(Path(folder or os.environ.get("PIPELINE_HOME") or ".").expanduser().resolve())
+
+    def aside(self, scratch: Path) -> Self:
+        """For work that reads the archive, and writes only into `scratch`."""
+        return replace(self, scratch=scratch, archives=self.data)
 
     @property
     def sources(self) -> Path:
@@ -69,7 +75,7 @@ class Project:
         return self.environment().get("PIPELINE_UI_URL", "http://127.0.0.1:3000").rstrip("/")
 
     def archive(self, source: str) -> Path:
-        return self.data / "archive" / source
+        return (self.archives or self.data) / "archive" / source
 
     def parsed(self, source: str) -> Path:
         return self.data / "parsed" / source

@@ -11,7 +11,7 @@ from typing import Self, TypeVar
 from pipeline_assets.archive.crawls import Crawl, crawls_on, day_folders, unpruned_crawls_on
 from pipeline_assets.archive.pruned_crawls import PrunedCrawl, pruned_crawls_on
 from pipeline_assets.parse.parsed_files import ParsedFiles
-from pipeline_assets.project.errors import Damaged
+from pipeline_assets.project.errors import Damaged, UsageError
 from pipeline_assets.project.folder import Project
 from pipeline_assets.quality.verdicts import Fingerprint, Receipt, Verdict, Waiver, Waivers
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES
@@ -48,6 +48,15 @@ class Ledger:
         pruned = pruned_crawls_on(self.source.project.archive(self.source.name), day)
         by_id = {crawl.id: crawl for crawl in (*pruned, *self.crawls(day))}
         return [by_id[crawl_id] for crawl_id in sorted(by_id)]
+
+    def needed_crawls(self, day: date) -> list[Crawl]:
+        """Like `crawls`, for a day that the user asked for."""
+        if not (crawls := self.crawls(day)):
+            raise UsageError(
+                f"{self.source.name} has no archive for {day} (never fetched, or pruned). "
+                "`pipeline status` lists its days."
+            )
+        return crawls
 
     def remembered_crawls(self, day: date) -> list[Crawl]:
         """Like `crawls`; and for a pruned day, the last crawl that had passed."""

@@ -30,7 +30,9 @@ class DayValidator:
     # The days that cannot be validated again. What was stored for them stands.
     damaged: dict[date, Damaged] = field(default_factory=dict)
 
-    def validate_day(self, day: date) -> tuple[Crawl, Verdict] | None:
+    def validate_day(
+        self, day: date, baseline: Baseline | None = None
+    ) -> tuple[Crawl, Verdict] | None:
         """Validates the day's latest crawl, and any earlier one whose verdict is stale.
 
         Raises Damaged if the latest cannot be replayed.
@@ -38,7 +40,7 @@ class DayValidator:
         if not (crawls := self.ledger.unpruned_crawls(day)):
             return None
         crawls[-1].check()
-        baseline = self._baseline(day)
+        baseline = baseline or self._baseline(day)
         self._days.pop(day, None)
         self._validated.add(day)
         passed: PastCrawl | None = None
@@ -71,6 +73,10 @@ class DayValidator:
             report(damage)
             self.damaged[day] = damage
             self._days.pop(day, None)
+
+    def stored_baseline(self, day: date) -> Baseline:
+        """From the verdicts that there are, without validating any day."""
+        return self._look_back(day)[0]
 
     def _reliable_verdict(self, crawl: Crawl) -> Verdict | None:
         verdict = self.ledger.verdict(crawl)

@@ -11,7 +11,17 @@ from pipeline_assets.storage.json_document import JsonDocument
 
 
 class LayoutChanged(PipelineError):
-    pass
+    """`change` is such as "key was (a) and is now (b)"."""
+
+    def __init__(self, source: str, change: str) -> None:
+        super().__init__(source, change)
+        self.source, self.change = source, change
+
+    def __str__(self) -> str:
+        return (
+            f"Nothing was loaded: the {self.change}. To apply that to every day of {self.source}, "
+            f"run: pipeline rebuild {self.source}"
+        )
 
 
 class Layout(JsonDocument):
@@ -45,27 +55,20 @@ class Layout(JsonDocument):
     def grown_to(self, wanted: Self, source: Source) -> Self:
         """With the new columns added. Columns that the source has dropped keep their history."""
         if (self.key_columns, self.key_choices) != (wanted.key_columns, wanted.key_choices):
-            raise _layout_changed(
-                source, f"key was {self._key_text()} and is now {wanted._key_text()}"
+            raise LayoutChanged(
+                source.name, f"key was {self._key_text()} and is now {wanted._key_text()}"
             )
         stored_names = {name.lower(): name for name in self.columns}
         for name, column in wanted.columns.items():
             if (stored_name := stored_names.get(name.lower(), name)) != name:
-                raise _layout_changed(source, f"field `{stored_name}` is now written `{name}`")
+                raise LayoutChanged(source.name, f"field `{stored_name}` is now written `{name}`")
             stored = self.columns.get(name, column)
             # A transform's column is typed by its values, and one day's may all be whole.
             if stored != (column if name in source.spec.all_fields else column.widened(stored)):
-                raise _layout_changed(source, f"field `{name}` was {stored} and is now {column}")
+                raise LayoutChanged(source.name, f"field `{name}` was {stored} and is now {column}")
         added = {n: column for n, column in wanted.columns.items() if n not in self.columns}
         untracked = wanted.untracked | (self.untracked - wanted.columns.keys())
         return self.model_copy(update={"columns": self.columns | added, "untracked": untracked})
 
     def _key_text(self) -> str:
         return " or ".join(f"({', '.join(choice)})" for choice in self.key_choices)
-
-
-def _layout_changed(source: Source, change: str) -> LayoutChanged:
-    return LayoutChanged(
-        f"Nothing was loaded: the {change}. To apply that to every day of {source.name}, "
-        f"run: pipeline rebuild {source.name}"
-    )

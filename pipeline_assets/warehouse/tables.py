@@ -1,11 +1,17 @@
 """Creates and alters a source's tables, and derives its changes and views."""
 
-from collections.abc import Collection
+import shutil
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import date
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from duckdb import DuckDBPyConnection
 
+from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.sources.source import Source
+from pipeline_assets.warehouse.connection import plain_connect, read_only
 from pipeline_assets.warehouse.layout import Layout
 from pipeline_assets.warehouse.source_schema import Schema, sql_date, sql_type
 from pipeline_assets.warehouse.sql_templates import quoted, render_sql
@@ -20,7 +26,7 @@ def open_schema(connection: DuckDBPyConnection, source: str) -> Schema:
     """Opens a schema for writing: creates its logs, and migrates every source's tables."""
     schema = Schema(connection, source)
     schema.run("logs.sql")
-    for name, version in outdated_schemas(connection).items():
+    for name, version in _outdated_schemas(connection).items():
         layout = stored_layout(old := Schema(connection, name))
         if version < 2:
             old.run("format_2.sql", layout, **({} if layout else {"columns": []}))
@@ -30,7 +36,26 @@ def open_schema(connection: DuckDBPyConnection, source: str) -> Schema:
     return schema
 
 
-def outdated_schemas(connection: DuckDBPyConnection) -> dict[str, int]:
+@contextmanager
+def current_tables(
+    source: Source, on_wait: Callable[[str], None]
+) -> Iterator[tuple[Schema, Layout]]:
+    """For reading. Tables in an earlier format are read from a copy that is brought up to date."""
+    with ExitStack() as stack:
+        schema = Schema(stack.enter_context(read_only(source.project, on_wait)), source.name)
+        if not (layout := find_layout(schema)):
+            raise PipelineError(
+                f"The warehouse has no tables for {source.name}. Load them with `pipeline run "
+                f"{source.name}`, or restore them with `pipeline rebuild {source.name}`."
+            )
+        if source.name in _outdated_schemas(schema.connection):
+            copy = Path(stack.enter_context(TemporaryDirectory()), source.project.warehouse.name)
+            shutil.copyfile(source.project.warehouse, copy)
+            schema = open_schema(stack.enter_context(plain_connect(copy)), source.name)
+        yield schema, layout
+
+
+def _outdated_schemas(connection: DuckDBPyConnection) -> dict[str, int]:
     """The sources whose tables are in an earlier format, with its version."""
     return dict(connection.execute(render_sql("outdated.sql")).fetchall())
 

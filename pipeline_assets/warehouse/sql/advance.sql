@@ -17,13 +17,7 @@
         {{ differs(column) }}
     {%- endif %}
 {%- endmacro %}
-{% macro text(alias, column) -%}
-    {% if column.is_decimal -%}
-        regexp_replace(CAST({{ alias }}.{{ column.name }} AS VARCHAR), '\.?0+$', '')
-    {%- else -%}
-        CAST({{ alias }}.{{ column.name }} AS VARCHAR)
-    {%- endif %}
-{%- endmacro %}
+{% from "macros.sql" import as_text %}
 
 {% if is_first %}
 {% set added = today ~ " AS _n" %}
@@ -55,8 +49,8 @@ FROM (
         {% for column in compared %}
         CASE WHEN {{ has_changed(column) }} THEN {
             'name': '{{ column.plain_name }}',
-            'was': {{ text("_o", column) }},
-            'became': {{ text("_n", column) }}
+            'was': {{ as_text("_o." ~ column.name, column.is_decimal) }},
+            'became': {{ as_text("_n." ~ column.name, column.is_decimal) }}
         } END{{ "," if not loop.last }}
         {% endfor %}
     ]) AS _f
