@@ -40,6 +40,8 @@ class Grid(NamedTuple):
     sheet: str = ""
     # A CSV file has no merged cells, and a stray separator shifts the rest of its row.
     is_delimited: bool = False
+    # Its first column has merged cells, which show only as empty ones.
+    has_groups: bool = False
 
 
 class Merge(NamedTuple):

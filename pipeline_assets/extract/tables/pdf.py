@@ -1,92 +1,103 @@
 """A PDF's tables as grids. A table may run over pages, with or without its header on each."""
 
-from collections.abc import Iterator, Sequence
-from itertools import dropwhile, takewhile
+from collections.abc import Sequence
+from itertools import dropwhile
 
 from pipeline_assets.extract.tables.grid import BadTable, Grid, GridRow
 from pipeline_assets.extract.tables.headers import HEADER_WITHIN_ROWS, NoHeader, find_header
 from pipeline_assets.extract.tables.names import Wanted
-from pipeline_assets.extract.tables.pdf_columns import aligned_grids, is_numeric
-from pipeline_assets.extract.tables.pdf_pages import PdfPage, RuledTable
+from pipeline_assets.extract.tables.pdf_columns import aligned_grids
+from pipeline_assets.extract.tables.pdf_pages import (
+    Line,
+    PdfPage,
+    RuledTable,
+    is_numeric,
+    is_other_header,
+    wrapped,
+)
 
 
 def pdf_grids(pages: Sequence[PdfPage], wanted: Wanted) -> list[Grid]:
     """By the lines that are drawn round the cells, or else by how the text is aligned."""
-    ruled = [Grid(rows) for rows in _joined(pages)]
-    found = [list(grid.rows) for grid in ruled if _has_header(list(grid.rows), wanted)]
-    if found and all(_is_fully_ruled(page, len(found[0][0].cells)) for page in pages):
-        return ruled
-    if grids := aligned_grids(pages, wanted) or ruled:
-        return grids
-    raise BadTable("is a PDF without a table")
+    ruled = _joined(pages)
+    width = next((len(rows[0].cells) for rows in ruled if _has_items(rows, wanted)), 0)
+    if not (width and all(_is_fully_ruled(page, width) for page in pages)):
+        if aligned := aligned_grids(pages, wanted):
+            return aligned
+    if not ruled:
+        raise BadTable("is a PDF without a table")
+    return [*map(Grid, ruled)]
 
 
-def _has_header(rows: list[GridRow], wanted: Wanted) -> bool:
+def _has_items(rows: list[GridRow], wanted: Wanted) -> bool:
+    """Whether it has the header, and rows below it."""
     try:
-        find_header(rows[:HEADER_WITHIN_ROWS], wanted)
+        return rows[-1] not in find_header(rows[:HEADER_WITHIN_ROWS], wanted).rows
     except NoHeader:
         return False
-    return True
 
 
 def _is_fully_ruled(page: PdfPage, width: int) -> bool:
     """False if rows lie between the rules or beyond them, as where only the header has a box."""
-    for table in page.tables:
-        if len(table.rows[0].cells) != width:
-            continue
-        rows = [line for line in page.lines if len(line.phrases) >= max(2, width - 1)]
-        inside = [line for line in rows if table.top <= line.top + line.height / 2 <= table.bottom]
-        with_numbers = [line for line in inside if any(is_numeric(p.text) for p in line.phrases)]
-        is_below = (
-            0 <= line.top - table.bottom + 2 < line.height for line in rows if not line.is_ruled
-        )
-        if len(with_numbers) > 2 * len(table.rows) - 1 or any(is_below):
+    lines = [line for line in page.lines if len(line) >= max(2, width - 1)]
+    for table in (table for table in page.tables if len(table.rows[0].cells) == width):
+        inside = [line for line in lines if _holds(table, line)]
+        with_numbers = sum(any(is_numeric(phrase.text) for phrase in line) for line in inside)
+        below = (line for line in lines if 0 < line[0].bottom - table.bottom < 2 * line[0].height)
+        is_open = any(not any(_holds(other, line) for other in page.tables) for line in below)
+        if is_open or with_numbers >= 2 * len(table.rows) or len(inside) > 8 * len(table.rows):
             return False
     return True
 
 
-def _joined(pages: Sequence[PdfPage]) -> Iterator[list[GridRow]]:
-    rows: list[GridRow] = []
+def _holds(table: RuledTable, line: Line) -> bool:
+    return table.top < line[0].top + line[0].height / 2 < table.bottom
+
+
+def _joined(pages: Sequence[PdfPage]) -> list[list[GridRow]]:
+    joined: list[list[GridRow]] = []
     grouped: set[int] = set()
+    edges: list[float] = []
     for page in pages:
         for table in page.tables:
-            more = table.rows
-            if rows and table is page.tables[0] and _continues(rows, table):
-                more = _after_header(rows, table, grouped | table.grouped)
-            else:
-                if rows:
-                    yield rows
-                rows, grouped = [], set()
-            grouped |= table.grouped
+            more, is_first = table.rows, table is page.tables[0]
+            if len(table.edges) != len(edges) or not _continues(joined[-1], edges, table, is_first):
+                joined.append([])
+                grouped = set()
+            elif is_first:
+                more = _after_break(joined[-1], table, grouped | table.grouped)
+            rows, edges, grouped = joined[-1], table.edges, grouped | table.grouped
             rows += [row._replace(number=len(rows) + at) for at, row in enumerate(more, start=1)]
-    if rows:
-        yield rows
+    return joined
 
 
-def _continues(rows: list[GridRow], table: RuledTable) -> bool:
-    """Whether a page's first table goes on from the last one, and is not one with a new header."""
-    first, last = table.rows[0], rows[-1]
-    if len(first.cells) != len(last.cells):
-        return False
-    if first.role or any(first.cells == row.cells for row in rows[:4]):
-        return True
-    numeric = [place for place, cell in enumerate(last.cells) if is_numeric(cell)]
-    is_new_header = not any(map(is_numeric, first.cells)) and all(first.cells[p] for p in numeric)
-    return not (numeric and is_new_header and _is_other_header(first, table))
+def _continues(rows: list[GridRow], edges: list[float], table: RuledTable, is_first: bool) -> bool:
+    """Whether a table goes on from the last one, which is as wide, and has no header of its own."""
+    first = table.rows[0]
+    if any(first.cells == row.cells for row in rows[:4]):
+        return is_first
+    is_in_line = all(abs(a - b) < 3 for a, b in zip(edges, table.edges, strict=True))
+    if first.role or not is_in_line:
+        return is_in_line or (is_first and bool(_numeric(first)))
+    return not is_other_header(first.cells, _numeric(rows[-1]), table.has_heading)
 
 
-def _is_other_header(first: GridRow, table: RuledTable) -> bool:
-    """A first item may have words for its numbers too, but then one phrase such as "on request"."""
-    below = table.rows[1].cells if len(table.rows) > 1 else first.cells
-    words = [cell for cell, other in zip(first.cells, below, strict=True) if is_numeric(other)]
-    return len(set(words)) == len(words)
+def _numeric(row: GridRow) -> list[int]:
+    return [place for place, cell in enumerate(row.cells) if is_numeric(cell)]
 
 
-def _after_header(rows: list[GridRow], table: RuledTable, grouped: set[int]) -> list[GridRow]:
-    """The next page's rows. A merged cell that the page's end cut has its text only before it."""
+def _after_break(rows: list[GridRow], table: RuledTable, grouped: set[int]) -> list[GridRow]:
+    """The next page's rows, less the header, and with what the page's end cut put together."""
     repeated = [row.cells for row in rows[:5]]
-    more = list(dropwhile(lambda row: row.cells in repeated[: len(table.rows)], table.rows))
+    more = list(dropwhile(lambda row: row.cells in repeated, table.rows))
+    last = rows[-1].cells
+    # Of the two parts of a row that is cut, one has only the rest of its long texts.
+    if more and not (more[0].role or rows[-1].role) and _numeric(rows[-2:][0]):
+        if any(not (row.cells[0] or _numeric(row)) for row in (more[0], rows[-1])):
+            last[:] = map(wrapped, last, more.pop(0).cells)
     for place in grouped:
-        for row in takewhile(lambda row, at=place: not row.cells[at], more):
-            row.cells[place] = rows[-1].cells[place]
+        for row in more:
+            if row.cells[place] or row.role:
+                break
+            row.cells[place] = last[place]
     return more

@@ -1,37 +1,46 @@
 """What a PDF's pages show: their ruled tables, and their lines of text with positions."""
 
-import io
-from bisect import bisect_left
+import re
+from collections.abc import Iterable
 from importlib.util import find_spec
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pipeline_assets.extract.tables.capped import run_capped
-from pipeline_assets.extract.tables.grid import BadTable, GridRow, Merge, merged_rows
+from pipeline_assets.extract.tables.grid import BadTable, GridRow
 
-MAX_PAGES = 5000
-# In points. A filled box that is thicker is a shading, not a rule.
-_RULE_THICKNESS = 3
-# Words further apart than this share of their height are in two cells.
-_CELL_GAP = 0.6
+_NUMERIC = re.compile(r"\W{0,3}(?:[A-Z]{3} )?\d[\d.,'’\s]*\D{0,4}")
+_NO_NUMBER = re.compile(r"n\W?a\W?|p\W?o\W?a\W?|tb[acd]|\W*", re.IGNORECASE)
 
 
 class Phrase(NamedTuple):
+    """Words that stand together on one line. Positions are in points, from the top left."""
+
     text: str
     left: float
     right: float
-
-
-class Line(NamedTuple):
     top: float
     height: float
-    phrases: list[Phrase]
-    is_ruled: bool
+    font: str
+    # Its place in the order in which the page is drawn.
+    order: int
+
+    @property
+    def bottom(self) -> float:
+        return self.top + self.height
+
+
+# From left to right.
+Line = list[Phrase]
 
 
 class RuledTable(NamedTuple):
     rows: list[GridRow]
     top: float
     bottom: float
+    # Where its columns begin and end.
+    edges: list[float]
+    # Its first row is set in a font of its own.
+    has_heading: bool
     # The columns that have a cell which spans rows.
     grouped: set[int]
 
@@ -43,76 +52,71 @@ class PdfPage(NamedTuple):
 
 def read_pdf(content: bytes) -> list[PdfPage]:
     if not find_spec("pdfplumber"):
-        raise BadTable("is a PDF, which needs `pip install 'pipeline-assets[pdf]'`")
-    return run_capped(_decode, content)
-
-
-def _decode(content: bytes) -> list[PdfPage]:
-    import pdfplumber
-    from pdfminer.pdfdocument import PDFPasswordIncorrect
-    from pdfplumber.utils.exceptions import PdfminerException
-
+        raise BadTable(
+            'is a PDF; to read it, run in a clone of Pipeline Assets: pip install ".[pdf]"'
+        )
     if b"%%EOF" not in content[-2048:]:
         raise BadTable("is a PDF that is cut short")
-    try:
-        with pdfplumber.open(io.BytesIO(content)) as pdf:
-            if len(pdf.pages) > MAX_PAGES:
-                raise BadTable(f"has over {MAX_PAGES:,} pages")
-            pages = [_page(page) for page in pdf.pages]
-    except PdfminerException as error:
-        if isinstance(cause := error.args[0], PDFPasswordIncorrect):
-            raise BadTable("is protected by a password") from None
-        raise cause from None
+    pages = run_capped(_decode, content)
     if not any(page.lines for page in pages):
         raise BadTable("is a PDF without text, as a scan is")
     return pages
 
 
-def _page(page: Any) -> PdfPage:
-    from pdfplumber.utils import cluster_objects
+def _decode(content: bytes) -> list[PdfPage]:
+    from pipeline_assets.extract.tables.pdf_content import page_contents
+    from pipeline_assets.extract.tables.pdf_rules import ruled_tables
 
-    tables = [_ruled(table) for table in page.filter(_is_no_shading).find_tables()]
-    tables = sorted((t for t in tables if t.rows and len(t.rows[0].cells) > 1), key=lambda t: t.top)
-    words = [word for word in page.extract_words(x_tolerance_ratio=0.15) if word["upright"]]
-    lines = [_line(line, tables) for line in cluster_objects(words, "bottom", 3)]
-    # Or each page's characters would stay in memory.
-    page.close()
-    return PdfPage(tables, lines)
-
-
-def _is_no_shading(shape: dict[str, Any]) -> bool:
-    is_filled_box = shape["object_type"] in ("rect", "curve") and not shape["stroke"]
-    return not is_filled_box or min(shape["width"], shape["height"]) <= _RULE_THICKNESS
-
-
-def _ruled(table: Any) -> RuledTable:
-    lefts = sorted({cell[0] for cell in table.cells})
-    tops = sorted({cell[1] for cell in table.cells})
-    texts = table.extract(x_tolerance_ratio=0.15)
-    rows = {at: [" ".join((text or "").split()) for text in row] for at, row in enumerate(texts)}
-    merges = [
-        Merge(
-            *(bisect_left(tops, top), bisect_left(lefts, left)), *_last(tops, lefts, bottom, right)
-        )
-        for left, top, right, bottom in table.cells
+    return [
+        PdfPage(ruled_tables(rules, words), lines_of(words))
+        for words, rules in page_contents(content)
     ]
-    merges = [merge for merge in merges if merge[:2] != merge[2:]]
-    grouped = {merge.left for merge in merges if merge.bottom > merge.top > 0}
-    return RuledTable(merged_rows(rows, merges), table.bbox[1], table.bbox[3], grouped)
 
 
-def _last(tops: list[float], lefts: list[float], bottom: float, right: float) -> tuple[int, int]:
-    return bisect_left(tops, bottom) - 1, bisect_left(lefts, right) - 1
+def lines_of(words: Iterable[Phrase]) -> list[Line]:
+    """A word that a space follows has it at the end of its text."""
+    lines: list[Line] = []
+    for word in sorted(words, key=lambda word: word.top + word.height / 2):
+        first = lines[-1][0] if lines else None
+        if first and word.top + word.height / 2 < first.top + 0.8 * first.height:
+            lines[-1].append(word)
+        else:
+            lines.append([word])
+    return [*map(_phrases, lines)]
 
 
-def _line(words: list[dict[str, Any]], tables: list[RuledTable]) -> Line:
-    top, height = min(word["top"] for word in words), max(word["height"] for word in words)
+def _phrases(words: list[Phrase]) -> Line:
     phrases: list[Phrase] = []
-    for word in sorted(words, key=lambda word: word["x0"]):
-        text, left = word["text"], word["x0"]
-        if phrases and left - phrases[-1].right < _CELL_GAP * height:
-            before = phrases.pop()
-            text, left = f"{before.text} {text}", before.left
-        phrases.append(Phrase(text, left, word["x1"]))
-    is_ruled = any(table.top <= top + height / 2 <= table.bottom for table in tables)
-    return Line(top, height, phrases, is_ruled)
+    for word in sorted(words, key=lambda word: word.left):
+        if phrases and (joint := _joint(last := phrases[-1], word)) is not None:
+            phrases[-1] = Phrase(last.text + joint + word.text, last.left, word.right, *last[3:])
+        else:
+            phrases.append(word)
+    return [Phrase(phrase.text.rstrip(), *phrase[1:]) for phrase in phrases]
+
+
+def _joint(left: Phrase, right: Phrase) -> str | None:
+    """What to put between two words of a phrase, or None if they are in two cells."""
+    gap = (right.left - left.right) / left.height
+    if left.text.endswith(" "):
+        return "" if gap < 0.7 else None
+    # Some makers draw no spaces, and PDFium may take the kerning within a word for one.
+    return "" if gap < 0.1 else " " if gap < 0.4 else None
+
+
+def wrapped(above: str, below: str) -> str:
+    """Two lines of one cell as one text."""
+    is_hyphenated = above.endswith("-") and above[-2:-1].isalnum()
+    return f"{above}{'' if is_hyphenated else ' '}{below}".strip()
+
+
+def is_numeric(text: str) -> bool:
+    return len(text) < 40 and _NUMERIC.fullmatch(text) is not None
+
+
+def is_other_header(cells: list[str], numeric: Iterable[int], has_own_font: bool) -> bool:
+    """Whether a row begins another table. An item may have "on request" in place of a number."""
+    if any(map(is_numeric, cells)) or cells.count("") > 1:
+        return False
+    names = {cells[place] for place in numeric if not _NO_NUMBER.fullmatch(cells[place])}
+    return has_own_font or len(names) > 1

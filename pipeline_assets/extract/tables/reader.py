@@ -39,7 +39,7 @@ def lines_in(document: Document) -> Iterator[str]:
     """The text of a PDF or a workbook, with tabs between cells."""
     if document.kind == "pdf":
         lines = (line for page in document.pdf_pages for line in page.lines)
-        return ("\t".join(phrase.text for phrase in line.phrases) for line in lines)
+        return ("\t".join(phrase.text for phrase in line) for line in lines)
     rows = (row for grid in _grids(document, Wanted(), None, None) for row in grid.rows)
     return ("\t".join(cell for cell, _ in groupby(row.cells)) for row in rows)
 

@@ -149,10 +149,8 @@ def _filled_down(grid: Grid, header: Header, wanted: Wanted) -> dict[int, bool]:
         header.places[n]: fills for n, fills in wanted.fill_down.items() if n in header.places
     }
     filled = {place: True for place, fills in stated.items() if fills}
-    if grid.is_delimited and len(header.rows) > 1:
-        first = next(place for place, name in enumerate(header.names) if name)
-        if first not in stated and not all(
-            any(row.cells[first : first + 1]) for row in header.rows
-        ):
-            filled[first] = False
+    first = next((place for place, name in enumerate(header.names) if name), 0)
+    shows_merges = grid.is_delimited and not all(any(r.cells[first:][:1]) for r in header.rows)
+    if first not in stated and (grid.has_groups or shows_merges):
+        filled[first] = False
     return filled

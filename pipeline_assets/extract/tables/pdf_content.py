@@ -1,0 +1,108 @@
+"""The words and straight lines on a PDF's pages, by PDFium.
+
+pdfplumber gives the same, but its parser is written in Python and takes several times as long.
+"""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from ctypes import c_float, c_int, create_string_buffer
+from itertools import pairwise
+from sys import intern
+from typing import Any
+
+import pypdfium2 as pdfium
+from pypdfium2 import raw
+
+from pipeline_assets.extract.tables.grid import BadTable
+from pipeline_assets.extract.tables.pdf_pages import Phrase
+
+MAX_PAGES = 10_000
+# Left, top, right and bottom.
+Box = tuple[float, float, float, float]
+# In points. A filled box that is thicker is a shading, not a rule.
+_RULE_THICKNESS = 3
+# PDFium writes a hyphen at a line's end as U+0002, with no line break after it.
+_WORD = re.compile(r"[^\s\0\x02]+\x02?")
+
+
+def page_contents(content: bytes) -> Iterator[tuple[list[Phrase], list[Box]]]:
+    try:
+        document = pdfium.PdfDocument(content)
+    except pdfium.PdfiumError as error:
+        is_locked = error.err_code == raw.FPDF_ERR_PASSWORD
+        raise BadTable("is protected by a password" if is_locked else "is a damaged PDF") from None
+    if len(document) > MAX_PAGES:
+        raise BadTable(f"has over {MAX_PAGES:,} pages")
+    for page in document:
+        words, upright = _words(page.get_textpage())
+        yield words, [*_rules(page, upright)]
+        page.close()
+
+
+def _words(text_page: Any) -> tuple[list[Phrase], Any]:
+    """Those that run in the page's main direction, and the matrix that turns them upright."""
+    text = text_page.raw
+    codes = (raw.FPDFText_GetUnicode(text, at) for at in range(text_page.count_chars()))
+    characters = "".join(map(chr, codes))
+    found = [
+        (word, round(math.degrees(raw.FPDFText_GetCharAngle(text, word.start()))) % 360)
+        for word in _WORD.finditer(characters)
+    ]
+    angles = Counter(angle for _, angle in found)
+    # A slanted font has an angle too. A watermark has a wider one.
+    main = 90 * round(max(angles, key=angles.__getitem__, default=0) / 90)
+    upright = pdfium.PdfMatrix().rotate(main, ccw=True).scale(1, -1)
+    first, last, font, words = raw.FS_RECTF(), raw.FS_RECTF(), create_string_buffer(128), []
+    for word, angle in found:
+        if 22 < (angle - main) % 360 < 338:
+            continue
+        start, end = word.span()
+        raw.FPDFText_GetLooseCharBox(text, start, first)
+        raw.FPDFText_GetLooseCharBox(text, end - 1, last)
+        raw.FPDFText_GetFontInfo(text, start, font, len(font), None)
+        corners = (first.left, first.top), (first.right, first.bottom), (last.right, last.top)
+        left, top, right, bottom = _around([*corners, (last.left, last.bottom)], upright)
+        has_space = characters[end : end + 1] in " \xa0" and not raw.FPDFText_IsGenerated(text, end)
+        shown = word[0].replace("\x02", "-") + " " * has_space
+        if not shown.isascii():
+            # A character beyond U+FFFF comes as two halves.
+            shown = shown.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        style = intern(f"{font.value!r} {raw.FPDFText_GetFontSize(text, start):.1f}")
+        words.append(Phrase(shown, left, right, top, max(bottom - top, 1), style, start))
+    # Bold is sometimes made by drawing a text twice.
+    return list({(w.text.strip(), round(w.left), round(w.top)): w for w in words}.values()), upright
+
+
+def _around(points: list[tuple[float, float]], matrix: Any) -> Box:
+    xs, ys = zip(*(matrix.on_point(*point) for point in points), strict=True)
+    return min(xs), min(ys), max(xs), max(ys)
+
+
+def _rules(page: Any, upright: Any) -> Iterator[Box]:
+    """Strokes, and filled shapes, that are thin and level or upright."""
+    fill, is_stroked = c_int(), c_int()
+    for shape in page.get_objects([raw.FPDF_PAGEOBJ_PATH]):
+        matrix, form = shape.get_matrix(), shape
+        while form := form.container:
+            matrix = matrix.multiply(form.get_matrix())
+        matrix = matrix.multiply(upright)
+        raw.FPDFPath_GetDrawMode(shape.raw, fill, is_stroked)
+        for points in _subpaths(shape.raw):
+            for part in map(list, pairwise(points)) if is_stroked else [points]:
+                left, top, right, bottom = box = _around(part, matrix)
+                if min(right - left, bottom - top) <= _RULE_THICKNESS:
+                    yield box
+
+
+def _subpaths(path: Any) -> list[list[tuple[float, float]]]:
+    x, y = c_float(), c_float()
+    subpaths: list[list[tuple[float, float]]] = []
+    for index in range(raw.FPDFPath_CountSegments(path)):
+        segment = raw.FPDFPath_GetPathSegment(path, index)
+        if not subpaths or raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_MOVETO:
+            subpaths.append([])
+        raw.FPDFPathSegment_GetPoint(segment, x, y)
+        subpaths[-1].append((x.value, y.value))
+    return subpaths

@@ -1,0 +1,230 @@
+"""The rows of a PDF table that has no rules, given its columns. A cell may have several lines.
+
+Nearly all makers draw a table cell by cell, so the order of drawing tells where a row ends,
+however its cells are aligned. The rest is read line by line.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import reduce
+from itertools import pairwise
+from statistics import median
+from typing import NamedTuple
+
+from pipeline_assets.extract.tables.grid import BadTable, GridRow
+from pipeline_assets.extract.tables.pdf_pages import (
+    Line,
+    Phrase,
+    is_numeric,
+    is_other_header,
+    wrapped,
+)
+from pipeline_assets.extract.tables.totals import mentions_total
+
+# A gap of this many rows sets a page's header or footer apart from the table.
+_APART = 1.7
+
+
+class _Row:
+    def __init__(self, width: int) -> None:
+        self.cells: list[list[Phrase]] = [[] for _ in range(width)]
+        self.top, self.bottom = float("inf"), float("-inf")
+        self.is_banner = False
+
+    def add(self, place: int, phrase: Phrase) -> None:
+        self.cells[place].append(phrase)
+        self.top, self.bottom = min(self.top, phrase.top), max(self.bottom, phrase.bottom)
+
+    def texts(self) -> list[str]:
+        return [reduce(wrapped, (phrase.text for phrase in cell), "") for cell in self.cells]
+
+    @property
+    def fonts(self) -> set[str]:
+        return {phrase.font for cell in self.cells for phrase in cell}
+
+    @property
+    def is_full(self) -> bool:
+        return sum(map(bool, self.cells)) > max(1, len(self.cells) / 2)
+
+
+class Body(NamedTuple):
+    rows: list[GridRow]
+    # False once another table has begun.
+    goes_on: bool
+    # A cell of the first column stands in the middle of several rows.
+    has_groups: bool = False
+
+
+def overlap(a: Phrase, b: Phrase) -> float:
+    """Negative for a gap."""
+    return min(a.right, b.right) - max(a.left, b.left)
+
+
+def body_rows(
+    lines: Sequence[Line], columns: list[Phrase], page: int, below_header: bool = False
+) -> Body:
+    """The table's rows among a page's lines."""
+    placed = [[(_place(phrase, columns), phrase) for phrase in line] for line in lines]
+    full = [line for line in placed if len({place for place, _ in line}) > max(1, len(columns) / 2)]
+    numbers = [place for line in full for place, phrase in line if is_numeric(phrase.text)]
+    numeric = [place for place in set(numbers) if 2 * numbers.count(place) > len(full)]
+    rows = _rows(placed, columns, numeric)
+    is_item = [row.is_full and (not numeric or _has_numbers(row, numeric)) for row in rows]
+    if not any(is_item):
+        return Body([], goes_on=True)
+    blocks = [*_blocks(rows, is_item)]
+    kept = [block for block in blocks if any(is_item[at] for at in block)]
+    if len(kept) > 1:
+        # A page's own header or footer may look like a row.
+        kept = [b for b in kept if len(b) > 1 or _is_aligned(rows[b[0]], rows)] or kept
+    first, end = 0 if below_header else kept[0][0], kept[-1][-1] + 1
+    starts = {block[0] for block in blocks[1:]}
+    others = (
+        at for at in range(first, end - 1) if _starts_table(rows, at, columns, numeric, starts)
+    )
+    table = rows[first : next(others, end)]
+    grid_rows = [_grid_row(row, columns, page) for row in table]
+    return Body(grid_rows, len(table) == end - first, any(map(_starts_group, table)))
+
+
+def _place(phrase: Phrase, columns: list[Phrase]) -> int:
+    """The first column that it reaches into, or else the nearest."""
+    for place, column in enumerate(columns):
+        if phrase.left < column.right and column.left < phrase.right:
+            return place
+    return max(range(len(columns)), key=lambda place: overlap(phrase, columns[place]))
+
+
+def _spills(phrase: Phrase, place: int, columns: list[Phrase]) -> bool:
+    return place + 1 < len(columns) and phrase.right > columns[place + 1].left
+
+
+def _has_numbers(row: _Row, numeric: list[int]) -> bool:
+    return any(is_numeric(phrase.text) for place in numeric for phrase in row.cells[place])
+
+
+def _rows(
+    placed: list[list[tuple[int, Phrase]]], columns: list[Phrase], numeric: list[int]
+) -> list[_Row]:
+    by_line = [cell for line in placed for cell in line]
+    as_drawn = sorted(by_line, key=lambda cell: cell[1].order)
+    # Drawn column by column, it would give far more rows than it has lines.
+    rows = min((_split(cells, columns, numeric) for cells in (as_drawn, by_line)), key=len)
+    joined: list[_Row] = []
+    for row in sorted(rows, key=lambda row: row.top):
+        if joined and _is_rest(row, joined[-1], numeric):
+            for place, cell in enumerate(row.cells):
+                for phrase in cell:
+                    joined[-1].add(place, phrase)
+        else:
+            joined.append(row)
+    return joined
+
+
+def _split(
+    cells: list[tuple[int, Phrase]], columns: list[Phrase], numeric: list[int]
+) -> list[_Row]:
+    """A row ends where the next phrase is further left, or below all of it."""
+    gaps = [b.top - a.bottom for (left, a), (right, b) in pairwise(cells) if right < left]
+    row_gap = min((gap for gap in gaps if gap > -0.3 * cells[0][1].height), default=0)
+    rows: list[_Row] = []
+    last_place, last = len(columns), columns[0]
+    for place, phrase in cells:
+        if place != last_place:
+            goes_on = place > last_place and phrase.top < rows[-1].bottom - 1
+        elif abs(phrase.top - last.top) < last.height / 2:
+            goes_on = True
+        elif place in numeric and is_numeric(phrase.text) and is_numeric(last.text):
+            goes_on = False
+        else:
+            goes_on = _wraps(last, phrase, place, columns, row_gap)
+        if not goes_on:
+            rows.append(_Row(len(columns)))
+        rows[-1].add(place, phrase)
+        last_place, last = place, phrase
+    for row in rows:
+        (place, cell), *others = ((at, cell) for at, cell in enumerate(row.cells) if cell)
+        row.is_banner = not others and any(_spills(phrase, place, columns) for phrase in cell)
+    return rows
+
+
+def _wraps(upper: Phrase, lower: Phrase, place: int, columns: list[Phrase], row_gap: float) -> bool:
+    """Whether these are two lines of one cell. In the first column, the upper may be a heading."""
+    gap = lower.top - upper.bottom
+    if not -upper.height < gap < upper.height or _spills(upper, place, columns):
+        return False
+    if place or len(columns) == 1:
+        return bool(place)
+    is_filled = " " in upper.text and upper.right - upper.left > (columns[1].left - upper.left) / 2
+    return upper.font == lower.font and (gap < row_gap - 0.5 or (gap < row_gap + 0.5 and is_filled))
+
+
+def _is_rest(row: _Row, above: _Row, numeric: list[int]) -> bool:
+    """Whether it only has further lines of the texts above it."""
+    if row.is_banner or above.is_banner or row.cells[0] or _has_numbers(row, numeric):
+        return False
+    lines = [(upper, cell) for upper, cell in zip(above.cells, row.cells, strict=True) if cell]
+    return not row.is_full and all(
+        upper and cell[0].top - upper[-1].bottom < 0.5 * cell[0].height for upper, cell in lines
+    )
+
+
+def _blocks(rows: list[_Row], is_item: list[bool]) -> Iterator[range]:
+    """The runs of rows that no wide gap divides."""
+    gaps = [below.top - above.bottom for above, below in pairwise(rows)]
+    between_items = [gap for at, gap in enumerate(gaps) if is_item[at] and is_item[at + 1]]
+    height = min(row.bottom - row.top for row, flag in zip(rows, is_item, strict=True) if flag)
+    usual = min(median(between_items or [height]), 2 * height)
+    starts = [at for at, gap in enumerate(gaps, 1) if gap + height > _APART * (usual + height)]
+    return (range(*bounds) for bounds in pairwise([0, *starts, len(rows)]))
+
+
+def _is_aligned(row: _Row, rows: list[_Row]) -> bool:
+    """Whether each of its cells shares an edge, or its middle, with one above or below."""
+    return all(
+        any(
+            min(
+                abs(a.left - b.left),
+                abs(a.right - b.right),
+                abs(a.left + a.right - b.left - b.right),
+            )
+            < 2
+            for other in rows
+            if other is not row and other.is_full
+            for b in other.cells[place]
+        )
+        for place, cell in enumerate(row.cells)
+        for a in cell
+    )
+
+
+def _starts_table(
+    rows: list[_Row], at: int, columns: list[Phrase], numeric: list[int], starts: set[int]
+) -> bool:
+    if not (rows[at].is_full and rows[at + 1].is_full):
+        return False
+    has_own_font = rows[at].fonts == {columns[0].font} and columns[0].font not in rows[at + 1].fonts
+    is_set_apart = at in starts or (at > 0 and not rows[at - 1].is_full)
+    return (has_own_font or is_set_apart) and is_other_header(
+        rows[at].texts(), numeric, has_own_font
+    )
+
+
+def _starts_group(row: _Row) -> bool:
+    label, bottoms = row.cells[0], [cell[-1].bottom for cell in row.cells[1:] if cell]
+    return (
+        bool(label and bottoms)
+        and label[-1].top + label[-1].height / 2 > max(bottoms) - 1
+        and label[0].top > row.top + 1
+    )
+
+
+def _grid_row(row: _Row, columns: list[Phrase], page: int) -> GridRow:
+    texts = row.texts()
+    if row.is_banner and not is_numeric(max(texts).rpartition(" ")[2]):
+        return GridRow(0, [max(texts)], "banner")
+    for place, cell in enumerate(row.cells):
+        is_run_together = any(_spills(p, place, columns) for p in cell) and not texts[place + 1]
+        if is_run_together and not (row.is_banner or mentions_total(texts[place])):
+            shown = " ".join(filter(None, texts))[:80]
+            raise BadTable(f"has a row on page {page} whose columns run together: {shown}")
+    return GridRow(0, texts)
