@@ -147,7 +147,8 @@ def score_lists(site: Site, half: str | None) -> Iterator[tuple[str, str, str]]:
                 truth, unrepaired = (_column(done.before, name, text) for text in (today, new))
                 repaired = _column(done.after, name, new)
                 is_written = any(finding.ref.name == name for finding in done.repair.fixed)
-                outcome = "found" if repaired == truth else "wrong" if is_written else "missed"
+                is_right = _holds(repaired, truth) if name == "each" else repaired == truth
+                outcome = "found" if is_right else "wrong" if is_written else "missed"
                 if unrepaired != truth or outcome == "wrong":
                     kind = name.partition(".")[0]
                     yield label["site"], f"{kind}: {outcome}", f"{seed} {done.said(name)}"
@@ -209,8 +210,11 @@ def _tree(page: str) -> html.HtmlElement:
 
 def _without_cards(page: str, cards: str, positions: slice) -> str:
     root = _tree(page)
-    for card in root.cssselect(cards)[positions]:
-        card.drop_tree()
+    found = root.cssselect(cards)
+    holders = Counter(box for card in found for box in (card, *card.iterancestors()))
+    for card in found[positions]:
+        # A row that leaves takes its slot in the grid with it.
+        [card, *(box for box in card.iterancestors() if holders[box] == 1)][-1].drop_tree()
     return html.tostring(root, encoding="unicode")
 
 
@@ -225,6 +229,11 @@ def _column(spec: Spec, name: str, page: str) -> list:
         return ["".join(element_text(row.element).split()) for row in rows]
     ref = ref_in(spec, field_ref(spec, 0, name.partition(".")[2], None))
     return list(map(ref.reader(ref.selectors), rows))
+
+
+def _holds(rows: list[str], cards: list[str]) -> bool:
+    """A card's slot in the grid is as good a row as the card."""
+    return len(rows) == len(cards) and all(map(str.__contains__, rows, cards))
 
 
 def main() -> None:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from os.path import commonprefix
 
 from pipeline_assets.authoring.repair.findings import shown
 from pipeline_assets.authoring.repair.json_locator import json_leaves
@@ -10,7 +9,7 @@ from pipeline_assets.authoring.repair.row_alignment import root_of, short_texts
 from pipeline_assets.authoring.repair.selector_search import SelectorSearch
 from pipeline_assets.authoring.selector_candidates import paths_to
 from pipeline_assets.extract.html.tree import Element
-from pipeline_assets.extract.selectors import Scope, match_text
+from pipeline_assets.extract.selectors import match_text
 
 _ROWS_SEARCHED = 3
 _MIN_LIKENESS = 0.6
@@ -31,11 +30,14 @@ def is_reworded(before: str, now: str) -> bool:
 def trace_of(search: SelectorSearch) -> str:
     """What is left of the values, for a message, or "" if they are really gone."""
     rows = search.wrong[:_ROWS_SEARCHED]
-    traces = [_trace(search, search.pairs[n].new, search.wanted[n]) for n in rows]
+    traces = [_trace(search, n) for n in rows]
     return traces[0] if all(traces) else ""
 
 
-def _trace(search: SelectorSearch, scope: Scope, value: object) -> str:
+def _trace(search: SelectorSearch, row: int) -> str:
+    scope, value = search.pairs[row].new, search.wanted[row]
+    if next(search.locator.paths(scope, value, search.old_text(row)), None):
+        return f"“{shown(value)}” is still on the page, but no one selector is right in all rows"
     if not isinstance(value, str):
         return ""
     root = root_of(scope)
@@ -45,7 +47,8 @@ def _trace(search: SelectorSearch, scope: Scope, value: object) -> str:
         if isinstance(place, Element):
             paths = paths_to(place, search.ref.hints)
             place = next((p for p in paths if p.matches(scope)[:1] == [place]), paths[0]).text
-        start = max(0, len(commonprefix([text, value])) - _CONTEXT)
+        shared = next((n for n, char in enumerate(text) if char != value[n : n + 1]), len(text))
+        start = max(0, shared - _CONTEXT)
         now, before = (shown("…" * bool(start) + wording[start:]) for wording in (text, value))
         return f"{place} has “{now}” where the good day had “{before}”. If that will do, use it"
     if isinstance(root, Element) and any(value in text for text in root.xpath(".//text() | .//@*")):

@@ -3,6 +3,7 @@
 A redesign changes a row's markup but keeps its tokens: the texts and links that it contains.
 """
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
@@ -36,6 +37,16 @@ def direct_tokens(element: Element) -> Iterator[str]:
     texts = [element.text, *(child.tail for child in element)]
     texts += map(element.get, ("href", "src", "title", "alt", "content"))
     return filter(None, (fold(text) for text in texts if text))
+
+
+def significant_digits(text: str) -> str:
+    """The same for an amount however it is written: 1.299,00 and 1299 give 1299."""
+    return re.sub("[^0-9]", "", text).strip("0")
+
+
+def numbers_in(node: Any) -> set[str]:
+    text = element_text(node) if isinstance(node, Element) else " ".join(_leaves(node))
+    return {*map(significant_digits, re.findall(r"[0-9][0-9.,]*", text))}
 
 
 def short_texts(root: Element, longest: int) -> dict[Element, str]:

@@ -11,12 +11,17 @@ from typing import Any
 from pipeline_assets.authoring.repair.archived_pages import sample_evenly
 from pipeline_assets.authoring.repair.element_fingerprint import Fingerprint, matches_of
 from pipeline_assets.authoring.repair.findings import Agreement, ValuePair
-from pipeline_assets.authoring.repair.row_alignment import Pair, root_of
+from pipeline_assets.authoring.repair.row_alignment import (
+    Pair,
+    numbers_in,
+    root_of,
+    significant_digits,
+)
 from pipeline_assets.authoring.repair.selector_refs import SelectorRef, Value
 from pipeline_assets.authoring.repair.value_locator import ValueLocator
 from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.extract.html.tree import Element
-from pipeline_assets.extract.selectors import match_text
+from pipeline_assets.extract.selectors import Scope, match_text
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES
 
 _ROWS_SEARCHED = 4
@@ -47,6 +52,7 @@ class SelectorSearch:
         self.ref = ref
         self.pairs = pairs
         self.locator = ValueLocator(ref)
+        self._numbers: dict[int, set[str]] = {}
         read = ref.reader(ref.selectors)
         self.wanted = [read(pair.old) for pair in pairs]
         self.current = [read(pair.new) for pair in pairs]
@@ -154,6 +160,23 @@ class SelectorSearch:
         if time.monotonic() > self._deadline:
             raise TimeoutError
 
+    def _misreads(self, values: list[Value]) -> bool:
+        """Whether the prices that differ did not move: their rows show both on both days."""
+        if self.ref.spec.type != "price":
+            return False
+        differing = [n for n in self.known if values[n] != self.wanted[n]]
+        unmoved = sum(
+            self._shows(self.pairs[n].new, self.wanted[n])
+            and (values[n] is None or self._shows(self.pairs[n].old, values[n]))
+            for n in differing
+        )
+        return unmoved >= len(differing) / 2 > 0
+
+    def _shows(self, row: Scope, price: Value) -> bool:
+        if id(row) not in self._numbers:
+            self._numbers[id(row)] = numbers_in(root_of(row))
+        return significant_digits(str(price[0])) in self._numbers[id(row)]
+
     def _try_path(self, path: SelectorPath) -> Candidate | None:
         return next(filter(None, map(self._try_placement, path.placements())), None)
 
@@ -171,6 +194,8 @@ class SelectorSearch:
         empty = [value for value, old in zip(values, self.wanted, strict=True) if old is None]
         invented = sum(value is not None for value in empty)
         if fixed < len(self.wrong) / 2 or invented > max(1, len(empty) / 2):
+            return None
+        if self._misreads(values):
             return None
         new = matches_of([path.selector], [pair.new for pair in self.pairs])
         old = matches_of([path.selector], [pair.old for pair in self.pairs])

@@ -9,7 +9,7 @@ from typing import Any
 
 from pipeline_assets.authoring.css_steps import is_identifier, names_of, words_of
 from pipeline_assets.authoring.repair.json_locator import json_leaves
-from pipeline_assets.authoring.repair.row_alignment import root_of, short_texts
+from pipeline_assets.authoring.repair.row_alignment import root_of, short_texts, significant_digits
 from pipeline_assets.authoring.repair.selector_refs import Read, SelectorRef, Value
 from pipeline_assets.authoring.selector_candidates import (
     OWN_TEXT,
@@ -112,8 +112,8 @@ class ValueLocator:
         if spec.type == "text" and not spec.html:
             return lambda shown: value in shown
         if spec.type in NUMERIC_TYPES and re.search("[0-9]", text):
-            digits = _digits(str(value[0] if isinstance(value, tuple) else value)).strip("0")
-            return lambda shown: bool(found := _digits(shown)) and digits in found
+            digits = significant_digits(str(value[0] if isinstance(value, tuple) else value))
+            return lambda shown: bool(found := re.sub("[^0-9]", "", shown)) and digits in found
         needs_digit = re.search(r"\d", text)
         return lambda shown: not needs_digit or bool(re.search(r"\d", shown))
 
@@ -187,10 +187,6 @@ class ValueLocator:
         if read and (self._ref.spec.many or self._ref.gives_links):
             return set(read) <= set(value)
         return bool(read == value)
-
-
-def _digits(text: str) -> str:
-    return re.sub("[^0-9]", "", text)
 
 
 def _affix_regexes(shown: str, value: Value) -> list[str]:
