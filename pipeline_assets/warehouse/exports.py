@@ -55,10 +55,15 @@ def _parquet(result: DuckDBPyRelation, path: Path) -> None:
     result.write_parquet(str(path), use_tmp_file=False)
 
 
+def _workbook(result: DuckDBPyRelation, path: Path) -> None:
+    write_workbook({"Sheet1": result}, path)
+
+
 _WRITERS = {
     ".csv": _csv,
     ".jsonl": _json_lines,
     ".ndjson": _json_lines,
     ".parquet": _parquet,
-    ".xlsx": write_workbook,
+    ".xlsx": _workbook,
 }
+SUFFIXES = tuple(_WRITERS)

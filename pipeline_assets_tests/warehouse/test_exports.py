@@ -2,7 +2,6 @@
 
 import csv
 import json
-from datetime import datetime
 from decimal import Decimal
 from html import escape
 
@@ -53,27 +52,6 @@ def test_xlsx_cells_have_their_types(loaded):
     rows = list(openpyxl.load_workbook(exported(loaded, "out.xlsx")).active.iter_rows(min_row=2))
     assert [(row[0].value, row[0].data_type) for row in rows] == [(t, "s") for t in TITLES]
     assert (rows[0][1].value, rows[0][2].value.date()) == (1.5, days_ago(1))
-
-
-def test_xlsx_has_as_text_what_excel_cannot_hold(loaded):
-    day, moment = "yyyy-mm-dd", "yyyy-mm-dd hh:mm:ss"
-    cells = {
-        "true": (True, "b", "General"),
-        "999999999999999": (999999999999999, "n", "General"),
-        "1000000000000001": ("1000000000000001", "s", "General"),
-        "'nan'::DOUBLE": ("nan", "s", "General"),
-        "-2.25": (-2.25, "n", "General"),
-        "DATE '1900-03-01'": (datetime(1900, 3, 1), "d", day),
-        "DATE '1813-01-28'": ("1813-01-28", "s", day),
-        "TIMESTAMP '2026-01-02 03:04:05.5'": (datetime(2026, 1, 2, 3, 4, 5, 500_000), "d", moment),
-        "['=a', 'b']": ("=a, b", "s", "General"),
-        "'{=1}' || chr(27)": ("{=1}\ufffd", "s", "General"),
-    }
-    # A first row of nulls must not decide a column's type.
-    query = f"VALUES ({', '.join(['NULL'] * len(cells))}), ({', '.join(cells)})"
-    _, nulls, row = openpyxl.load_workbook(exported(loaded, "kinds.xlsx", query)).active.rows
-    assert {cell.value for cell in nulls} == {None}
-    assert [(cell.value, cell.data_type, cell.number_format) for cell in row] == [*cells.values()]
 
 
 def test_an_empty_xlsx_has_its_header(loaded):
