@@ -15,6 +15,7 @@ from pipeline_assets.sources.source import Source
 # By folder, in the order in which they run. Only a project that has the folder imports one.
 _LOADERS = {
     "comparisons": "compare.comparison:load_comparisons",
+    "exports": "exports.export:load_exports",
 }
 # How long after its tick a source that is still running is waited for.
 _LONGEST_WAIT = timedelta(hours=6)

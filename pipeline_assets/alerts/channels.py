@@ -7,6 +7,7 @@ import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 
 from pipeline_assets.alerts.state import Alert, State, editing_state, state_path
 from pipeline_assets.project.errors import PipelineError, explained_os_errors
@@ -14,6 +15,9 @@ from pipeline_assets.project.folder import Project
 from pipeline_assets.project.formatting import harmless
 from pipeline_assets.project.secrets import Secrets, names_in
 from pipeline_assets.sources.source import Source, digest_of
+
+if TYPE_CHECKING:
+    from apprise import Apprise
 
 Say = Callable[[str], None]
 _MOST_WAITING = 50
@@ -109,7 +113,7 @@ def _send_or_shorten(project: Project, channel: str, alert: Alert, failures: int
         send(project, channel, alert.model_copy(update={"body": _REFUSED_TEXT}))
 
 
-def send(project: Project, channel: str, alert: Alert) -> None:
+def open_channel(project: Project, channel: str) -> "Apprise":
     import apprise
 
     # Its log lines quote URLs and replies, which may hold tokens.
@@ -122,6 +126,13 @@ def send(project: Project, channel: str, alert: Alert) -> None:
     if not re.search(r"[?&]overflow=", url):
         for service in sender:
             service.overflow_mode = apprise.OverflowMode.SPLIT
+    return sender
+
+
+def send(project: Project, channel: str, alert: Alert) -> None:
+    import apprise
+
+    sender = open_channel(project, channel)
     body = _MENTION.sub("\\g<0>\u200b", harmless(alert.body))
     if datetime.now(UTC) - alert.raised_at > _LATE:
         body += f"\n\nSent late: this was raised at {alert.raised_at:%Y-%m-%d %H:%M} UTC."

@@ -41,8 +41,9 @@ def target_fault(url: str) -> str:
     # A bucket's name may end like a file's.
     if is_path and _DATA_FILE.search(re.sub(r"^s3://[^/]*", "", url)):
         return (
-            "names a file, but a path gets a folder of Parquet files. For one file, run "
-            '`pipeline query "FROM SOURCE.latest" --output FILE`; for SQLite, write '
+            "names a file, but a path gets a folder of Parquet files. For a daily file, write "
+            'exports/NAME.yaml, or run `pipeline query "FROM SOURCE.latest" --output FILE` once; '
+            "for SQLite, write "
             "sqlite:///FILE; for a folder by this name, end it with a slash."
         )
     return "" if kind else f"is not a target. {TARGET_FORMS}"

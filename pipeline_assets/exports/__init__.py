@@ -1,0 +1,1 @@
+"""Exports: the results of queries, written to files or mailed once a day."""
