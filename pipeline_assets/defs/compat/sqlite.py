@@ -13,6 +13,7 @@ from types import SimpleNamespace
 from typing import Any, Self
 
 import dagster as dg
+from alembic import command
 from alembic.config import Config
 from alembic.script import ScriptDirectory
 from dagster._core.storage import sql
@@ -24,6 +25,7 @@ from dagster._core.storage.runs.sqlite import sqlite_run_storage
 from dagster._core.storage.schedules.sqlite import sqlite_schedule_storage
 from dagster._core.storage.sqlite import SQLITE_BUSY_TIMEOUT_SECONDS
 from sqlalchemy import Connection, Engine, StaticPool, create_engine
+from sqlalchemy.event import listen
 
 _MAX_OPEN_FILES = 4
 
@@ -32,16 +34,33 @@ _MAX_OPEN_FILES = 4
 def reuse_set_up() -> None:
     """One engine for each of the other files, and one reading of Dagster's migrations."""
     for module in (sqlite_run_storage, sqlite_schedule_storage):
-        # These engines pool nothing, so all that they keep is compiled SQL.
-        vars(module)["create_engine"] = lru_cache(_MAX_OPEN_FILES)(create_engine)
-    vars(sql)["ScriptDirectory"] = SimpleNamespace(
-        from_config=lambda config: migrations(config.get_main_option("script_location"))
-    )
+        vars(module)["create_engine"] = _shared_engine
+    for module in (sql, command):
+        vars(module)["ScriptDirectory"] = SimpleNamespace(from_config=_scripts_of)
+
+
+@lru_cache(_MAX_OPEN_FILES)
+def _shared_engine(url: str, **options: Any) -> Engine:
+    """Dagster's engines pool nothing, so all that this keeps is compiled SQL."""
+    engine = create_engine(url, **options)
+    listen(engine, "connect", _create_without_syncs)
+    return engine
+
+
+def _create_without_syncs(database: sqlite3.Connection, _: object) -> None:
+    """A new file has nothing to lose, and each of its tables and indexes would wait for the disk."""
+    if database.execute("PRAGMA page_count").fetchone() == (0,):
+        database.execute("PRAGMA synchronous = OFF")
+
+
+def _scripts_of(config: Config) -> ScriptDirectory:
+    is_dagsters = config.get_main_option("script_location") == sql.ALEMBIC_SCRIPTS_LOCATION
+    return migrations() if is_dagsters else ScriptDirectory.from_config(config)
 
 
 @cache
-def migrations(location: str = sql.ALEMBIC_SCRIPTS_LOCATION) -> ScriptDirectory:
-    (config := Config()).set_main_option("script_location", location)
+def migrations() -> ScriptDirectory:
+    (config := Config()).set_main_option("script_location", sql.ALEMBIC_SCRIPTS_LOCATION)
     (scripts := ScriptDirectory.from_config(config)).get_heads()
     return scripts
 
@@ -54,6 +73,7 @@ class EventLog(SqliteEventLogStorage):
         self._inst_data = inst_data
         # By shard, the least recently used first, each with its file's inode.
         self._engines: dict[str, tuple[Engine, int]] = {}
+        self._tables: set[str] = set()
 
     @classmethod
     def config_type(cls) -> dict[str, Any]:
@@ -72,6 +92,12 @@ class EventLog(SqliteEventLogStorage):
         super().store_event(event)
         # The UI's live log watches this file, and the event is still in the write-ahead log.
         os.utime(self.path_for_shard(event.run_id))
+
+    def has_table(self, table_name: str) -> bool:
+        # Asked several times for each check's result, and tables are only ever added.
+        if table_name not in self._tables and super().has_table(table_name):
+            self._tables.add(table_name)
+        return table_name in self._tables
 
     def dispose(self) -> None:
         super().dispose()
