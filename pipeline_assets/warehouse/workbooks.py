@@ -21,7 +21,8 @@ _MAX_ROWS, _MAX_COLUMNS, _MAX_LINKS = 1_048_575, 16_384, 65_530
 # Excel counts days from here. It has no earlier year than 1900, and takes that for a leap year.
 _DAY_ZERO, _FIRST_VALID_DAY = datetime(1899, 12, 30), date(1900, 3, 1)
 _DAY = timedelta(days=1)
-_WEB_URL = r"(?i)https?://[\pL\pN_-]+(\.[\pL\pN_-]+)*(:\d{1,5})?([/?][^#\pC]*)?(#[^\pC]{0,255})?"
+_HOST_LABEL = r"[\w\x{a1}-\x{10ffff}-]+"
+_WEB_URL = rf"(?i:https?)://{_HOST_LABEL}(\.{_HOST_LABEL})*(:\d+)?([/?#][^\x00-\x1f\x7f-\x9f]*)?"
 _SCHEME = r"(?i)^([a-z][a-z0-9+.-]*://|(mailto|internal|external):)"
 _MAX_WIDTH, _MAX_LINK_WIDTH = 60, 40
 _PAGE = {"landscape": True, "fit_to_pages": (1, 0), "repeat_rows": 0}
@@ -109,6 +110,8 @@ def _measures(cell: str, kind: DuckDBPyType) -> str:
         places = f"max(CASE {' '.join(exact)} WHEN {size} > 0 THEN 5 END)"
         return f"[max({size}), min(nullif({size}, 0)), {places}]"
     text = f"CAST({cell} AS VARCHAR)"
+    if kind.id != "varchar":
+        return f"[max(length({text})), 0, 0]"
     is_link = f"regexp_full_match({text}, '{_WEB_URL}')"
     # The library would link these too, even to a file on the reader's disk.
     is_unsafe = f"regexp_matches({text}, '{_SCHEME}') AND NOT {is_link}"
