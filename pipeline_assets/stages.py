@@ -59,9 +59,9 @@ def load(
     source: Source, days: Sequence[date], connect: Connect, on_wait: Callable[[str], None]
 ) -> list[DayStatus]:
     """Load the days whose stored verdicts allow it, in one transaction, and log the others."""
-    from pipeline_assets.warehouse.load import load_days
+    from pipeline_assets.warehouse.recovery import load_with_recovery
 
-    return load_days(Ledger.of(source), days, connect, on_wait)
+    return load_with_recovery(Ledger.of(source), days, connect, on_wait)
 
 
 def no_archive_notice(source: Source, days: Sequence[date]) -> str:

@@ -13,8 +13,6 @@ from pipeline_assets.project.errors import Damaged
 from pipeline_assets.storage.damage import report
 from pipeline_assets.storage.store import file_sizes, forget_downloads, read_part
 
-_GZIP = 31
-
 
 def read_body(archive: Path, entry: Entry) -> bytes:
     return warc.response_body(read_record(archive, entry))
@@ -25,7 +23,7 @@ def read_record(archive: Path, entry: Entry) -> bytes:
         stored = read_part(f"{archive}/{entry.segment}", entry.offset, entry.length)
         # Format 1 has a gzip member for each record.
         if entry.segment.endswith(".gz"):
-            return isal_zlib.decompress(stored, _GZIP)
+            return isal_zlib.decompress(stored, wbits=31)
         return _decompressor(archive, entry.dictionary).decompress(stored)
     except (FileNotFoundError, zstandard.ZstdError, isal_zlib.error, MemoryError):  # type: ignore[misc]
         raise _damaged(archive / entry.segment, f"holds {entry.url}") from None

@@ -82,14 +82,13 @@ def _verify_warehouse(project: Project, findings: _Findings, is_every_source: bo
     """Whether the sources' tables can be read, or else made again."""
     if not project.warehouse.exists() or warehouse.is_readable(project, warn):
         return True
-    # Other sources, or other projects, have tables in it too.
-    if not (is_every_source and project.warehouse.is_relative_to(project.data)):
-        fix = "Move it away, and run `pipeline verify` for every source that loads into it."
-        findings.add([Finding(Damaged(project.warehouse, fix))])
-        return False
-    warehouse.set_warehouse_aside(project)
-    findings.add_repaired(Damaged(project.warehouse, "It was moved to data/damaged/."))
-    return True
+    # Other sources have tables in it too.
+    if is_every_source and warehouse.set_aside_if_damaged(project, warn):
+        findings.add_repaired(Damaged(project.warehouse, "It was moved to data/damaged/."))
+        return True
+    fix = "Move it away, and run `pipeline verify` for every source that loads into it."
+    findings.add([Finding(Damaged(project.warehouse, fix))])
+    return False
 
 
 def _verify_source(source: Source, findings: _Findings, has_tables: bool) -> None:

@@ -30,6 +30,10 @@ SETTINGS = {
 }
 
 
+class UnusableWarehouse(PipelineError):
+    """DuckDB failed on the file, which may be damaged."""
+
+
 def plain_connect(path: Path) -> AbstractContextManager[DuckDBPyConnection]:
     return closing(duckdb.connect(path, config=dict(SETTINGS)))
 
@@ -174,7 +178,7 @@ def _explained(project: Project) -> Iterator[None]:
     except (duckdb.OperationalError, duckdb.FatalException, duckdb.ProgrammingError) as error:
         if "No space left" in str(error):
             raise OSError(errno.ENOSPC, "", str(project.warehouse)) from None
-        raise PipelineError(
+        raise UnusableWarehouse(
             f"DuckDB could not use {project.warehouse}: {str(error).splitlines()[0]} If the file "
             "is damaged, move it away and run `pipeline rebuild` for each source."
         ) from None

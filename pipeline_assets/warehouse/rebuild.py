@@ -56,7 +56,9 @@ def rebuild(
     on_wait: Callable[[str], None],
     progress: Progress,
     drop_blocked: bool = False,
+    left_alone: Collection[date] = (),
 ) -> Rebuilt:
+    """`left_alone` are archived days that are not to be loaded."""
     current = Ledger.of(source)
     aside = Ledger(source, source.project.cache(source.name) / "rebuild")
     if not (days := [day for day in aside.archived_days() if aside.unpruned_crawls(day)]):
@@ -72,10 +74,10 @@ def rebuild(
                 validator.validate_if_whole(day, needs_waivers=not drop_blocked)
         if len(damaged := validator.damaged) == len(days):
             raise damaged[days[-1]]
-        statuses = [day_status(aside, day) for day in days if day not in damaged]
+        statuses = [day_status(aside, day) for day in sorted({*days} - {*damaged, *left_alone})]
         with transaction(source.project, connect, on_wait) as connection:
             schema = tables.open_schema(connection, source.name)
-            rebuilt = _swap_tables(schema, aside, statuses, damaged, drop_blocked)
+            rebuilt = _swap_tables(schema, aside, statuses, damaged, left_alone, drop_blocked)
             loaded = tables.loaded_days(schema)
         for status in rebuilt.statuses:
             (folder := current.folder / str(status.day)).mkdir(parents=True, exist_ok=True)
@@ -97,13 +99,14 @@ def _swap_tables(
     aside: Ledger,
     statuses: list[DayStatus],
     damaged: Collection[date],
+    left_alone: Collection[date],
     drop_blocked: bool,
 ) -> Rebuilt:
     source = aside.source
     by_day = {status.day: status for status in statuses}
     lost = [d for d in tables.loaded_days(schema) if d not in by_day or not by_day[d].loadable]
     kept = [day for day in lost if day not in by_day or _cannot_be_replayed(by_day[day])]
-    missing = set(aside.archived_days()).difference(by_day, lost, damaged)
+    missing = set(aside.archived_days()).difference(by_day, lost, damaged, left_alone)
     remembered = (day_status(aside, day, include_pruned=True) for day in sorted(missing))
     pruned = [entry for entry in remembered if entry.loadable]
     restored = [entry for entry in pruned if _fits(entry, wanted_layout(aside, statuses))]

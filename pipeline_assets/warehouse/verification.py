@@ -1,4 +1,4 @@
-"""Reads the warehouse back and compares it with the receipts, for `pipeline verify`."""
+"""Reads the warehouse back and compares it with the receipts."""
 
 from collections.abc import Callable, Iterator
 from datetime import date
@@ -40,18 +40,28 @@ def is_readable(project: Project, on_wait: Callable[[str], None]) -> bool:
     return True
 
 
-def set_warehouse_aside(project: Project) -> None:
+def set_aside_if_damaged(project: Project, on_wait: Callable[[str], None]) -> bool:
+    """Leaves a file that is kept elsewhere, since other projects may have tables in it."""
+    if not (project.warehouse.exists() and project.warehouse.is_relative_to(project.data)):
+        return False
     with locked(project.lock("warehouse")):
+        if is_readable(project, on_wait):
+            return False
         log = project.warehouse.with_name(f"{project.warehouse.name}.wal")
         set_aside(project, project.warehouse, log)
+    return True
 
 
 def loaded_days(ledger: Ledger, on_wait: Callable[[str], None]) -> LoadedDays:
     if not ledger.source.project.warehouse.exists():
         return {}
     with read_only(ledger.source.project, on_wait) as connection:
-        schema = Schema(connection, ledger.source.name)
-        return tables.loaded_days(schema) if tables.find_layout(schema) else {}
+        return days_in(connection, ledger.source.name)
+
+
+def days_in(connection: duckdb.DuckDBPyConnection, source: str) -> LoadedDays:
+    schema = Schema(connection, source)
+    return tables.loaded_days(schema) if tables.find_layout(schema) else {}
 
 
 def days_with_receipts(ledger: Ledger) -> set[date]:

@@ -159,6 +159,21 @@ def test_pruning_keeps_the_pages_that_a_damaged_index_may_refer_to(shop):
     assert set(shop.project.data.rglob("*.warc.zst")) == segments
 
 
+@pytest.mark.parametrize("way", WAYS)
+def test_today_loads_behind_the_earlier_days_of_a_damaged_warehouse(prepared, shop, way):
+    name = damage(shop, "warehouse.duckdb", way)
+    assert shop.cli("run").err.count(name) == 1
+    assert shop.sql(CHANGES) == prepared[2]
+    assert len(list(shop.project.data.glob("damaged/*/warehouse.duckdb"))) == (way != "deleted")
+
+
+def test_a_day_that_was_never_loaded_stays_out_of_a_restored_warehouse(prepared, shop):
+    shop.archive(days_ago(5), prepared[1].url, pages(30, "10.00"))
+    damage(shop, "warehouse.duckdb", "deleted")
+    shop.cli("run")
+    assert shop.sql(CHANGES) == prepared[2]
+
+
 def test_verify_rebuilds_a_damaged_warehouse(shop):
     changes, name = shop.sql(CHANGES), damage(shop, "warehouse.duckdb", "cut")
     assert name in shop.cli("verify", "shop", expect=1).out

@@ -48,7 +48,7 @@ def _shared_engine(url: str, **options: Any) -> Engine:
 
 
 def _create_without_syncs(database: sqlite3.Connection, _: object) -> None:
-    """A new file has nothing to lose, and each of its tables and indexes would wait for the disk."""
+    """A new file has nothing to lose, and each of its tables would wait for the disk."""
     if database.execute("PRAGMA page_count").fetchone() == (0,):
         database.execute("PRAGMA synchronous = OFF")
 
