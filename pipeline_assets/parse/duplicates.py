@@ -22,10 +22,14 @@ class Deduplicated:
 def deduplicate(rows: pl.LazyFrame, spec: Spec, columns: Mapping[str, Column]) -> Deduplicated:
     key = list(spec.key_columns)
     kept = [*columns, "_url", "_final_url", "_fetched_at"]
-    # Only the keys are held for all rows; whole rows only where a key repeats.
-    repeats = rows.select(POSITION, *key).filter(pl.len().over(key) > 1).collect()[POSITION]
+    # Only hashes are held for all rows; whole rows only where a key may repeat.
+    hashes = rows.select(POSITION, _hash=pl.struct(key).hash()).collect()
+    if hashes["_hash"].n_unique() == len(hashes):
+        conflicts = pl.DataFrame(schema={**rows.collect_schema(), "_differs": pl.String})
+        return Deduplicated(rows.select(kept), conflicts)
+    repeats = hashes[POSITION].filter(hashes["_hash"].is_duplicated())
     is_repeat = pl.col(POSITION).is_in(repeats.implode())
-    repeated = rows.filter(is_repeat if len(repeats) else pl.lit(False)).collect()
+    repeated = rows.filter(is_repeat).collect()
     compared = [name for name in _deepest_columns(spec) if name not in key]
     if spec.has_content_key:
         # Twins can differ only in what is not tracked.
@@ -38,8 +42,6 @@ def deduplicate(rows: pl.LazyFrame, spec: Spec, columns: Mapping[str, Column]) -
         .filter(pl.col("_differs") != "", spec.duplicates == "quarantine")
     )
     conflicts = repeated.join(conflicted, on=key).sort(POSITION)
-    if repeated.is_empty():
-        return Deduplicated(rows.select(kept), conflicts)
     collapsed = (
         repeated.join(conflicted, on=key, how="anti")
         .sort(POSITION)

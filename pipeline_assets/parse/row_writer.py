@@ -1,8 +1,8 @@
 """Writes rows to Parquet in batches, so that memory does not grow with the crawl."""
 
 import hashlib
-import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import orjson
@@ -28,25 +28,25 @@ def stage(
     """Every row, finished and typed, and a digest of them all."""
     digest = hashlib.sha256()
     frames: list[pl.LazyFrame] = []
-    batch = bytearray()
 
-    def write_batch() -> None:
+    def write(batch: bytes, schema: dict[str, pl.DataType]) -> None:
         digest.update(batch)
-        schema = {name: _staged_type(c, True) for name, c in item_pipeline.declared.items()}
-        schema |= {name: _staged_type(c, False) for name, c in item_pipeline.added.items()} | _NOTES
-        frame = pl.DataFrame(schema=schema)
-        if batch:
-            frame = pl.read_ndjson(io.BytesIO(batch), schema=schema)
+        frame = pl.read_ndjson(batch, schema=schema) if batch else pl.DataFrame(schema=schema)
         path = folder / f"part-{len(frames):06}.parquet"
         frame.write_parquet(path, compression="lz4", statistics=False)
         frames.append(pl.scan_parquet(path, glob=False))
-        batch.clear()
 
-    for row in rows:
-        batch += orjson.dumps(item_pipeline.finish(row), option=orjson.OPT_APPEND_NEWLINE)
-        if len(batch) >= _BATCH_BYTES:
-            write_batch()
-    write_batch()
+    # One batch is written while the next is filled, since Polars does not hold the GIL.
+    with ThreadPoolExecutor(1) as writer:
+        writing = None
+        for batch in _batches(map(item_pipeline.finish, rows)):
+            schema = {name: _staged_type(c, True) for name, c in item_pipeline.declared.items()}
+            schema |= {name: _staged_type(c, False) for name, c in item_pipeline.added.items()}
+            if writing:
+                writing.result()
+            writing = writer.submit(write, batch, schema | _NOTES)
+    assert writing, "there is always a last batch"
+    writing.result()
     columns = item_pipeline.declared | item_pipeline.added
     typed = pl.concat(frames, how="diagonal").with_columns(
         *(_typed(name, column) for name, column in columns.items()),
@@ -55,6 +55,17 @@ def stage(
     if reasons := item_pipeline.units.reasons():
         typed = _reject_by_unit(typed, reasons, columns)
     return typed.with_row_index(POSITION), digest.hexdigest()
+
+
+def _batches(rows: Iterable[Row]) -> Iterator[bytes]:
+    """As JSON Lines. The last may be empty."""
+    batch = bytearray()
+    for row in rows:
+        batch += orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
+        if len(batch) >= _BATCH_BYTES:
+            yield bytes(batch)
+            batch.clear()
+    yield bytes(batch)
 
 
 def _reject_by_unit(

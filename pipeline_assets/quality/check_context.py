@@ -8,12 +8,13 @@ import polars as pl
 
 from pipeline_assets.archive.crawls import Crawl, Manifest
 from pipeline_assets.archive.pages import Entry
+from pipeline_assets.extract.rows import EMPTY, UNPRICED
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.parse.crawl_parser import scan
 from pipeline_assets.parse.parsed_files import ParsedFiles, Summary
 from pipeline_assets.quality.baselines import Baseline, PastCrawl
 from pipeline_assets.quality.known_keys import SEEN, STATUS, Comparison, known_rows
-from pipeline_assets.quality.measures import GROUP, WHOLE
+from pipeline_assets.quality.measures import FEW, GROUP, WHOLE
 from pipeline_assets.quality.row_validation import Violations
 from pipeline_assets.sources.source import Source
 from pipeline_assets.sources.spec import Spec
@@ -86,6 +87,34 @@ class CheckContext:
         if not self.by_group:
             return {WHOLE: self.summary.rows}
         return dict(self.rows.group_by(GROUP).len().collect().rows())
+
+    @cached_property
+    def empty_counts(self) -> pl.DataFrame:
+        """By group: the extracted rows as `_rows`, and under each field's name those without it."""
+        fields = self.spec.all_fields
+        names = [*fields, *({"_key"} & set(self.spec.key_columns))]
+        prices = [name for name, field in fields.items() if field.type == "price"]
+        is_empty = {name: pl.col(EMPTY).list.contains(name) for name in names}
+        lacking = (
+            self.audit.filter(pl.col(EMPTY).list.len() > 0)
+            .group_by(GROUP)
+            .agg(
+                **{name: is_empty[name].sum() for name in names},
+                **{
+                    f"{name}:sold out": (is_empty[name] & pl.col(UNPRICED)).sum() for name in prices
+                },
+            )
+        )
+
+        def count(name: str) -> pl.Expr:
+            if name not in prices:
+                return pl.col(name)
+            # Selling out is no excuse for a price that no row of the source has.
+            is_excuse = (pl.col(name) < pl.col("_rows")) | (pl.col("_rows") < FEW) | self.by_group
+            return pl.col(name) - pl.col(f"{name}:sold out") * is_excuse
+
+        counts = self.audit.group_by(GROUP).len("_rows").join(lacking, on=GROUP, how="left")
+        return counts.fill_null(0).select(GROUP, "_rows", *map(count, names)).sort(GROUP).collect()
 
     @cached_property
     def all_pages(self) -> pl.DataFrame:

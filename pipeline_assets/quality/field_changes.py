@@ -104,11 +104,12 @@ class FieldChanges:
         return len(self._rows_of(comparison)) / (sum(comparison.shared.values()) or 1)
 
     def _rows_of(self, comparison: Comparison) -> pl.DataFrame:
-        if self.is_text:
-            is_repaired = has_turned_garbled(self.was, self.now)
-            return comparison.changed.filter(self.now != self.was, ~is_repaired)
+        if comparison.changed.is_empty():
+            return comparison.changed
         if not self.spec.many:
-            return comparison.changed.filter(self.now != self.was)
+            rows = comparison.changed.filter(self.now != self.was)
+            may_be_repaired = self.is_text and not rows.is_empty()
+            return rows.filter(~has_turned_garbled(self.was, self.now)) if may_be_repaired else rows
         # A list that keeps some of its items still means the same.
         is_replaced = self.now.list.set_intersection(self.was).list.len() == 0
         are_filled = (self.now.list.len() > 0) & (self.was.list.len() > 0)

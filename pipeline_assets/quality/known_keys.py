@@ -26,6 +26,7 @@ NOTES: dict[str, pl.DataType] = {
     HELD: pl.Boolean(),
 }
 _KEY, _VALUES = "_key_hash", "_values_hash"
+_WAS_SEEN, _WAS_MISSING = "_was_seen", "_was_missing"
 _SAMPLE_ROWS = 5000
 
 
@@ -40,10 +41,10 @@ def known_rows(spec: Spec, parsed: ParsedFiles | None) -> pl.LazyFrame:
     types |= NOTES
     frames = [pl.LazyFrame(schema=types)]
     for path in (parsed.rows, parsed.kept, parsed.unseen) if parsed else ():
-        stored = scan(path).collect_schema() if path.exists() else pl.Schema()
+        stored = (rows := scan(path)).collect_schema() if path.exists() else pl.Schema()
         fitting = [name for name, dtype in types.items() if stored.get(name) == dtype]
         if set(spec.key_columns).issubset(fitting):
-            frames.append(scan(path).select(fitting))
+            frames.append(rows.select(fitting))
     return pl.concat(frames, how="diagonal").with_columns(
         pl.col(STATUS).fill_null(SEEN), pl.col(HELD).fill_null(False)
     )
@@ -57,56 +58,55 @@ class Comparison:
         self._rows, self._known = rows.with_row_index(POSITION), known.with_row_index(POSITION)
         self._key = spec.key_columns
         self.columns = [name for name in field_columns(spec) if name not in self._key]
-        fields = (name for name in self.columns if name in spec.all_fields)
-        self._texts = [name for name in fields if rows.collect_schema()[name] == pl.String]
+        self._hashes = {_KEY: _hashed(self._key), _VALUES: _hashed(self.columns)}
+        fields, types = (n for n in self.columns if n in spec.all_fields), rows.collect_schema()
+        self._texts = [name for name in fields if types[name] == pl.String]
 
     @cached_property
     def shared(self) -> dict[str, int]:
         """By group, how many of today's keys are known."""
-        return self._counts(self._joined.drop_nulls([POSITION, old(POSITION)])[GROUP])
+        return _counts(self._pairs[GROUP].filter(self._matches.is_not_null()))
 
     @cached_property
     def before(self) -> dict[str, int]:
         """By group, how many keys the last good day showed."""
-        return self._counts(self._joined.filter(pl.col(STATUS) == SEEN)[old(GROUP)])
+        return _counts(self._before[GROUP].filter(self._before[_WAS_SEEN]))
 
     @cached_property
     def moved_out(self) -> dict[str, int]:
         """By group, how many of its keys are now in another."""
-        return self._counts(self._joined.filter(pl.col(GROUP) != pl.col(old(GROUP)))[old(GROUP)])
+        groups = self._matched(GROUP)
+        return _counts(groups.filter(groups != self._pairs[GROUP]))
 
     @cached_property
     def added(self) -> pl.LazyFrame:
-        return _at(self._rows, self._joined.filter(pl.col(old(POSITION)).is_null())[POSITION])
+        return _at(self._rows, self._pairs[POSITION].filter(self._matches.is_null()))
 
     @cached_property
     def added_counts(self) -> dict[str, int]:
-        return self._counts(self._joined.filter(pl.col(old(POSITION)).is_null())[GROUP])
+        return _counts(self._pairs[GROUP].filter(self._matches.is_null()))
 
     @cached_property
     def absent(self) -> pl.DataFrame:
-        positions = self._joined.filter(pl.col(POSITION).is_null())[old(POSITION)]
+        is_absent = pl.repeat(True, len(self._before), eager=True)
+        positions = is_absent.scatter(self._matches.drop_nulls(), False).arg_true()
         return _at(self._known, positions).drop(POSITION).collect()
 
     @cached_property
     def returned(self) -> pl.DataFrame:
         """The known rows of keys that were missing and are back."""
-        back = self._joined.filter(pl.col(POSITION).is_not_null(), pl.col(STATUS) == "missing")
-        return _at(self._known, back[old(POSITION)]).select(LISTS, DAYS).collect()
+        back = self._matches.filter(self._matched(_WAS_MISSING))
+        return _at(self._known, back).select(LISTS, DAYS).collect()
 
     @cached_property
     def changed(self) -> pl.DataFrame:
         """Today's rows that differ from their known ones, whose columns end in `:old`."""
-        pairs = self._joined.filter(pl.col(_VALUES) != pl.col(old(_VALUES)))
-        pairs = pairs.select(POSITION, old(POSITION))
-        before = _at(self._known, pairs[old(POSITION)]).select(POSITION, *self.columns)
-        return (
-            _at(self._rows, pairs[POSITION])
-            .join(pairs.lazy(), on=POSITION)
-            .join(before.select(pl.all().name.map(old)), on=old(POSITION))
-            .sort(POSITION)
-            .collect()
-        )
+        pairs = self._pairs.filter(self._pairs[_VALUES] != self._matched(_VALUES)).sort(POSITION)
+        positions, matches = pairs[POSITION], pairs[old(POSITION)]
+        known = _at(self._known, matches).select(POSITION, *self.columns)
+        now, before = pl.collect_all([_at(self._rows, positions), known])
+        now = now[now[POSITION].search_sorted(positions)]
+        return now.hstack(before[before[POSITION].search_sorted(matches)].rename(old))
 
     @cached_property
     def names(self) -> list[str]:
@@ -116,15 +116,28 @@ class Comparison:
         return [values.name for values in filled if values.n_unique() > 0.7 * len(values)]
 
     @cached_property
-    def _joined(self) -> pl.DataFrame:
-        hashes = {_KEY: _hashed(self._key), _VALUES: _hashed(self.columns)}
-        now = self._rows.select(POSITION, GROUP, **hashes)
-        before = self._known.select(POSITION, GROUP, STATUS, **hashes)
-        return now.join(before, on=_KEY, how="full", suffix=old(""), coalesce=True).collect()
+    def _before(self) -> pl.DataFrame:
+        flags = {_WAS_SEEN: pl.col(STATUS) == SEEN, _WAS_MISSING: pl.col(STATUS) == "missing"}
+        return self._known.select(GROUP, **flags, **self._hashes).collect()
 
-    @staticmethod
-    def _counts(groups: pl.Series) -> dict[str, int]:
-        return dict(groups.value_counts().rows())
+    @cached_property
+    def _pairs(self) -> pl.DataFrame:
+        """Today's hashes, each with the position of its known row. A narrow join is quicker."""
+        now = self._rows.select(POSITION, GROUP, **self._hashes)
+        before = self._before.lazy().select(_KEY).with_row_index(old(POSITION))
+        return now.join(before, on=_KEY, how="left").collect()
+
+    @property
+    def _matches(self) -> pl.Series:
+        return self._pairs[old(POSITION)]
+
+    def _matched(self, name: str) -> pl.Series:
+        """A column of `_before`, in the order of `_pairs`."""
+        return self._before[name].gather(self._matches)
+
+
+def _counts(groups: pl.Series) -> dict[str, int]:
+    return dict(groups.value_counts().rows())
 
 
 def _hashed(names: Sequence[str]) -> pl.Expr:

@@ -6,7 +6,7 @@ from statistics import median
 
 import polars as pl
 
-from pipeline_assets.extract.rows import EMPTY, UNPRICED
+from pipeline_assets.extract.rows import EMPTY
 from pipeline_assets.quality.absences import Absences
 from pipeline_assets.quality.baselines import BASELINE_DAYS, medians_of_thirds
 from pipeline_assets.quality.check_context import CheckContext
@@ -22,36 +22,21 @@ _JUST_UNDER_ALL = 1 - 1e-10
 _DEPENDABLE = 0.1
 
 
-def _empty_counts(context: CheckContext) -> pl.DataFrame:
-    """By group: the extracted rows as `_rows`, and under each field's name those that lack it."""
-    spec = context.spec
-    names = [*spec.all_fields, *({"_key"} & set(spec.key_columns))]
-
-    def count(name: str) -> pl.Expr:
-        is_empty = pl.col(EMPTY).list.contains(name)
-        if name not in spec.all_fields or spec.all_fields[name].type != "price":
-            return is_empty.sum()
-        # Selling out is no excuse for a price that no row of the source has.
-        is_excused = pl.col(UNPRICED) & (~is_empty.all() | (pl.len() < FEW) | context.by_group)
-        return (is_empty & ~is_excused).sum()
-
-    counts = context.audit.group_by(GROUP).agg(_rows=pl.len(), **{n: count(n) for n in names})
-    return counts.sort(GROUP).collect()
-
-
 def null_rates(context: CheckContext) -> dict[str, float]:
-    counts = next(_empty_counts(context).iter_rows(named=True), {})
+    counts = next(context.empty_counts.iter_rows(named=True), {})
     return {name: counts[name] / counts["_rows"] for name in list(counts)[2:]}
 
 
 def null_rate(context: CheckContext, absences: Absences) -> Iterator[Measure]:
-    counts = _empty_counts(context)
+    counts = context.empty_counts
     if counts.is_empty() and not context.by_group:
         yield Measure("", "There are no rows to measure.", 0)
+    by_group = counts.rows(named=True)
     for name in counts.columns[2:]:
-        is_measured = (pl.col(name) > 0) | (pl.col(GROUP) == WHOLE)
-        lacking = counts.select(GROUP, name, "_rows").filter(is_measured)
-        if len(lacking):
+        found = ((row[GROUP], row[name], row["_rows"]) for row in by_group)
+        if lacking := [
+            (group, count, total) for group, count, total in found if count or group == WHOLE
+        ]:
             yield from _FieldCheck(context, name).measures(lacking)
 
 
@@ -69,9 +54,9 @@ class _FieldCheck:
         self._suspects = context.audit.filter(pl.col(EMPTY).list.contains(name))
         self._fix = f"Fix the selector of `{name}`, or give it a `max_null` if it is often empty."
 
-    def measures(self, lacking: pl.DataFrame) -> Iterator[Measure]:
+    def measures(self, lacking: list[tuple[str, int, int]]) -> Iterator[Measure]:
         emptied = None
-        for group, count, total in lacking.iter_rows():
+        for group, count, total in lacking:
             if self._is_required:
                 yield self._measure(Rate.of(self._configured, _REQUIRED_LIMIT), count, total, group)
             elif group != WHOLE:

@@ -38,7 +38,7 @@ def value_drift(context: CheckContext, absences: Absences) -> Iterator[Measure]:
         yield Measure("", finding, changed / (shared or 1))
         yield from filter(None, (_mojibake_in_new_rows(context, f) for f in fields if f.is_text))
     by_group: dict[str, list[_Change]] = {}
-    for field in fields:
+    for field in (field for field in fields if len(field.rows)):
         for (group,), rows in field.rows.group_by(GROUP, maintain_order=True):
             total = max(field.comparable(group), len(rows))
             by_group.setdefault(group, []).append(_Change(context, field, group, rows, total))
