@@ -1,1 +1,1 @@
-"""A small shop served on loopback, and a week of its history."""
+"""Three made-up shops served on loopback, and a week of their history."""

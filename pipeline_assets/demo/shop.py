@@ -61,7 +61,7 @@ def pages_on(day: int) -> dict[str, str]:
         has_more = first + _PER_PAGE < len(stock)
         cards = "".join(map(_card, stock[first : first + _PER_PAGE]))
         more = f'<a rel="next" href="/page/{number + 1}">More</a>' if has_more else ""
-        pages["/" if number == 1 else f"/page/{number}"] = _page(
+        pages["/" if number == 1 else f"/page/{number}"] = page(
             "All wares", f"<ul>{cards}</ul>{more}"
         )
     return pages
@@ -82,16 +82,16 @@ def _product_page(item: Product, day: int) -> str:
         price = (
             f'<p>Elsewhere <span class="price">£{item.price * Decimal("1.2"):.2f}</span></p>{price}'
         )
-    return _page(
+    return page(
         item.title,
         f'<p class="sku">No. {item.sku}</p>{price}'
         f'<p class="stock">{"In stock" if item.in_stock else "Sold out"}</p>',
     )
 
 
-def _page(title: str, content: str) -> str:
+def page(title: str, content: str, shop: str = "The Tin Ware Shop") -> str:
     return (
         f'<!doctype html><html lang="en"><meta charset="utf-8"><title>{escape(title)}</title>'
         "<style>body{font:16px/1.4 system-ui;max-width:40em;margin:2em auto}</style>"
-        f'<a href="/">The Tin Ware Shop</a><h1>{escape(title)}</h1>{content}</html>'
+        f'<a href="/">{shop}</a><h1>{escape(title)}</h1>{content}</html>'
     )

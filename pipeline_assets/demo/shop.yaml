@@ -1,5 +1,5 @@
 # Written by `pipeline demo`, which starts this folder afresh each time.
-start: SHOP_URL/
+start: SITE_URL/
 next: a[rel=next]
 each: li.card
 fields:
