@@ -8,9 +8,10 @@ import orjson
 from pipeline_assets.cli.arguments import choose_assets, current_project
 from pipeline_assets.cli.output import print_table, say, warn
 from pipeline_assets.crawl.clock import future_days_notice
-from pipeline_assets.quality.health import Health, derived_problems, health_of
+from pipeline_assets.quality.health import Health, health_of
 from pipeline_assets.quality.missing_days import lost_days_notice, orphan_notices
 from pipeline_assets.quality.problems import Problem
+from pipeline_assets.report.derived_health import derived_problems
 
 
 def show_status(names: list[str], days: int, as_json: bool) -> None:

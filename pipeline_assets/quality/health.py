@@ -15,7 +15,6 @@ from pipeline_assets.quality.ledger import Ledger
 from pipeline_assets.quality.problems import Problem
 from pipeline_assets.quality.verdicts import Receipt
 from pipeline_assets.sources.cron import cron_line, next_tick
-from pipeline_assets.sources.derived import Derived
 from pipeline_assets.sources.source import Source, digest_of
 
 # How long after its tick a run may take to load, besides its last crawl's own time.
@@ -80,12 +79,6 @@ def health_of(source: Source, last_days: int) -> Health:
     return Health(source.name, status, freshness, day, fetched_at, due_by, found, days)
 
 
-def derived_problems(item: Derived) -> list[Problem]:
-    """Those of a comparison or an export."""
-    failure = last_failure(item.project, item.name) if item.enabled else None
-    return [problems.failed(f"The {item.kind} {item.name}", failure)] if failure else []
-
-
 def _failures(source: Source) -> Iterator[Problem]:
     project, name = source.project, source.name
     if failure := last_failure(project, name):
@@ -105,7 +98,7 @@ def _stored_problems(ledger: Ledger) -> Iterator[Problem]:
     if newest and (problem := problems.of_day(source.name, newest)):
         yield problem
     if _is_warehouse_lost(ledger):
-        yield problems.no_warehouse(source)
+        yield problems.no_warehouse(source.project, source.name)
 
 
 def _is_warehouse_lost(ledger: Ledger) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal, get_args
 
+from pipeline_assets.project.folder import Project
 from pipeline_assets.project.formatting import counted
 from pipeline_assets.quality.days import Day
 from pipeline_assets.quality.failures import Failure
@@ -56,10 +57,14 @@ def of_day(name: str, day: Day) -> Problem | None:
     if not verdict.passed:
         return Problem("blocked", f"{name} is blocked on {day.date}", verdict.explanation())
     if verdict.warnings:
-        lines = [*(warning.explanation() for warning in verdict.warnings), verdict.next_step]
-        title = f"{name} has {counted(len(verdict.warnings), 'warning')} on {day.date}"
-        return Problem("warned", title, "\n".join(filter(None, lines)))
+        findings = [warning.explanation() for warning in verdict.warnings]
+        return warned(name, day.date, findings, verdict.next_step)
     return None
+
+
+def warned(name: str, day: date, findings: Sequence[str], next_step: str = "") -> Problem:
+    title = f"{name} has {counted(len(findings), 'warning')} on {day}"
+    return Problem("warned", title, "\n".join([*findings, next_step]).rstrip())
 
 
 def not_loaded(name: str, days: Sequence[date]) -> Problem:
@@ -68,12 +73,12 @@ def not_loaded(name: str, days: Sequence[date]) -> Problem:
     return Problem("not loaded", f"{name} passed its checks on {which}, but was not loaded", detail)
 
 
-def no_warehouse(source: Source) -> Problem:
+def no_warehouse(project: Project, name: str) -> Problem:
     return Problem(
         "no warehouse",
-        f"{source.name}'s tables are gone",
-        f"They were loaded into {source.project.warehouse}, which was since deleted or moved. "
-        f"To make them again from the archive: pipeline rebuild {source.name}",
+        f"{name}'s tables are gone",
+        f"They were loaded into {project.warehouse}, which was since deleted or moved. "
+        f"To make them again from the archive: pipeline rebuild {name}",
     )
 
 

@@ -23,14 +23,6 @@ class Standing:
     lists: dict[str, Listing]
 
 
-def compared_days(schema: Schema) -> list[date]:
-    exists = "FROM duckdb_columns() WHERE schema_name = ? AND table_name = 'positions'"
-    if not schema.connection.execute(exists, [schema.source]).fetchall():
-        return []
-    query = f"SELECT DISTINCT _day FROM {schema.name}.positions ORDER BY _day"
-    return [day for (day,) in schema.connection.execute(query).fetchall()]
-
-
 def product_count(schema: Schema, day: date) -> int:
     query = f"SELECT count(*) FROM {schema.name}.positions WHERE _day = {sql_date(day)}"
     return int(schema.connection.execute(query).fetchall()[0][0])

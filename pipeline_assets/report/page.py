@@ -5,14 +5,16 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime, timedelta
 
 from pipeline_assets.alerts.channels import Say
+from pipeline_assets.compare.comparison import Comparison
 from pipeline_assets.project.errors import PipelineError, SourceError
 from pipeline_assets.project.folder import Project
 from pipeline_assets.quality import problems
 from pipeline_assets.quality.days import last_days
-from pipeline_assets.quality.health import derived_problems, health_of
+from pipeline_assets.quality.health import health_of
 from pipeline_assets.quality.problems import Problem
 from pipeline_assets.report import charts
 from pipeline_assets.report.comparisons import MAX_INDEX_DAYS
+from pipeline_assets.report.derived_health import derived_problems
 from pipeline_assets.report.filters import templates
 from pipeline_assets.report.listings import MAX_ROWS
 from pipeline_assets.report.sections import ComparisonSection, SourceSection
@@ -43,7 +45,7 @@ def report_page(
     compared = [
         ComparisonSection(item, troubled.get(item.name, []))
         for item in derived
-        if item.kind == "comparison"
+        if isinstance(item, Comparison)
     ]
     if project.warehouse.exists():
         try:
@@ -62,7 +64,7 @@ def report_page(
             project=project.root.name,
             now=now,
             troubled=dict(sorted(troubled.items(), key=lambda item: item[1][0].rank)),
-            sections=sorted(sections, key=lambda section: not section.problems),
+            sections=sorted(sections, key=_by_interest),
             compared=compared,
             nonce=secrets.token_hex(16),
             charts=charts,
@@ -72,3 +74,7 @@ def report_page(
             max_index_days=MAX_INDEX_DAYS,
         )
     )
+
+
+def _by_interest(section: SourceSection) -> tuple[bool, bool]:
+    return not section.problems, not (section.changes and section.changes.price_fields)

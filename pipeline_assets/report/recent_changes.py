@@ -32,8 +32,7 @@ def recent_changes(products: Products) -> RecentChanges:
     connection, name = products.schema.connection, products.schema.name
     # On the first day, every product is added.
     since = max(products.last_day - _WEEK, products.first_day + timedelta(days=1))
-    for file in ("products.sql", "recent_changes.sql"):
-        connection.execute(products.render(file, since=sql_date(since)))
+    connection.execute(products.render("recent_changes.sql", since=sql_date(since)))
 
     def listing(file: str, query: str, order: str = _NEWEST_FIRST, kind: str = "") -> Listing:
         sql = products.render(file, since=sql_date(since), kind=kind)

@@ -46,7 +46,7 @@ def index_size(products: Products) -> tuple[int, int]:
 def source_index(
     products: Products, first_day: date, max_products: int, max_changes: int
 ) -> SearchIndex:
-    """Call it after `recent_changes`, whose `_products` it reads."""
+    """Call it after `recent_changes`, whose `_week` it reads."""
     connection = products.schema.connection
     (days,) = fetch_rows(
         connection,

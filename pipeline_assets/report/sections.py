@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from itertools import dropwhile, groupby
 
+from pipeline_assets.compare.comparison import Comparison
 from pipeline_assets.quality.days import Day
 from pipeline_assets.quality.health import Health
 from pipeline_assets.quality.problems import Problem
@@ -11,7 +12,6 @@ from pipeline_assets.report.comparisons import Standing
 from pipeline_assets.report.listings import Row
 from pipeline_assets.report.recent_changes import RecentChanges
 from pipeline_assets.report.search_index import SearchIndex
-from pipeline_assets.sources.derived import Derived
 from pipeline_assets.sources.source import Source
 
 _RECENT_DAYS = 14
@@ -60,7 +60,7 @@ class SourceSection:
 
 @dataclass
 class ComparisonSection:
-    comparison: Derived
+    comparison: Comparison
     problems: list[Problem]
     standing: Standing | None = None
     index: SearchIndex | None = None

@@ -29,20 +29,26 @@ def read_warehouse(
             schema = Schema(connection, name)
             if crawled := source.last_crawled:
                 source.quarantine = quarantine_reasons(schema, crawled.date)
-            if products := Products.of(schema):
+            if products := Products.of(source.source, schema):
                 wanted_products[name], wanted_changes[name] = search_index.index_size(products)
                 loaded[name] = products
             elif source.health.last_loaded_day:
-                source.problems.insert(0, problems.no_warehouse(source.source))
+                source.problems.insert(0, problems.no_warehouse(source.source.project, name))
     for section in compared:
+        # It imports Polars, which a report on sources alone can do without.
+        from pipeline_assets.compare.tables import compared_days
+
         with _noting_errors(name := section.name, section.problems):
-            if found := comparisons.compared_days(schema := Schema(connection, name)):
+            if found := compared_days(schema := Schema(connection, name)):
                 wanted_products[name] = comparisons.product_count(schema, found[-1])
                 days[name] = found
+            elif section.comparison.days():
+                section.problems.insert(0, problems.no_warehouse(section.comparison.project, name))
     max_products = search_index.fair_shares(wanted_products, search_index.MAX_PRODUCTS)
     max_changes = search_index.fair_shares(wanted_changes, search_index.MAX_CHANGES)
     for source in (source for source in sources if source.name in loaded):
         with _noting_errors(name := source.name, source.problems):
+            loaded[name].prepare()
             source.changes = recent_changes(loaded[name])
             source.index = search_index.source_index(
                 loaded[name], first_day, max_products[name], max_changes[name]

@@ -5,6 +5,7 @@ import json
 import pytest
 from parsel import Selector
 
+from pipeline_assets_tests.compare.market import CATALOGUE, TODAY, Market
 from pipeline_assets_tests.support import offline
 from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.shop import SOURCE, listing, stock
@@ -107,6 +108,27 @@ def test_a_damaged_warehouse(folder, source):
     folder.project.warehouse.write_text("This is no database. " * 1000)
     (problem,) = attention(folder)[1]
     assert "could not be read" in problem and "pipeline rebuild" in problem
+
+
+def test_what_is_wrong_with_a_comparison_or_an_export_comes_first(folder):
+    market = Market(folder)
+    kettle = {"id": "k", "title": "Kettle", "gtin": "4006381333931", "in_stock": True}
+    folder.write("catalogue.csv", CATALOGUE)
+    market.load("north", days_ago(1), [kettle | {"price": "€32"}])
+    market.define("sources: north\ncatalogue: catalogue.csv")
+    market.run(days_ago(1))
+    market.load("north", TODAY, [kettle | {"price": "€24"}])
+    (problem,) = attention(folder)[1]
+    assert "prices is out of date" in problem and f"pipeline run prices --day {TODAY}" in problem
+
+    (folder.root / "catalogue.csv").unlink()
+    folder.write("exports/morning.yaml", "sheets: {All: FROM north.lates}\nto: out/all.xlsx")
+    assert folder.cli("run", "prices", "morning", expect=None).code
+    headline, problems = attention(folder)
+    assert headline == "prices and morning need attention"
+    assert "The comparison prices failed" in problems[0] and "catalogue.csv" in problems[0]
+    assert "The export morning failed" in problems[-1] and "lates" in problems[-1]
+    assert "morning: failed" in folder.cli("status").out
 
 
 def test_a_report_needs_no_warehouse_and_overwrites_only_web_pages(folder, site):

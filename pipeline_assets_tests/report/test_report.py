@@ -27,12 +27,13 @@ LONG = "Professional cordless hammer drill with brushless motor, two batteries a
 TITLES = {0: MARKUP, 1: f"{LONG}18 V", 2: f"{LONG}24 V", 30: "Crème brûlée torch"}
 
 
-def shop(ago):
+def shop(ago, price_of_p60="£70"):
     rows = {
         n: {"sku": f"p{n}", "title": TITLES.get(n, f"Lamp {n}"), "price": f"£{10 + n}", "stock": True, "url": f"{offline.URL}/{n}"}
         for n in range(100)
     }  # fmt: skip
     rows[0]["url"] = "javascript:window.hit=1"
+    rows[60]["price"] = price_of_p60
     rows[30]["price"] = {1: None, 0: "£48"}.get(ago, "£24")
     for n in range(50, 55) if ago == 7 else ():
         rows[n]["price"] = "£9999"
@@ -55,6 +56,8 @@ def week(tmp_path_factory):
     folder.add_source(SOURCE)
     for ago in agos:
         folder.archive(days_ago(ago), offline.URL, shop(ago), hour=0)
+    for hour, price in ((1, "£9"), (2, "£70")):
+        folder.archive(days_ago(3), offline.URL, shop(3, price), hour=hour)
     offline.check(folder, *map(days_ago, agos[:3]))
     accept(folder.source(), days_ago(7), "Five prices were typos.", new_baseline=False)
     offline.check(folder, *map(days_ago, agos[2:]))
@@ -114,6 +117,12 @@ def test_the_search_gives_a_products_history(report):
     report.fill("#search", "p4")
     expect(report.locator("#found")).to_have_text("11 found.")
     assert report.locator("#results bdi").first.inner_text() == "Lamp 4"
+
+
+def test_a_sale_of_an_hour_is_in_the_history(report):
+    report.fill("#search", "p60")
+    report.locator("#results button").click()
+    assert "within the day: £9.00 → £70.00" in report.inner_text("dialog")
 
 
 def test_scraped_text_stays_text(report):

@@ -4,13 +4,13 @@ SELECT
     {{ key }},
     concat_ws(' / ', {{ key }}) AS _id,
     coalesce(nullif(left(CAST({{ label }} AS VARCHAR), 500), ''), concat_ws(' / ', {{ key }})) AS _label,
-    coalesce({{ link }}, _url) AS _link,
+    if({{ link }} ILIKE 'http%', {{ link }}, _url) AS _link,
     {% if prices %}
     CAST({{ prices[0] | quoted }} AS DOUBLE) AS _price, {{ (prices[0] ~ "_currency") | quoted }} AS _currency,
     {% else %}
     CAST(NULL AS DOUBLE) AS _price, CAST(NULL AS VARCHAR) AS _currency,
     {% endif %}
-    {% if stock %}regexp_matches(CAST({{ stock | quoted }} AS VARCHAR), '{{ sold_out }}'){% else %}false{% endif %} AS _is_sold_out,
-    {{ "_status" if has_status else "if(_removed, 'removed', 'seen')" }} AS _state,
+    {% if stock %}CAST({{ stock | quoted }} AS VARCHAR) IN (FROM _sold_out){% else %}false{% endif %} AS _is_sold_out,
+    {{ "_status" if "latest._status" in stored else "if(_removed, 'removed', 'seen')" }} AS _state,
     _first_seen, _last_seen
 FROM {{ schema }}.latest

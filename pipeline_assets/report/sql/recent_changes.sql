@@ -27,8 +27,8 @@ SELECT {{ key }}, _day, _field, _old, _new, _before, CASE
     WHEN {{ among(prices) }} AND _before != _new AND _is_converted IS NULL THEN 'moved'
     WHEN {{ among(currencies) }} AND (_before != _new) IS NOT true THEN 'implied'
     {% if stock %}
-    WHEN _field = '{{ stock }}' AND regexp_matches(_new, '{{ sold_out }}') THEN 'sold out'
-    WHEN _field = '{{ stock }}' AND regexp_matches(_old, '{{ sold_out }}') AND _new IS NOT NULL THEN 'restocked'
+    WHEN _field = '{{ stock }}' AND _new IN (FROM _sold_out) THEN 'sold out'
+    WHEN _field = '{{ stock }}' AND _old IN (FROM _sold_out) AND _new IS NOT NULL THEN 'restocked'
     {% endif %}
     ELSE 'other'
 END AS _kind

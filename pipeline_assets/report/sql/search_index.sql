@@ -13,7 +13,17 @@ _events AS (
         left(_old, 120) AS _was, left(_new, 120) AS _became
     FROM {{ schema }}.changes JOIN _kept USING ({{ key }})
     WHERE _day > {{ first_day }} AND _day >= coalesce({{ since }}, {{ first_day }})
-    ORDER BY _n, _day, _what
+    {% if prices and "_unsteady_keys._day" in stored %}
+    UNION ALL
+    {# A price that did not last the day is no change from one day to the next. #}
+    SELECT _n, {{ last_day }} - _day, '_within', NULL,
+        string_agg(CAST({{ prices[0] | quoted }} AS VARCHAR), ' ' ORDER BY _fetched_at)
+    FROM {{ schema }}.observations
+    SEMI JOIN {{ schema }}._unsteady_keys USING ({{ key }}, _day)
+    JOIN _kept USING ({{ key }})
+    WHERE _day >= coalesce({{ since }}, {{ first_day }})
+    GROUP BY _n, _day HAVING count(DISTINCT {{ prices[0] | quoted }}) > 1
+    {% endif %}
 )
 SELECT
     (SELECT count(*) FROM _kept) AS shown,
@@ -29,5 +39,5 @@ SELECT
     (
         SELECT to_json({
             product: list(_n), ago: list(_ago), field: list(_what), was: list(_was), became: list(_became)
-        }) FROM _events
+        }) FROM (FROM _events ORDER BY _n, _ago DESC, _what)
     ) AS details

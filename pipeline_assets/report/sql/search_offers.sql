@@ -24,10 +24,12 @@ SELECT
     (
         SELECT to_json({
             product: list(_n), source: list(source), key: list(key),
-            price: list(round(CAST(price AS DOUBLE), 2)),
-            note: list(CASE
-                WHEN stale THEN age_days || ' days old' WHEN NOT in_stock THEN 'sold out'
-                WHEN NOT counted THEN 'not counted'
-            END)
+            price: list(CAST(price AS DOUBLE)),
+            note: list(concat_ws(
+                ', ',
+                CASE WHEN age_days = 1 THEN '1 day old' WHEN age_days > 1 THEN age_days || ' days old' END,
+                CASE WHEN NOT in_stock THEN 'sold out' END,
+                CASE WHEN NOT counted THEN 'not counted' END
+            ))
         }) FROM _offers
     ) AS details

@@ -69,15 +69,15 @@ function historyOf(index, product, changes) {
   const isOneCurrency = !changes.some(({ field, was, became }) => field === `${index.price}_currency` && was && became);
   const shown = (field, value) =>
     element("bdi", "", value == null ? "empty" : field === index.price ? money(value, isOneCurrency && product.currency) : value);
+  const told = ({ field, was, became }) => {
+    if (field === "_added" || field === "_removed") return field.slice(1);
+    if (field === "_within") return `within the day: ${became.split(" ").map((price) => shown(index.price, price).textContent).join(" → ")}`;
+    return element("span", "", `${field}: `, shown(field, was), " → ", shown(field, became));
+  };
   const rows = changes
     .filter(({ field, ago }) => !(field === "_added" && ago === product.firstSeen))
     .filter(({ field }) => !(isOneCurrency && field === `${index.price}_currency`))
-    .map(({ ago, field, was, became }) => [
-      dayText(index, ago),
-      ["_added", "_removed"].includes(field)
-        ? field.slice(1)
-        : element("span", "", `${field}: `, shown(field, was), " → ", shown(field, became)),
-    ]);
+    .map((change) => [dayText(index, change.ago), told(change)]);
   return [
     priceChart(index, product, priceRuns(index, product, changes)),
     table([...rows.toReversed(), [dayText(index, product.firstSeen), "first seen"]]),
