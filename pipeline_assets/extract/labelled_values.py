@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 from typing import Any
 
-from pipeline_assets.extract.html.text import _BREAKING, element_text, fold
+from pipeline_assets.extract.html.text import BLOCK_TAGS, element_text, fold
 from pipeline_assets.extract.html.tree import Element
 
 # From the surest way of writing a label to the least sure. Only the best on a page counts.
 _IN_TABLE, _WITH_COLON, _SIDE_BY_SIDE = range(3)
 _NO_LABELS = frozenset("a button nav option script select style template title".split())
+# They set the direction of text, and cannot be seen.
+_MARKS = "\u200e\u200f"
 _COLON = "[:：]"
 # What ends a value in running text: a separator, or the next label.
 _VALUE_END = re.compile(
     rf"\s[|•·]\s|[\t\n]|[.,;]\s+(?=[^\W\d](?:[^\W\d]|[ .()-]){{0,30}}{_COLON}\s)"
+    rf"|[\s;](?=[A-Z][a-z]{{2,20}}{_COLON}(?!//))"
     rf"|\s(?=[^\W\d](?:[^\W\d]|[.-]){{1,30}}{_COLON}\s)|(?<=[\w)]{{2}})\.\s+(?=[A-Z][a-z]+ [a-z])"
 )
+_MAX_CELLS, _MAX_LENGTH = 100, 2000
 _Ranked = Iterator[tuple[int, Any]]
 
 
@@ -25,7 +29,7 @@ class LabelSearch:
         words = label.strip().rstrip(":：").split()
         name = r"[^\S\t\n]+".join(map(re.escape, words))
         self._mention = re.compile(re.escape(max(words, key=len)), re.IGNORECASE)
-        self._alone = re.compile(rf"{name}[ *.]*({_COLON})?[ *]*", re.IGNORECASE)
+        self._alone = re.compile(rf"{name}[ *.{_MARKS}]*+({_COLON})?[ *{_MARKS}]*", re.IGNORECASE)
         # After a word, it would be the end of another label: "Net weight".
         self._in_text = re.compile(
             rf"(?:^|[\t\n|•·(]|[.,;!?]\s|(?<=\d)\s|{_COLON}\s(?:\S+ ){{1,4}}?(?=(?-i:[A-Z])))"
@@ -45,7 +49,7 @@ class LabelSearch:
         if node.text and self._mention.search(node.text) and _may_hold_label(node):
             box = node
             # A label may be split by inline tags.
-            while not (alone := self._alone.fullmatch(_short_text(box))) and not is_block(box):
+            while not (alone := self._alone.fullmatch(_short_text(box))) and not _is_block(box):
                 if box is root or (box := _parent(box)) is box:
                     break
             if alone:
@@ -63,7 +67,7 @@ class LabelSearch:
             label = parent
         if label is root:
             return
-        has_colon = element_text(label).rstrip(" *").endswith((":", "："))
+        has_colon = _has_colon(element_text(label))
         if label.tag in ("th", "td"):
             yield from _in_table(label, has_colon)
         elif label.tag == "dt":
@@ -83,24 +87,35 @@ class LabelSearch:
         if (alone := self._alone.fullmatch(line)) and not alone[1] and following is not None:
             yield _SIDE_BY_SIDE, _following("", following)
         for match in self._in_text.finditer(line):
-            rest = line[match.end() :] + " " * text[-1].isspace()
-            yield _WITH_COLON if match["colon"] else _SIDE_BY_SIDE, _following(rest, following)
+            rest = line[match.end() : match.end() + _MAX_LENGTH] + " " * text[-1].isspace()
+            value = _following(rest, following if len(rest) < _MAX_LENGTH else None)
+            yield _WITH_COLON if match["colon"] else _SIDE_BY_SIDE, value
 
     def _in_running_text(self, text: str) -> _Ranked:
         for match in self._in_text.finditer(text):
-            value = _cut(text[match.end() : match.end() + 2000])
-            if not value.endswith((":", "：")):
+            value = _cut(text[match.end() : match.end() + _MAX_LENGTH])
+            if not _has_colon(value):
                 yield _WITH_COLON if match["colon"] else _SIDE_BY_SIDE, value
 
 
 def _best(found: _Ranked) -> list[Any]:
-    ranked = list(found)
+    ranked = [(rank, value) for rank, value in found if not _is_choice(value)]
     best = min((rank for rank, _ in ranked), default=0)
     return list(dict.fromkeys(value for rank, value in ranked if rank == best))
 
 
-def is_block(element: Element) -> bool:
-    return element.tag in _BREAKING
+def _is_choice(value: Any) -> bool:
+    """A menu or a filter lists what could be chosen."""
+    controls = value.iter("select", "input") if isinstance(value, Element) else ()
+    return any(c.tag == "select" or c.get("type") in ("checkbox", "radio") for c in controls)
+
+
+def _has_colon(text: str) -> bool:
+    return text.rstrip(f" *{_MARKS}").endswith((":", "："))
+
+
+def _is_block(element: Element) -> bool:
+    return element.tag in BLOCK_TAGS
 
 
 def _parent(node: Element) -> Element:
@@ -110,8 +125,7 @@ def _parent(node: Element) -> Element:
 
 def _short_text(element: Element) -> str:
     """Its text, if it is small enough to be a label."""
-    is_small = len(element) < 4 and all(len(child) < 4 for child in element)
-    return element_text(element) if is_small else ""
+    return "" if next(islice(element.iter(), 12, None), None) is not None else element_text(element)
 
 
 def _may_hold_label(node: Element) -> bool:
@@ -123,30 +137,45 @@ def _may_hold_label(node: Element) -> bool:
 
 def _is_one_of_a_pair(label: Element) -> bool:
     """Whether it is written as a label, and is not one entry of a list."""
-    siblings = _parent(label)
+    before, after = label.getprevious(), label.getnext()
+    is_first = before is None and not fold(_parent(label).text or "")
     if label.tag in ("b", "strong", "label", "h2", "h3", "h4", "h5", "h6"):
-        return not fold(siblings.text or "") or label.getprevious() is not None
-    is_first = label.getprevious() is None and not fold(siblings.text or "")
-    return is_first and len(siblings) <= 2 and label.tag != "li"
+        return is_first or before is not None
+    if is_first and (after is None or after.getnext() is None):
+        return label.tag != "li"
+    # In a longer run, labels and values take turns, and look different.
+    return _look(after) != _look(label) and _look(label) in (
+        _look(None if before is None else before.getprevious()),
+        _look(after.getnext() if is_first and after is not None else None),
+    )
+
+
+def _look(element: Element | None) -> tuple[object, str | None] | None:
+    return None if element is None else (element.tag, element.get("class"))
 
 
 def _in_table(label: Element, has_colon: bool) -> _Ranked:
     """The next cell, or in a row of headings the cell below."""
-    row = _parent(label)
-    cells = row.findall("*")
-    if len(cells) > 1 and not has_colon and all(cell.tag == "th" for cell in cells):
-        table = next(row.iterancestors("table"), row)
-        rows = (below.findall("*") for below in table.iter("tr") if below.find("td") is not None)
-        values = [below[cells.index(label)] for below in rows if len(below) == len(cells)]
-        if values or row.getparent() is None or _parent(row).tag == "thead":
-            yield from ((_SIDE_BY_SIDE, value) for value in values)
+    before = [*islice(label.itersiblings("td", "th", preceding=True), _MAX_CELLS)]
+    after = [*islice(label.itersiblings("td", "th"), _MAX_CELLS)]
+    width = len(before) + 1 + len(after)
+    if width > 1 and not has_colon and all(cell.tag == "th" for cell in (*before, label, *after)):
+        rows = [cells for cells in _rows_below(_parent(label)) if len(cells) == width]
+        yield from ((_SIDE_BY_SIDE, cells[len(before)]) for cells in rows)
+        if rows or _parent(_parent(label)).tag == "thead":
             return
-    after = (cell for cell in label.itersiblings("td", "th") if element_text(cell) != ":")
-    value = next(after, None)
+    value = next((cell for cell in after if element_text(cell) != ":"), None)
     # In a row of several values, a plain cell is one of them.
-    is_in_place = label.tag == "th" or has_colon or cells.index(label) % 2 == 0
-    if value is not None and is_in_place:
+    if value is not None and (label.tag == "th" or has_colon or len(before) % 2 == 0):
         yield _IN_TABLE, value
+
+
+def _rows_below(headings: Element) -> Iterator[list[Element]]:
+    """The cells of each row, up to the next row of headings."""
+    bodies = _parent(headings).itersiblings("tbody") if _parent(headings).tag == "thead" else ()
+    loose = _parent(headings).itersiblings("tr")
+    rows = chain(headings.itersiblings("tr"), loose, (tr for body in bodies for tr in body))
+    return (row.findall("*") for row in takewhile(lambda row: row.find("td") is not None, rows))
 
 
 def _following(text: str, element: Element | None) -> Any:
@@ -155,10 +184,12 @@ def _following(text: str, element: Element | None) -> Any:
     while element is not None and len(parts) < 50:
         if isinstance(element.tag, str) and element.tag not in ("script", "style"):
             own = element_text(element)
-            is_label = own.endswith((":", "：")) or (element.tail or "").lstrip().startswith(":")
-            if (is_label and own != ":") or (parts and is_block(element)):
+            is_label = _has_colon(own) or (element.tail or "").lstrip().startswith(":")
+            if (is_label and own != ":") or (parts and _is_block(element)):
                 break
-            if is_block(element) and element.tag != "br":
+            if _is_choice(element):
+                break
+            if _is_block(element) and element.tag != "br":
                 # After an empty value comes the next label, with its own.
                 return "" if re.match(rf"[^\d:]{{1,30}}{_COLON}\s", own) else element
             if own != ":" and (own or parts or element.tag in ("a", "img")):
@@ -173,5 +204,5 @@ def _following(text: str, element: Element | None) -> Any:
 
 
 def _cut(text: str) -> str:
-    value = _VALUE_END.split(f" {text}", maxsplit=1)[0]
+    value = _VALUE_END.split(f" {text.lstrip(f':：{_MARKS}')}", maxsplit=1)[0]
     return fold(value).rstrip("|•·,; ")

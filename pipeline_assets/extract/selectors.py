@@ -20,7 +20,7 @@ from pipeline_assets.extract.html.xpath import XPathError, compile_xpath
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.tables.grid import BadTable, MarkupCell, NumberCell
 from pipeline_assets.extract.tables.names import FILE, Wanted, column_id
-from pipeline_assets.extract.tables.reader import tables_in
+from pipeline_assets.extract.tables.reader import format_advice, tables_in
 from pipeline_assets.extract.tables.records import TableRow
 from pipeline_assets.extract.timed_regex import TimedRegex
 from pipeline_assets.sources.selector_spec import Selector, jmespath_fault
@@ -170,6 +170,8 @@ def compile_each(selectors: Sequence[Selector], wanted: Wanted | Sequence[str] =
     def rows(scope: Scope) -> Iterable[Scope] | None:
         matches = first_matches(finds, scope)
         if matches is None:
+            if scope.node is _PAGE and scope.document.is_binary and not selectors[0].regex:
+                raise BadPage(format_advice(scope.document))
             return None
         return _Rows(scope, _unnested(matches)) if matches else []
 
@@ -282,35 +284,28 @@ def _script(selector: Selector, used_by: str, is_single: bool) -> Find:
     from pipeline_assets.extract.scripts.search import Scripts
 
     key = selector.script or ""
-    steps = (
-        selector
-        if selector.regex
-        else selector.model_copy(update={"jmespath": selector.jmespath or "@"})
-    )
-    # As text, a string that holds JSON is parsed for `jmespath`.
-    refine = _refined(
-        _source_text if selector.regex or selector.jmespath else _whole, steps, used_by
-    )
+    # From `_source_text`, a string that holds JSON is parsed for `jmespath`.
+    has_steps = selector.regex or selector.jmespath
+    read = _refined(_source_text, selector, used_by) if has_steps else _jmespath(_whole, "@")
 
     def find(scope: Scope) -> list[Any] | None:
         if scope.node is _PAGE:
             values = scope.document.scripts.values(key)
         else:
             values = [] if scope.is_json else Scripts(scope.node).values(key)
-        results = (refine(Scope(scope.document, scope.columns, value)) for value in values)
+        results = ((value, read(Scope(scope.document, scope.columns, value))) for value in values)
         # A null is an answer too, where an object that lacks the path is none.
-        found = [
-            r for r, value in zip(results, values, strict=True) if r is not None or value is None
-        ]
-        distinct = list({match_text(matches or ""): matches for matches in found}.values())
-        if is_single and len(firsts := {match_text(m[0]) if m else "null" for m in distinct}) > 1:
+        answers = [matches for value, matches in results if matches is not None or value is None]
+        if len(answers) < 2:
+            return answers[0] if answers else None
+        firsts = {match_text(matches[0]) if matches else "null" for matches in answers}
+        if is_single and len(firsts) > 1:
             raise BadPage(
-                f"has several values for {used_by} under `{key}` in its scripts "
-                f"({', '.join(sorted(firsts))[:80]}): name the key above it too, as in `product.{key}`"
+                f"has several values under `{key}` in its scripts ({', '.join(sorted(firsts))[:80]}"
+                f"): for {used_by}, name the key above it too, as in `product.{key}`"
             )
-        if all(matches is None for matches in distinct):
-            return None
-        return [match for matches in distinct for match in matches or ()]
+        distinct = {match_text(matches): matches for matches in answers if matches is not None}
+        return [match for matches in distinct.values() for match in matches] if distinct else None
 
     return find
 
@@ -428,6 +423,16 @@ def _at_path(names: list[str], value: Any) -> Any:
     return value
 
 
+def _data_in(text: str) -> Any:
+    """JSON, or a JavaScript object or array. Raises ValueError."""
+    try:
+        return parse_json(text)
+    except ValueError:
+        from pipeline_assets.extract.scripts.literals import parse_literal
+
+        return parse_literal(text)
+
+
 def _jmespath(find: Find, expression: str) -> Find:
     search = _searcher(expression)
 
@@ -437,7 +442,7 @@ def _jmespath(find: Find, expression: str) -> Find:
             try:
                 is_text = find is not _whole and isinstance(match, str | Element)
                 if is_text or isinstance(match, Element):
-                    match = parse_json(match if isinstance(match, str) else element_text(match))
+                    match = _data_in(match if isinstance(match, str) else element_text(match))
                 result = search(match)
             except ValueError:
                 # Among several scripts, only some hold JSON, or JSON of the wanted shape.

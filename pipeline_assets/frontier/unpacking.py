@@ -10,6 +10,7 @@ from itertools import chain
 from pipeline_assets.archive.compression import GZIP_MAGIC, MAX_BODY_BYTES, inflate
 from pipeline_assets.extract.document import BadPage
 from pipeline_assets.extract.selectors import Each, Scope
+from pipeline_assets.extract.tables.grid import MAX_ROWS
 
 MAX_UNPACKED_BYTES = 4 * MAX_BODY_BYTES
 MAX_FILES = 10_000
@@ -29,6 +30,7 @@ def in_each_file(pattern: str, each: Each) -> Each:
     """`unpack`: the rows of every file that matches, one file at a time."""
 
     def rows(page: Scope) -> Iterator[Scope]:
+        count = 0
         for name, content in unpacked(page.document.body, pattern):
             try:
                 found = each(Scope(page.document.member(name, content), page.columns))
@@ -36,7 +38,10 @@ def in_each_file(pattern: str, each: Each) -> Each:
                 raise BadPage(f"has {name}, which {fault}") from None
             if found is None:
                 raise BadPage(f"has {name}, in which `each` matches nothing")
-            yield from found
+            for row in found:
+                if (count := count + 1) > MAX_ROWS:
+                    raise BadPage(f"unpacks to over {MAX_ROWS:,} rows")
+                yield row
 
     def rows_or_empty_list(page: Scope) -> Iterable[Scope]:
         first = next(found := rows(page), None)

@@ -12,9 +12,10 @@ from lxml import etree
 
 from pipeline_assets.extract.element_values import ElementReader, element_reader, value_selectors
 from pipeline_assets.extract.html.css import css_fault
+from pipeline_assets.extract.html.style_rules import STRUCK_TAGS
 from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element
-from pipeline_assets.extract.prices.element_text import STRUCK_TAGS, amount_text
+from pipeline_assets.extract.prices.element_text import amount_text
 from pipeline_assets.sources.field_spec import FieldSpec
 from pipeline_assets.sources.selector_spec import Selector
 

@@ -8,6 +8,7 @@ from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.tables.grid import (
     MAX_CELLS,
+    BadTable,
     Grid,
     GridRow,
     MarkupCell,
@@ -18,6 +19,8 @@ from pipeline_assets.extract.tables.grid import (
 
 # HTML's own limits.
 _MAX_COLSPAN, _MAX_ROWSPAN = 1000, 65534
+# As in Excel.
+_MAX_COLUMNS = 16_384
 _SPAN = re.compile(r"\s*(\d{1,9})")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 _ROLES: dict[object, Role] = {"thead": "head", "tfoot": "foot"}
@@ -46,13 +49,15 @@ def _rows(table: Element) -> Iterator[GridRow]:
         if (parent := _group(row)) is not group:
             group, hanging = parent, {}
         cells, widest = _cells(row, number, hanging)
-        width = max(width, len(cells))
-        if (size := size + width) > MAX_CELLS:
-            raise too_many_cells()
         cells += [""] * (width - len(cells))
-        role = _ROLES.get(group.tag, "") if has_body else ""
-        if any(cells):
-            yield GridRow(number, cells, "banner" if is_banner(cells, widest) else role, row)
+        if (size := size + len(cells)) > MAX_CELLS:
+            raise too_many_cells()
+        if is_banner(cells, widest):
+            # It often spans more columns than there are.
+            yield GridRow(number, cells, "banner", row)
+        elif any(cells):
+            width = len(cells)
+            yield GridRow(number, cells, _ROLES.get(group.tag, "") if has_body else "", row)
 
 
 def _cells(row: Element, number: int, hanging: dict[int, tuple[str, int]]) -> tuple[list[str], int]:
@@ -75,8 +80,8 @@ def _cells(row: Element, number: int, hanging: dict[int, tuple[str, int]]) -> tu
             hanging.update(dict.fromkeys(places, (cell, number + down - 1)))
         cells += [cell] * across
         widest = max(widest, across)
-        if len(cells) > MAX_CELLS:
-            raise too_many_cells()
+        if len(cells) > _MAX_COLUMNS:
+            raise BadTable(f"has a table of over {_MAX_COLUMNS:,} columns")
     cells += (above.get(place, "") for place in range(len(cells), max(above, default=-1) + 1))
     return cells, widest
 

@@ -50,7 +50,8 @@ def _match(_: Any, text: Any, pattern: Any, flags: Any = "") -> list[etree._Elem
 
 
 def _replace(_: Any, text: Any, pattern: Any, flags: Any, replacement: Any) -> str:
-    text, pieces, position = _string(text), [], 0
+    text, position = _string(text), 0
+    pieces: list[str] = []
     for match in _matches(text, pattern, flags):
         pieces += text[position : match.start()], match.expand(_string(replacement))
         position = match.end()

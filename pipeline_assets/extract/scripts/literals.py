@@ -1,4 +1,7 @@
-"""Reads JavaScript's literals. What only running the code could tell is unknown, never guessed."""
+"""Reads JavaScript's literals. What only running the code could tell is unknown, never guessed.
+
+chompjs gives `undefined`, `!0` and a variable's name as text, and fails on any arithmetic.
+"""
 
 import re
 from contextlib import suppress
@@ -34,6 +37,16 @@ _JSON_START = re.compile(r'\s*(?=(?:\[\s*)?\{\s*")')
 _ENDS = (",", ";", ")", "]", "}", "")
 # A failure costs time in proportion to the script's length.
 _MAX_JSON_FAILURES = 20
+
+
+def parse_literal(text: str) -> Any:
+    """A text that is one object or array. Raises ValueError."""
+    reader = LiteralReader(text)
+    with suppress(EOFError, RecursionError):
+        value = reader.value() if text.lstrip().startswith(("{", "[")) else UNKNOWN
+        if value is not UNKNOWN and not text[reader.position :].strip("; \t\r\n"):
+            return value
+    raise ValueError("is not a JavaScript literal")
 
 
 def string_value(token: str) -> str:

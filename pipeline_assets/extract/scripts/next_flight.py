@@ -1,7 +1,7 @@
 """The data of Next.js's app router: React's "flight" rows, sent as pieces of one string."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -58,7 +58,7 @@ def _rows(stream: bytes) -> dict[str, Any]:
     return rows
 
 
-def _resolved(value: Any, rows: dict[str, Any], hops: Any) -> Any:
+def _resolved(value: Any, rows: dict[str, Any], hops: Iterator[int]) -> Any:
     if type(value) is not str or not value.startswith("$") or value == "$":
         return str(value) if isinstance(value, _Text) else value
     # An escaped dollar, a date or a big integer.

@@ -7,7 +7,7 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from pipeline_assets.extract.document import BadPage, Document, parse_json
+from pipeline_assets.extract.document import BadPage, parse_json
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.scripts import next_flight
 from pipeline_assets.extract.scripts.literals import (
@@ -31,10 +31,6 @@ class _Script(NamedTuple):
     text: str
     id: str = ""
     is_nuxt_payload: bool = False
-
-
-def script_values(document: Document, key: str) -> list[Any]:
-    return document.scripts.values(key)
 
 
 class Scripts:

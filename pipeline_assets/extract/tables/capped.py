@@ -9,10 +9,11 @@ import resource
 import signal
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from pipeline_assets.extract.tables.grid import BadTable
+from pipeline_assets.project.errors import TransientError
 
 Result = TypeVar("Result")
 MAX_MEMORY_BYTES = 2**30
@@ -21,8 +22,8 @@ _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve;
 _TOO_LARGE = f"needs over {MAX_MEMORY_BYTES >> 30} GB of memory to unpack"
 
 
-def run_capped(decoder: Callable[..., Result], *arguments: Any) -> Result:
-    """Its result, or BadTable. The decoder's module should be quick to import."""
+def run_capped(decoder: Callable[..., Iterable[Result]], *arguments: Any) -> list[Result]:
+    """What it yields, or BadTable. The decoder's module should be quick to import."""
     child = subprocess.run(
         [sys.executable, "-c", _START, *sys.path],
         input=pickle.dumps((decoder, arguments)),
@@ -33,16 +34,18 @@ def run_capped(decoder: Callable[..., Result], *arguments: Any) -> Result:
         raise BadTable(f"takes over {MAX_CPU_SECONDS // 60} minutes to read")
     if child.returncode in (-signal.SIGINT, -signal.SIGTERM, -signal.SIGKILL):
         # No fault of the file, so it must not be cached as one.
-        raise ChildProcessError(f"The process that read a file got signal {-child.returncode}.")
+        raise TransientError("The process that read a file was ended. Nothing was lost: run again.")
     if child.returncode:
         said = child.stderr.decode(errors="replace").strip()
-        is_too_large = "MemoryError" in said or "memory allocation" in said
+        if "MemoryError" in said or "memory allocation" in said:
+            raise BadTable(_TOO_LARGE)
+        # PDFium stops without a word.
         last_line = said.rpartition("\n")[2][:200]
-        raise BadTable(_TOO_LARGE if is_too_large else f"is damaged: {last_line}")
-    result: Result | BadTable = pickle.loads(child.stdout)
+        raise BadTable(f"is damaged: {last_line}" if said else f"is damaged, or {_TOO_LARGE}")
+    result: list[bytes] | BadTable = pickle.loads(child.stdout)
     if isinstance(result, BadTable):
         raise result
-    return result
+    return [*map(pickle.loads, result)]
 
 
 def serve() -> None:
@@ -54,7 +57,7 @@ def serve() -> None:
         soft, hard = resource.getrlimit(kind)
         resource.setrlimit(kind, (limit if soft < 0 else min(soft, limit), hard))
     try:
-        result = decoder(*arguments)
+        # Pickled, a PDF's page takes far less memory.
+        pickle.dump([*map(pickle.dumps, decoder(*arguments))], sys.stdout.buffer)
     except BadTable as error:
-        result = error
-    pickle.dump(result, sys.stdout.buffer)
+        pickle.dump(error, sys.stdout.buffer)

@@ -5,8 +5,9 @@ import io
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
+from unicodedata import normalize
 
-from pipeline_assets.extract.tables.grid import BadTable, Grid, GridRow
+from pipeline_assets.extract.tables.grid import MAX_ROWS, BadTable, Grid, GridRow
 from pipeline_assets.extract.tables.headers import HEADER_WITHIN_ROWS
 from pipeline_assets.extract.tables.names import Wanted
 
@@ -18,7 +19,9 @@ csv.field_size_limit(2**26)
 
 
 def csv_grid(text: str, wanted: Wanted) -> Grid:
-    return Grid(_rows(text, wanted), is_delimited=True)
+    if max(text.count("\n"), text.count("\r")) > MAX_ROWS:
+        raise BadTable(f"has over {MAX_ROWS:,} lines")
+    return Grid(_rows(normalize("NFC", text), wanted), is_delimited=True, hides_merges=True)
 
 
 def _rows(text: str, wanted: Wanted) -> Iterator[GridRow]:

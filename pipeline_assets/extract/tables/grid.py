@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, Literal, NamedTuple
 
+MAX_ROWS = 2_000_000
 # After spans are expanded.
 MAX_CELLS = 10_000_000
 # A banner is one cell across the table: a title, a section's heading or a note.
@@ -38,10 +39,11 @@ class GridRow(NamedTuple):
 class Grid(NamedTuple):
     rows: Iterable[GridRow]
     sheet: str = ""
-    # A CSV file has no merged cells, and a stray separator shifts the rest of its row.
+    # A stray separator shifts the rest of its row.
     is_delimited: bool = False
-    # Its first column has merged cells, which show only as empty ones.
-    has_groups: bool = False
+    # Merged cells cannot be told from empty ones, except in the `grouped` columns.
+    hides_merges: bool = False
+    grouped: frozenset[int] = frozenset()
 
 
 class Merge(NamedTuple):

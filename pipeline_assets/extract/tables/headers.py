@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from pipeline_assets.extract.html.text import fold
 from pipeline_assets.extract.tables.grid import BadTable, GridRow
@@ -116,6 +116,9 @@ def _continues(top: Sequence[GridRow], index: int) -> bool:
         return False
     if upper.role == lower.role == "head":
         return True
+    # A title.
+    if not any(upper.cells[1:]):
+        return False
     pairs = list(zip_longest(upper.cells, lower.cells, fillvalue=""))
     grouped: set[int] = set()
     for place in range(1, len(pairs)):
@@ -136,7 +139,7 @@ def _stacked_names(rows: Sequence[GridRow]) -> list[str]:
     """An empty cell beside a group's name is taken as part of it: CSV saves a merged cell so."""
     columns = [list(levels) for levels in zip_longest(*(row.cells for row in rows), fillvalue="")]
     for level in range(len(rows) - 1):
-        for left, column in zip(columns, columns[1:], strict=False):
+        for left, column in pairwise(columns):
             has_levels_below = any(left[level + 1 :]) and any(column[level + 1 :])
             is_group = set(left[level + 1 :]) != {left[level]} and left[:level] == column[:level]
             if not column[level] and has_levels_below and is_group:

@@ -8,6 +8,8 @@ from pipeline_assets.extract.tables.grid import GridRow
 _FOOTNOTE = re.compile(r"[*†©]|#\s|(?:sources?|notes?|quelle|fuente|fonte)\s*:", re.IGNORECASE)
 # One word with a digit or a slash in it: a code, a number, a date or a URL.
 _CODE = re.compile(r"(?=.*?[\d/]|\S+\.\w)\S+")
+_UNIT = re.compile(r"\D{1,12}")
+_DIGIT = re.compile(r"\d")
 
 
 def is_code(cell: str) -> bool:
@@ -16,6 +18,14 @@ def is_code(cell: str) -> bool:
 
 def has_one_cell(row: GridRow) -> bool:
     return row.cells.count("") == len(row.cells) - 1
+
+
+def begins_with_units(rows: Sequence[GridRow]) -> bool:
+    """Whether the first row has no name, and only such as `kg` or `(%)` above numbers."""
+    if len(rows) < 2 or rows[0].cells[0] or not rows[1].cells[0]:
+        return False
+    pairs = zip(rows[0].cells, rows[1].cells, strict=True)
+    return all(_UNIT.fullmatch(cell) and _DIGIT.search(below) for cell, below in pairs if cell)
 
 
 def mark_notes(rows: list[GridRow]) -> None:
@@ -27,17 +37,17 @@ def mark_notes(rows: list[GridRow]) -> None:
     items = [at for at, row in enumerate(rows) if at not in skipped and row.role != "banner"]
     if not items:
         return
-    columns = zip(*(rows[at].cells for at in items), strict=True)
-    first, cells = next((place, cells) for place, cells in enumerate(columns) if any(cells))
-    holds_codes = all(map(is_code, filter(None, cells)))
+    columns = [*zip(*(rows[at].cells for at in items), strict=True)]
+    first = next((place for place, cells in enumerate(columns) if any(cells)), 0)
+    holds_codes = [any(cells) and all(map(is_code, filter(None, cells))) for cells in columns]
     footer = _footer_start(rows, items[-1])
     are_sections = _are_sections(rows, [at for at in lone if at < items[-1]], items)
     for at in lone:
         text = max(rows[at].cells)
         place = rows[at].cells.index(text)
-        is_heading = place == first and (holds_codes or (are_sections and at < items[-1]))
+        is_heading = place == first and (holds_codes[first] or (are_sections and at < items[-1]))
         is_aside = place < first or at >= footer or (at > items[-1] and _FOOTNOTE.match(text))
-        if (is_heading or is_aside) and not (holds_codes and place == first and is_code(text)):
+        if (is_heading or is_aside) and not (holds_codes[place] and is_code(text)):
             rows[at] = rows[at]._replace(role="banner")
 
 

@@ -21,9 +21,9 @@ def pdf_grids(pages: Sequence[PdfPage], wanted: Wanted) -> list[Grid]:
     """By the lines that are drawn round the cells, or else by how the text is aligned."""
     ruled = _joined(pages)
     width = next((len(rows[0].cells) for rows in ruled if _has_items(rows, wanted)), 0)
-    if not (width and all(_is_fully_ruled(page, width) for page in pages)):
-        if aligned := aligned_grids(pages, wanted):
-            return aligned
+    is_ruled = width and all(_is_fully_ruled(page, width) for page in pages)
+    if not is_ruled and (aligned := aligned_grids(pages, wanted)):
+        return aligned
     if not ruled:
         raise BadTable("is a PDF without a table")
     return [*map(Grid, ruled)]
@@ -92,9 +92,9 @@ def _after_break(rows: list[GridRow], table: RuledTable, grouped: set[int]) -> l
     more = list(dropwhile(lambda row: row.cells in repeated, table.rows))
     last = rows[-1].cells
     # Of the two parts of a row that is cut, one has only the rest of its long texts.
-    if more and not (more[0].role or rows[-1].role) and _numeric(rows[-2:][0]):
-        if any(not (row.cells[0] or _numeric(row)) for row in (more[0], rows[-1])):
-            last[:] = map(wrapped, last, more.pop(0).cells)
+    has_rest = any(not (row.cells[0] or _numeric(row)) for row in (*more[:1], rows[-1]))
+    if more and has_rest and _numeric(rows[-2:][0]) and not (more[0].role or rows[-1].role):
+        last[:] = map(wrapped, last, more.pop(0).cells)
     for place in grouped:
         for row in more:
             if row.cells[place] or row.role:

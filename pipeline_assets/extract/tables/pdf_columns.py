@@ -49,7 +49,8 @@ def _grid(header: list[list[str]], bodies: list[Body]) -> Grid:
     rows = [GridRow(0, cells, "head") for cells in header]
     rows += (row for body in bodies for row in body.rows)
     numbered = [row._replace(number=number) for number, row in enumerate(rows, start=1)]
-    return Grid(numbered, has_groups=len(header) > 1 or any(body.has_groups for body in bodies))
+    grouped = frozenset(place for body in bodies for place in body.grouped)
+    return Grid(numbered, hides_merges=True, grouped=grouped)
 
 
 def _words(text: str) -> set[str]:
@@ -120,9 +121,7 @@ def _header(lines: Sequence[Line], body: Sequence[Line]) -> tuple[list[Phrase], 
                 left, right = min(phrase.left, column.left), max(phrase.right, column.right)
                 text = wrapped(phrase.text, column.text)
                 columns[under[0]] = phrase._replace(text=text, left=left, right=right)
-            elif under or (len(columns) >= len(fullest) > 0 and _is_between(phrase, columns)):
-                labels.append(phrase)
-            elif _is_between(phrase, columns) and not _has_own_values(phrase, fullest, columns):
+            elif under or _names_group(phrase, columns, fullest):
                 labels.append(phrase)
             else:
                 columns.append(phrase)
@@ -154,13 +153,12 @@ def _middle(first: Phrase, last: Phrase | None = None) -> float:
     return (first.left + (last or first).right) / 2
 
 
-def _is_between(phrase: Phrase, columns: Sequence[Phrase]) -> bool:
-    return bool(columns) and columns[0].left < phrase.left < columns[-1].right
-
-
-def _has_own_values(phrase: Phrase, row: Line, columns: Sequence[Phrase]) -> bool:
-    """Whether a cell of the row is nearer to it than to any of the columns."""
-    return any(overlap(cell, phrase) > max(overlap(cell, c) for c in columns) for cell in row)
+def _names_group(phrase: Phrase, columns: Sequence[Phrase], row: Line) -> bool:
+    """Whether it stands between columns, and no cell of the row is nearer to it than to them."""
+    if not columns or not columns[0].left < phrase.left < columns[-1].right:
+        return False
+    has_cell = any(overlap(cell, phrase) > max(overlap(cell, c) for c in columns) for cell in row)
+    return len(columns) >= len(row) or not has_cell
 
 
 def _groups(labels: list[Phrase], columns: list[Phrase]) -> Iterator[tuple[Phrase, list[Phrase]]]:

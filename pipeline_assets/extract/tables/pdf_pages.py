@@ -1,7 +1,7 @@
 """What a PDF's pages show: their ruled tables, and their lines of text with positions."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.util import find_spec
 from typing import NamedTuple
 
@@ -63,14 +63,12 @@ def read_pdf(content: bytes) -> list[PdfPage]:
     return pages
 
 
-def _decode(content: bytes) -> list[PdfPage]:
+def _decode(content: bytes) -> Iterator[PdfPage]:
     from pipeline_assets.extract.tables.pdf_content import page_contents
     from pipeline_assets.extract.tables.pdf_rules import ruled_tables
 
-    return [
-        PdfPage(ruled_tables(rules, words), lines_of(words))
-        for words, rules in page_contents(content)
-    ]
+    for words, rules in page_contents(content):
+        yield PdfPage(ruled_tables(rules, words), lines_of(words))
 
 
 def lines_of(words: Iterable[Phrase]) -> list[Line]:

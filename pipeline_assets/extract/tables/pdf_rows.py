@@ -6,7 +6,7 @@ however its cells are aligned. The rest is read line by line.
 
 from collections.abc import Iterator, Sequence
 from functools import reduce
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import median
 from typing import NamedTuple
 
@@ -50,8 +50,8 @@ class Body(NamedTuple):
     rows: list[GridRow]
     # False once another table has begun.
     goes_on: bool
-    # A cell of the first column stands in the middle of several rows.
-    has_groups: bool = False
+    # The columns in which a cell stands in the middle of several rows.
+    grouped: frozenset[int] = frozenset()
 
 
 def overlap(a: Phrase, b: Phrase) -> float:
@@ -83,7 +83,7 @@ def body_rows(
     )
     table = rows[first : next(others, end)]
     grid_rows = [_grid_row(row, columns, page) for row in table]
-    return Body(grid_rows, len(table) == end - first, any(map(_starts_group, table)))
+    return Body(grid_rows, len(table) == end - first, frozenset(chain(*map(_spanning, table))))
 
 
 def _place(phrase: Phrase, columns: list[Phrase]) -> int:
@@ -128,9 +128,11 @@ def _split(
     row_gap = min((gap for gap in gaps if gap > -0.3 * cells[0][1].height), default=0)
     rows: list[_Row] = []
     last_place, last = len(columns), columns[0]
-    for place, phrase in cells:
+    for at, (place, phrase) in enumerate(cells):
         if place != last_place:
-            goes_on = place > last_place and phrase.top < rows[-1].bottom - 1
+            # A cell that spans rows is lower, but those after it are not.
+            ahead = (later.top for _, later in cells[at : at + len(columns) - place])
+            goes_on = place > last_place and min(ahead) < rows[-1].bottom - 1
         elif abs(phrase.top - last.top) < last.height / 2:
             goes_on = True
         elif place in numeric and is_numeric(phrase.text) and is_numeric(last.text):
@@ -209,13 +211,17 @@ def _starts_table(
     )
 
 
-def _starts_group(row: _Row) -> bool:
-    label, bottoms = row.cells[0], [cell[-1].bottom for cell in row.cells[1:] if cell]
-    return (
-        bool(label and bottoms)
-        and label[-1].top + label[-1].height / 2 > max(bottoms) - 1
-        and label[0].top > row.top + 1
-    )
+def _spanning(row: _Row) -> Iterator[int]:
+    """The columns whose text is drawn with this row, but stands lower than the cells after it."""
+    bottom = None
+    for place, cell in reversed([*enumerate(row.cells)]):
+        if not cell:
+            continue
+        middle = (cell[0].top + cell[-1].bottom) / 2
+        if bottom is not None and cell[0].top > row.top + 1 and middle > bottom - 1:
+            yield place
+        else:
+            bottom = max(bottom or cell[-1].bottom, cell[-1].bottom)
 
 
 def _grid_row(row: _Row, columns: list[Phrase], page: int) -> GridRow:

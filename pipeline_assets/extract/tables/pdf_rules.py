@@ -1,4 +1,4 @@
-"""The tables on a PDF's page that have lines drawn round their cells. pdfplumber finds the cells."""
+"""The tables on a PDF's page that have lines round their cells. pdfplumber finds the cells."""
 
 from bisect import bisect_left
 from collections import Counter, defaultdict

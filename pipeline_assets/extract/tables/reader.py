@@ -1,5 +1,7 @@
 """Reads the tables of a document, in the format that its bytes have."""
 
+import io
+import zipfile
 from collections.abc import Callable, Iterator
 from itertools import groupby
 from typing import Any
@@ -11,6 +13,12 @@ from pipeline_assets.extract.tables.csv_grid import csv_grid
 from pipeline_assets.extract.tables.grid import BadTable, Grid
 from pipeline_assets.extract.tables.names import Wanted
 from pipeline_assets.extract.tables.records import Table, read_tables
+
+_ADVICE = {
+    "zip": "is a ZIP archive; name the files to read with `unpack`",
+    "workbook": "is a workbook; read it with `each: {sheet: NAME}`",
+    "pdf": "is a PDF; read its tables with `each: {table: true}`",
+}
 
 
 def tables_in(
@@ -44,6 +52,13 @@ def lines_in(document: Document) -> Iterator[str]:
     return ("\t".join(cell for cell, _ in groupby(row.cells)) for row in rows)
 
 
+def format_advice(document: Document) -> str:
+    """How to read a file that is not text."""
+    if document.kind == "zip" and not zipfile.is_zipfile(io.BytesIO(document.body)):
+        return "is a ZIP archive or workbook that is cut short or damaged"
+    return _ADVICE[document.kind]
+
+
 def _grids(
     document: Document,
     wanted: Wanted,
@@ -61,7 +76,7 @@ def _grids(
 
             return pdf_grids(document.pdf_pages, wanted)
         case "zip":
-            raise BadTable("is a ZIP archive; name the files to read with `unpack`")
+            raise BadTable(format_advice(document))
         case "html" | "xml" if select:
             return html_grids(select() or ())
         # Many an export named .xls is an HTML table.

@@ -5,6 +5,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from pipeline_assets.extract.tables.grid import MAX_CELLS, BadTable, Grid, GridRow, too_many_cells
+from pipeline_assets.extract.tables.groups import filled_down
 from pipeline_assets.extract.tables.headers import (
     HEADER_WITHIN_ROWS,
     Header,
@@ -12,7 +13,7 @@ from pipeline_assets.extract.tables.headers import (
     find_header,
 )
 from pipeline_assets.extract.tables.names import SECTION, SHEET, Wanted, column_id
-from pipeline_assets.extract.tables.notes import has_one_cell, is_code, mark_notes
+from pipeline_assets.extract.tables.notes import begins_with_units, has_one_cell, mark_notes
 from pipeline_assets.extract.tables.totals import without_totals
 
 Record = dict[str, str]
@@ -43,8 +44,7 @@ def read_tables(grids: Iterable[Grid], wanted: Wanted) -> list[Table]:
             header = find_header(top, wanted)
             start = top.index(header.rows[-1]) + 1 if header.rows else len(top)
         except NoHeader as error:
-            # A table that scrolls has its header and its rows in two elements.
-            if not (unused and top and len(top[0].cells) == len(unused.names) and not grid.sheet):
+            if not (unused and _is_body_of(unused, top) and not grid.sheet):
                 lacking.append(NoHeader(_placed(str(error), grid), error.found))
                 continue
             header, start = unused, 0
@@ -60,6 +60,11 @@ def read_tables(grids: Iterable[Grid], wanted: Wanted) -> list[Table]:
     return tables
 
 
+def _is_body_of(header: Header, top: Sequence[GridRow]) -> bool:
+    """A table that scrolls has its header and its rows in two elements."""
+    return bool(top) and not top[0].role and len(top[0].cells) == len(header.names)
+
+
 def _placed(message: str, grid: Grid) -> str:
     return (
         message.replace("; it has", f"; the sheet {grid.sheet} has", 1) if grid.sheet else message
@@ -71,19 +76,19 @@ def _rows(
 ) -> Iterator[TableRow]:
     for heading, rows in _parts(grid, header, below, wanted):
         mark_notes(rows)
+        rows = without_totals(rows[1:] if begins_with_units(rows) else rows)
         keys = [column_id(name) for name in heading.names]
         aliases = [
             (column_id(n), at) for n, at in heading.places.items() if column_id(n) != keys[at]
         ]
         asked = [name for name in (SHEET, SECTION) if name in wanted.names and name not in keys]
-        filled, above = _filled_down(grid, heading, wanted), [""] * len(keys)
-        for number, cells, role, element in without_totals(rows):
+        filled, above = filled_down(grid, heading, rows, wanted), [""] * len(keys)
+        for number, cells, role, element in rows:
             if role == "banner":
                 section, above = max(cells), [""] * len(keys)
                 continue
-            for place, is_stated in filled.items():
-                if not cells[place] and (is_stated or not is_code(above[place])):
-                    cells[place] = above[place]
+            for place in filled:
+                cells[place] = cells[place] or above[place]
             above = cells
             record = dict(zip(keys, cells, strict=True))
             for key, place in aliases:
@@ -98,7 +103,7 @@ def _parts(
 ) -> Iterator[tuple[Header, list[GridRow]]]:
     """The rows below each header, cut to its width. It may come again, also in another order."""
     rows: list[GridRow] = []
-    width, labels, size = len(header.names), _labels(header), 0
+    width, labels, padding = len(header.names), _labels(header), 0
     for row in below:
         cells = row.cells
         if not labels.isdisjoint(cells) and row.role != "banner":
@@ -114,11 +119,11 @@ def _parts(
                     f"has more cells in row {row.number} than in its header; "
                     "put quotes round a value that holds the separator"
                 )
+            if (padding := padding + max(width - len(cells), 0)) > MAX_CELLS:
+                raise too_many_cells()
             row = row._replace(cells=cells[:width] + [""] * (width - len(cells)))
             if not (any(row.cells) or row.element is not None):
                 continue
-        if (size := size + width) > MAX_CELLS:
-            raise too_many_cells()
         rows.append(row)
     yield header, rows
 
@@ -138,19 +143,3 @@ def _header_again(row: GridRow, header: Header, wanted: Wanted) -> Header | None
         return find_header([row], wanted)
     except NoHeader:
         return None
-
-
-def _filled_down(grid: Grid, header: Header, wanted: Wanted) -> dict[int, bool]:
-    """The columns in which an empty cell continues the one above, and whether the source says so.
-
-    A CSV file whose header shows merged cells saved as empty ones has saved its groups so too.
-    """
-    stated = {
-        header.places[n]: fills for n, fills in wanted.fill_down.items() if n in header.places
-    }
-    filled = {place: True for place, fills in stated.items() if fills}
-    first = next((place for place, name in enumerate(header.names) if name), 0)
-    shows_merges = grid.is_delimited and not all(any(r.cells[first:][:1]) for r in header.rows)
-    if first not in stated and (grid.has_groups or shows_merges):
-        filled[first] = False
-    return filled

@@ -6,13 +6,13 @@ from datetime import datetime, time
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from typing import Any
+from unicodedata import normalize
 
 from pipeline_assets.extract.tables.capped import run_capped
 from pipeline_assets.extract.tables.grid import (
     MAX_CELLS,
     BadTable,
     Grid,
-    GridRow,
     Merge,
     NumberCell,
     merged_rows,
@@ -45,31 +45,33 @@ def _decode(content: bytes, pattern: str) -> list[Grid]:
         ]
         if not names:
             raise BadTable(f"has no sheet `{pattern}`; it has: {', '.join(workbook.sheet_names)}")
-        return [Grid(_rows(workbook.get_sheet_by_name(name)), name) for name in names]
+        return [_grid(workbook.get_sheet_by_name(name), name) for name in names]
     except PasswordError:
         raise BadTable("is protected by a password") from None
     except CalamineError as error:
         raise BadTable(f"is not a readable workbook: {error}") from None
 
 
-def _rows(sheet: Any) -> list[GridRow]:
+def _grid(sheet: Any, name: str) -> Grid:
     from python_calamine import MergedCellsNotSupported
 
     rows: dict[int, list[str]] = {}
     for number, values in enumerate(sheet.to_python(skip_empty_area=False), start=1):
         if values.count("") < len(values):
-            rows[number] = [v.strip() if type(v) is str else _cell_text(v) for v in values]
+            rows[number] = [*map(_cell_text, values)]
             if len(rows) * len(values) > MAX_CELLS:
                 raise too_many_cells()
     try:
         ranges = sheet.merged_cell_ranges
     except MergedCellsNotSupported:
-        ranges = []
+        return Grid(merged_rows(rows, ()), name, hides_merges=True)
     merges = (Merge(top + 1, left, bottom + 1, right) for (top, left), (bottom, right) in ranges)
-    return merged_rows(rows, merges)
+    return Grid(merged_rows(rows, merges), name)
 
 
 def _cell_text(value: object) -> str:
+    if isinstance(value, str):
+        return normalize("NFC", value.strip())
     if isinstance(value, float):
         # A spreadsheet shows 15 digits, which hides the error of a binary fraction.
         text = f"{Decimal(f'{value:.15g}'):f}" if abs(value) < 1e15 else f"{value:.0f}"

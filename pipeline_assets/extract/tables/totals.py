@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from math import isclose
 
 from pipeline_assets.extract.tables.grid import GridRow
+from pipeline_assets.extract.tables.notes import has_one_cell, is_code
 
 _TOTAL = (
     r"(?:(?:grand|sub|sous|overall)[ -]?)?tota(?:ls?|le[s]?|al|ux|lt)|sum|summa|suma|soma|razem"
@@ -19,6 +20,11 @@ _FILLER = (
 _HAS_TOTAL = re.compile(rf"\b(?:{_TOTAL})\b")
 _ONLY_FILLER = re.compile(rf"(?:\([^()]*\)|:.*|\d+ (?=[a-z]{{4}})|\b(?:{_FILLER})\b|\W)*+")
 _NUMBER = re.compile(r"[^\d(-]{0,4}([(-]?)\D{0,4}(\d[\d.,'’\s]{0,30})\D{0,12}")
+_STATISTIC = re.compile(
+    r"(?:average|avg|mean|median|min(?:imum)?|max(?:imum)?|count|vat|tax|durchschnitt|mittelwert"
+    r"|mwst|moyenne|tva|promedio|iva)[\W\d]*"
+)
+_CLOSING_ROWS = 5
 _LONGEST_LABEL = 60
 _BLANK = ("", "-", "–", "—")
 
@@ -29,17 +35,25 @@ def without_totals(rows: Sequence[GridRow]) -> list[GridRow]:
     everything, part = _Sums(kept, 0), _Sums(kept, 0)
     last = max((at for at, row in enumerate(rows) if row.role != "banner"), default=0)
     previous: Sequence[str] = ()
+    follows_total = False
     for at, row in enumerate(rows):
         if row.role == "banner":
             kept.append(row)
-            part = _Sums(kept, len(kept))
-        elif row.role == "foot" or (
-            previous and _is_total(row.cells, previous, (part, everything), _ends(rows, at, last))
+        elif (
+            row.role == "foot"
+            or (follows_total and last - at < _CLOSING_ROWS and _is_postscript(row))
+            or (
+                previous
+                and _is_total(row.cells, previous, (part, everything), _ends(rows, at, last))
+            )
+            or (at == last and _is_bare_sum(row.cells, everything))
         ):
-            part = _Sums(kept, len(kept))
+            follows_total = True
         else:
             kept.append(row)
-            previous = row.cells
+            previous, follows_total = row.cells, False
+            continue
+        part = _Sums(kept, len(kept))
     # Statistical tables put the total first.
     first = next((at for at, row in enumerate(kept) if row.role != "banner"), len(kept))
     if len(kept) > first + 2:
@@ -54,10 +68,17 @@ def mentions_total(text: str) -> bool:
 
 
 def _ends(rows: Sequence[GridRow], at: int, last: int) -> bool:
-    """Whether the row is the last, or one of a few closing rows that are all called totals."""
-    if last - at > 3:
-        return False
-    return all(mentions_total(" ".join(row.cells)) for row in rows[at + 1 : last + 1])
+    """Whether the row is the last, or one of a few closing rows."""
+    return last - at < _CLOSING_ROWS and all(
+        mentions_total(" ".join(row.cells)) or _is_postscript(row)
+        for row in rows[at + 1 : last + 1]
+    )
+
+
+def _is_postscript(row: GridRow) -> bool:
+    """Whether it is a note or another statistic, given that it stands below a total."""
+    label = next(filter(None, row.cells), "")
+    return bool(_STATISTIC.fullmatch(label.lower())) or (has_one_cell(row) and not is_code(label))
 
 
 class _Sums:
@@ -125,6 +146,16 @@ def _is_total(
         if is_bare and ends_table and (has_gap or is_large or [*numbers.values()] == [sums.count]):
             return True
     return False
+
+
+def _is_bare_sum(cells: Sequence[str], items: _Sums) -> bool:
+    """A spreadsheet's sums often have no label."""
+    filled = [(place, cell) for place, cell in enumerate(cells) if cell]
+    if cells[0] or not filled or len(numbers := _numbers(filled)) < len(filled):
+        return False
+    sums = items.updated()
+    has_gap = any(not cell and place not in sums.with_blanks for place, cell in enumerate(cells))
+    return has_gap and sums.count > 1 and all(map(sums.add_up_to, numbers, numbers.values()))
 
 
 def _is_wording(cell: str) -> bool:
