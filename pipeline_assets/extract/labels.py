@@ -11,7 +11,7 @@ from pipeline_assets.extract.prices.roles import roles_before, roles_of_names
 from pipeline_assets.extract.prices.vocabulary import Role
 
 _MAX_LABEL_LENGTH = 40
-_FORMER = frozenset({Role.FORMER, Role.REGULAR})
+_FORMER = frozenset({Role.FORMER, Role.LISTED, Role.REGULAR})
 _LABEL_TAGS = ("th", "dt", "label", "b", "strong", "td")
 _BEFORE_DIGITS = re.compile(r"\D*")
 _CURRENCY_AT_END = re.compile(r"(?:[^\w:]|\b[A-Z]{3}(?<!RRP|UVP|WAS|MRP)\b)*$")

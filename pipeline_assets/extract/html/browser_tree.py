@@ -3,19 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
-from itertools import islice
 
 import turbohtml
 from turbohtml import Comment, Node, NodeFilter, NodeIterator, Text
 from turbohtml.etree import ElementView
 
-from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.html.text import element_text, fold
 
 BrowserElement = ElementView
 # The `node` of a `BrowserElement`. Its `tag` and `attr(name)` are faster, for hot loops.
 RawElement = turbohtml.Element
 Texts = Iterator[tuple[str, BrowserElement]]
 
+_LABEL_ATTRIBUTES = {"submit": "value", "button": "value", "image": "alt"}
 _LISTED_TAGS = ("h1", "meta", "script", "style", "template")
 
 
@@ -58,9 +58,11 @@ def select(scope: BrowserElement, css: str) -> list[BrowserElement]:
     return [BrowserElement(element) for element in scope.node.select(css)]
 
 
-def has_more_than(box: BrowserElement, elements: int) -> bool:
-    """Whether `box` has more than that many elements, counting itself."""
-    return next(islice(box.iter(), elements, None), None) is not None
+def holders_of(root: BrowserElement, text: str) -> Iterator[BrowserElement]:
+    """The elements in the body whose own text contains `text`, less scripts and styles."""
+    for node in root.node.xpath_iter("body//text()[contains(., $text)]/..", text=text):
+        if isinstance(node, RawElement) and node.tag not in ("script", "style"):
+            yield BrowserElement(node)
 
 
 def all_texts(root: BrowserElement) -> tuple[list[str], Callable[[int], BrowserElement]]:
@@ -78,7 +80,7 @@ def all_texts(root: BrowserElement) -> tuple[list[str], Callable[[int], BrowserE
 def texts_in(element: BrowserElement, enter: Callable[[RawElement], bool], limit: int) -> Texts:
     """Each text with its parent, from up to `limit` elements, less those that `enter` rejects.
 
-    A submit button's label counts as its text.
+    The label of an `input` button counts as its text.
     """
     return _texts([element.node], enter, limit)
 
@@ -113,11 +115,16 @@ def _texts(nodes: Iterable[Node], enter: Callable[[RawElement], bool], limit: in
                     if enter(node):
                         stack.append(iter(node))
                         break
-                elif node.tag == "input" and node.attr("type") == "submit" and enter(node):
-                    if label := " ".join((node.attr("value") or "").split()):
-                        yield label, BrowserElement(node)
+                elif node.tag == "input" and (label := input_label(node)) and enter(node):
+                    yield label, BrowserElement(node)
         else:
             stack.pop()
+
+
+def input_label(node: RawElement) -> str:
+    """What an `input` that is a button says."""
+    attribute = _LABEL_ATTRIBUTES.get(node.attr("type") or "")
+    return fold(node.attr(attribute) or "") if attribute else ""
 
 
 def _continues_text(node: Text) -> bool:

@@ -11,22 +11,32 @@ from pipeline_assets.extract.html.text import AnyElement
 STRUCK_TAGS = ("del", "s", "strike")
 _HIDDEN_CLASS = re.compile(r"(?:^|\s)(?:[a-z]{1,3}-)?(?:hidden|hide|d-none)(?:\s|$)")
 _SHOWN_WHEN_WIDE = re.compile(
-    r"\b(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|flex|inline|grid)"
+    r"\b(?:d-(?:sm|md|lg|xl)-|(?:sm|md|lg|xl):)(?:block|flex|inline|grid)|show-for-[ml]"
 )
 _HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
-# For each property, the declaration that has the effect and those that undo it.
-_DISPLAY = (r"display\s*:\s*none", r"display\s*:\s*(?!none)\w")
-_VISIBILITY = (r"visibility\s*:\s*hidden", r"visibility\s*:\s*visible")
-_LINE_THROUGH = ("line-through", r"text-decoration(?:-line)?\s*:\s*none")
 
 _COMMENT = re.compile(r"/\*.*?\*/|@(?:import|charset)[^;]*;", re.DOTALL)
-_LAST_NAME = re.compile(r"[.#][\w-]+$")
-_SIMPLE_SELECTOR = re.compile(r"[\w\s.#>-]+")
-_STEP = re.compile(r"(>?)\s*([\w.#-]+)")
-_NAME = re.compile(r"[.#]?[\w-]+")
+_NAME = r"[.#]?[\w-]++|\[[\w-]++(?:=[\w-]*+)?\]"
+_COMPOUND = rf"(?:{_NAME}|:not\((?:{_NAME})\))++"
+_SELECTOR = re.compile(rf"(?:{_COMPOUND}[\s>]++)*({_COMPOUND})")
+_STEP = re.compile(rf"(>?)\s*({_COMPOUND})")
+_PART = re.compile(rf"(:not\()?({_NAME})")
 _IMPORTANT = re.compile(r"[\w\s-]*!important")
+_UNCONDITIONAL = re.compile(r"@(?:media\s+(?:only\s+)?(?:screen|all)\s*\{|layer\b)")
 _MAX_SELECTORS_LENGTH = 2000
 _MAX_RULES_PER_NAME = 30
+
+
+class _Effect(NamedTuple):
+    """The declaration that has an effect, and those that undo it."""
+
+    declaration: str
+    undoing: str
+
+
+_DISPLAY = _Effect(r"display\s*:\s*none", r"display\s*:\s*(?!none)\w")
+_VISIBILITY = _Effect(r"visibility\s*:\s*hidden", r"visibility\s*:\s*visible")
+_LINE_THROUGH = _Effect("line-through", r"text-decoration(?:-line)?\s*:\s*none")
 
 
 class _Rule(NamedTuple):
@@ -53,95 +63,139 @@ def _has_hiding_class(classes: str) -> bool:
     return bool(_HIDDEN_CLASS.search(classes)) and not _SHOWN_WHEN_WIDE.search(classes)
 
 
+class _Sheet:
+    def __init__(self, text: str) -> None:
+        self._text = text.lower()
+        self._indexes: dict[str, dict[str, list[_Rule]]] = {}
+
+    def rules(self, declaration: str) -> dict[str, list[_Rule]]:
+        """The rules with that declaration, each under one name that its element must have."""
+        if declaration not in self._indexes:
+            index = self._indexes[declaration] = {}
+            for rule in self._declaring(declaration):
+                if selector := _SELECTOR.fullmatch(rule.selector):
+                    names = [name for negated, name in _PART.findall(selector[1]) if not negated]
+                    for name in names[-1:]:
+                        index.setdefault(name, []).append(rule)
+        return self._indexes[declaration]
+
+    def _declaring(self, declaration: str) -> Iterator[_Rule]:
+        text, read = self._text, 0
+        for match in re.finditer(declaration, text):
+            opening = text.rfind("{", read, match.start())
+            if opening >= 0:
+                reach = max(read, opening - _MAX_SELECTORS_LENGTH)
+                start = max(reach - 1, *(text.rfind(brace, reach, opening) for brace in "{}"))
+                selectors = _COMMENT.sub("", text[start + 1 : opening])
+                for selector in selectors.replace('"', "").replace("'", "").split(","):
+                    yield _Rule(selector.strip(), match.end())
+            read = match.end()
+
+    def always_applies(self, rule: _Rule) -> bool:
+        text, end = self._text, rule.offset
+        if text.rfind("/*", 0, end) > text.rfind("*/", 0, end):
+            return False
+        depth = text.count("{", 0, end) - text.count("}", 0, end)
+        return depth == 1 or bool(
+            depth == 2 and _UNCONDITIONAL.match(text, text.rfind("@", 0, end))
+        )
+
+    def priority(self, rule: _Rule) -> tuple[int, ...]:
+        """Its importance and specificity."""
+        count = rule.selector.count
+        is_important = _IMPORTANT.match(self._text, rule.offset) is not None
+        return is_important, count("#"), count(".") + count("[")
+
+
+# A shop's pages share their sheets.
+_sheet = lru_cache(maxsize=256)(_Sheet)
+
+
 class StyleRules:
-    """The rules that select by tag, class and id alone. Sheets are read on first use."""
+    """The rules that select by tag, class, id and attribute. Sheets are read on first use."""
 
     def __init__(self, style_elements: Iterable[AnyElement]) -> None:
         self._style_elements = style_elements
-        self._indexes: dict[str, list[tuple[int, dict[str, list[_Rule]]]]] = {}
+        self._declared: dict[str, set[str]] = {}
+        self._known_names: dict[AnyElement, set[str]] = {}
         self._hidden: dict[AnyElement, bool] = {}
 
     def hides(self, element: AnyElement) -> bool:
         if element not in self._hidden:
-            is_ruled = self._holds(element, *_DISPLAY) or self._holds(element, *_VISIBILITY)
-            is_shown_inline = re.search("display|visibility", element.get("style", ""))
-            self._hidden[element] = is_ruled and not is_shown_inline
+            is_ruled = self._has(element, _DISPLAY) or self._has(element, _VISIBILITY)
+            self._hidden[element] = is_ruled and not re.search(
+                "display|visibility", element.get("style", "")
+            )
         return self._hidden[element]
 
     def strikes(self, element: AnyElement) -> bool:
-        return self._holds(element, *_LINE_THROUGH)
+        return self._has(element, _LINE_THROUGH)
 
     @cached_property
-    def _sheets(self) -> list[str]:
+    def _sheets(self) -> list[_Sheet]:
         return [
-            text
+            _sheet(text)
             for style in self._style_elements
             if style.get("media", "all") in ("", "all", "screen") and (text := style.text)
-            if not any(True for _ in style.iterancestors("noscript", "template"))
+            if next(style.iterancestors("noscript", "template"), None) is None
         ]
 
-    def _holds(self, element: AnyElement, effect: str, undoing: str) -> bool:
+    def _has(self, element: AnyElement, effect: _Effect) -> bool:
         # A rule for some screens only may undo an effect, but is not enough to have it.
-        rules = self._matching(element, effect)
-        ranks = [self._rank(*found) for found in rules if self._always_applies(*found)]
-        if not ranks:
-            return False
-        return all(self._rank(*found) < max(ranks) for found in self._matching(element, undoing))
+        ranks = self._ranks(element, effect.declaration, on_every_screen=True)
+        return bool(ranks) and max(ranks + self._ranks(element, effect.undoing)) == max(ranks)
 
-    def _matching(self, element: AnyElement, declaration: str) -> Iterator[tuple[int, _Rule]]:
-        if declaration not in self._indexes:
-            indexes = enumerate(_rules_by_name(sheet, declaration) for sheet in self._sheets)
-            self._indexes[declaration] = [(number, index) for number, index in indexes if index]
-        names = _names(element) if self._indexes[declaration] else set()
-        for number, index in self._indexes[declaration]:
-            for name in index.keys() & names:
-                for rule in index[name][:_MAX_RULES_PER_NAME]:
-                    if _matches(element, rule.selector):
-                        yield number, rule
+    def _ranks(
+        self, element: AnyElement, declaration: str, on_every_screen: bool = False
+    ) -> list[tuple[int, ...]]:
+        """The place in the cascade of each rule that gives the element that declaration."""
+        if declaration not in self._declared:
+            indexes = (sheet.rules(declaration) for sheet in self._sheets)
+            self._declared[declaration] = set().union(*indexes)
+        declared = self._declared[declaration]
+        return [
+            (*sheet.priority(rule), number, rule.offset)
+            for name in (declared and declared & self._names(element))
+            for number, sheet in enumerate(self._sheets)
+            for rule in sheet.rules(declaration).get(name, ())[:_MAX_RULES_PER_NAME]
+            if self._matches(element, rule) and (not on_every_screen or sheet.always_applies(rule))
+        ]
 
-    def _always_applies(self, number: int, rule: _Rule) -> bool:
-        before = self._sheets[number][: rule.offset]
-        is_in_comment = before.rfind("/*") > before.rfind("*/")
-        return before.count("{") - before.count("}") == 1 and not is_in_comment
+    def _names(self, element: AnyElement) -> set[str]:
+        """The simple selectors that match it."""
+        if element not in self._known_names:
+            names = [str(element.tag)]
+            for attribute, value in element.items():
+                if attribute == "class":
+                    names += ["." + name for name in value.split()]
+                elif attribute == "id":
+                    names.append("#" + value)
+                else:
+                    names += (f"[{attribute}]", f"[{attribute}={value[:40]}]")
+            self._known_names[element] = set(map(str.lower, names))
+        return self._known_names[element]
 
-    def _rank(self, number: int, rule: _Rule) -> tuple[int, ...]:
-        """Its place in the cascade."""
-        is_important = _IMPORTANT.match(self._sheets[number], rule.offset) is not None
-        return is_important, rule.selector.count("#"), rule.selector.count("."), number, rule.offset
-
-
-# A shop's pages share their sheets.
-@lru_cache(maxsize=256)
-def _rules_by_name(sheet: str, declaration: str) -> dict[str, list[_Rule]]:
-    """The rules with that declaration, under the class or id with which their selector ends."""
-    rules: dict[str, list[_Rule]] = {}
-    read = 0
-    for match in re.finditer(declaration, sheet):
-        opening = sheet.rfind("{", read, match.start())
-        if opening >= 0:
-            reach = max(read, opening - _MAX_SELECTORS_LENGTH)
-            start = max(
-                sheet.rfind("}", reach, opening), sheet.rfind("{", reach, opening), reach - 1
-            )
-            for text in _COMMENT.sub("", sheet[start + 1 : opening]).split(","):
-                if _SIMPLE_SELECTOR.fullmatch(text) and (name := _LAST_NAME.search(text.rstrip())):
-                    rules.setdefault(name[0], []).append(_Rule(text, match.end()))
-        read = match.end()
-    return rules
-
-
-def _names(element: AnyElement) -> set[str]:
-    classes = (f".{name}" for name in element.get("class", "").split())
-    return {str(element.tag), f"#{element.get('id', '')}", *classes}
+    def _matches(self, element: AnyElement, rule: _Rule) -> bool:
+        reached: Iterable[AnyElement] = [element]
+        for is_child, wanted, barred in _steps(rule.selector):
+            matching = [
+                box
+                for box in reached
+                if wanted <= (names := self._names(box)) and barred.isdisjoint(names)
+            ]
+            if not matching:
+                return False
+            parents = (above for box in matching for above in islice(box.iterancestors(), 1))
+            reached = parents if is_child else matching[0].iterancestors()
+        return True
 
 
-def _matches(element: AnyElement, selector: str) -> bool:
-    reached: Iterable[AnyElement] = [element]
+@lru_cache(maxsize=4096)
+def _steps(selector: str) -> list[tuple[bool, set[str], set[str]]]:
+    """From the element upwards: whether the step is a child, what it has, and what it has not."""
+    steps = []
     for combinator, compound in reversed(_STEP.findall(selector)):
-        wanted = set(_NAME.findall(compound))
-        matching = [box for box in reached if wanted <= _names(box)]
-        if not matching:
-            return False
-        parents = (above for box in matching for above in islice(box.iterancestors(), 1))
-        reached = parents if combinator else matching[0].iterancestors()
-    return True
+        parts = _PART.findall(compound)
+        barred = {name for negated, name in parts if negated}
+        steps.append((bool(combinator), {name for _, name in parts} - barred, barred))
+    return steps

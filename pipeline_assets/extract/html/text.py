@@ -1,6 +1,7 @@
 """The visible text of an element, with white space collapsed."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
@@ -19,6 +20,11 @@ BLOCK_TAGS = frozenset(
 
 def fold(text: str) -> str:
     return " ".join(text.split())
+
+
+def has_more_than(box: AnyElement, elements: int) -> bool:
+    """Whether `box` has more than that many elements, counting itself."""
+    return next(islice(box.iter(), elements, None), None) is not None
 
 
 def element_text(element: AnyElement) -> str:

@@ -7,7 +7,13 @@ from itertools import chain, islice, pairwise, permutations, takewhile
 
 from pipeline_assets.extract.html.style_rules import StyleRules, is_struck_inline
 from pipeline_assets.extract.html.text import BLOCK_TAGS, AnyElement
-from pipeline_assets.extract.prices.line_amounts import Line, LineAmount, amounts_in, read_amount
+from pipeline_assets.extract.prices.line_amounts import (
+    Line,
+    LineAmount,
+    amounts_in,
+    normalised,
+    read_amount,
+)
 from pipeline_assets.extract.prices.picker import Candidate, is_plus_tax
 from pipeline_assets.extract.prices.roles import (
     NO_ROLES,
@@ -16,7 +22,7 @@ from pipeline_assets.extract.prices.roles import (
     roles_before,
     roles_of_element,
 )
-from pipeline_assets.extract.prices.vocabulary import RANGE, Role
+from pipeline_assets.extract.prices.vocabulary import ASIDES, RANGE, Role
 
 _MAX_CANDIDATES = 24
 _NAMED_LEVELS = 4
@@ -24,11 +30,15 @@ _MAX_LABEL_LENGTH = 45
 _CALLED_A_PRICE = 2.0
 _AMONG_WORDS = 0.45
 _UNSELECTED = 0.2
+_ONE_OF_SEVERAL = 0.5
 _CALLED = frozenset({Role.PRICE, Role.CURRENT, Role.REGULAR})
-_ASIDES = frozenset({Role.EXTRA, Role.RECURRING, Role.NO_PRICE})
-_PLAIN = _CALLED | {Role.NEUTRAL, Role.GROSS, Role.WORDED}
+_UNKNOWN = frozenset({Role.WORDED, Role.QUALIFIED})
+_PLAIN = _CALLED | {Role.NEUTRAL, Role.GROSS, *_UNKNOWN}
+_NOTES = frozenset({Role.NET, Role.GROSS, Role.UNIT, Role.RECURRING, Role.RESTRICTED})
+_OPTION_TAGS = frozenset({"a", "button", "label"})
 _TITLE_TAGS = frozenset("a h1 h2 h3 h4".split())
 _PERCENTAGE = re.compile(r"(\d\d?)(?:[.,]\d+)? ?%")
+_SENTENCE = re.compile(r" ?(?:[^\W\d][\w'’]*[ =]+){2}[^\W\d]")
 _BADGE = re.compile(r"\W*(?:\d\d? ?%\W*(?:\w+\W*)?)?")
 _SELECTED_CLASS = re.compile(r"(?<![a-z])(?<!not-)(?:selected|active|checked)(?![a-z])")
 
@@ -41,13 +51,18 @@ class _Entry:
         self.lineage = lineage
         amount, currency, options = read_amount(source, locale)
         self.candidate = Candidate(amount, currency, element=source.element, readings=options)
-        self.candidate.shape = tuple((box.tag, box.get("class")) for box in lineage[:_NAMED_LEVELS])
+        self.candidate.shape = tuple(map(_kind, lineage[:_NAMED_LEVELS]))
         self.label = NO_ROLES
         # The text from the previous amount to this one, if they are close.
         self.gap: str | None = None
 
     def extend_over(self, later: "_Entry") -> None:
         self.source = self.source._replace(last=later.source.last, after=later.source.after)
+
+
+def _kind(box: AnyElement) -> tuple[object, ...]:
+    """Later class names tell the rows of one list apart: `item first`, `item odd`."""
+    return box.tag, *box.get("class", "").split()[:1]
 
 
 def candidates_in(
@@ -58,6 +73,7 @@ def candidates_in(
 ) -> list[Candidate]:
     """`outside` are the elements around the whole product, which say nothing about one amount."""
     entries: list[_Entry] = []
+    lines = normalised(lines)
     for source in amounts_in(lines):
         if not (source.has_sign or _is_called_a_price(source, lines)):
             continue
@@ -82,7 +98,7 @@ def candidates_in(
 def _is_called_a_price(number: LineAmount, lines: Sequence[Line]) -> bool:
     if Role.PRICE in roles_of_element(number.element):
         return True
-    label = lines[number.first - 1].text if number.first else ""
+    label = number.before.strip() or (lines[number.first - 1].text if number.first else "")
     return len(label) < 20 and label.endswith(":") and Role.PRICE in roles_before(label)
 
 
@@ -153,11 +169,14 @@ def _read_labels(entries: list[_Entry], lines: Sequence[Line]) -> None:
         if after and len(rest) < len(" ".join(following)):
             free += 1 + (len(rest) < len(" ".join(following[1:])))
         entry.label = before | after
+        if not (after or is_between or limit == source.last) and _SENTENCE.match(rest):
+            entry.candidate.weight *= _AMONG_WORDS
         if own.endswith(("-", "–", "−")) and not own[-2:-1].isalpha():
             entry.label |= {Role.NO_PRICE}
         elif order and _touches(entry) and not before - {Role.NEUTRAL}:
             entry.label |= entries[order - 1].label & _CALLED
-        if (entry.gap or own).endswith("(") and order and entry.gap is not None:
+        is_remark = entry.gap is not None or Role.UNIT in entry.label
+        if is_remark and (entry.gap or own or lines[source.first - 1].text).endswith("("):
             entry.label |= {Role.CONVERTED}
 
 
@@ -169,6 +188,8 @@ def _label(source: LineAmount, lines: Sequence[Line], free: int) -> Roles:
         words.insert(0, lines[index].text)
         index -= 1
     roles = roles_before(" ".join(words).strip())
+    if any(words) and index > free and _is_link_in_a_sentence(lines, index, block):
+        return roles | {Role.WORDED}
     if roles or index < free or len(lines[index].text) > _MAX_LABEL_LENGTH:
         return roles
     text, element, _ = lines[index]
@@ -179,6 +200,11 @@ def _label(source: LineAmount, lines: Sequence[Line], free: int) -> Roles:
     if text.endswith((":", "：")) or _block(element).tag in ("th", "td", "dt"):
         return roles - {Role.WORDED}
     return NO_ROLES if Role.WORDED in roles else roles - {Role.NO_PRICE, Role.EXTRA}
+
+
+def _is_link_in_a_sentence(lines: Sequence[Line], index: int, block: AnyElement) -> bool:
+    """As in "Also in <a>blue</a> for $5"."""
+    return lines[index].element.tag == "a" and _is_inline_label(lines[index - 1], block)
 
 
 def _is_inline_label(line: Line, block: AnyElement) -> bool:
@@ -202,7 +228,9 @@ def _following(source: LineAmount, lines: Sequence[Line], limit: int) -> list[st
         is_label = limit == source.last + 2 and _block(lines[limit - 1].element) == _block(
             lines[min(limit, len(lines) - 1)].element
         )
-        if note and note <= {Role.NET, Role.GROSS, Role.UNIT, Role.RECURRING} and not is_label:
+        # Above another amount, "Member price" is that one's label.
+        is_label |= Role.RESTRICTED in note and limit <= source.last + 2 < len(lines)
+        if note and note <= _NOTES and not is_label:
             return [ahead[0].text]
     return texts
 
@@ -229,14 +257,16 @@ def _read_names(entries: list[_Entry], styles: StyleRules | None) -> None:
             names = roles_of_element(box)
             if len(held[box]) > 1:
                 # The box of several amounts says only that they are prices, or that none is.
-                names &= {Role.PRICE} if Role.PRICE in names else _ASIDES
+                names &= {Role.PRICE} if Role.PRICE in names else ASIDES
             elif level >= inner + _NAMED_LEVELS - 1:
-                names &= _ASIDES | {Role.PRICE}
+                names &= ASIDES | {Role.PRICE}
             roles |= names
             if is_struck_inline(box) or (styles and styles.strikes(box)):
                 roles.add(Role.FORMER)
         if Role.CURRENT in roles:
             roles.discard(Role.REGULAR)
+        if Role.LISTED in roles:
+            roles = roles - {Role.LISTED, Role.CURRENT} | {Role.REGULAR}
         entry.candidate.roles = frozenset(roles)
 
 
@@ -257,12 +287,14 @@ def _weigh_options(entries: list[_Entry]) -> None:
             control = _control(box)
             if control is not None and control.get("type") == "checkbox":
                 entry.candidate.roles |= {Role.EXTRA}
-            elif _is_selected(box) or (control is not None and control.get("checked") is not None):
+            elif is_selected(box) or (control is not None and control.get("checked") is not None):
                 chosen.append(box)
+    for options in _option_lists(entries):
+        for entry in options:
+            if not any(box in chosen for box in entry.lineage):
+                entry.candidate.weight *= _ONE_OF_SEVERAL
     for box in chosen:
-        rivals = set(box.itersiblings(str(box.tag))) | set(
-            box.itersiblings(str(box.tag), preceding=True)
-        )
+        rivals = {*box.itersiblings(str(box.tag)), *box.itersiblings(str(box.tag), preceding=True)}
         others = [entry for entry in entries if not rivals.isdisjoint(entry.lineage)]
         for entry in entries if others else ():
             if entry in others:
@@ -270,6 +302,16 @@ def _weigh_options(entries: list[_Entry]) -> None:
             elif box in entry.lineage and Role.WORDED in entry.candidate.roles:
                 entry.candidate.roles -= {Role.WORDED}
                 entry.candidate.weight /= _AMONG_WORDS
+
+
+def _option_lists(entries: list[_Entry]) -> list[list[_Entry]]:
+    """The amounts on buttons, labels or links that stand side by side."""
+    lists: defaultdict[object, dict[AnyElement, _Entry]] = defaultdict(dict)
+    for entry in entries:
+        option = next((box for box in entry.lineage[:3] if box.tag in _OPTION_TAGS), None)
+        if option is not None and entry.candidate.roles <= _PLAIN:
+            lists[option.getparent(), option.tag].setdefault(option, entry)
+    return [list(options.values()) for options in lists.values() if len(options) > 1]
 
 
 def _control(box: AnyElement) -> "AnyElement | None":
@@ -280,8 +322,8 @@ def _control(box: AnyElement) -> "AnyElement | None":
     return next((control for control in inputs if control.tag == "input"), None)
 
 
-def _is_selected(box: AnyElement) -> bool:
-    states = (box.get("aria-current"), box.get("aria-selected"), box.get("aria-checked"))
+def is_selected(box: AnyElement) -> bool:
+    states = map(box.get, ("aria-current", "aria-selected", "aria-checked", "aria-pressed"))
     return "true" in states or _SELECTED_CLASS.search(box.get("class", "").lower()) is not None
 
 
@@ -293,16 +335,21 @@ def _mark_reductions(entries: list[_Entry], lines: Sequence[Line]) -> None:
             continue
         low, high = (left, right) if left.amount < right.amount else (right, left)
         assert low.amount and high.amount
-        if low.currency != high.currency or not low.roles | high.roles <= _PLAIN:
+        if low.currency != high.currency or not low.roles <= _PLAIN:
+            continue
+        cut = 100 * (1 - low.amount / high.amount)
+        if Role.FORMER in high.roles and Role.PRICE not in low.roles and cut < 50:
+            low.roles |= {Role.PRICE}
+            low.weight = max(low.weight, 1.0)
+        if not high.roles <= _PLAIN:
             continue
         if Role.GROSS in high.roles - low.roles and is_plus_tax(low.amount, high.amount):
             low.roles |= {Role.NET}
             continue
-        if Role.CURRENT in high.roles - low.roles or Role.WORDED in low.roles:
+        if Role.CURRENT in high.roles - low.roles or low.roles & _UNKNOWN:
             continue
         around = lines[max(previous.source.first - 1, 0) : entry.source.last + 3]
         percentages = _PERCENTAGE.findall(" ".join(line.text for line in around))
-        cut = 100 * (1 - low.amount / high.amount)
         adds_up = any(abs(cut - int(percentage)) <= 1 for percentage in percentages)
         # After a price, a far smaller amount is more likely the saving.
         is_plausible = _touches(entry) and cut < (50 if low is right else 75)
@@ -316,7 +363,7 @@ def _mark_savings(candidates: list[Candidate]) -> None:
     savings = {c.amount for c in candidates if Role.NO_PRICE in c.roles}
     prices = [c for c in candidates if c.roles <= _PLAIN] if savings else []
     for high, low in permutations(prices, 2):
-        if high.amount and low.amount and high.amount - low.amount in savings:
-            # The lower may be what a coupon would leave.
-            if Role.WORDED not in low.roles and Role.CURRENT not in high.roles - low.roles:
-                high.roles |= {Role.FORMER}
+        adds_up = high.amount and low.amount and high.amount - low.amount in savings
+        # The lower may be what a coupon would leave.
+        if adds_up and Role.WORDED not in low.roles and Role.CURRENT not in high.roles - low.roles:
+            high.roles |= {Role.FORMER}

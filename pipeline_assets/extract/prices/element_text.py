@@ -99,7 +99,7 @@ def _declared_style(tag: str, classes: str) -> _Style:
     words = name_words(classes)
     return _Style(
         small=tag in ("sup", "small") or bool(_CENTS_CLASS.search(words)),
-        old=Role.FORMER in roles_of_names(classes),
+        old=not roles_of_names(classes).isdisjoint((Role.FORMER, Role.LISTED)),
         sr_only=bool(_SCREEN_READER_CLASS.search(words)),
     )
 

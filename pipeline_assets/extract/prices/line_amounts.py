@@ -7,20 +7,25 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from pipeline_assets.extract.html.text import AnyElement
+from pipeline_assets.extract.html.text import BLOCK_TAGS, AnyElement, has_more_than
 from pipeline_assets.extract.prices.element_text import joined_text
 from pipeline_assets.extract.prices.mentions import may_end_a_name
 from pipeline_assets.extract.prices.price import read_price
 from pipeline_assets.extract.prices.vocabulary import MONEY, NUMBER, SYMBOL, shown_symbol
 from pipeline_assets.extract.values.invalid import InvalidValue
-from pipeline_assets.extract.values.numerals import is_ambiguous
+from pipeline_assets.extract.values.numerals import is_ambiguous, normalise
 
 MAX_LINE_LENGTH = 90
 _LEVELS = 4
 _DIGIT = re.compile(r"\d")
 _CENTS = re.compile(r"[.,]? ?(?:\d\d|[-–]{1,2})(?!\d|[.,]\d)")
+_EURO_CENTS = re.compile(r"€ ?\d\d$")
 _HAS_CENTS = re.compile(r"[.,](?:\d\d|[-–]+)$")
 _SIGN_AT_END = re.compile(rf"(?:{SYMBOL.pattern})$")
+_LONE_NUMBER = re.compile(rf"(?:[^\d:]{{3,18}}: ?)?({NUMBER.pattern})")
+_GROUPS = re.compile(r"\d{1,3}(?:[ .,]\d{3})*")
+_THOUSANDS = re.compile(r"\d{3}(?:[.,]\d\d)?")
+_MAX_BOX_ELEMENTS = 12
 _NOT_MONEY_AFTER = re.compile(r"[%x×]|stars?\b|reviews?\b")
 
 
@@ -55,6 +60,16 @@ class Reading(NamedTuple):
     options: tuple[Decimal, ...] = ()
 
 
+def normalised(lines: Sequence[Line]) -> list[Line]:
+    """Without direction marks and full-width digits, where a line is short enough to matter."""
+    return [
+        line
+        if line.text.isascii() or len(line.text) > MAX_LINE_LENGTH
+        else Line(normalise(line.text), line.element, line.distance)
+        for line in lines
+    ]
+
+
 def amounts_in(lines: Sequence[Line]) -> Iterator[LineAmount]:
     """Every amount with a currency sign, and every number that stands alone."""
     free = 0
@@ -62,10 +77,10 @@ def amounts_in(lines: Sequence[Line]) -> Iterator[LineAmount]:
         if index < free or len(text) > MAX_LINE_LENGTH or not _DIGIT.search(text):
             continue
         matches = list(MONEY.finditer(text))
-        if not matches and (number := NUMBER.match(text)):
-            if amount := _from_parts(lines, index, free, number, has_sign=False):
-                free = amount.last + 1
-                yield amount
+        number = None if matches else _LONE_NUMBER.match(text)
+        if number and (amount := _from_parts(lines, index, free, number, has_sign=False)):
+            free = amount.last + 1
+            yield amount._replace(before=amount.before or text[: number.start(1)])
         edges = [0, *(edge for match in matches for edge in match.span()), len(text)]
         for order, match in enumerate(matches):
             before = text[edges[2 * order] : match.start()]
@@ -83,13 +98,17 @@ def _from_parts(
 ) -> LineAmount | None:
     """The amount in `match` with its sign and cents from the lines around, from `free` on."""
     line = lines[index]
-    parts = [(match[0], line.element)]
+    written = match[match.lastindex or 0]
+    parts = [(written, line.element)]
     first = last = index
     before, after = "", line.text[match.end() :]
-    if not after and not _HAS_CENTS.search(match[0]):
-        last, after = _add_cents(lines, index, parts)
+    if not after:
+        last = _add_thousands(lines, index, parts)
+    if not after and not _HAS_CENTS.search(parts[0][0]):
+        last, after = _add_cents(lines, last, parts)
     if not has_sign:
-        leading = _SIGN_AT_END.search(lines[index - 1].text[-8:]) if index > free else None
+        may_have_sign = index > free and written == match[0]
+        leading = _SIGN_AT_END.search(lines[index - 1].text[-8:]) if may_have_sign else None
         rest, holder = (after.lstrip(), lines[last]) if after else _text_after(lines, last)
         trailing = SYMBOL.match(rest)
         ahead = _levels(line, holder) if trailing and not _DIGIT.match(rest, trailing.end()) else 9
@@ -100,14 +119,34 @@ def _from_parts(
         elif trailing and ahead <= _LEVELS:
             last, after = last + (not after), rest[trailing.end() :]
             parts.append((f" {trailing[0]}", line.element))
-        elif after or len(match[0]) < 2 or _NOT_MONEY_AFTER.match(rest):
+        elif after or len(parts[0][0]) < 2 or _NOT_MONEY_AFTER.match(rest):
             return None
-        has_sign = first < index or bool(trailing and ahead <= _LEVELS)
+        has_sign = first < index or bool(trailing and ahead <= _LEVELS) or "€" in parts[-1][0]
     if len(parts) == 1:
-        return LineAmount(match[0], index, last, "", after, line.element, line.element, has_sign)
+        element = _common_box(line.element, lines[last].element) if last > index else line.element
+        return LineAmount(parts[0][0], index, last, "", after, element, line.element, has_sign)
     element = _common_box(lines[first].element, lines[last].element, line.element)
     text = joined_text(parts)
     return LineAmount(text, first, last, before, after, element, line.element, has_sign)
+
+
+def _add_thousands(lines: Sequence[Line], index: int, parts: list[tuple[str, AnyElement]]) -> int:
+    """Extend the first part by groups of three digits in like elements. Returns the last line."""
+    text, element = parts[0]
+    while element.tag not in BLOCK_TAGS and _GROUPS.fullmatch(text):
+        following = lines[index + 1 : index + 3]
+        mark = following[0].text if following and following[0].text in (".", ",") else ""
+        line = next(iter(following[len(mark) :]), None)
+        if not (line and _THOUSANDS.fullmatch(line.text) and _are_alike(element, line.element)):
+            break
+        text, index = f"{text}{mark or ' '}{line.text}", index + 1 + len(mark)
+        parts[0] = text, element
+    return index
+
+
+def _are_alike(one: AnyElement, other: AnyElement) -> bool:
+    kinds = [(box.getparent(), box.tag, box.get("class")) for box in (one, other)]
+    return kinds[0] == kinds[1]
 
 
 def _add_cents(
@@ -118,7 +157,9 @@ def _add_cents(
     marks = following[:1] if following and following[0].text in (".", ",") else []
     if len(following) > len(marks):
         line = following[len(marks)]
-        cents = _CENTS.match(line.text)
+        cents = _CENTS.match(line.text) or (
+            line.element.tag == "sup" and _EURO_CENTS.match(line.text)
+        )
         rest = line.text[cents.end() :] if cents else ""
         is_alone = not rest.strip(" *") or SYMBOL.match(rest.lstrip()) or rest.lstrip()[0] == "/"
         if cents and is_alone and cents[0] not in "-–" and _levels(lines[index], line) <= 2:
@@ -135,10 +176,14 @@ def _text_after(lines: Sequence[Line], index: int) -> tuple[str, Line]:
 
 
 def _levels(one: Line, other: Line) -> int:
-    """How far above the first text the two meet."""
+    """How far above the first text the two meet. Texts in a large box's blocks never do."""
     above = {other.element, *islice(other.element.iterancestors(), _LEVELS)}
     lineage = (one.element, *islice(one.element.iterancestors(), _LEVELS))
-    return next((level for level, box in enumerate(lineage) if box in above), _LEVELS + 1)
+    level = next((level for level, box in enumerate(lineage) if box in above), None)
+    if level is None:
+        return _LEVELS + 1
+    is_block = not BLOCK_TAGS.isdisjoint(box.tag for box in lineage[:level])
+    return _LEVELS + 1 if is_block and has_more_than(lineage[level], _MAX_BOX_ELEMENTS) else level
 
 
 def _common_box(*elements: AnyElement) -> AnyElement:
@@ -150,9 +195,9 @@ def _common_box(*elements: AnyElement) -> AnyElement:
 def read_amount(amount: LineAmount, locale: str | None) -> Reading:
     reading = _reading(amount.text.rstrip(".,"), locale)
     whole, _, rest = amount.text.partition(" ")
-    if reading.amount and whole.isdecimal() and rest[:3].isdecimal():
-        if may_end_a_name(amount.before):
-            return Reading(None, reading.currency, (reading.amount, *_options(rest, locale)))
+    is_spaced = whole.isdecimal() and rest[:3].isdecimal()
+    if reading.amount and is_spaced and may_end_a_name(amount.before):
+        return Reading(None, reading.currency, (reading.amount, *_options(rest, locale)))
     return reading
 
 

@@ -18,7 +18,7 @@ from pipeline_assets.extract.prices.roles import (
     roles_of_element,
     roles_of_names,
 )
-from pipeline_assets.extract.prices.vocabulary import MONEY, Role
+from pipeline_assets.extract.prices.vocabulary import ASIDES, MONEY, Role
 from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.extract.values.invalid import InvalidValue
 
@@ -27,9 +27,7 @@ _MAX_BOX_TEXT, _MAX_AMOUNTS = 240, 3
 _SKIPPED = ("script", "style", "template", "option", "head", "noscript")
 _HIDDEN = re.compile(r"display\s*:\s*none|line-through", re.I)
 _UNRELATED = re.compile(r"related|recommend|similar|upsell|cross-?sell|recent|carousel", re.I)
-_NOT_PAID = frozenset(
-    {Role.NET, Role.UNIT, Role.RESTRICTED, Role.RECURRING, Role.EXTRA, Role.NO_PRICE, Role.FORMER}
-)
+_NOT_PAID = frozenset({*ASIDES, Role.NET, Role.UNIT, Role.RESTRICTED, Role.FORMER, Role.LISTED})
 _REDUCTION = re.compile(
     r"\d\s?%|\bsale\b|\bsave\b|\bnow\b|\bdeal\b|\boffer\b|rabatt|solde|oferta", re.I
 )

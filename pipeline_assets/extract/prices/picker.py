@@ -7,7 +7,7 @@ from math import prod
 
 from pipeline_assets.extract.html.text import AnyElement
 from pipeline_assets.extract.prices.roles import NO_ROLES, Roles
-from pipeline_assets.extract.prices.vocabulary import Role
+from pipeline_assets.extract.prices.vocabulary import ASIDES, Role
 
 # Amounts within this many characters of each other are about the same item.
 SAME_BOX = 70
@@ -16,6 +16,7 @@ _MARGIN = 1.5
 
 _FACTORS = {
     Role.CURRENT: 1.6,
+    Role.CONVERTED: 0.1,
     Role.FORMER: 0.02,
     Role.RECURRING: 0.01,
     Role.EXTRA: 0.005,
@@ -48,6 +49,11 @@ class Candidate:
     is_range: bool = False
     # Amounts in the same markup are rows of one list, whose order says nothing.
     shape: Hashable = None
+
+    @property
+    def is_aside(self) -> bool:
+        """Whether it is not a price of this item at all."""
+        return not ASIDES.isdisjoint(self.roles)
 
     @property
     def is_plain(self) -> bool:
@@ -128,7 +134,7 @@ def former_price(amount: Decimal, candidates: Sequence[Candidate]) -> Candidate 
         for shown in paid
         for other in candidates
         if other.amount and other.amount > amount and _are_neighbours(shown, other)
-        if other.roles.isdisjoint((Role.NO_PRICE, Role.EXTRA, Role.RECURRING))
+        if not other.is_aside
         if Role.FORMER in other.roles or Role.REGULAR in other.roles
     )
     return next(formers, None)
@@ -147,10 +153,16 @@ def _weights(standings: dict[Candidate, float]) -> dict[Candidate, float]:
         is_later = any(
             0 <= earlier.position < candidate.position and weights[earlier] >= 0.75 * weight
             for earlier in weights
-            if earlier.shape != candidate.shape or earlier.amount == candidate.amount
+            if earlier.amount == candidate.amount or _are_in_order(earlier, candidate)
         )
         weights[candidate] = weight * _LATER if is_later else weight
     return weights
+
+
+def _are_in_order(one: Candidate, other: Candidate) -> bool:
+    """Order says nothing between rows of a list, or where a label that is not known might."""
+    is_unknown = Role.QUALIFIED in one.roles | other.roles and _are_neighbours(one, other)
+    return one.shape != other.shape and not is_unknown
 
 
 def _factor(candidate: Candidate) -> float:
@@ -172,6 +184,9 @@ def _outranks(other: Candidate, candidate: Candidate) -> bool:
     if not (other.amount and candidate.amount):
         return True
     reasons = candidate.roles.intersection(_FALLBACKS) - other.roles
+    if reasons == {Role.UNIT} and Role.WORDED in other.roles:
+        # "$5 each" is the price, where a bundle or a case is offered after it.
+        return other.position < candidate.position
     if reasons == {Role.REGULAR}:
         return other.amount < candidate.amount
     return other.amount > candidate.amount if reasons == {Role.NET} else True

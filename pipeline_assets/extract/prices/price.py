@@ -26,7 +26,9 @@ from pipeline_assets.extract.values.numerals import (
 
 _MAX_TEXT_LENGTH = 500
 _SEVERAL_PRICES = "holds several prices: narrow the selector to one"
-_SAME_ITEM = frozenset({Role.FORMER, Role.REGULAR, Role.PRICE, Role.WORDED, Role.NEUTRAL})
+_SAME_ITEM = frozenset(
+    {Role.FORMER, Role.REGULAR, Role.PRICE, Role.QUALIFIED, Role.WORDED, Role.NEUTRAL}
+)
 _ASIDES = frozenset({Role.CONVERTED, Role.UNIT})
 # Nearly every price: two decimals or none, which read the same in any locale, and perhaps a sign.
 _ORDINARY = re.compile(

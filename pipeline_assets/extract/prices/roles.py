@@ -35,9 +35,7 @@ def _phrases(table: Mapping[Role, str]) -> str:
 # Compiled on first use, since most prices come with no words.
 @cache
 def _before() -> re.Pattern[str]:
-    return re.compile(
-        rf"(?!(?<={_LETTER}){_LETTER}|(?<=\d)\d| (?![x×]))" + _phrases(vocabulary.BEFORE)
-    )
+    return re.compile(rf"(?!(?<={_LETTER}){_LETTER}|(?<=\d)\d| )" + _phrases(vocabulary.BEFORE))
 
 
 @cache
@@ -58,8 +56,8 @@ def _buy() -> re.Pattern[str]:
 @lru_cache(maxsize=4096)
 def roles_before(text: str) -> Roles:
     """The roles that a label gives to the amount after it."""
-    label = _SENTENCE_END.split(text[-_REACH:].lower().replace("’", "'"))[-1]
-    if not label.strip():
+    label = _SENTENCE_END.split(text[-_REACH:].lower().replace("’", "'"))[-1].lstrip()
+    if not label:
         return NO_ROLES
     roles: set[Role] = set()
     end = len(label)
@@ -71,8 +69,10 @@ def roles_before(text: str) -> Roles:
             roles.add(role)
     if _WORD.search(label, 0, end):
         roles.add(Role.WORDED)
-    if roles & {Role.PRICE, Role.CURRENT}:
-        roles.discard(Role.WORDED)
+    if Role.WORDED in roles and roles & {Role.PRICE, Role.CURRENT}:
+        roles.remove(Role.WORDED)
+        if roles <= {Role.PRICE, Role.NEUTRAL}:
+            roles.add(Role.QUALIFIED)
     return frozenset(roles)
 
 

@@ -16,6 +16,7 @@ class Role(StrEnum):
     CURRENT = auto()  # a sale price, or "our price"
     FORMER = auto()  # struck out, recommended or estimated
     REGULAR = auto()  # the former price if a lower one is beside it, else the one paid
+    LISTED = auto()  # by a name that themes give to the former price, and also to the only one
     NET = auto()
     GROSS = auto()
     UNIT = auto()  # per kilogram or per piece
@@ -24,9 +25,12 @@ class Role(StrEnum):
     RECURRING = auto()  # an instalment or a subscription
     EXTRA = auto()  # delivery, an add-on, a deposit or another item
     NO_PRICE = auto()  # a saving or a threshold
+    QUALIFIED = auto()  # called some kind of price that is not listed here
     WORDED = auto()  # among words that are not listed here
     NEUTRAL = auto()  # among words that change nothing
 
+
+ASIDES = frozenset({Role.EXTRA, Role.RECURRING, Role.NO_PRICE})
 
 _CODES = (
     "AED ARS AUD BDT BGN BHD BRL BYN CAD CHF CLP CNY COP CZK DKK DZD EGP EUR GBP HKD HRK HUF IDR "
@@ -34,7 +38,10 @@ _CODES = (
     "RON RSD RUB SAR SEK SGD THB TND TRY TWD UAH USD VND ZAR"
 )
 # Of the spellings in Latin letters, only these are seldom anything else beside a number.
-_LATIN = "kr Kr zl ZŁ Kč KČ Ft lei Lei LEI Rs Rp RM R TL kn Fr KSh Ksh Dhs Tk S/ Euro euro euros"
+_LATIN = (
+    "kr Kr KR zl ZŁ Kč KČ Kc Ft lei Lei LEI Rs RS Rp RM R TL kn Fr SFr KSh Ksh Dhs DH Tk S/ Gs din "
+    "Euro EURO euro euros Euros eur Eur usd pln RMB NIS FCFA"
+)
 _NAMES = [
     *f"{_CODES} {_LATIN} Руб Грн".split(),
     *(name for name, sign in SIGNS.items() if not name.isascii() and not sign.hundredths),
@@ -50,35 +57,62 @@ SYMBOL = re.compile(_SYMBOL)
 NUMBER = re.compile(_NUMBER)
 MONEY = re.compile(
     rf"(?:{_SYMBOL})\s?{_NUMBER}(?:\s?(?:{_CODES.replace(' ', '|')})\b)?"
+    r"|\d(?:\d|\s(?=\d{3}))*+:-"
     rf"|(?!\d+\s[$£]\d){_NUMBER}\s?(?:{_SYMBOL})(?:\d\d\b(?![.,]?\d|\s?%))?"
 )
 RANGE = re.compile(r"[-–—~]+|\.{2,}|…|to|and|bis|à|a|al|tot|till?|do|až|до|至|到", re.IGNORECASE)
 
 _PRICE = (
-    r"prices?|\w*preis|prix|precio|pre[cç]o|prezzo|\w*prijs|\w*pris|hinta|hind|kaina|cen[aа]"
+    r"prices?|\w*preis|prix|precio|pre[cç]o|prezzo|\w*prijs|\w*pris|\w*hinta|\w*hind|kaina|cen[aа]"
     r"|cijena|ára?|pre[țţt]|fiyat\w*|цена|ціна|стоимость|τιμή|harga|giá|ราคา|السعر|قیمت|מחיר"
     r"|価格|[價价]格?|가격|판매가"
 )
-_TAX = r"(?:\d+ ?% )?(?:vat|tax(?:es)?|gst|mwst|ust|btw|moms|mva|iva|tva|dph|ddv|pdv|alv|kdv|ндс)"
+_TAX = (
+    r"(?:\d+ ?% )?(?:vat|tax(?:es)?|gst|mwst|ust|btw|moms|mva|iva|tva|dph|ddv|pdv|alv|kdv|áfa|pvm"
+    r"|pvn|mehrwertsteuer|impuestos|ндс|пдв|ддс|φπα|מע.?מ)"
+)
 _NET = (
     rf"(?:ex|exc|excl|excluding|exkl|ekskl|zzgl|ohne|plus|before|hors|sin|sem|senza|bez|f[aă]r[aă]"
-    rf"|без)[. ]+{_TAX}|\+ ?{_TAX}|{_TAX} (?:excl\w*|esclusa|no incluido|hariç)|ht|htva|netto?"
-    r"|税抜き?|税別|未稅"
+    rf"|exclusief|eks|utan|uten|uden|brez|be|без|χωρίς)[. ]+{_TAX}|\+ ?{_TAX}|alv\.? 0 ?%"
+    rf"|{_TAX} (?:excl\w*|esclusa|no incluido|hariç|nélkül)|ht|htva|netto?|nettó|nettopreis"
+    r"|税抜き?|税別|未稅|未税"
 )
 _GROSS = (
-    rf"(?:inc|incl|including|inkl|with|con|com|s|z|cu|с|vč|včetně)[. ]+{_TAX}"
-    rf"|{_TAX} (?:incl\w*|dahil)|ttc|tvac|brutto|税込み?|含稅"
+    rf"(?:inc|incl|including|inkl|with|con|com|s|z|cu|с|vč|včetně|med|sis|su|με)[. ]+{_TAX}"
+    rf"|{_TAX} (?:incl\w*|dahil)|ttc|tvac|brutt[oó]|bruttopreis|税込み?|含稅|含税"
 )
 _DELIVERY = (
     r"shipping|delivery|postage|p&p|s&h|versand\w*|lieferung|livraison|frais de port|env[ií]o"
     r"|entrega|frete|portes|spedizione|consegna|verzend\w+|bezorg\w+|frakt|fragt|dostaw[ay]"
-    r"|wysyłka|doprav[ay]|livrare|szállítás|kargo|доставк[аи]|משלוח|送料|運費|运费|배송비"
+    r"|wysyłka|doprav[ay]|livrare|szállítás|kargo|toimitus|levering|leverans|poštovné"
+    r"|μεταφορικά|доставк[аи]|משלוח|送料|運費|运费|배송비"
 )
 _FREE = r"free|gr[aá]tis|gratuit[aeo]?|kostenlose?r?|offerte|darmowa|zdarma|бесплатн\w+|無料|免费"
-_MONTH = r"mo|mth|month|monat|mois|m[eê]s|mese|maand|mnd|mån\w*|md|mies\w*|měs\w*|lun[aă]|мес\w*|月"
+_MONTH = (
+    r"mo|mth|month|monat|mois|m[eê]s|mese|maand|mnd|mån\w*|md|mies\w*|měs\w*|lun[aă]|kk|hó|ay"
+    r"|мес\w*|міс\w*|μήνα|月"
+)
 _PER = r"(?:/|per |pro |je |par |por |le |la |al |a |za |за |pr\.? ) ?"
-_MONTHLY = r"monthly|monatlich|mtl|mensu[ae]l\w*|mensil\w+|měsíčně|mesačne|miesięcznie|в месяц"
+_MONTHLY = (
+    r"monthly|monatlich|mtl|mensu[ae]l\w*|mensil\w+|měsíčně|mesačne|miesięcznie|lunar[eă]?|havi"
+    r"|aylık|kuumakse|в месяц|月々|月額"
+)
+_MEMBERS = (
+    r"(?<!non-)(?<!non )members?|club\w*|loyalty|vip|students?|mitglied\w*|\w*kundenkarte|fidélité"
+    r"|adhérents?|socios?|soci|leden\w*|klub\w*|\w*medlem\w*|jäsen\w*|會員|会员|会員"
+)
+_WHOLE = r"pack|box|case|set|pair|bag|bottle|carton|paket|karton|opak|op\b|bal|уп"
 _RECOMMENDED = r"r\.?r\.?p|m?srp|m\.?r\.?p|uvp|pvpr|ppc|prp"
+BUY = (
+    r"add (?:\w+ )?to (?:\w+ )?(?:cart|bag|basket|trolley|order)|buy(?: it)?(?: now)?$|order now"
+    r"|in den (?:warenkorb|einkaufswagen)|(?:jetzt|sofort)[- ]kaufen|ajouter au panier|acheter"
+    r"|j'achète|(?:añadir|agregar) a(?:l| la| mi) \w+|comprar|adicionar (?:ao|à) \w+|acquista"
+    r"|aggiungi al carrello|in (?:de |mijn |het )?winkel(?:wagen|mand)\w*|(?:dodaj )?do koszyka"
+    r"|kup teraz|(?:\w+ )?do košík[ua]|koupit|kosárba|adaug[aă] [iî]n co[sșş]|l[äæe]gg? (?:till )?i"
+    r" \w*(?:korg|kurv)\w*|köp$|kjøp$|lisää ostoskoriin|sepete ekle|(?:добавить )?в корзину"
+    r"|купи(?:ть|ти)?\b|(?:додати )?(?:в|до) кошика?|προσθήκη στο καλάθι|הוס\w+ לסל|thêm vào giỏ"
+    r"|カートに(?:入れる|追加)|加入(?:購物車|购物车)|(?:立即|馬上)(?:購買|购买)|장바구니|구매하기"
+)
 
 # Where two phrases begin at one word, the role that is listed first takes it.
 BEFORE = {
@@ -90,7 +124,7 @@ BEFORE = {
         r"|orders?(?: over| above)?|spend|(?:payments|instal?lments) of|up to|under|less than"
         rf"|(?:{_FREE}|versandkostenfrei)(?: \w+){{0,3}} "
         r"(?:over|above|from|ab|dès|vanaf|od|от|desde|(?:à|a) partir de|acima de)"
-        r"|^ ?[x×](?: sem juros| sin interés)?|cuotas|parcelas|bis zu|jusqu'à|hasta"
+        r"|^[x×](?: sem juros| sin interés)?|cuotas|parcelas|bis zu|jusqu'à|hasta"
     ),
     Role.FORMER: (
         rf"was|were|{_RECOMMENDED}|originally|previously|compare(?: at| to)?|list|retail|worth"
@@ -101,53 +135,61 @@ BEFORE = {
         r"|antes|pre[cç]i?o (?:anterior|original|recomendado|de lista)|anziché|invece di|listino"
         r"|prezzo (?:consigliato|precedente)|adviesprijs|førpris|før|tidigare|původn[íě]|pôvodná"
         r"|cena (?:katalogowa|poprzednia)|najniższa|pre[țt] vechi|eredeti ár|старая цена|было"
-        r"|стара (?:ціна|цена)|原[價价]|定[価價价]|市[價价]|参考価格|정가|소비자가"
-        r"|le plus bas|más bajo|più basso|laagste prijs"
+        r"|стара (?:ціна|цена)|原[價价]|定[価價价]|市[價价]|参考価格|希望小売価格|정가|소비자가"
+        r"|prix public|valeur|(?:im )?wert(?: von)?|^prima|ennen|(?:veil|vejl|rek)\w*\.? pris|sena kaina"
+        r"|piyasa fiyatı|eski fiyat|liste fiyatı|αρχική τιμή|giá (?:gốc|niêm yết)|harga (?:asli|awal)"
+        r"|le plus bas|más bajo|più basso|laagste prijs|laveste|lägsta|nejnižší|najnižšia|alin hinta"
         r"|before discount|před slevou|pred zľavou|przed obniżką|до скидки|без скидки"
-        r"|30 (?:days|tagen?|jours|dni|días|giorni)(?: \w+){0,2}"
+        r"|30 (?:days|tagen?|jours|dn[ií]|d[ií]as|giorni|dag\w+|zile)(?: \w+){0,2}"
     ),
     Role.REGULAR: (
         r"reg|regular|normally|(?:normal|standard|usual|full) price|(?:normaler|regulärer) preis"
         r"|normalpr(?:eis|is)|normale prijs|ord\w*\.? pris|prix (?:habituel|normal|régulier)"
         r"|pre[cç]i?o (?:habitual|normal|regular)|běžná cena|bežná cena|cena regularna|^de|^van"
+        r"|normaalihinta|tavahind"
         r"|通常価格"
     ),
     Role.CURRENT: (
         r"now|today|sale|(?:special|current|offer|our|your|deal|final|discount(?:ed)?|new) price"
         r"|you pay|(?:current|winning) bid|jetzt|heute|(?:aktions|angebots|sonder|verkaufs)preis"
-        r"|unser preis|maintenant|prix (?:soldé|promo\w*|réduit)|ahora|oferta|agora|^por|^voor|^nu"
+        r"|unser preis|maintenant|prix (?:soldé|promo\w*|réduit)|ahora|oferta|agora|^(?:por|voor|nu|nyt|ora)"
         r"|(?:after|with|con|com) (?:discount|descuento|desconto)|prezzo scontato|teraz|nyní"
-        r"|cena promocyjna|сейчас|特[價价価]|售[價价]|優惠價|할인가"
+        r"|(?:vår|vores) pris|nuestro precio|notre prix|onze prijs|indirimli fiyat|soodushind"
+        r"|cena promocyjna|сейчас|deal(?: of the day)?|販売価格|促[銷销][價价]|特[價价価]|售[價价]|優惠價|할인가"
     ),
     Role.NET: _NET,
     Role.GROSS: _GROSS,
     Role.RESTRICTED: (
-        r"(?<!non-)(?<!non )members?|club\w*|loyalty|vip|trade|wholesale|subscri\w+|auto-?ship"
-        r"|coupon|voucher|(?:with|using|mit|avec le) (?:\w+ )?(?:code|card)|mitglied\w*|gutschein"
-        r"|adhérents?|socios?|cup[oó][nm]|klub\w*|z kodem|s kódem|medlem\w*|по карте|промокод\w*"
-        r"|會員|会员|会員|used|refurbished|pre-?owned|open[- ]box|gebraucht|d'occasion|usado|usato"
+        rf"{_MEMBERS}|prime(?= )|in(?: the|-)? ?app|trade|wholesale|subscri\w+|auto-?ship"
+        r"|coupon|voucher|(?:with|using|mit|avec le) (?:\w+ )?(?:code|card)|gutschein"
+        r"|cup[oó][nm]|z kodem|s kódem|по карте|с картой|промокод\w*"
+        r"|used|refurbished|pre-?owned|open[- ]box|gebraucht|d'occasion|usado|usato"
         r"|buy (?:[2-9]|\d\d+)|(?:[2-9]|\d\d+) ?(?:\+|or more|for)"
+        r"|(?:ab|dès|vanaf|od|от) (?:[2-9]|\d\d+) \w+"
         r"|(?:starting|opening) (?:price|bid)|startpreis|mise à prix"
     ),
     Role.UNIT: (
         rf"unit price|grundpreis|stückpreis|prix (?:unitaire|au \w+)|(?:{_PRICE}) (?:per|pro|por) \w+"
-        r"|cena za \w+|jmf\w*|per (?:piece|unit|item|kg)|(?:kg|l|ml|g) =|soit"
+        r"|cena za \w+|jmf\w*|kilopris|literpris|per (?:piece|unit|item|stuk|kg)|(?:kg|l|ml|g) =|soit"
     ),
     Role.CONVERTED: r"approx\w*|circa|ca|environ|aprox\w*|ungefähr|≈",
     Role.RECURRING: (
         rf"financ\w+|finanz\w+|instal?l?ments?|lease|klarna|afterpay|affirm|{_MONTHLY}|raten?"
-        r"|ratenzahlung|rat[ay]|splátk\w+|taksit\w*|рассрочк\w+|кредит|\d+ ?[x×](?: de)?"
+        r"|ratenzahlung|rat[ay]|splátk\w+|taksit\w*|рассрочк\w+|кредит|emi|δόσεις|\d+ ?[x×](?: de)?"
     ),
     Role.NEUTRAL: (
-        rf"(?:{_FREE}) (?:{_DELIVERY})|(?:{_DELIVERY}) (?:{_FREE}|included)|in stock|each|new|buy"
+        rf"{BUY}|(?:{_FREE}) (?:{_DELIVERY})|(?:{_DELIVERY}) (?:{_FREE}|included)|in stock|each|new|buy"
         r"|of|de|di|von|for|für|at|is|you|sie|du|vous|an?|the|this|item|product|only|just|nur"
         r"|seulement|s[oó]lo|apenas|tylko|jen|всего|sem juros|sin interés|neu|neuf|us|ab|from"
         r"|starting|as low as|dès|[àa] partir|desde|da|vanaf|från|fra|od|от|від|de la|total|cost"
+        r"|payments?|one-time|purchase|1 ?\+|pay|cash|online|non-members?"
     ),
     Role.EXTRA: (
-        rf"{_DELIVERY}|(?:\+|plus|zzgl\.?|dont|add)(?= ?$)|add-?on|extra|deposit|pfand|fee|surcharge"
-        r"|warranty|protection|insurance|garantie\w*|gift ?wrap\w*|installation|assembly|montage"
+        rf"{_DELIVERY}|(?:(?<!\d)\+|plus|zzgl\.?|dont|add)(?= ?$)|add-?on|extra|deposit|pfand|fee|surcharge"
+        r"|warranty|protection|insurance|garant[ií][ea]\w*|garanzia|záruka|gwarancja|гаранти\w+"
+        r"|gift ?wrap\w*|geschenkverpackung|emballage cadeau|installation|assembly|montage"
         r"|éco-?part\w*|subtotal|(?<!to )(?:basket|cart|bag)(?=\W*$)|points|rewards?"
+        r"|ポイント|적립금"
     ),
     Role.PRICE: _PRICE,
 }
@@ -155,22 +197,27 @@ AFTER = {
     Role.NO_PRICE: (
         r"off|(?:discount|savings?|cashback|rabatt|sparen)(?! price)|saved|gespart|günstiger"
         r"|de (?:descuento|desconto|réduction|remise)|d'économie|di sconto|korting|taniej|or more"
-        r"|gift card|voucher|coupon|gutschein|(?:\+ )?orders|引き"
+        r"|gift card|voucher|coupon|gutschein|(?:\+ )?orders|d'achat|(?:ve )?üzeri|以上|引き"
     ),
-    Role.FORMER: rf"(?:{_RECOMMENDED}|value|was)(?=\W*$)",
+    Role.FORMER: rf"(?:{_RECOMMENDED}|value|was|original)(?=\W*$)",
+    Role.REGULAR: r"reg(?:ular)?(?=\W*$)",
     Role.NET: _NET,
     Role.GROSS: _GROSS,
     Role.RECURRING: rf"{_PER}(?:{_MONTH}|wk|week)|p/?m|{_MONTHLY}|im monat|[x×] ?\d+",
     Role.UNIT: (
         rf"{_PER}(?:\d+[.,]?\d* ?)?(?:kg|kilo\w*|g|l|lit(?:re|er|ro)|ml|oz|fl\.? oz|ounce|lb|m[2²]?"
         r"|count|ct|piece|pcs?|item|unit\w*|unidad\w*|ea|each|st|stk|stück|stuk|pièce|pz|szt|ks|шт"
-        r"|кг|л|100|sheet|roll|capsule|serving|wash)|each|apiece|l'unité"
+        rf"|кг|л|100)|(?:/ ?|per |pro )(?!{_WHOLE})[^\W\d]+|each|apiece|l'unité"
     ),
     Role.RESTRICTED: (
-        r"for members|members? price|with (?:\w+ )?(?:code|coupon|card|membership|subscription)"
-        r"|when you (?:buy|subscribe|join)|für mitglieder|mit (?:code|gutschein)|z kodem|s kódem"
+        rf"(?:(?:for|für|pour|para|per|voor|{_PRICE}) (?:\w+ )?)?(?:{_MEMBERS})(?: (?:{_PRICE}))?(?=\W*$)"
+        r"|when you (?:buy|subscribe|join)"
+        rf"|(?:with|after|mit|avec|con|com|met|med|z|s|с|по) (?!{_FREE}|{_DELIVERY}|discount)\w+"
     ),
-    Role.EXTRA: rf"(?:for |de |di )?(?:{_DELIVERY}|deposit|pfand)(?=\W*$)|d'éco-?part\w*|due at",
+    Role.EXTRA: (
+        rf"(?:(?:for|de|di|flat|rate|standard|express|next.day) )*(?:{_DELIVERY}|deposit|pfand)"
+        r"(?: (?:fee|charge|cost)s?)?(?=\W*$)|d'éco-?part\w*|due at"
+    ),
     Role.NEUTRAL: rf"(?:\+|plus|zzgl\.?|&)? ?(?:(?:{_FREE}) )?(?:{_DELIVERY})|only|c/u|起|[àa] vista",
 }
 
@@ -181,9 +228,9 @@ NAMES = {
     Role.CURRENT: r"sale|special|final|current|\bnow\b|\bnew\b|\bdeal|promo|discounted|reduced"
     r"|offer|\bour|actual|selling|\bpay\b",
     Role.FORMER: r"\b(?:old|was|rrp|m?srp|mrp|uvp|before|previous|prev|barre|del|struck|slashed)"
-    r"(?:price)?\b|price(?:old|was)|strike|line ?through|crossed|compare|tachado|antigo|anterior"
-    r"|streich|(?:list|original|orig|retail|market|lowest|last) ?price|omnibus"
-    r"|price (?:original|standard|list|history)\b",
+    r"(?:price)?\b|price(?:old|was)|strike|line ?through|crossed|compare(?! (?:wish|avail))|tachado"
+    r"|antigo|anterior|streich|(?:market|lowest|last) ?price|omnibus|price history",
+    Role.LISTED: r"(?:list|original|orig|retail) ?price|price (?:original|standard|list)\b",
     Role.REGULAR: r"regular|\breg\b|(?:normal|standard|base|full) price",
     Role.NET: r"\b(?:ex|exc|excl|excluding|without) ?(?:vat|tax)|\bnetto\b|\bnet price|price net\b",
     Role.GROSS: r"\b(?:inc|incl|including) ?(?:vat|tax)|\bbrutto\b|\bgross\b|\bttc\b",
@@ -195,18 +242,8 @@ NAMES = {
     Role.NO_PRICE: r"saving|\b(?:you)?saved?\b|discount amount|economi",
 }
 # `has-old-price` says what a box holds, not what it is.
-STATE_NAME = r"(?<![a-z])(?:has|with|no|not|free|show|hide)[-_]\S+"
+STATE_NAME = r"(?<![a-z])(?:has|with|no|not|free|show|hide|and)[-_]\S+|was-now"
 
-BUY = (
-    r"add (?:\w+ )?to (?:\w+ )?(?:cart|bag|basket|trolley|order)|buy(?: it)?(?: now)?$|order now"
-    r"|in den (?:warenkorb|einkaufswagen)|(?:jetzt|sofort)[- ]kaufen|ajouter au panier|acheter"
-    r"|j'achète|(?:añadir|agregar) a(?:l| la| mi) \w+|comprar|adicionar (?:ao|à) \w+|acquista"
-    r"|aggiungi al carrello|in (?:de |mijn |het )?winkel(?:wagen|mand)\w*|(?:dodaj )?do koszyka"
-    r"|kup teraz|(?:\w+ )?do košík[ua]|koupit|kosárba|adaug[aă] [iî]n co[sșş]|l[äæe]gg? (?:till )?i"
-    r" \w*(?:korg|kurv)\w*|köp$|kjøp$|lisää ostoskoriin|sepete ekle|(?:добавить )?в корзину"
-    r"|купи(?:ть|ти)?\b|(?:додати )?(?:в|до) кошика?|προσθήκη στο καλάθι|הוס\w+ לסל|thêm vào giỏ"
-    r"|カートに(?:入れる|追加)|加入(?:購物車|购物车)|(?:立即|馬上)(?:購買|购买)|장바구니|구매하기"
-)
 FREE = re.compile(rf"\W*(?:{_FREE})\W*", re.IGNORECASE)
 
 

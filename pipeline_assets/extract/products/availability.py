@@ -29,9 +29,22 @@ _SOLD_OUT = re.compile(
     r"|ausverkauft|(?:actuellement )?indisponible|(?:en )?rupture de stock|épuisé|agotado"
     r"|no disponible|(?:attualmente )?non disponibile|esaurito|esgotado|indisponível|uitverkocht"
     r"|niet op voorraad|niedostępny|нет в наличии|在庫切れ"
+    r"|not in stock|sin stock|sem estoque|brak w magazynie|vyprodáno|není skladem|stoc epuizat"
+    r"|slutsåld|slut i lager|udsolgt|utsolgt|loppuunmyyty|elfogyott|tükendi|stokta yok"
+    r"|немає в наявності|εξαντλήθηκε|売り切れ|품절|缺货|已售完"
+)
+_SOON = r"soon|bald|demnächst|bientôt|pronto|próximamente|presto|em breve|binnenkort|wkrótce|скоро"
+_STOCKED = (
+    r"(?:in|en|em) (?:stock|estoque)|available|verfügbar|lieferbar|auf lager|disponib\w+"
+    r"|disponível|op voorraad|leverbaar|dostępny|в наличии"
+)
+_AWAITED = re.compile(
+    rf"\W*(?:(?:{_SOON})(?: \w+){{0,3}} (?:{_STOCKED})|(?:\w+ )?(?:{_STOCKED})(?: again)? (?:{_SOON})"
+    r"|coming soon|(?:notify|e-?mail|tell) me when [\w' ]{0,20}(?:in stock|available))\W*"
 )
 _WORDING = re.compile(
-    rf"(?:(?:availability|stock|status)\s?:\s?)?(?:(?P<OutOfStock>{_SOLD_OUT.pattern})"
+    rf"(?:(?:availability|stock|status)\s?:\s?|this (?:item|product) is )?"
+    rf"(?:(?P<OutOfStock>{_SOLD_OUT.pattern})"
     r"|(?P<InStock>(?:only )?(?:\d+ )?(?:left )?in stock|available|auf lager|sofort lieferbar"
     r"|en stock|disponibilità immediata|disponibile|disponible|em stock|em estoque|op voorraad"
     r"|dostępny|skladem|i lager|på lager|в наличии|在庫あり)"
@@ -41,6 +54,11 @@ _WORDING = re.compile(
 
 def mentions_sold_out(text: str) -> bool:
     return _SOLD_OUT.search(text.lower()) is not None
+
+
+def says_awaited(text: str) -> bool:
+    """Whether a line says only that the product will be in stock later."""
+    return len(text) <= 60 and _AWAITED.fullmatch(text.lower()) is not None
 
 
 def stated_availability(text: str) -> str | None:

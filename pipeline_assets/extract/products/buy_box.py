@@ -1,12 +1,11 @@
-"""The candidates for a page's price: those near its heading or its buy button."""
+"""The candidates for a page's price: those near its heading."""
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections.abc import Sequence
 from typing import cast
 
-from pipeline_assets.extract.html.browser_tree import BrowserElement, has_more_than, select
+from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.html.style_rules import StyleRules
-from pipeline_assets.extract.prices.candidates import candidates_in
+from pipeline_assets.extract.prices.candidates import candidates_in, is_selected
 from pipeline_assets.extract.prices.line_amounts import MAX_LINE_LENGTH, Line
 from pipeline_assets.extract.prices.picker import SAME_BOX, Candidate
 from pipeline_assets.extract.prices.roles import says_buy
@@ -17,28 +16,27 @@ from pipeline_assets.extract.products.nearby_text import (
     NEARBY,
     NearbyText,
     in_other_product,
-    is_shown,
-    lines_in,
     unshared_ancestors,
 )
-from pipeline_assets.extract.products.page_urls import leads_away
+from pipeline_assets.extract.products.page_urls import in_link_away
+from pipeline_assets.extract.products.product_cards import SUBHEADINGS
 
 # An amount this many characters from the heading weighs half as much as one right by it.
-_HALF_WEIGHT = 300
+HALF_WEIGHT = 300
 _BUTTON_REACH = 150
 _BY_THE_BUTTON = 1.4
 _PAST_THE_BUTTON = 0.6
 _ABOVE_THE_HEADING = 0.6
-_MAX_BUY_BUTTONS = 4
-_MAX_BOX_ELEMENTS = 600
+_UNEXPLAINED = 0.55
 
 
 class BuyBox:
     def __init__(self, text: NearbyText, url: str, locale: str | None) -> None:
         self._text = text
-        self._heading = text.heading
         self._url = url
         self._locale = locale
+        # Whether the lines read so far say so.
+        self.says_sold_out = False
 
     def first_lines(self, is_stated: bool) -> list[Line]:
         """The text up to the first amount and its neighbours."""
@@ -50,76 +48,73 @@ class BuyBox:
     def _lines(self, is_stated: bool, past_first_amount: int) -> list[Line]:
         """With a price `is_stated` in the markup, none is looked for far below the button."""
         lines = []
-        end, has_price = NEARBY, is_stated
+        self.says_sold_out = False
+        end, has_amount = NEARBY, False
         for line in self._text:
-            text, _, distance = line
-            if distance > end:
+            text, element, distance = line
+            is_new_section = self.says_sold_out and element.tag in SUBHEADINGS
+            if distance > end or (is_new_section and not has_amount):
                 break
             lines.append(line)
             if distance < 0 or len(text) > MAX_LINE_LENGTH:
                 continue
             if SYMBOL.search(text):
-                end, has_price = min(end, distance + len(text) + past_first_amount), True
+                end, has_amount = min(end, distance + len(text) + past_first_amount), True
             # Prices further down belong to accessories, or to substitutes for what is sold out.
-            elif (has_price and says_buy(text)) or worded_availability(text) == "OutOfStock":
+            elif (has_amount or is_stated) and says_buy(text):
                 end = min(end, distance + _BUTTON_REACH)
+            elif worded_availability(text) == "OutOfStock":
+                end, self.says_sold_out = min(end, distance + _BUTTON_REACH), True
         return lines
 
     def candidates(self, lines: Sequence[Line], styles: StyleRules | None) -> list[Candidate]:
-        candidates = self._own(lines, self._heading, styles)
+        candidates = own_candidates(lines, self._text.heading, styles, self._url, self._locale)
         if not candidates:
             return []
         first = candidates[0].position
-        buttons = (line for line in lines if line.distance >= first and says_buy(line.text))
-        button = next((line.distance for line in buttons), None)
+        buttons = [
+            line.distance for line in lines if line.distance >= first and says_buy(line.text)
+        ]
+        if _is_a_list(candidates, buttons):
+            return []
+        button = next(iter(buttons), None)
         for candidate in candidates:
             distance = candidate.position
+            if Role.WORDED in candidate.roles and Role.PRICE not in candidate.roles:
+                candidate.weight *= _UNEXPLAINED
             if distance < 0:
                 candidate.weight *= _ABOVE_THE_HEADING
             if button is not None and distance > button + SAME_BOX:
                 candidate.weight *= _PAST_THE_BUTTON
             elif button is not None and distance >= button - _BUTTON_REACH:
                 candidate.weight *= _BY_THE_BUTTON
-                distance = min(distance, _HALF_WEIGHT)
-            candidate.weight /= 1 + abs(distance) / _HALF_WEIGHT
+                distance = min(distance, HALF_WEIGHT)
+            candidate.weight /= 1 + abs(distance) / HALF_WEIGHT
         return candidates
 
-    def further_down(self, after: Sequence[Line], styles: StyleRules) -> list[Candidate]:
-        return self._own(list(islice(self._text, len(after), None)), self._heading, styles)
 
-    def by_the_button(self, root: BrowserElement, styles: StyleRules) -> list[Candidate]:
-        """The prices around the page's buy button, which some layouts put far from the heading."""
-        buttons = list(islice(self._buy_buttons(root), _MAX_BUY_BUTTONS + 1))
-        if not 0 < len(buttons) <= _MAX_BUY_BUTTONS:
-            return []
-        for box in unshared_ancestors(buttons[0], self._heading)[1:]:
-            if has_more_than(box, _MAX_BOX_ELEMENTS):
-                break
-            candidates = self._own(lines_in(box), Heading(box, ""), styles)
-            if any(Role.PRICE in candidate.roles for candidate in candidates):
-                for candidate in candidates:
-                    candidate.weight *= _ABOVE_THE_HEADING / (1 + candidate.position / _HALF_WEIGHT)
-                return candidates
-        return []
+def _is_a_list(candidates: Sequence[Candidate], buttons: Sequence[int]) -> bool:
+    """Whether the first price's markup repeats, with another amount and another buy button."""
+    first = candidates[0]
+    return any(
+        other.shape == first.shape and other.amount != first.amount
+        for other in candidates[1:]
+        if len(buttons) > 1 and buttons[0] < other.position <= buttons[-1]
+    )
 
-    def _buy_buttons(self, root: BrowserElement) -> Iterator[BrowserElement]:
-        for button in select(root, 'button, input[type="submit"]'):
-            if not says_buy(
-                (button.get("value", "") if button.tag == "input" else button.node.text).strip()
-            ):
-                continue
-            if is_shown(button, self._heading) and not in_other_product(button, self._heading):
-                yield button
 
-    def _own(
-        self, lines: Sequence[Line], anchor: Heading, styles: StyleRules | None
-    ) -> list[Candidate]:
-        candidates = candidates_in(lines, anchor.lineage, styles, self._locale)
-        return [c for c in candidates if not self._is_elsewhere(cast(BrowserElement, c.element))]
+def own_candidates(
+    lines: Sequence[Line], anchor: Heading, styles: StyleRules | None, url: str, locale: str | None
+) -> list[Candidate]:
+    """Those that are neither in another product's card nor in a link to another page."""
+    return [
+        candidate
+        for candidate in candidates_in(lines, anchor.lineage, styles, locale)
+        if not _is_elsewhere(cast(BrowserElement, candidate.element), anchor, url)
+    ]
 
-    def _is_elsewhere(self, element: BrowserElement) -> bool:
-        """Whether it is in another product's card, or in a link to another page."""
-        links = (box for box in unshared_ancestors(element, self._heading) if box.tag == "a")
-        return any(
-            leads_away(link.get("href", ""), self._url) for link in links
-        ) or in_other_product(element, self._heading)
+
+def _is_elsewhere(element: BrowserElement, anchor: Heading, url: str) -> bool:
+    links = (box for box in unshared_ancestors(element, anchor) if box.tag == "a")
+    others = (link for link in links if not is_selected(link))
+    return in_link_away(others, url) or in_other_product(element, anchor)

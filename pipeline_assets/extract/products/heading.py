@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import islice
 
 from pipeline_assets.extract.html.browser_tree import (
     BrowserElement,
     BrowserTree,
-    has_more_than,
     select,
     text_of,
 )
+from pipeline_assets.extract.html.text import has_more_than
+from pipeline_assets.extract.products import page_urls
 
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _MAX_NAME_LENGTH = 400
@@ -33,6 +34,8 @@ _NOT_FOUND = re.compile(
 class Heading:
     element: BrowserElement
     text: str
+    # A cache: whether a box is another product's.
+    foreign: dict[BrowserElement, bool] = field(default_factory=dict)
 
     @cached_property
     def lineage(self) -> frozenset[BrowserElement]:
@@ -50,12 +53,13 @@ def similarity(one: str, other: str) -> float:
     return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0
 
 
-def main_heading(tree: BrowserTree, titles: Sequence[str], path: str) -> Heading | None:
-    """The heading most like the page's titles, or else its `path`: dialogs use `h1` too."""
+def main_heading(tree: BrowserTree, titles: Sequence[str], url: str) -> Heading | None:
+    """The heading most like the page's titles, or else its path: dialogs use `h1` too."""
 
     def resemblance(heading: Heading) -> float:
         return max((similarity(heading.text, title) for title in titles), default=0)
 
+    path = page_urls.path("", url)
     root, h1s = tree.root, tree.listed("h1")[:_MAX_HEADINGS]
     first_level = _headings([h1 for h1 in h1s if not _is_logo(h1)])
     best = max(
@@ -67,8 +71,16 @@ def main_heading(tree: BrowserTree, titles: Sequence[str], path: str) -> Heading
     if not best or resemblance(best) == 0:
         title_like = (element for element in select(root, _TITLE_LIKE) if len(element) < 4)
         others += _headings([*islice(title_like, 5 * _MAX_HEADINGS)])
-    other = max(others, key=resemblance, default=None)
-    return other if other and resemblance(other) >= (0.7 if best else 0.55) else best
+    alike = [other for other in others if resemblance(other) >= (0.7 if best else 0.55)]
+    return max(
+        (other for other in alike if not _is_link(other, url)), key=resemblance, default=best
+    )
+
+
+def _is_link(heading: Heading, url: str) -> bool:
+    """Whether it is the title of another page, as on a similar product's card."""
+    links = (link for link in heading.element.iter("a") if text_of(link) == heading.text)
+    return page_urls.in_link_away([*heading.lineage, *links], url)
 
 
 def _is_logo(h1: BrowserElement) -> bool:

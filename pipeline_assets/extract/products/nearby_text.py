@@ -9,11 +9,11 @@ from pipeline_assets.extract.html.browser_tree import (
     BrowserElement,
     RawElement,
     Texts,
-    has_more_than,
     texts_from,
     texts_in,
 )
 from pipeline_assets.extract.html.style_rules import is_hidden_inline
+from pipeline_assets.extract.html.text import has_more_than
 from pipeline_assets.extract.prices.line_amounts import Line
 from pipeline_assets.extract.products.heading import Heading
 from pipeline_assets.extract.products.product_cards import SUBHEADINGS, is_card
@@ -27,7 +27,7 @@ _UNRELATED = re.compile(
     r"|(?:^|\s)(?:modal|popup|footer)(?:\s|$)"
 )
 _OTHER_PRODUCTS = re.compile(
-    r"(?:related|similar|recommended) (?:products|items)|you (?:may|might) (?:also|like)"
+    r"(?:related|similar|recommended) (?:\w+ )?(?:products|items)|you (?:may|might) (?:also|like)"
     r"|customers (?:who|also)|frequently bought|recently viewed|ähnliche (?:produkte|artikel)"
     r"|produits similaires|vous aimerez|productos relacionados|prodotti correlati",
     re.IGNORECASE,
@@ -46,7 +46,7 @@ class NearbyText:
 
     def __init__(self, heading: Heading) -> None:
         self.heading = heading
-        self._read = _lines_before(heading.element)
+        self._read = lines_before(heading.element)
         self._unread = _lines(texts_from(heading.element, _is_content, _ELEMENTS_AFTER))
 
     def __iter__(self) -> Iterator[Line]:
@@ -73,7 +73,7 @@ def _lines(texts: Texts) -> Iterator[Line]:
         distance += min(len(text), 200)
 
 
-def _lines_before(heading: BrowserElement) -> list[Line]:
+def lines_before(heading: BrowserElement) -> list[Line]:
     """From the heading's own block only, since banners and baskets also come before it."""
     lines: list[Line] = []
     distance = 0
@@ -124,4 +124,10 @@ def is_shown(element: BrowserElement, heading: Heading | None) -> bool:
 
 def in_other_product(element: BrowserElement, heading: Heading | None) -> bool:
     lineage = unshared_ancestors(element, heading)
-    return any(map(_is_unrelated, lineage)) or any(map(is_card, lineage[:8]))
+    known = heading.foreign if heading else {}
+    for box in lineage:
+        if box not in known:
+            known[box] = _is_unrelated(box) or is_card(box)
+        if known[box]:
+            return True
+    return False

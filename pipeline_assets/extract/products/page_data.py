@@ -6,7 +6,7 @@ from functools import cached_property
 from pipeline_assets.extract.html.browser_tree import BrowserElement, BrowserTree
 from pipeline_assets.extract.html.style_rules import StyleRules
 from pipeline_assets.extract.prices.line_amounts import Line
-from pipeline_assets.extract.products import labelled_codes, markup, opengraph, page_urls
+from pipeline_assets.extract.products import labelled_codes, markup, opengraph
 from pipeline_assets.extract.products.app_state import state_product
 from pipeline_assets.extract.products.buy_box import BuyBox
 from pipeline_assets.extract.products.heading import Heading, main_heading, says_not_found
@@ -48,7 +48,7 @@ class PageData:
 
     @cached_property
     def heading(self) -> Heading | None:
-        return main_heading(self.tree, self.titles, page_urls.path("", self.url))
+        return main_heading(self.tree, self.titles, self.url)
 
     @cached_property
     def not_found(self) -> bool:

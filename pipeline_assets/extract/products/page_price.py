@@ -18,6 +18,11 @@ from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.offer_claims import Claims, claims_of
 from pipeline_assets.extract.products.offers import Offer, offers_of
 from pipeline_assets.extract.products.page_data import PageData
+from pipeline_assets.extract.products.price_search import (
+    by_the_amount,
+    by_the_buy_button,
+    by_the_name,
+)
 
 # What a visible amount must weigh to be the price, and to end the search for a better one.
 _LEAST_WEIGHT = 0.38
@@ -26,7 +31,7 @@ _SURE_WEIGHT = 1.3
 _OPENGRAPH_WEIGHT = 0.6
 _EMBEDDED_WEIGHT = 0.5
 _EXPLAINED = 0.3
-_SHOWN_FURTHER_DOWN = 2.0
+_SHOWN_ELSEWHERE = 2.0
 
 
 class Pricing:
@@ -89,43 +94,40 @@ class Pricing:
     def _choose(self) -> Choice | None:
         page, box = self._page, self._page.buy_box
         self._claims = next(filter(None, self._unread), {})
-        if box is None:
-            return self._pick_from_all_data()
-        lines = box.first_lines(bool(self._claims))
-        self._candidates = box.candidates(lines, None)
-        # Where the markup and all that is shown agree, no style could change the answer.
-        if self._has_doubt():
-            self._candidates = box.candidates(lines, page.styles)
-        if (choice := self._pick()) and self._is_sure(choice):
-            return choice
-        if len(more := box.all_lines(bool(self._claims))) > len(lines):
-            self._candidates = box.candidates(more, page.styles)
-        if not self._claims and not any(self._stands(shown) for shown in self._candidates):
-            self._candidates = box.by_the_button(page.root, page.styles) or self._candidates
-        choice = self._pick_from_all_data()
+        if box:
+            lines = box.first_lines(bool(self._claims))
+            # Where the markup and all that is shown agree, no style could change the answer.
+            self._candidates = box.candidates(lines, None if self._claims else page.styles)
+            if self._claims and self._has_rivals():
+                self._candidates = box.candidates(lines, page.styles)
+            if (choice := self._pick()) and self._is_sure(choice):
+                return choice
+            if len(more := box.all_lines(bool(self._claims))) > len(lines):
+                self._candidates = box.candidates(more, page.styles)
+        for claims in self._unread:
+            self._claims |= claims
+        if not _has_price(self._candidates) and not (box and box.says_sold_out):
+            self._candidates = next(filter(_has_price, self._other_boxes()), self._candidates)
+        choice = self._pick()
         if self._claims and not (choice and (choice.claim or self._is_confirmed(choice))):
-            self._reweigh_claims(box.further_down(more, page.styles))
+            self._claims = {self._reweighed(c): offer for c, offer in self._claims.items()}
+            choice = self._pick()
+        if (choice is None or choice.amount is None) and (data := page.storefront or page.state):
+            self._claims |= claims_of([data], page.url, None, _EMBEDDED_WEIGHT)
             return self._pick()
         return choice
 
     def _pick(self) -> Choice | None:
         return pick(self._candidates, list(self._claims), _LEAST_WEIGHT)
 
-    def _pick_from_all_data(self) -> Choice | None:
-        for claims in self._unread:
-            self._claims |= claims
-        choice, page = self._pick(), self._page
-        if not self._claims and (choice is None or choice.amount is None):
-            product = page.storefront or page.state
-            self._claims = claims_of([product] if product else [], page.url, None, _EMBEDDED_WEIGHT)
-            return self._pick()
-        return choice
+    def _other_boxes(self) -> Iterator[list[Candidate]]:
+        if not self._claims:
+            yield from by_the_name(self._page)
+        yield by_the_buy_button(self._page)
 
-    def _has_doubt(self) -> bool:
-        return any(
-            self._stands(shown) and not any(claim.is_shown_as(shown) for claim in self._claims)
-            for shown in self._candidates
-        ) or (len(self._claims) > 1 and len(self._candidates) > 1)
+    def _has_rivals(self) -> bool:
+        amounts = {shown.amount for shown in self._candidates if not shown.is_aside}
+        return bool(amounts - {next(iter(self._claims)).amount})
 
     def _stands(self, shown: Candidate) -> bool:
         return standing(shown, self._candidates) >= 1
@@ -140,28 +142,27 @@ class Pricing:
             return self._is_confirmed(choice)
         return choice.amount is not None and choice.weight >= _SURE_WEIGHT and choice.shown.is_plain
 
-    def _reweigh_claims(self, further_down: Sequence[Candidate]) -> None:
+    def _reweighed(self, claim: Claim) -> Claim:
         """For markup that the amounts by the heading do not bear out."""
+        # The known faults of markup: no tax, or a decimal mark lost or misread.
+        scaled = (claim.amount / 100, claim.amount * 100, claim.amount * 1000)
+        if any(
+            shown.amount in scaled or is_plus_tax(claim.amount, shown.amount)
+            for shown in self._candidates
+            if shown.amount and self._stands(shown)
+        ):
+            return replace(claim, weight=claim.weight * _EXPLAINED)
+        if claim.weight and any(
+            claim.is_shown_as(shown) and standing(shown, box) >= 1
+            for box in by_the_amount(self._page, claim.amount)
+            for shown in box
+        ):
+            return replace(claim, weight=claim.weight * _SHOWN_ELSEWHERE)
+        return claim
 
-        def factor(claim: Claim) -> float:
-            # The known faults of markup: no tax, or a decimal mark lost or misread.
-            scaled = (claim.amount / 100, claim.amount * 100, claim.amount * 1000)
-            if any(
-                shown.amount in scaled or is_plus_tax(claim.amount, shown.amount)
-                for shown in self._candidates
-                if shown.amount and self._stands(shown)
-            ):
-                return _EXPLAINED
-            is_shown = any(
-                claim.is_shown_as(shown) and standing(shown, further_down) >= 1
-                for shown in further_down
-            )
-            return _SHOWN_FURTHER_DOWN if is_shown else 1
 
-        self._claims = {
-            replace(claim, weight=claim.weight * factor(claim)): offer
-            for claim, offer in self._claims.items()
-        }
+def _has_price(box: Sequence[Candidate]) -> bool:
+    return any(shown.weight * standing(shown, box) > _LEAST_WEIGHT for shown in box)
 
 
 def _is_iso(currency: str | None) -> bool:

@@ -1,6 +1,9 @@
 """URL parts that never raise, for links on a page, which may be malformed."""
 
+from collections.abc import Iterable
 from urllib.parse import SplitResult, parse_qsl, unquote, urljoin, urlsplit
+
+from pipeline_assets.extract.html.browser_tree import BrowserElement
 
 
 def resolved(link: str, base: str) -> SplitResult | None:
@@ -33,8 +36,12 @@ def is_page(link: str, page: str) -> bool:
     )
 
 
-def leads_away(link: str, page: str) -> bool:
-    """Whether a link opens another page, or another variant of this one."""
+def in_link_away(boxes: Iterable[BrowserElement], page: str) -> bool:
+    """Whether any is a link that opens another page, or another variant of this one."""
+    return any(_leads_away(box.get("href", ""), page) for box in boxes if box.tag == "a")
+
+
+def _leads_away(link: str, page: str) -> bool:
     return (
         not link.startswith("#") and bool(link and resolved(link, page)) and not is_page(link, page)
     )

@@ -2,7 +2,8 @@
 
 import re
 
-from pipeline_assets.extract.html.browser_tree import BrowserElement, has_more_than
+from pipeline_assets.extract.html.browser_tree import BrowserElement
+from pipeline_assets.extract.html.text import has_more_than
 
 SUBHEADINGS = ("h2", "h3", "h4", "h5")
 _MAX_CARD_ELEMENTS = 80
@@ -21,19 +22,20 @@ def is_card(box: BrowserElement) -> bool:
     return _links_to_item(box, links) and any(
         other is not None
         and other.tag == box.tag
-        and other.get("class", "").split()[:1] == kind
+        and (box.tag == "li" or other.get("class", "").split()[:1] == kind)
         and _links_to_item(other, _links(other))
         for other in (box.getprevious(), box.getnext())
     )
 
 
 def _links(box: BrowserElement) -> list[BrowserElement]:
-    if has_more_than(box, _MAX_CARD_ELEMENTS):
+    if next(box.iter("a"), None) is None or has_more_than(box, _MAX_CARD_ELEMENTS):
         return []
     return [
         link
         for link in box.iter("a")
         if not link.get("href", "#").startswith(("#", "javascript:", "tel:", "mailto:"))
+        if not link.get("href", "").endswith((".jpg", ".jpeg", ".png", ".webp"))
     ]
 
 

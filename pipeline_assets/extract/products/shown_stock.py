@@ -6,7 +6,11 @@ from itertools import islice
 from pipeline_assets.extract.html.browser_tree import BrowserElement, select, text_of
 from pipeline_assets.extract.prices.line_amounts import Line
 from pipeline_assets.extract.prices.roles import says_buy
-from pipeline_assets.extract.products.availability import IN_STOCK, worded_availability
+from pipeline_assets.extract.products.availability import (
+    IN_STOCK,
+    says_awaited,
+    worded_availability,
+)
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.nearby_text import (
     in_other_product,
@@ -18,7 +22,7 @@ from pipeline_assets.extract.products.page_data import PageData
 
 def shown_availability(page: PageData) -> Found | None:
     """Beside a buy button that works, "sold out" is about another size, or is hidden."""
-    for line, state in _wordings(page):
+    for _, state in _wordings(page):
         if IN_STOCK[state] or not _can_be_bought(page):
             return Found(state, "stock wording by the title")
     for box in select(page.root, '[id="availability"], [id="stock"]')[:5]:
@@ -42,8 +46,8 @@ def checked_availability(stated: Found, page: PageData) -> Found | None:
 
 def _wordings(page: PageData) -> Iterator[tuple[Line, str]]:
     for line in page.lines:
-        state = worded_availability(line.text) if line.distance >= 0 else None
-        if state and _is_own(line.element, page):
+        state = worded_availability(line.text) or (says_awaited(line.text) and "OutOfStock")
+        if state and line.distance >= 0 and _is_own(line.element, page):
             yield line, state
 
 
