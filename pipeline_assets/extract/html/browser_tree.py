@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from copy import copy
+from functools import cache
+from itertools import compress, count
 
 import turbohtml
 from turbohtml import Comment, Node, NodeFilter, NodeIterator, Text
@@ -35,8 +37,16 @@ class BrowserTree:
                     content.unwrap()
 
     def listed(self, tag: str) -> list[BrowserElement]:
-        """Every `h1`, `meta`, `script` or `style`."""
+        """Every `h1`, `meta` or `style`."""
         return list(map(BrowserElement, self._listed[tag]))
+
+    def scripts(self, is_json_ld: bool) -> list[str]:
+        """The text of the scripts that are JSON-LD, or of those that are not."""
+        return [
+            script.text
+            for script in self._listed["script"]
+            if is_json_ld == ("ld+json" in (script.attr("type") or "").lower())
+        ]
 
 
 def without_comments(element: BrowserElement) -> BrowserElement:
@@ -50,6 +60,8 @@ def without_comments(element: BrowserElement) -> BrowserElement:
 
 
 def text_of(element: BrowserElement) -> str:
+    if len(element) == 0:
+        return fold(element.node.text)
     return element_text(without_comments(element))
 
 
@@ -67,14 +79,16 @@ def holders_of(root: BrowserElement, text: str) -> Iterator[BrowserElement]:
 
 def all_texts(root: BrowserElement) -> tuple[list[str], Callable[[int], BrowserElement]]:
     """Every non-blank text, and a look-up by index of the element before it, or else around it."""
-    every = NodeIterator(root.node, NodeFilter.SHOW_TEXT)
-    nodes = [node for node in every if node.text.strip(" \t\r\n")]
+    texts = list(root.node.strings)
+    indexes = list(compress(count(), map(str.strip, texts)))
+    nodes = cache(lambda: list(NodeIterator(root.node, NodeFilter.SHOW_TEXT)))
 
     def element_at(index: int) -> BrowserElement:
-        before = nodes[index].previous_sibling
-        return BrowserElement(before) if isinstance(before, RawElement) else _parent(nodes[index])
+        node = nodes()[indexes[index]]
+        before = node.previous_sibling
+        return BrowserElement(before) if isinstance(before, RawElement) else _parent(node)
 
-    return [node.text for node in nodes], element_at
+    return [texts[index] for index in indexes], element_at
 
 
 def texts_in(element: BrowserElement, enter: Callable[[RawElement], bool], limit: int) -> Texts:

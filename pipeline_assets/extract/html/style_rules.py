@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -24,7 +24,7 @@ _PART = re.compile(rf"(:not\()?({_NAME})")
 _IMPORTANT = re.compile(r"[\w\s-]*!important")
 _UNCONDITIONAL = re.compile(r"@(?:media\s+(?:only\s+)?(?:screen|all)\s*\{|layer\b)")
 _MAX_SELECTORS_LENGTH = 2000
-_MAX_RULES_PER_NAME = 30
+_MAX_RULES_PER_NAME = 100
 
 
 class _Effect(NamedTuple):
@@ -67,6 +67,7 @@ class _Sheet:
     def __init__(self, text: str) -> None:
         self._text = text.lower()
         self._indexes: dict[str, dict[str, list[_Rule]]] = {}
+        self.always_applies = cache(self._always_applies)
 
     def rules(self, declaration: str) -> dict[str, list[_Rule]]:
         """The rules with that declaration, each under one name that its element must have."""
@@ -91,7 +92,7 @@ class _Sheet:
                     yield _Rule(selector.strip(), match.end())
             read = match.end()
 
-    def always_applies(self, rule: _Rule) -> bool:
+    def _always_applies(self, rule: _Rule) -> bool:
         text, end = self._text, rule.offset
         if text.rfind("/*", 0, end) > text.rfind("*/", 0, end):
             return False
@@ -111,13 +112,24 @@ class _Sheet:
 _sheet = lru_cache(maxsize=256)(_Sheet)
 
 
+@lru_cache(maxsize=128)
+def _rules(
+    sheets: tuple[_Sheet, ...], declaration: str
+) -> dict[str, list[tuple[int, _Sheet, _Rule]]]:
+    """The sheets' rules under their names, each with its sheet and that one's number."""
+    merged: dict[str, list[tuple[int, _Sheet, _Rule]]] = {}
+    for number, sheet in enumerate(sheets):
+        for name, rules in sheet.rules(declaration).items():
+            merged.setdefault(name, []).extend((number, sheet, rule) for rule in rules)
+    return merged
+
+
 class StyleRules:
     """The rules that select by tag, class, id and attribute. Sheets are read on first use."""
 
     def __init__(self, style_elements: Iterable[AnyElement]) -> None:
         self._style_elements = style_elements
-        self._declared: dict[str, set[str]] = {}
-        self._known_names: dict[AnyElement, set[str]] = {}
+        self._known_names: dict[AnyElement, frozenset[str]] = {}
         self._hidden: dict[AnyElement, bool] = {}
 
     def hides(self, element: AnyElement) -> bool:
@@ -132,15 +144,18 @@ class StyleRules:
         return self._has(element, _LINE_THROUGH)
 
     @cached_property
-    def _sheets(self) -> list[_Sheet]:
-        return [
+    def _sheets(self) -> tuple[_Sheet, ...]:
+        return tuple(
             _sheet(text)
             for style in self._style_elements
             if style.get("media", "all") in ("", "all", "screen") and (text := style.text)
             if next(style.iterancestors("noscript", "template"), None) is None
-        ]
+        )
 
     def _has(self, element: AnyElement, effect: _Effect) -> bool:
+        names = _rules(self._sheets, effect.declaration).keys()
+        if not names or names.isdisjoint(self._names(element)):
+            return False
         # A rule for some screens only may undo an effect, but is not enough to have it.
         ranks = self._ranks(element, effect.declaration, on_every_screen=True)
         return bool(ranks) and max(ranks + self._ranks(element, effect.undoing)) == max(ranks)
@@ -149,30 +164,17 @@ class StyleRules:
         self, element: AnyElement, declaration: str, on_every_screen: bool = False
     ) -> list[tuple[int, ...]]:
         """The place in the cascade of each rule that gives the element that declaration."""
-        if declaration not in self._declared:
-            indexes = (sheet.rules(declaration) for sheet in self._sheets)
-            self._declared[declaration] = set().union(*indexes)
-        declared = self._declared[declaration]
+        rules = _rules(self._sheets, declaration)
         return [
             (*sheet.priority(rule), number, rule.offset)
-            for name in (declared and declared & self._names(element))
-            for number, sheet in enumerate(self._sheets)
-            for rule in sheet.rules(declaration).get(name, ())[:_MAX_RULES_PER_NAME]
+            for name in self._names(element)
+            for number, sheet, rule in rules.get(name, ())[:_MAX_RULES_PER_NAME]
             if self._matches(element, rule) and (not on_every_screen or sheet.always_applies(rule))
         ]
 
-    def _names(self, element: AnyElement) -> set[str]:
-        """The simple selectors that match it."""
+    def _names(self, element: AnyElement) -> frozenset[str]:
         if element not in self._known_names:
-            names = [str(element.tag)]
-            for attribute, value in element.items():
-                if attribute == "class":
-                    names += ["." + name for name in value.split()]
-                elif attribute == "id":
-                    names.append("#" + value)
-                else:
-                    names += (f"[{attribute}]", f"[{attribute}={value[:40]}]")
-            self._known_names[element] = set(map(str.lower, names))
+            self._known_names[element] = _simple_selectors(element.tag, *element.items())
         return self._known_names[element]
 
     def _matches(self, element: AnyElement, rule: _Rule) -> bool:
@@ -188,6 +190,20 @@ class StyleRules:
             parents = (above for box in matching for above in islice(box.iterancestors(), 1))
             reached = parents if is_child else matching[0].iterancestors()
         return True
+
+
+@lru_cache(maxsize=4096)
+def _simple_selectors(tag: object, *attributes: tuple[str, str]) -> frozenset[str]:
+    """Those that match such an element."""
+    names = [str(tag)]
+    for attribute, value in attributes:
+        if attribute == "class":
+            names += ["." + name for name in value.split()]
+        elif attribute == "id":
+            names.append("#" + value)
+        else:
+            names += (f"[{attribute}]", f"[{attribute}={value[:40]}]")
+    return frozenset(map(str.lower, names))
 
 
 @lru_cache(maxsize=4096)

@@ -70,13 +70,18 @@ def normalised(lines: Sequence[Line]) -> list[Line]:
     ]
 
 
+def may_hold_an_amount(text: str) -> bool:
+    """Whether a line has a currency sign, with a number or all but alone."""
+    return (len(text) <= 4 or bool(_DIGIT.search(text))) and bool(SYMBOL.search(text))
+
+
 def amounts_in(lines: Sequence[Line]) -> Iterator[LineAmount]:
     """Every amount with a currency sign, and every number that stands alone."""
     free = 0
     for index, (text, element, _) in enumerate(lines):
         if index < free or len(text) > MAX_LINE_LENGTH or not _DIGIT.search(text):
             continue
-        matches = list(MONEY.finditer(text))
+        matches = [] if text.isdecimal() else list(MONEY.finditer(text))
         number = None if matches else _LONE_NUMBER.match(text)
         if number and (amount := _from_parts(lines, index, free, number, has_sign=False)):
             free = amount.last + 1

@@ -58,7 +58,7 @@ class Candidate:
     @property
     def is_plain(self) -> bool:
         """Whether nothing that the page says of it casts doubt on it."""
-        return self.roles <= {Role.PRICE, Role.CURRENT, Role.GROSS, Role.NEUTRAL}
+        return self.roles <= {Role.PRICE, Role.CURRENT, Role.GROSS, Role.NEUTRAL, Role.QUALIFIED}
 
 
 @dataclass(frozen=True, slots=True, eq=False)

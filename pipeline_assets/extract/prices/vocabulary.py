@@ -5,6 +5,8 @@ Phrases are regular expressions in lower case. `roles` applies them.
 
 import re
 from enum import StrEnum, auto
+from itertools import groupby
+from operator import itemgetter
 
 from pipeline_assets.extract.prices.currency_signs import SIGNS
 
@@ -46,10 +48,14 @@ _NAMES = [
     *f"{_CODES} {_LATIN} Руб Грн".split(),
     *(name for name, sign in SIGNS.items() if not name.isascii() and not sign.hundredths),
 ]
+# By first letter, which spares the search most alternatives.
+_NAME = "|".join(
+    f"{re.escape(letter)}(?:{'|'.join(re.escape(name[1:]) for name in names)})"
+    for letter, names in groupby(sorted(_NAMES, reverse=True), key=itemgetter(0))
+)
 _SYMBOL = (
-    r"(?:\b[A-Z]{1,3} ?)?\$|[¢-¥₠-₿฿৳﷼￥元円원]|(?<![^\W\d])(?:"
-    + "|".join(map(re.escape, sorted(_NAMES, key=len, reverse=True)))
-    + r")(?![^\W\d])\.?"
+    r"(?:\b[A-Z]{1,3} ?)?\$|[¢-¥₠-₿฿৳﷼￥元円원]"
+    rf"|(?<![^\W\d])(?=[^\s\d])(?:{_NAME})(?![^\W\d])\.?"
 )
 _NUMBER = r"\d(?:[\d.,'’]|\s(?=\d{3}(?!\d)))*(?:[-–]{1,2}(?!\s?[\d$€£]))?"
 

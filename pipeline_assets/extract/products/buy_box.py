@@ -6,10 +6,10 @@ from typing import cast
 from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.html.style_rules import StyleRules
 from pipeline_assets.extract.prices.candidates import candidates_in, is_selected
-from pipeline_assets.extract.prices.line_amounts import MAX_LINE_LENGTH, Line
+from pipeline_assets.extract.prices.line_amounts import MAX_LINE_LENGTH, Line, may_hold_an_amount
 from pipeline_assets.extract.prices.picker import SAME_BOX, Candidate
 from pipeline_assets.extract.prices.roles import says_buy
-from pipeline_assets.extract.prices.vocabulary import SYMBOL, Role
+from pipeline_assets.extract.prices.vocabulary import Role
 from pipeline_assets.extract.products.availability import worded_availability
 from pipeline_assets.extract.products.heading import Heading
 from pipeline_assets.extract.products.nearby_text import (
@@ -58,7 +58,7 @@ class BuyBox:
             lines.append(line)
             if distance < 0 or len(text) > MAX_LINE_LENGTH:
                 continue
-            if SYMBOL.search(text):
+            if may_hold_an_amount(text):
                 end, has_amount = min(end, distance + len(text) + past_first_amount), True
             # Prices further down belong to accessories, or to substitutes for what is sold out.
             elif (has_amount or is_stated) and says_buy(text):
@@ -91,6 +91,15 @@ class BuyBox:
                 distance = min(distance, HALF_WEIGHT)
             candidate.weight /= 1 + abs(distance) / HALF_WEIGHT
         return candidates
+
+    def is_styled(self, candidates: Sequence[Candidate], styles: StyleRules) -> bool:
+        """Whether a rule hides or strikes out any of them."""
+        return any(
+            styles.hides(box) or styles.strikes(box)
+            for shown in candidates
+            if not shown.is_aside
+            for box in unshared_ancestors(cast(BrowserElement, shown.element), self._text.heading)
+        )
 
 
 def _is_a_list(candidates: Sequence[Candidate], buttons: Sequence[int]) -> bool:

@@ -65,7 +65,7 @@ def main_heading(tree: BrowserTree, titles: Sequence[str], url: str) -> Heading 
     best = max(
         first_level, key=lambda h1: (resemblance(h1), similarity(h1.text, path)), default=None
     )
-    if best and (resemblance(best) >= 0.6 or not titles or _leads_a_title(best, titles)):
+    if best and (not titles or _leads_a_title(best, titles) or resemblance(best) >= 0.6):
         return best
     others = _headings([*islice(root.iter("h2", "h3"), _MAX_HEADINGS)])
     if not best or resemblance(best) == 0:

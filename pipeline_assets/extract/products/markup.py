@@ -28,13 +28,8 @@ _VALUE_ATTRIBUTES = {"link": "href", "img": "src", "source": "src", "data": "val
 _LINKED_PROPERTIES = frozenset({"url", "image", "availability", "sameAs", "itemCondition"})
 
 
-def json_ld_nodes(scripts: Iterable[BrowserElement]) -> list[Node]:
-    blocks = [
-        value
-        for script in scripts
-        if "ld+json" in script.get("type", "").lower()
-        for value in _read_block(script.text or "")
-    ]
+def json_ld_nodes(scripts: Iterable[str]) -> list[Node]:
+    blocks = [value for script in scripts for value in _read_block(script)]
     by_id: dict[str, Item] = {}
     for item in _main_items(blocks):
         # Blocks that share an `@id` describe one thing, as when a review widget adds a rating.

@@ -52,9 +52,9 @@ class PageData:
 
     @cached_property
     def not_found(self) -> bool:
-        h1s = (h1 for h1 in self.tree.listed("h1")[:2] if is_shown(h1, None))
-        names = [self.title, self.heading.text if self.heading else "", *map(plain_text, h1s)]
-        if not any(map(says_not_found, names)):
+        h1s = (h1 for h1 in self.tree.listed("h1")[:2] if says_not_found(plain_text(h1)))
+        names = [self.title, self.heading.text if self.heading else ""]
+        if not (any(map(says_not_found, names)) or any(is_shown(h1, None) for h1 in h1s)):
             return False
         # A product may well be called "404 Not Found".
         return not any(
@@ -64,7 +64,7 @@ class PageData:
 
     @cached_property
     def json_ld(self) -> list[Node]:
-        return self._dated(markup.json_ld_nodes(self.tree.listed("script")))
+        return self._dated(markup.json_ld_nodes(self.tree.scripts(is_json_ld=True)))
 
     @cached_property
     def microdata(self) -> list[Node]:
@@ -94,11 +94,7 @@ class PageData:
 
     @cached_property
     def scripts(self) -> list[str]:
-        return [
-            text
-            for script in self.tree.listed("script")
-            if "ld+json" not in script.get("type", "") and (text := script.text)
-        ]
+        return self.tree.scripts(is_json_ld=False)
 
     @cached_property
     def storefront(self) -> Node | None:

@@ -5,7 +5,9 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
+from pipeline_assets.extract.prices.line_amounts import Line
 from pipeline_assets.extract.prices.picker import (
+    SAME_BOX,
     Candidate,
     Choice,
     Claim,
@@ -14,6 +16,8 @@ from pipeline_assets.extract.prices.picker import (
     pick,
     standing,
 )
+from pipeline_assets.extract.prices.vocabulary import Role
+from pipeline_assets.extract.products.buy_box import BuyBox
 from pipeline_assets.extract.products.found import Found
 from pipeline_assets.extract.products.offer_claims import Claims, claims_of
 from pipeline_assets.extract.products.offers import Offer, offers_of
@@ -74,6 +78,11 @@ class Pricing:
         return None
 
     @property
+    def has_candidates(self) -> bool:
+        """Whether anything is called a price, even if none can be picked."""
+        return any(Role.PRICE in shown.roles and self._stands(shown) for shown in self._candidates)
+
+    @property
     def shown_currency(self) -> str | None:
         return next((candidate.currency for candidate in self._candidates), None)
 
@@ -96,10 +105,7 @@ class Pricing:
         self._claims = next(filter(None, self._unread), {})
         if box:
             lines = box.first_lines(bool(self._claims))
-            # Where the markup and all that is shown agree, no style could change the answer.
-            self._candidates = box.candidates(lines, None if self._claims else page.styles)
-            if self._claims and self._has_rivals():
-                self._candidates = box.candidates(lines, page.styles)
+            self._candidates = self._read(box, lines)
             if (choice := self._pick()) and self._is_sure(choice):
                 return choice
             if len(more := box.all_lines(bool(self._claims))) > len(lines):
@@ -125,9 +131,15 @@ class Pricing:
             yield from by_the_name(self._page)
         yield by_the_buy_button(self._page)
 
-    def _has_rivals(self) -> bool:
-        amounts = {shown.amount for shown in self._candidates if not shown.is_aside}
-        return bool(amounts - {next(iter(self._claims)).amount})
+    def _read(self, box: BuyBox, lines: Sequence[Line]) -> list[Candidate]:
+        """Where the markup and all that is shown agree, no style could change the answer."""
+        if stated := next(iter(self._claims), None):
+            candidates = box.candidates(lines, None)
+            if all(shown.is_aside or stated.is_shown_as(shown) for shown in candidates):
+                return candidates
+            if not box.is_styled(candidates, self._page.styles):
+                return candidates
+        return box.candidates(lines, self._page.styles)
 
     def _stands(self, shown: Candidate) -> bool:
         return standing(shown, self._candidates) >= 1
@@ -136,11 +148,12 @@ class Pricing:
         return any(choice.shown and claim.allows(choice.shown) for claim in self._claims)
 
     def _is_sure(self, choice: Choice) -> bool:
-        if not (choice.shown and self._stands(choice.shown) and choice.shown.position >= 0):
+        if not (choice.shown and self._stands(choice.shown) and choice.shown.position >= -SAME_BOX):
             return False
         if self._claims:
             return self._is_confirmed(choice)
-        return choice.amount is not None and choice.weight >= _SURE_WEIGHT and choice.shown.is_plain
+        is_prominent = choice.weight >= _SURE_WEIGHT and choice.shown.position >= 0
+        return choice.amount is not None and is_prominent and choice.shown.is_plain
 
     def _reweighed(self, claim: Claim) -> Claim:
         """For markup that the amounts by the heading do not bear out."""

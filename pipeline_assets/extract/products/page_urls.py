@@ -1,11 +1,13 @@
 """URL parts that never raise, for links on a page, which may be malformed."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import SplitResult, parse_qsl, unquote, urljoin, urlsplit
 
 from pipeline_assets.extract.html.browser_tree import BrowserElement
 
 
+@lru_cache(maxsize=64)
 def resolved(link: str, base: str) -> SplitResult | None:
     try:
         parts = urlsplit(urljoin(base, link))

@@ -30,7 +30,10 @@ from pipeline_assets.extract.products.nearby_text import (
 from pipeline_assets.extract.products.page_data import PageData
 from pipeline_assets.extract.products.page_urls import in_link_away
 
-_BUTTONS = 'button, input, a[class*="btn"], a[class*="button"], a[role="button"]'
+_BUTTONS = (
+    'button, input:is([type="submit"], [type="button"], [type="image"]), '
+    'a:is([class*="btn"], [class*="button"], [role="button"])'
+)
 _TITLE_PARTS = re.compile(r"\s[-–—|:·•]\s|[|｜]|: ")
 _BY_A_DISTANT_BUTTON = 0.6
 _MAX_BUY_BUTTONS = 4

@@ -44,6 +44,8 @@ class Product:
             return True
         return bool(
             self.pricing.price
+            or self.pricing.has_candidates
+            or (self.page.buy_box and self.page.buy_box.says_sold_out)
             or "sku" in self.page.labelled_nearby
             or "sku" in self.page.labelled_anywhere
         )

@@ -6,7 +6,8 @@ from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.html.text import has_more_than
 
 SUBHEADINGS = ("h2", "h3", "h4", "h5")
-_MAX_CARD_ELEMENTS = 80
+MAX_CARD_ELEMENTS = 80
+_NO_PAGE = re.compile(r"^(?:#|javascript:|tel:|mailto:)|\.(?:jpe?g|png|webp)$")
 _CARD_CLASS = re.compile("card|tile|product")
 
 
@@ -16,27 +17,21 @@ def is_card(box: BrowserElement) -> bool:
     if not links:
         return False
     pictured = {link.get("href") for link in links if _has_picture(link)}
-    if any(_is_title(link) and link.get("href") in pictured for link in links):
+    if any(link.get("href") in pictured and _is_title(link) for link in links):
         return True
     kind = box.get("class", "").split()[:1]
-    return _links_to_item(box, links) and any(
-        other is not None
-        and other.tag == box.tag
-        and (box.tag == "li" or other.get("class", "").split()[:1] == kind)
-        and _links_to_item(other, _links(other))
+    return any(
+        _links_to_item(box, links) and _links_to_item(other, _links(other))
         for other in (box.getprevious(), box.getnext())
+        if other is not None and other.tag == box.tag
+        if box.tag == "li" or other.get("class", "").split()[:1] == kind
     )
 
 
 def _links(box: BrowserElement) -> list[BrowserElement]:
-    if next(box.iter("a"), None) is None or has_more_than(box, _MAX_CARD_ELEMENTS):
+    if next(box.iter("a"), None) is None or has_more_than(box, MAX_CARD_ELEMENTS):
         return []
-    return [
-        link
-        for link in box.iter("a")
-        if not link.get("href", "#").startswith(("#", "javascript:", "tel:", "mailto:"))
-        if not link.get("href", "").endswith((".jpg", ".jpeg", ".png", ".webp"))
-    ]
+    return [link for link in box.iter("a") if not _NO_PAGE.search(link.get("href", "#"))]
 
 
 def _links_to_item(box: BrowserElement, links: list[BrowserElement]) -> bool:
