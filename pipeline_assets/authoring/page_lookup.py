@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from pipeline_assets.archive.crawls import Crawl
-from pipeline_assets.archive.pages import Entry, Request
+from pipeline_assets.archive.pages import Entry
 from pipeline_assets.extract.urls import is_web
 from pipeline_assets.frontier.seeds import masks_of
 from pipeline_assets.parse.item_pipeline import REASON, ItemPipeline
@@ -40,7 +40,8 @@ def sighting_in(source: Source, crawl: Crawl, wanted: str) -> Sighting | None:
     if digest := _DIGEST.fullmatch(wanted.lower()):
         entries = [e for e in crawl.entries().values() if e.digest == f"sha256:{digest[1]}"]
     elif is_web(wanted.lower()) or wanted.startswith("${"):
-        entries = _entries_at(crawl, masks_of(source).page(wanted, wanted) or wanted)
+        url = masks_of(source).link(wanted, wanted) or wanted
+        entries = _entries_at(crawl, url) or _entries_at(crawl, url.partition("#")[0])
     else:
         return None
     if len({entry.digest for entry in entries}) > 1:
@@ -60,9 +61,11 @@ def entry_of(source: Source, sighting: Sighting) -> Entry:
 
 
 def _entries_at(crawl: Crawl, url: str) -> list[Entry]:
-    """The requests for that URL, or else those that were redirected to it."""
+    """The requests for that URL, whatever their fragments add; or else one that led to it."""
     entries = [entry for entry in crawl.entries().values() if url in entry.key or url == entry.url]
-    asked = [entry for entry in entries if Request.from_key(entry.key).url == url]
+    asked = [
+        e for e in entries if f"{e.key.removeprefix('POST ').split()[0]}#".startswith(f"{url}#")
+    ]
     return asked or [entry for entry in entries if entry.url == url][:1]
 
 

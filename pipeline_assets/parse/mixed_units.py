@@ -27,6 +27,7 @@ class UnitTally:
                 if most >= self._counts[entry := f"{name} {unit}"]:
                     reasons[entry] = (
                         f"{name} is in {symbol(unit)}, and in {symbol(other)} in other rows: "
-                        f"use `type: quantity` with `unit: {symbol(units[0][0])}`"
+                        f"use `type: quantity` with `unit: {symbol(units[0][0])}`, "
+                        "or a `regex` that takes the number alone"
                     )
         return reasons

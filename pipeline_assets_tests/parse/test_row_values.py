@@ -85,16 +85,17 @@ def test_rows_with_no_id_are_counted_and_followed(folder):
     ]
 
 
-def test_twins_count_towards_a_total_and_can_be_watched(folder):
+def test_twins_count_towards_a_total_and_a_repeated_page_makes_none(folder):
     folder.add_source(
         f"start: {URL}/{{page}}\neach: items\ntotal: total\nkey: _content\nfields: {{who: who}}\n"
         "rules: {few: _count < 5}"
     )
-    pages = {"/1": ["a", "a", "b"], "/2": ["c", "c"], "/3": []}
+    pages = {"/1": ["a", "a", "b"], "/2": ["b", "c"], "/3": ["b", "c"]}
     pages = {p: json.dumps({"total": 5, "items": [{"who": w} for w in pages[p]]}) for p in pages}
     verdict = run(folder, days_ago(1), pages)
     assert verdict.passed and not verdict.warnings
-    assert folder.value("SELECT sum(_count) FROM shop.latest") == 5
+    counts = folder.sql("SELECT who, _count FROM shop.latest ORDER BY who")
+    assert counts == [("a", 2), ("b", 2), ("c", 1)]
 
 
 def run_case(folder, shared_data, case_id, **field_options):

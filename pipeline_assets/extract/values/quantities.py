@@ -40,9 +40,18 @@ _TIMES_AFTER = re.compile(rf"\.? ?[x×*х] ?|\.?,? ?[-(]? ?{_PACK_OF} ", re.I)
 _ENDS_IN_PACK_OF = re.compile(rf"\b{_PACK_OF} $", re.I)
 _ENDS_IN_TIMES = re.compile(r"(?:^|[ (])[x×] ?$", re.I)
 _STARTS_WITH_TIMES = re.compile(r" ?[x×](?!\w)", re.I)
+# Their size is mostly that of one, but the text does not say so.
+_CONTAINERS = re.compile(
+    r" ?(?:bottles|cans|tins|cartons|jars|pouches|flaschen|dosen|gläser|bouteilles|canettes"
+    r"|botellas|latas|bottiglie|lattine|flessen|blikjes)\b",
+    re.I,
+)
+_MULTIPACK = re.compile(r"\b(?:twin|double|duo|triple|doppel)[ -]?pack", re.I)
+_EQUALS_PRICE = re.compile(r" ?[=:] ?(?:[€$£]|[\d.,]+ ?(?:[€$£]|EUR|CHF|zł|Kč|kr))")
+_ENDS_IN_BOUND = re.compile(r"[<>≤≥]=? ?$")
 _ENDS_IN_PER = re.compile(r"(?:/|\b(?:per|pro|je|par|por|za|за)) ?$", re.I)
 _ENDS_IN_LETTER = re.compile(r"[a-wyz]$", re.I)
-_RANGE = re.compile(r" ?(?:[-–—~/+]|to|bis|or|oder|ou) ?", re.I)
+_RANGE = re.compile(r" ?(?:[-–—~/+]|^:$|to|bis|or|oder|ou) ?", re.I)
 _COMPOUND = re.compile(r"\.? ?(?:and |und |et )?")
 # In 5'10 it is no thousands separator.
 _FEET_MARK = re.compile(r"(?<=\d)'(?=\d\d?(?!\d))")
@@ -80,6 +89,7 @@ class _Reader:
         self._terms = list(self._find_terms())
         # The terms that have been read as part of a measure.
         self._used: set[int] = set()
+        self._multiplied = 0
 
     def quantity(self) -> Decimal:
         if self._dimension == "count":
@@ -93,10 +103,14 @@ class _Reader:
             raise InvalidValue(self._why_none())
         amount = self._most_exact(found)
         # Equal amounts in one unit may be two things, as in "shampoo 250 ml and rinse 250 ml".
-        is_repeated = len({unit for unit, _ in found}) < len(found)
+        # A total beside its parts is one: "500 g (4 x 125 g)".
+        is_repeated = len({unit for unit, _ in found}) < len(found) - (self._multiplied == 1)
         if is_repeated or any(abs(other - amount) > _ROUNDING * abs(amount) for _, other in found):
             raise InvalidValue("holds several quantities: pick one with `regex`")
-        if self._dimension in ("mass", "volume") and self._pack_sizes() - {1}:
+        is_pack = self._pack_sizes() - {1} or (
+            _MULTIPACK.search(self._text) and not self._multiplied
+        )
+        if is_pack and self._dimension in ("mass", "volume"):
             raise InvalidValue(
                 "has a pack size beside a quantity that may be for one item or for all: "
                 "pick a part with `regex`"
@@ -124,7 +138,9 @@ class _Reader:
             # "per 100 g" belongs to a price, and the "500G" of "WD500G" to a model's name.
             is_other = _ENDS_IN_LETTER.search(before) or _ENDS_IN_PER.search(before)
             is_second_system = _SLASH.fullmatch(before) and number.start() > len(before)
-            is_measure = not is_ratio and (not is_other or is_second_system)
+            # As in "750 g (1 kg = 6,65 €)".
+            is_rate = is_ratio or (before.endswith("(") and _EQUALS_PRICE.match(text, end))
+            is_measure = not is_rate and (not is_other or is_second_system)
             yield _Term(number, units if is_measure else [], before)
 
     def _unit(self, term: _Term) -> str | None:
@@ -144,6 +160,7 @@ class _Reader:
         if factors and self._dimension in ("length", "area", "temperature"):
             raise InvalidValue("holds several dimensions: pick one with `regex`")
         self._used.update(range(first, index + 1), factors)
+        self._multiplied += bool(factors)
         self._refuse_if_open_ended(min([first, *factors]), max([index, *factors]))
         for factor in factors:
             amount *= self._whole_number(terms[factor])
@@ -177,6 +194,8 @@ class _Reader:
         terms = self._terms
         if first and not terms[first - 1].units and _RANGE.fullmatch(terms[first].before):
             raise InvalidValue("is a range, a sum or a rate: pick a part with `regex`")
+        if _ENDS_IN_BOUND.search(terms[first].before):
+            raise InvalidValue("is a limit, not an amount: `map` it to one")
         for after in terms[last + 1 : last + 2]:
             is_remainder = after.before == "" or (
                 after.before == " " and after.number.end() == len(self._text)
@@ -198,6 +217,7 @@ class _Reader:
             _ENDS_IN_PACK_OF.search(term.before)
             or _ENDS_IN_TIMES.search(term.before)
             or _STARTS_WITH_TIMES.match(self._text, term.number.end())
+            or _CONTAINERS.match(self._text, term.number.end())
         )
 
     def _count(self) -> Decimal:
@@ -254,7 +274,7 @@ class _Reader:
                 raise InvalidValue("holds several quantities: pick one with `regex`")
             return int(match["whole"] or 0) + Decimal(above) / Decimal(below)
         # In "iPhone 15 128 GB" the space parts two numbers.
-        if " " in numeral and term.before.rstrip()[-1:].isalpha() and " 000" not in numeral:
+        if " " in numeral and term.before.rstrip(" .")[-1:].isalpha() and " 000" not in numeral:
             raise InvalidValue(f"has `{numeral}`, which may be two numbers: pick one with `regex`")
         is_decided = self._locale and is_ambiguous(numeral)
         return numeral_value(numeral, decimal_mark(self._locale) if is_decided else None)
