@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from pipeline_assets.sources.base_model import Model, Seconds, SpecError, Texts, as_list
+from pipeline_assets.sources.request_spec import Headers, is_header
 from pipeline_assets.sources.selector_spec import BrowserCss, Selectors
 from pipeline_assets.sources.start_spec import WebUrl
 
@@ -45,7 +46,8 @@ class Fetch(Rendering):
     timeout: Seconds = Field(30, gt=0, description="Seconds for one whole response.")
     deadline: Seconds = Field(72_000, gt=0, description="Seconds for one run's crawl.")
     max_pages: int = Field(1_000_000, ge=1, description="Pages in one crawl.")
-    headers: dict[str, str] = Field({}, description="Sent to the start's hosts.")
+    headers: Headers = Field({}, description="Sent to the start's hosts.")
+    cookies: dict[str, str] = Field({}, description="Sent to the start's hosts, by name.")
     hosts: Texts = Field((), description="Other hosts that links may lead to, as in *.shop.com.")
     robots: bool = Field(True, description="Obey robots.txt.")
     absent: Annotated[
@@ -67,11 +69,9 @@ class Fetch(Rendering):
 
     @model_validator(mode="after")
     def _well_formed(self) -> Self:
-        for name, value in self.headers.items():
-            if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII) or re.search(
-                r"[\x00-\x1f]", value
-            ):
-                raise SpecError("is not an HTTP header. Write `Name: value`.", "headers", name)
+        for name, value in self.cookies.items():
+            if not is_header(name, value) or ";" in value:
+                raise SpecError("is not a cookie. Write `name: value`, no `;`.", "cookies", name)
         for host in self.hosts:
             if "/" in host:
                 raise SpecError(f"`{host}` is not a host. Leave out the scheme and path.", "hosts")

@@ -9,6 +9,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from pipeline_assets.project.folder import Project
+from pipeline_assets.sources.base_model import SpecError
 from pipeline_assets.sources.spec import Level, Spec
 
 _EXTRACTION_KEYS = {*Level.model_fields, "locale", "currency", "timezone", "sites"}
@@ -26,6 +27,17 @@ class Source:
     project: Project
     # Days whose transform gets the project's present files, in place of their archived copies.
     reread_days: frozenset[date] = frozenset()
+
+    def __post_init__(self) -> None:
+        """Gives each `requests` function its code, since worker processes get only the spec."""
+        for depth, level in enumerate(self.spec.levels):
+            if (function := level.requests) and not function.code:
+                if not (path := self.module_file(function.reference)):
+                    module = function.reference.partition(":")[0]
+                    message = f"There is no module `{module}` in the project folder."
+                    raise SpecError(message, *["follow"] * depth, "requests")
+                function.code, function.path = path.read_bytes(), path
+                function.project_root = self.project.root
 
     def day_of(self, moment: datetime) -> date:
         return moment.astimezone(ZoneInfo(self.spec.timezone)).date()
@@ -50,11 +62,10 @@ class Source:
     @cached_property
     def crawl_digest(self) -> str:
         """Changes with whatever decides which pages are fetched."""
-        links = [
-            level.model_dump(include={"link", "next", "each"}, exclude_defaults=True)
-            for level in self.spec.levels
-        ]
-        return digest_of(self._dump({"start", "first_page"}), links, self.spec.fetch.hosts)
+        keys = {"link", "next", "each", "descend", "requests"}
+        links = [level.model_dump(include=keys, exclude_defaults=True) for level in self.spec.levels]
+        starts = self._dump({"start", "first_page", "for_each"})
+        return digest_of(starts, links, self.spec.fetch.hosts)
 
     @cached_property
     def extraction_digest(self) -> str:

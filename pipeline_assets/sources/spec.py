@@ -8,8 +8,8 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from pipeline_assets.project.secrets import names_in
 from pipeline_assets.sources.alert_spec import AlertSettings
+from pipeline_assets.sources.auth_spec import Auth
 from pipeline_assets.sources.base_model import Model, SpecError, Texts, as_list, suggestion
 from pipeline_assets.sources.check_spec import Checks
 from pipeline_assets.sources.conditions import check_conditions
@@ -17,7 +17,6 @@ from pipeline_assets.sources.cron import Schedule
 from pipeline_assets.sources.deliver_spec import DeliverySettings
 from pipeline_assets.sources.fetch_spec import (
     API_KEY_NAMES,
-    HARMLESS_HEADERS,
     Fetch,
     Incremental,
     Login,
@@ -25,13 +24,20 @@ from pipeline_assets.sources.fetch_spec import (
     Via,
 )
 from pipeline_assets.sources.field_spec import SELECTOR_KEYS, Fields, FieldSpec, expand_field
+from pipeline_assets.sources.for_each_spec import ForEach
 from pipeline_assets.sources.locale_names import Currency, LocaleName, Timezone
+from pipeline_assets.sources.request_rules import check_placeholders, check_sendable
+from pipeline_assets.sources.request_spec import Function, Link, Next, Submit
 from pipeline_assets.sources.selector_spec import Selectors
 from pipeline_assets.sources.start_spec import Starts
 
 
 class Level(Model):
-    next: Selectors = Field((), description="Links to more pages of this kind, or the cursor.")
+    next: Next = Field((), description="Links to more pages of this list, a cursor, or a form.")
+    descend: Selectors = Field((), description="Links to more lists of this kind, as in a tree.")
+    requests: Function | None = Field(
+        None, description="module:function that takes a response and gives further requests."
+    )
     each: Selectors = Field((), description="One row per match. Without it, the page is the row.")
     expect: Selectors = Field((), description="What a real page has; one without it has failed.")
     total: Selectors = Field((), description="The number of rows that the site says it has.")
@@ -39,14 +45,31 @@ class Level(Model):
     follow: "Follow | None" = Field(None, description="One level down.")
 
     @property
+    def has_own_pages(self) -> bool:
+        """False for a level that descends within the rows of the one above."""
+        return True
+
+    @property
+    def next_selectors(self) -> Selectors:
+        return self.next.submit if isinstance(self.next, Submit) else self.next
+
+    @property
     def is_csv(self) -> bool:
         return bool(self.each) and self.each[0].query == "csv"
 
 
 class Follow(Level):
-    link: Selectors = Field((), description="Links to follow. Without it, descend within the row.")
+    link: Link = Field((), description="Links to follow. Without it, descend within the row.")
     via: Via | None = Field(None, description="How this level's pages are fetched.")
     fetch: Rendering | None = Field(None, description="This level's `via` and what to wait for.")
+
+    @property
+    def has_own_pages(self) -> bool:
+        return bool(self.link or self.requests)
+
+    @property
+    def link_selectors(self) -> Selectors:
+        return self.link if isinstance(self.link, tuple) else ()
 
     @property
     def rendering_overrides(self) -> dict[str, Any]:
@@ -55,8 +78,8 @@ class Follow(Level):
 
     @model_validator(mode="after")
     def _paged_only_if_fetched(self) -> Self:
-        for key in ("next", "total", "via", "fetch"):
-            if getattr(self, key) and not self.link:
+        for key in ("next", "descend", "total", "via", "fetch"):
+            if getattr(self, key) and not self.has_own_pages:
                 raise SpecError("needs a `link` beside it, or belongs one level up.", key)
         if self.via and self.fetch and "via" in self.fetch.model_fields_set:
             raise SpecError("is also under `fetch`. Keep one.", "via")
@@ -77,11 +100,12 @@ class Site(Model):
 
 class Spec(AlertSettings, DeliverySettings, Level):
     start: Starts = Field(description="A URL, a POST, a sitemap or a watchlist, or a list of them.")
+    for_each: ForEach = Field({}, description="Crawls every combination of these values.")
     key: str | list[str] | AnyKey | None = Field(None, description="What identifies a row.")
     duplicates: Literal["quarantine", "first", "merge"] = Field(
         "quarantine", description="What rows with one key that disagree get."
     )
-    first_page: int | None = Field(None, ge=0, description="Where {page} begins; 1 by default.")
+    first_page: int | None = Field(None, ge=0, description="Where {page} or {offset} begins.")
     mode: Literal["snapshot", "append"] = Field(
         "snapshot", description="`append` is for feeds that scroll: nothing is removed."
     )
@@ -96,6 +120,7 @@ class Spec(AlertSettings, DeliverySettings, Level):
     sites: dict[str, Site] = Field({}, description="Overrides per host.")
     incremental: Incremental | None = Field(None, description="Fills {watermark}.")
     login: Login | None = Field(None, description="A form to submit before crawling.")
+    auth: Auth | None = Field(None, description="Credentials for the start's hosts.")
     transform: str | None = Field(
         None, pattern=r"^[\w.]+:\w+$", description="module:function that takes and returns a row."
     )
@@ -118,7 +143,7 @@ class Spec(AlertSettings, DeliverySettings, Level):
         everywhere = self.fetch.model_dump(include={"via", "render"})
         # These describe one kind of page: the first that is not fetched directly.
         first_only = self.fetch.model_dump(include={"wait_for", "scroll", "load_more"})
-        linked = (level for level in self.levels if isinstance(level, Follow) and level.link)
+        linked = (f for f in self.levels if isinstance(f, Follow) and f.has_own_pages)
         renderings = []
         for written in ({}, *(level.rendering_overrides for level in linked)):
             if (everywhere | written)["via"] != "direct":
@@ -133,13 +158,19 @@ class Spec(AlertSettings, DeliverySettings, Level):
 
     @cached_property
     def all_fields(self) -> dict[str, FieldSpec]:
-        return {name: field for level in self.levels for name, field in level.fields.items()}
+        """The `for_each` names, as text, and the fields of every level."""
+        fields = {name: field for level in self.levels for name, field in level.fields.items()}
+        return {name: FieldSpec.model_construct() for name in self.for_each} | fields
 
     @cached_property
     def key_choices(self) -> tuple[tuple[str, ...], ...]:
-        if isinstance(self.key, AnyKey):
-            return self.key.any
-        return (tuple(as_list(self.key or "_url")),)
+        """A key that has no `for_each` name gains them all, so that combinations stay apart."""
+        written = (tuple(as_list(self.key or "_url")),)
+        choices = self.key.any if isinstance(self.key, AnyKey) else written
+        named = {name for choice in choices for name in choice}
+        if self.duplicates == "quarantine" and named.isdisjoint({*self.for_each, "_content"}):
+            return tuple((*self.for_each, *choice) for choice in choices)
+        return choices
 
     def column_names(self) -> list[str]:
         return [c for name, field in self.all_fields.items() for c in field.column_names(name)]
@@ -171,12 +202,15 @@ class Spec(AlertSettings, DeliverySettings, Level):
 
     @cached_property
     def header_names(self) -> frozenset[str]:
-        """The response headers that selectors read, in lower case."""
+        """The response headers that selectors read, in lower case. A function reads all: `*`."""
         fields = [*self.all_fields.values()]
         fields += (field for site in self.sites.values() for field in site.fields.values())
         selectors = [s for f in fields for s in (*f.selectors, *f.currency_from)]
-        selectors += (s for level in self.levels for s in level.next + level.total + level.expect)
-        return frozenset(selector.header.lower() for selector in selectors if selector.header)
+        for level in self.levels:
+            selectors += level.next_selectors + level.descend + level.total + level.expect
+            selectors += getattr(level, "link_selectors", ())
+        names = [selector.header.lower() for selector in selectors if selector.header]
+        return frozenset(names + ["*"] * any(level.requests for level in self.levels))
 
     @cached_property
     def check_descriptions(self) -> dict[str, str]:
@@ -229,6 +263,10 @@ class Spec(AlertSettings, DeliverySettings, Level):
                     taken.add(column.lower())
         if not taken:
             raise SpecError("has no `fields`. Add one, such as `fields: {title: h1}`.")
+        for name in self.for_each:
+            if name.lower() in taken:
+                raise SpecError(f"makes a second column `{name}`. Rename one.", "for_each", name)
+            taken.add(name.lower())
         for host, site in self.sites.items():
             for name, field in site.fields.items():
                 usual = self.all_fields[name]
@@ -281,7 +319,7 @@ class Spec(AlertSettings, DeliverySettings, Level):
     def _totals_count_lists(self) -> Self:
         for depth, level in enumerate(self.levels):
             if level.total and not any(
-                below.each or (getattr(below, "link", ()) and below is not level)
+                below.each or (below.has_own_pages and below is not level)
                 for below in self.levels[depth:]
             ):
                 at = (*["follow"] * depth, "total")
@@ -290,11 +328,8 @@ class Spec(AlertSettings, DeliverySettings, Level):
 
     @model_validator(mode="after")
     def _placeholders_get_filled(self) -> Self:
+        check_placeholders(self)
         used = self.placeholders
-        if self.first_page is not None and "page" not in used:
-            raise SpecError("does nothing until `start` has {page}.", "first_page")
-        if "cursor" in used and not self.next:
-            raise SpecError("has {cursor}, so add a `next` that selects the next cursor.", "start")
         if "watermark" in used and not self.incremental:
             raise SpecError("has {watermark}, so add `incremental: {field, initial}`.", "start")
         if self.incremental:
@@ -320,27 +355,12 @@ class Spec(AlertSettings, DeliverySettings, Level):
             )
         if len(vias & API_KEY_NAMES.keys()) > 1:
             raise SpecError("uses two scraping APIs. Choose one.")
-        if self.fetch.via == self.api:
-            for index, start in enumerate(self.start):
-                if start.url and (names_in(start.url) or start.form or start.json_body is not None):
-                    raise SpecError(
-                        f"has a secret or a POST, and neither is sent to {self.api}. "
-                        "Fetch it directly, and put `via` on the `follow` level.",
-                        "start",
-                        index,
-                    )
-        if vias == {self.api}:
-            unsent = f"is for the site alone, and is never sent to {self.api}. Use `via: browser`."
-            if self.login:
-                raise SpecError(unsent, "login")
-            for name in self.fetch.headers:
-                if name.lower() not in HARMLESS_HEADERS:
-                    raise SpecError(unsent, "fetch", "headers", name)
+        check_sendable(self)
         return self
 
     def _gives_several_rows_a_page(self) -> bool:
         for level in reversed(self.levels):
-            if level.each or getattr(level, "link", ()):
+            if level.each or level.has_own_pages:
                 return bool(level.each)
         return False
 

@@ -85,8 +85,9 @@ def _plain(node: Node, at: Location, file: YamlFile, yaml: YAML) -> Any:
     if str(node.tag).endswith(":timestamp"):
         return node.value
     value = yaml.constructor.construct_object(node)
-    # A default or a replacement may be meant as text, so `01234` and `1.10` keep their digits.
-    if type(value) in (int, float) and ("default" in at[-1:] or "map" in at[-2:-1]):
+    # These values may be meant as text, so `01234` and `1.10` keep their digits.
+    may_be_text = "default" in at[-1:] or at[-2:-1] in (("map",), ("cookies",))
+    if type(value) in (int, float) and (may_be_text or "for_each" in at[:1]):
         if re.match(r"0\w|\+", node.value):
             return node.value
         if re.fullmatch(r"-?\d+\.\d+", node.value):
