@@ -20,9 +20,11 @@ from pipeline_assets.extract.selectors import (
     first_matches,
     match_text,
 )
+from pipeline_assets.extract.tables.names import Wanted
 from pipeline_assets.extract.urls import Masks, host_matches
 from pipeline_assets.frontier.pager import Paging, declared_total, paging_of
 from pipeline_assets.frontier.sitemaps import read_sitemap
+from pipeline_assets.frontier.unpacking import in_each_file, without_gzip
 from pipeline_assets.page_identity.signals import (
     is_unclosed,
     json_opening,
@@ -110,10 +112,16 @@ class PageParser:
             return ParsedPage(failure=str(error))
 
     def document(self, job: ParseJob, body: bytes) -> Document:
-        entry, locale = job.entry, self._parser_for(job.depth, job.entry.url).site.locale
-        fetched_at = datetime.fromisoformat(entry.fetched_at)
+        entry, parser = job.entry, self._parser_for(job.depth, job.entry.url)
         return Document(
-            body, entry.content_type, entry.url, fetched_at, locale, self._masks, entry.headers
+            without_gzip(body),
+            entry.content_type,
+            entry.url,
+            datetime.fromisoformat(entry.fetched_at),
+            parser.site.locale,
+            self._masks,
+            entry.headers,
+            parser.is_table,
         )
 
     def scopes_with(self, name: str, job: ParseJob, body: bytes) -> Iterator[tuple[Scope, Row]]:
@@ -146,15 +154,11 @@ class _DepthParser:
         )
         replaced = overrides.fields if overrides else {}
         fields = [{n: replaced.get(n, f) for n, f in level.fields.items()} for level in levels]
-        fields = [
-            {name: field.on_csv() for name, field in specs.items()} if level.is_csv else specs
-            for level, specs in zip(levels, fields, strict=True)
-        ]
-        selectors = {name: spec.selectors for specs in fields for name, spec in specs.items()}
-        columns = [
-            found[0].column for found in selectors.values() if len(found) == 1 and found[0].column
-        ]
+        all_fields = [field for specs in fields for field in specs.values()]
+        columns = Wanted.of(all_fields, below.link if below else ())
         self._each = [compile_each(level.each, columns) for level in levels]
+        if pattern := levels[0].unpack:
+            self._each[0] = in_each_file(pattern, self._each[0])
         has_watchlist = any(start.file for start in spec.start)
         defaults = (
             LocaleSettings(spec.locale, spec.currency, spec.timezone) if has_watchlist else None
@@ -163,8 +167,8 @@ class _DepthParser:
         self._expected = [compile_selectors(level.expect) for level in levels if level.expect]
         self._next = compile_selectors(levels[0].next)
         self._link = compile_selectors(below.link) if below else None
-        self._has_each = [bool(level.each) for level in levels]
-        self._is_csv = levels[0].is_csv
+        self._has_each = [bool(level.each or level.unpack) for level in levels]
+        self.is_table = levels[0].is_table
         self._page_is_row = not any(self._has_each)
         self._scraped = {name for specs in fields for name in specs if not specs[name].is_column}
         self._names = [set(specs) for specs in fields]
@@ -172,14 +176,13 @@ class _DepthParser:
         self._first_text = [name for name in texts if name in self._scraped][:2]
         self._total = compile_selectors(levels[0].total)
         self._first_each = next((level.each[0] for level in levels if level.each), None)
-        self._is_list = bool(below or self._first_each)
+        self._is_list = bool(below) or not self._page_is_row
         # A page that was scrolled to its end still links to its second part.
         self._is_extended = spec.renderings[depth].extends
         self._scanner = None
         if self._page_is_row:
             expected = (selector for level in levels for selector in (*level.expect, *level.total))
             links = (*levels[0].next, *(below.link if below else ()))
-            all_fields = (field for specs in fields for field in specs.values())
             self._scanner = scanner_for(all_fields, expected, links)
 
     def read(self, document: Document, job: ParseJob) -> ParsedPage:
@@ -201,7 +204,7 @@ class _DepthParser:
             parsed.paging = paging = paging_of(document, self._first_each, self._next, is_last)
             if self._total:
                 paging.total, paging.total_from = declared_total(self._total, page), ""
-        if self._is_csv and parsed.listed:
+        if document.kind == "csv" and parsed.listed:
             parsed.is_unclosed = lacks_last_line_end(document.text)
         elif document.kind == "html":
             self._add_signals(document.text, parsed)
@@ -232,12 +235,7 @@ class _DepthParser:
             fault = {FAULTS: ["the `each` below this row matches nothing"]}
             yield fault if self._link is None else fault | {LINKS: []}
         if len(watchlist) > 1:
-            # A CSV response's own columns come before the watchlist's.
-            scopes = [
-                replace(match, columns={**row, **match.node} if self._is_csv else row)
-                for row in watchlist
-                for match in scopes or ()
-            ]
+            scopes = [replace(match, columns=row) for match in scopes or () for row in watchlist]
         for match in scopes or ():
             row = self._fields[level].read(match)
             if level + 1 < len(self._each):

@@ -90,10 +90,10 @@ def canonical_request(url: str, posted: str, content_type: str) -> Request:
 
 
 def watchlist_columns(spec: Spec) -> list[str]:
-    """The columns that fields read, down to the first level that reads a CSV response."""
+    """The columns that fields read, down to the first level that reads a table."""
     columns = []
     for level in spec.levels:
-        if level.is_csv:
+        if level.is_table:
             break
         for field in level.fields.values():
             selectors = (*field.selectors, *field.currency_from, *field.minor_units_from)

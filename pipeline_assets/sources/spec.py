@@ -30,6 +30,7 @@ from pipeline_assets.sources.request_rules import check_placeholders, check_send
 from pipeline_assets.sources.request_spec import Function, Link, Next, Submit
 from pipeline_assets.sources.selector_spec import Selectors
 from pipeline_assets.sources.start_spec import Starts
+from pipeline_assets.sources.table_spec import check_unpack, with_column_selectors
 
 
 class Level(Model):
@@ -39,6 +40,7 @@ class Level(Model):
         None, description="module:function that takes a response and gives further requests."
     )
     each: Selectors = Field((), description="One row per match. Without it, the page is the row.")
+    unpack: str | None = Field(None, description="The files to read in a ZIP, such as `*.csv`.")
     expect: Selectors = Field((), description="What a real page has; one without it has failed.")
     total: Selectors = Field((), description="The number of rows that the site says it has.")
     fields: Fields = Field({}, description="The values to read, by column name.")
@@ -54,8 +56,13 @@ class Level(Model):
         return self.next.submit if isinstance(self.next, Submit) else self.next
 
     @property
-    def is_csv(self) -> bool:
-        return bool(self.each) and self.each[0].query == "csv"
+    def is_table(self) -> bool:
+        return bool(self.each) and self.each[0].is_table
+
+    @model_validator(mode="after")
+    def _unpacks_a_response(self) -> Self:
+        check_unpack(self)
+        return self
 
 
 class Follow(Level):
@@ -78,7 +85,7 @@ class Follow(Level):
 
     @model_validator(mode="after")
     def _paged_only_if_fetched(self) -> Self:
-        for key in ("next", "descend", "total", "via", "fetch"):
+        for key in ("next", "descend", "total", "unpack", "via", "fetch"):
             if getattr(self, key) and not self.has_own_pages:
                 raise SpecError("needs a `link` beside it, or belongs one level up.", key)
         if self.via and self.fetch and "via" in self.fetch.model_fields_set:
@@ -236,6 +243,11 @@ class Spec(AlertSettings, DeliverySettings, Level):
 
     @model_validator(mode="before")
     @classmethod
+    def _strings_name_columns(cls, data: Any) -> Any:
+        return with_column_selectors(data)
+
+    @model_validator(mode="before")
+    @classmethod
     def _complete_site_fields(cls, data: Any) -> Any:
         """Give each site's field the options, and if need be the selector, that it leaves out."""
         if not isinstance(data, dict) or not isinstance(data.get("sites"), dict):
@@ -319,7 +331,7 @@ class Spec(AlertSettings, DeliverySettings, Level):
     def _totals_count_lists(self) -> Self:
         for depth, level in enumerate(self.levels):
             if level.total and not any(
-                below.each or (below.has_own_pages and below is not level)
+                below.each or below.unpack or (below.has_own_pages and below is not level)
                 for below in self.levels[depth:]
             ):
                 at = (*["follow"] * depth, "total")
@@ -360,8 +372,8 @@ class Spec(AlertSettings, DeliverySettings, Level):
 
     def _gives_several_rows_a_page(self) -> bool:
         for level in reversed(self.levels):
-            if level.each or level.has_own_pages:
-                return bool(level.each)
+            if level.each or level.unpack or level.has_own_pages:
+                return bool(level.each or level.unpack)
         return False
 
 
