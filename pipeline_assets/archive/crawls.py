@@ -22,7 +22,7 @@ from pipeline_assets.storage.store import file_sizes, is_bulk, keep
 
 @dataclass(slots=True)
 class Seed:
-    """A start URL with its date and watermark filled in, but not `{page}` or `{cursor}`."""
+    """A start URL with its date and watermark filled in, but not its paging placeholder."""
 
     url: str
     body: str = ""
@@ -32,6 +32,9 @@ class Seed:
     dated: bool = False
     # The watchlist rows that name this URL.
     rows: list[dict[str, str]] = field(default_factory=list)
+    headers: dict[str, str] = field(default_factory=dict)
+    # Its combination of the `for_each` values.
+    values: dict[str, int | str] = field(default_factory=dict)
 
 
 _Line = TypeVar("_Line", Seed, Entry)

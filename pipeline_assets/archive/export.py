@@ -27,6 +27,8 @@ class ExportedCrawl(JsonDocument):
     seeds: list[Seed]
     # The requests that got no response.
     failures: list[Entry]
+    # By request, the cookie jars of the pages behind it.
+    jars: dict[str, str] = {}  # noqa: RUF012 - Pydantic copies defaults
 
 
 def export_crawl(crawl: Crawl, path: Path) -> int:
@@ -34,6 +36,7 @@ def export_crawl(crawl: Crawl, path: Path) -> int:
     entries, manifest = crawl.entries().values(), crawl.manifest()
     failures = [entry for entry in entries if not entry.segment]
     about = ExportedCrawl(day=crawl.day, manifest=manifest, seeds=crawl.seeds(), failures=failures)
+    about.jars.update({entry.key: entry.jar for entry in entries if entry.jar})
     first = warc.metadata_record(
         CRAWL_URI, timestamp(manifest.started_at), about.model_dump_json().encode()
     )
@@ -46,6 +49,9 @@ def export_crawl(crawl: Crawl, path: Path) -> int:
 
 def _records(crawl: Crawl, entry: Entry) -> Iterator[bytes]:
     request = Request.from_key(entry.key)
+    if entry.key != Request(*request[:3]).key:
+        yield warc.response_record(_response(crawl, entry), entry, with_key=True)
+        return
     if request.body_type:
         yield warc.post_record(request, entry.fetched_at)
     if request.url != entry.url:

@@ -7,8 +7,11 @@ from dataclasses import dataclass
 from sys import intern
 from typing import Literal, NamedTuple, cast
 
+import orjson
+
 Outcome = Literal["ok", "absent", "failed"]
 TOTAL_HEADERS = ("x-total-count", "x-total", "x-wp-total")
+_LONGEST_BODY_IN_KEY = 500
 _NEXT_LINK = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*(?:"[^"]*)?\bnext\b""", re.I)
 
 
@@ -18,21 +21,46 @@ class Request(NamedTuple):
     url: str
     body: str = ""
     body_type: Literal["", "json", "form"] = ""
+    # Besides the source's own, with names in lower case.
+    headers: tuple[tuple[str, str], ...] = ()
+    # Its `for_each` values as a query string, and which of their cookie jars it uses.
+    combination: str = ""
+    jar: str = ""
+    # What else tells it from other requests to its URL: for people to read, and as a digest.
+    label: str = ""
+    tag: str = ""
 
     @classmethod
     def from_key(cls, key: str) -> "Request":
-        if not key.startswith("POST "):
-            return cls(key)
-        _, url, body = key.split(" ", 2)
-        return cls(url, body, "json" if body.startswith(("{", "[")) else "form")
+        """Without the headers, and with the combination as part of the label."""
+        is_post = key.startswith("POST ")
+        target, body = key.split(" ", 2)[1:] if is_post else (key, "")
+        url, label, tag = f"{target}##".split("#")[:3]
+        if not is_post:
+            return cls(url, label=label, tag=tag)
+        is_json = body.startswith(("{", "["))
+        return cls(url, body, "json" if is_json else "form", label=label, tag=tag)
 
     @property
     def method(self) -> str:
         return "POST" if self.body_type else "GET"
 
     @property
+    def address(self) -> str:
+        """The URL, with a fragment where several pages share it. Rows have this as `_url`."""
+        if not (self.combination or self.label):
+            return self.url
+        return f"{self.url}#{'&'.join(filter(None, (self.combination, self.label)))}"
+
+    @property
     def key(self) -> str:
-        return f"POST {self.url} {self.body}" if self.body_type else self.url
+        target, body = self.address, self.body
+        if self.jar or self.tag:
+            target += f"{'' if '#' in target else '#'}#{self.jar}{self.tag}"
+        # A postback can carry a megabyte, and an index is held in memory.
+        if self.tag and len(body) > _LONGEST_BODY_IN_KEY:
+            body = short_digest(body)
+        return f"POST {target} {body}" if self.body_type else target
 
 
 class Response(NamedTuple):
@@ -74,6 +102,8 @@ class Entry:
     lastmod: str = ""
     # The response headers that parsing needs. They can change while the body does not.
     headers: dict[str, str] | None = None
+    # Set if the pages behind this one need the cookies that it set: the name of their jar.
+    jar: str | None = None
 
     def __post_init__(self) -> None:
         # A whole index is held in memory, and most of its strings repeat.
@@ -93,19 +123,25 @@ def paging_headers(response: Response, selected: Set[str]) -> dict[str, str] | N
     """The `selected` headers and those that describe a list. `Link` is cut to its next page.
 
     `set-cookie.NAME` selects the value of one cookie, so that no other is stored.
+    `*` selects every header but the cookies.
     """
     kept: dict[str, str] = {}
     for name, value in response.headers:
         if name == "link":
             if found := _NEXT_LINK.search(value):
                 kept[name] = found[1]
-        elif name in selected or name in TOTAL_HEADERS:
+        elif name in selected or name in TOTAL_HEADERS or ("*" in selected and "cookie" not in name):
             kept.setdefault(name, value)
         if name == "set-cookie":
             cookie, _, content = value.partition(";")[0].partition("=")
             if (selector := f"{name}.{cookie.strip().lower()}") in selected:
                 kept[selector] = content.strip()
     return kept or None
+
+
+def short_digest(*values: object) -> str:
+    described = orjson.dumps(values, option=orjson.OPT_SORT_KEYS)
+    return hashlib.blake2b(described, digest_size=8).hexdigest()
 
 
 def body_digest(body: bytes) -> str:

@@ -3,7 +3,7 @@
 import random
 import uuid
 from http.client import responses
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from pipeline_assets.archive.pages import Entry, Request, Response
 
@@ -17,10 +17,12 @@ _DROPPED_HEADERS = {
     "set-cookie",
     "set-cookie2",
 }
+# Names the request where its URL and body do not, as under `for_each`.
+KEY_FIELD = "Pipeline-Assets-Request-Key"
 MEDIA_TYPES = {"json": "application/json", "form": "application/x-www-form-urlencoded"}
 
 
-def response_record(response: Response, entry: Entry) -> bytes:
+def response_record(response: Response, entry: Entry, with_key: bool = False) -> bytes:
     lines = [f"HTTP/1.1 {response.status} {responses.get(response.status, 'Unknown')}"]
     lines += [f"{n}: {value}" for n, value in response.headers if n not in _DROPPED_HEADERS]
     lines.append(f"content-length: {len(response.body)}\r\n\r\n")
@@ -28,6 +30,7 @@ def response_record(response: Response, entry: Entry) -> bytes:
     fields = (
         f"WARC-Payload-Digest: {entry.digest}\r\nContent-Type: application/http; msgtype=response"
     )
+    fields += f"\r\n{KEY_FIELD}: {quote(entry.key)}" if with_key else ""
     return _record("response", response.url, entry.fetched_at, fields, head, response.body)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from warcio.archiveiterator import WARCIterator
 from warcio.bufferedreaders import ChunkedDataReader
@@ -14,6 +15,7 @@ from warcio.statusandheaders import StatusAndHeadersParserException
 from pipeline_assets.archive.compression import MAX_BODY_BYTES, TOO_LARGE, decode_body
 from pipeline_assets.archive.export import CRAWL_URI, ExportedCrawl
 from pipeline_assets.archive.pages import Response
+from pipeline_assets.archive.warc import KEY_FIELD
 from pipeline_assets.project.errors import UsageError
 
 
@@ -24,6 +26,8 @@ class Capture:
     payload_digest: str
     is_revisit: bool
     damage: str = ""
+    # Only in our own exports.
+    key: str = ""
     posted: str = ""
     posted_type: str = ""
 
@@ -112,4 +116,5 @@ def _capture(record: Any, url: str) -> Capture:
         field("WARC-Payload-Digest") or "",
         record.rec_type == "revisit",
         damage,
+        unquote(field(KEY_FIELD) or ""),
     )

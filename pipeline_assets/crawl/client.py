@@ -4,14 +4,16 @@ import asyncio
 import random
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
+from functools import partial, reduce
 
 import httpx
 
 from pipeline_assets.archive.pages import Entry, Request, Response
 from pipeline_assets.archive.redaction import redact
 from pipeline_assets.crawl.address_guard import AddressGuard
+from pipeline_assets.crawl.cookies import Snapshot, overridden
 from pipeline_assets.crawl.credentials import Credentials
 from pipeline_assets.crawl.download_handlers import DownloadHandler, Send
 from pipeline_assets.crawl.fetch_errors import (
@@ -22,12 +24,13 @@ from pipeline_assets.crawl.fetch_errors import (
 )
 from pipeline_assets.crawl.host_slots import SlotServer
 from pipeline_assets.crawl.http_handler import HttpHandler
+from pipeline_assets.crawl.oauth import OAuthToken
 from pipeline_assets.crawl.quota import Quota
 from pipeline_assets.crawl.robots import Robots
 from pipeline_assets.crawl.throttle import MAX_BACKOFF, Throttle
 from pipeline_assets.crawl.transport import MAX_SOCKETS, NetworkTransport
 from pipeline_assets.extract.urls import Masks, host_of, origin_of
-from pipeline_assets.frontier.page_parser import SITEMAP, expecting_depths
+from pipeline_assets.frontier.page_parser import FILE, SITEMAP, expecting_depths
 from pipeline_assets.page_identity.responses import STALE, is_stale, redirect_target, response_fault
 from pipeline_assets.sources.fetch_spec import API_KEY_NAMES, Rendering
 from pipeline_assets.sources.source import Source
@@ -73,6 +76,12 @@ class Client:
         self._sockets = asyncio.Semaphore(MAX_SOCKETS)
         self._throttles: dict[str, Throttle] = {}
         self._robots: dict[str, asyncio.Task[Robots]] = {}
+        oauth2 = source.spec.auth and source.spec.auth.oauth2
+        self._token = OAuthToken(oauth2, self._secrets, self._ask_for_token) if oauth2 else None
+
+    def cookies_for(self, request: Request) -> Snapshot:
+        """What is in the request's jar now."""
+        return self._direct.jars.of(request).snapshot()
 
     async def close(self) -> None:
         for task in self._robots.values():
@@ -95,7 +104,7 @@ class Client:
 
         With `earlier`, the answer may be 304 if the page is still that one.
         """
-        if depth == SITEMAP and self._api and not self._credentials.has_secret(request):
+        if depth in (SITEMAP, FILE) and self._api and not self._credentials.has_secret(request):
             response = await self._fetch_file(request, referrer, obey_robots)
         else:
             rendering = self._renderings.get(depth)
@@ -119,6 +128,7 @@ class Client:
         rendering: Rendering | None,
         obey_robots: bool,
     ) -> Response:
+        kept_cookies: dict[str, str] = {}
         for _ in range(MAX_REDIRECTS + 1):
             origin = origin_of(self.masks.real(request.url))
             if referrer:
@@ -126,23 +136,54 @@ class Client:
             if obey_robots and self._fetch.robots:
                 (await self._robots_of(origin)).check(self.masks.real(request.url))
             if rendering:
-                response = await self._send_with_handler(rendering, request, origin)
+                send = partial(self._send_with_handler, rendering, request, origin)
             else:
-                response = await self._send(self._direct.send, request, origin, earlier)
-                if obey_robots and is_stale(response, self._fetch.max_age):
-                    response = await self._send(self._direct.send, request, origin, None, _NO_CACHE)
+                send = partial(self._send, self._direct.send, request, origin, earlier, kept_cookies)
+            is_authorized = self._token and obey_robots and self._credentials.is_own(origin)
+            response = await (self._with_renewal(send) if is_authorized else send())
+            if obey_robots and not rendering and is_stale(response, self._fetch.max_age):
+                response = await self._send(self._direct.send, request, origin, None, _NO_CACHE)
             if not (target := redirect_target(response)):
                 return response
             referrer, request = request.url, self._redirected(request, response.status, target)
+            # While this hop waits its turn, another request may put other values in the jar.
+            header = self._direct.cookie_header(request._replace(url=self.masks.real(request.url)))
+            kept_cookies = {"cookie": header.decode(errors="surrogateescape")} if header else {}
         raise FetchError(f"redirects more than {MAX_REDIRECTS} times")
+
+    async def _with_renewal(self, send: Callable[[], Awaitable[Response]]) -> Response:
+        """A token can be withdrawn before its time, or have no stated time at all."""
+        assert self._token
+        for _ in range(2):
+            token = await self._token.current()
+            if (response := await send()).status != 401:
+                return response
+            self._token.refused(token)
+        raise FetchError("answered 401", retry=True)
+
+    async def _ask_for_token(self, request: Request) -> Response:
+        """It bypasses the throttle, whose slots are held by the requests that wait for it."""
+
+        async def ask() -> Response:
+            headers = self._credentials.headers_for("") | dict(request.headers)
+            response = await self._direct.send(request._replace(jar="token"), headers)
+            if worth_retrying(response.status):
+                raise FetchError(f"answered {response.status}", retry=True)
+            return response
+
+        return await self._with_retries(ask)
 
     async def fetch_with_retries(
         self, request: Request, *, depth: int | None = 0, obey_robots: bool = True
     ) -> Response:
+        fetch = partial(self.fetch, request, depth=depth, obey_robots=obey_robots)
+        return await self._with_retries(fetch)
+
+    async def _with_retries(self, fetch: Callable[[], Awaitable[Response]]) -> Response:
         attempt = 0
         while True:
             try:
-                return await self.fetch(request, depth=depth, obey_robots=obey_robots)
+                return await fetch()
             except FetchError as error:
                 if (pause := self.pause_before_retry(error, attempt)) is None:
                     raise
@@ -171,7 +212,7 @@ class Client:
             from pipeline_assets.crawl.browser.pool import BrowserPool
 
             self._handlers["browser"] = BrowserPool(
-                fetch, installation, self._credentials, self._guard, proxy, self._direct.cookies
+                fetch, installation, self._credentials, self._guard, proxy, self._direct.jars
             )
         if self._api:
             from pipeline_assets.crawl.apis.scrapeless import Scrapeless
@@ -184,7 +225,7 @@ class Client:
             )
 
     async def _fetch_file(self, request: Request, referrer: str, obey_robots: bool) -> Response:
-        """robots.txt and sitemaps are paid for only where the site refuses a plain client."""
+        """robots.txt, sitemaps and files are paid for only where the site refuses a plain client."""
         assert self._api
         with suppress(FetchError):
             response = await self._follow(request, referrer, None, None, obey_robots)
@@ -198,8 +239,8 @@ class Client:
     ) -> Response:
         if rendering.via == self._api and self._credentials.has_secret(request):
             raise FetchError("has a secret in its URL, which is never sent to a scraping API")
-        async with self._handlers[rendering.via].acquire(origin, rendering) as send:
-            return await self._send(send, request, origin, None)
+        async with self._handlers[rendering.via].acquire(request, origin, rendering) as send:
+            return await self._send(send, request, origin, None, is_api=rendering.via == self._api)
 
     async def _send(
         self,
@@ -208,8 +249,9 @@ class Client:
         origin: str,
         earlier: Entry | None,
         extra_headers: dict[str, str] | None = None,
+        is_api: bool = False,
     ) -> Response:
-        headers = self._credentials.headers_for(origin) | (extra_headers or {})
+        headers = dict(extra_headers or {})
         # An unchanged body says nothing about the headers that parsing needs.
         needs_response = request.body_type or self._reads_headers or (earlier and earlier.headers)
         if earlier and not needs_response and earlier.url == request.url:
@@ -223,8 +265,14 @@ class Client:
             if self.quota.requests >= self.quota.max_requests:
                 await self.quota.stop_at_request_cap()
             self.quota.requests += 1
+            # Only now, since a token can expire during the wait for a slot.
+            if self._token and not is_api and self._credentials.is_own(origin):
+                await self._token.current()
+            outgoing = self._credentials.reveal(request, origin)
+            outgoing = outgoing if is_api else self._credentials.with_api_key(outgoing, origin)
+            usual = self._credentials.headers_for(origin, request.combination)
             sent_at = time.time()
-            response = await send(self._credentials.reveal(request, origin), headers)
+            response = await send(outgoing, _merged(headers, usual, outgoing.headers))
             if response.status in _OVERLOADED:
                 throttle.slow_down(sent_at, response)
         finally:
@@ -238,8 +286,11 @@ class Client:
         url = self.masks.page(request.url, self._secrets.conceal_url(target))
         if not url:
             raise FetchError("redirects to something that is not a web address")
+        if origin_of(self.masks.real(url)) != origin_of(self.masks.real(request.url)):
+            is_upgrade = self.masks.host(url) == self.masks.host(request.url) and "s:" in url[:6]
+            request = request if is_upgrade else request._replace(headers=())
         if status not in (307, 308) or not request.body_type:
-            return Request(url)
+            return request._replace(url=url, body="", body_type="")
         if self.masks.host(url) != self.masks.host(request.url):
             raise FetchError("redirects what was posted to another host")
         return request._replace(url=url)
@@ -270,3 +321,17 @@ class Client:
         if delay := robots.crawl_delay():
             self._throttle(origin).obey_crawl_delay(delay)
         return robots
+
+
+def _merged(
+    ours: dict[str, str], usual: dict[str, str], own: tuple[tuple[str, str], ...]
+) -> dict[str, str]:
+    """The client's headers, the source's and the request's own. Cookies are merged by name."""
+    if not (ours or own):
+        return usual
+    layers = (ours, usual, dict(own))
+    headers = usual | ours | layers[2]
+    cookies = [h["cookie"].encode(errors="surrogateescape") for h in layers if "cookie" in h]
+    if cookies:
+        headers["cookie"] = reduce(overridden, cookies).decode(errors="surrogateescape")
+    return headers

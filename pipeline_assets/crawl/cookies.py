@@ -1,12 +1,24 @@
-"""The cookies of one crawl, which go back to a site byte for byte as they came."""
+"""The cookie jars of one crawl. Cookies go back to a site byte for byte as they came."""
 
+import re
 import urllib.request
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from http.client import HTTPResponse
 from http.cookiejar import Cookie, CookieJar
 from typing import Self, cast
+
+from pipeline_assets.archive.pages import Request
+
+Snapshot = frozenset[tuple[str, str | None]]
+# Every other jar of a combination begins as a copy of this one.
+LOGIN_JAR = "login"
+# Of load balancers, bot filters, analytics and CSRF guards: new for each visitor, and no choice.
+_INFRASTRUCTURE = re.compile(
+    r"awsalb|__cf|_cf|ak_bmsc|bm_s|_abck|incap_|visid_|nlbi_|datadome|bigip|_ga|_gid|_fbp|.*[cx]srf",
+    re.IGNORECASE,
+)
 
 
 class Cookies:
@@ -21,12 +33,45 @@ class Cookies:
         response = _SetCookies([line.decode(errors="surrogateescape") for line in set_cookies])
         self._jars[port].extract_cookies(cast(HTTPResponse, response), urllib.request.Request(url))
 
+    def replace_all(self, port: int | None, cookies: Iterable[Cookie]) -> None:
+        jar = self._jars[port] = CookieJar()
+        for cookie in cookies:
+            jar.set_cookie(cookie)
+
+    def copy(self) -> "Cookies":
+        copied = Cookies()
+        for port, jar in self._jars.items():
+            copied.replace_all(port, jar)
+        return copied
+
+    def snapshot(self) -> Snapshot:
+        """The cookies that may decide what a page shows."""
+        return frozenset((c.name, c.value) for c in self if not _INFRASTRUCTURE.match(c.name))
+
     def header_for(self, url: str, port: int | None) -> bytes:
         if port not in self._jars:
             return b""
         request = urllib.request.Request(url)
         self._jars[port].add_cookie_header(request)
         return request.get_header("Cookie", "").encode(errors="surrogateescape")
+
+
+class CookieJars:
+    def __init__(self) -> None:
+        self._jars: dict[tuple[str, str], Cookies] = {}
+
+    def of(self, request: Request) -> Cookies:
+        if (jar := self._jars.get(session := (request.combination, request.jar))) is None:
+            after_login = self._jars.get((request.combination, LOGIN_JAR))
+            jar = self._jars[session] = after_login.copy() if after_login else Cookies()
+        return jar
+
+
+def overridden(header: bytes, fixed: bytes) -> bytes:
+    """A Cookie header in which those of `fixed` take the place of any with the same name."""
+    names = {pair.partition(b"=")[0].strip() for pair in fixed.split(b";")}
+    kept = (pair for pair in header.split(b"; ") if pair.partition(b"=")[0] not in names)
+    return b"; ".join(filter(None, (*kept, fixed)))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import asyncio
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
 
-from pipeline_assets.archive.pages import Entry, Outcome, Response
+from pipeline_assets.archive.pages import Entry, Outcome, Request, Response
 from pipeline_assets.archive.records import still_stored
 from pipeline_assets.archive.segments import timestamp
 from pipeline_assets.crawl.archive_writer import ArchiveWriter
@@ -12,10 +12,12 @@ from pipeline_assets.crawl.client import Client
 from pipeline_assets.crawl.fetch_errors import FetchError, HostGivenUp
 from pipeline_assets.crawl.host_queue import HostQueue
 from pipeline_assets.crawl.plan import Plan
+from pipeline_assets.crawl.start_jars import StartJars
 from pipeline_assets.extract.rows import FAULTS
-from pipeline_assets.frontier.frontier import BAD_REDIRECT, Frontier, Visit
-from pipeline_assets.frontier.page_parser import ParsedPage
+from pipeline_assets.frontier.frontier import BAD_REDIRECT, Frontier
+from pipeline_assets.frontier.page_parser import FILE, SITEMAP, ParsedPage
 from pipeline_assets.frontier.parse_pool import ParsePool
+from pipeline_assets.frontier.visits import Visit
 from pipeline_assets.sources.fetch_spec import Fetch
 from pipeline_assets.sources.spec import Spec
 
@@ -53,6 +55,8 @@ class Crawler:
 
     async def run(self, client: Client, starts: list[Visit]) -> None:
         self._client = client
+        rivals = () if self._fetch.share_cookies else filter(self._opens_list, starts)
+        self._start_jars = StartJars((visit.request for visit in rivals), self._parse_pool.masks)
         try:
             async with asyncio.TaskGroup() as self._tasks:
                 self._add_all(starts)
@@ -99,12 +103,13 @@ class Crawler:
 
     def _reuse_archived(self, queue: HostQueue, visit: Visit) -> bool:
         entry = self._archived.pop(visit.request.key, None)
-        usable = (
-            entry and entry.outcome != "failed" and visit.request.url not in self._soft_error_urls
-        )
-        if entry and usable:
+        is_sound = entry and entry.outcome != "failed" and not self._was_soft_error(visit)
+        # Cookies are not archived, so the page that set them is asked for again.
+        if entry and is_sound and entry.jar is None:
             page = self._parse_if_needed(visit, entry)
             if not self._frontier.failure(visit, entry, page):
+                if visit.via == "start":
+                    self._start_jars.note(visit.request, self._client.cookies_for(visit.request))
                 self._complete(queue, visit, entry)
                 return True
         earlier = self._usable_earlier(visit) if self._fetch.trust_lastmod else None
@@ -118,19 +123,21 @@ class Crawler:
                 return True
         return False
 
+    def _was_soft_error(self, visit: Visit) -> bool:
+        return visit.request.address in self._soft_error_urls
+
     def _usable_earlier(self, visit: Visit) -> Entry | None:
-        is_trusted = self._may_reuse and visit.request.url not in self._soft_error_urls
+        is_trusted = self._may_reuse and not self._was_soft_error(visit)
         earlier = self._earlier.get(visit.request.key) if is_trusted else None
         return earlier if earlier and earlier.outcome == "ok" else None
 
     async def _download(self, queue: HostQueue, visit: Visit, attempt: int) -> None:
         earlier = self._usable_earlier(visit)
         try:
-            if queue.given_up:
-                raise HostGivenUp(queue.given_up)
-            response = await self._client.fetch(
-                visit.request, visit.referrer, earlier, depth=visit.depth
-            )
+            if self._opens_list(visit):
+                response, jar = await self._open_list(queue, visit, earlier)
+            else:
+                response, jar = await self._get(queue, visit, visit.request, earlier), None
         except FetchError as error:
             await self._retry_or_fail(queue, visit, attempt, error)
             return
@@ -138,13 +145,46 @@ class Crawler:
         if response.status == 304 and earlier:
             self.counts["unchanged"] += 1
             entry = self._writer.add_unchanged(earlier, timestamp(), visit.lastmod)
+            entry.jar = jar
             self._complete(queue, visit, entry)
             return
         entry = self._archive(visit, response)
+        entry.jar = jar
         page = self._parse_if_needed(visit, entry, response.body)
         is_blocked = page and self._frontier.is_temporary_block(visit, page)
         if not (is_blocked and self._retry(visit, attempt, FetchError("met a wall", retry=True))):
             self._complete(queue, visit, entry, page)
+
+    async def _get(
+        self, queue: HostQueue, visit: Visit, request: Request, earlier: Entry | None
+    ) -> Response:
+        if queue.given_up:
+            raise HostGivenUp(queue.given_up)
+        return await self._client.fetch(request, visit.referrer, earlier, depth=visit.depth)
+
+    def _opens_list(self, visit: Visit) -> bool:
+        return not visit.position and visit.depth != SITEMAP and self._frontier.gives_links(visit)
+
+    async def _open_list(
+        self, queue: HostQueue, visit: Visit, earlier: Entry | None
+    ) -> tuple[Response, str | None]:
+        """Also gives the jar in which the page left cookies for the pages behind it, if it did."""
+        is_start = visit.via == "start"
+        request = self._start_jars.isolated(visit.request) if is_start else visit.request
+        before = self._client.cookies_for(request)
+        try:
+            # The cookies that came with the earlier copy may not come with a 304.
+            is_plain = earlier and earlier.jar is None
+            response = await self._get(queue, visit, request, earlier if is_plain else None)
+        finally:
+            cookies = self._client.cookies_for(request)
+            if is_start:
+                self._start_jars.note(visit.request, cookies)
+        if request is not visit.request:
+            conflicts = await self._start_jars.conflicts(visit.request, cookies)
+            return response, request.jar if conflicts else None
+        # A retry may find them set by its first try.
+        return response, request.jar if cookies != before or (is_start and cookies) else None
 
     def _archive(self, visit: Visit, response: Response) -> Entry:
         earlier = self._earlier.get(visit.request.key)
@@ -196,8 +236,7 @@ class Crawler:
         self, visit: Visit, entry: Entry, body: bytes | None = None
     ) -> ParsedPage | None:
         """Parses a page at once only if its content decides what is crawled next."""
-        is_needed = self._frontier.gives_links(visit) or self._frontier.expects(visit)
-        if entry.outcome == "ok" and is_needed:
+        if entry.outcome == "ok" and self._frontier.decides_crawl(visit):
             return self._parse_pool.read(self._frontier.job(visit, entry), body)
         return None
 
@@ -211,11 +250,12 @@ class Crawler:
             self.counts["failed"] += 1
             queue.lacks_links |= self._frontier.gives_links(visit) and failure != BAD_REDIRECT
             queue.has_broken_list |= self._frontier.breaks_list(visit)
-        elif entry.outcome == "ok" and not page:
+        elif entry.outcome == "ok" and not page and visit.depth != FILE:
             self._archive_writer.unparsed.append(self._frontier.job(visit, entry))
         else:
             self.counts["absent"] += entry.outcome == "absent" and visit.via != "probe"
             next_visits = self._frontier.next_visits(visit, entry, page)
+            next_visits += self._frontier.file_visits(visit, entry, page)
             # How a site counts its pages seldom changes, so only a full crawl asks.
             self._add_all([v for v in next_visits if v.via != "probe" or not self._may_reuse])
 

@@ -16,7 +16,9 @@ RENDERED_HEADERS = [("content-type", "text/html; charset=utf-8")]
 
 
 class DownloadHandler(Protocol):
-    def acquire(self, origin: str, rendering: Rendering) -> AbstractAsyncContextManager[Send]:
+    def acquire(
+        self, request: Request, origin: str, rendering: Rendering
+    ) -> AbstractAsyncContextManager[Send]:
         """Waits until the handler can send at once, so that queued requests never burst."""
 
     async def close(self) -> None: ...

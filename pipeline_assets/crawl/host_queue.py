@@ -3,7 +3,7 @@
 from collections import deque
 from dataclasses import dataclass, field
 
-from pipeline_assets.frontier.frontier import Visit
+from pipeline_assets.frontier.visits import Visit
 
 # Pages that give links go first, so that paging never starves the rest, until this many wait.
 _ENOUGH_WAITING = 2000

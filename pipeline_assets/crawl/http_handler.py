@@ -2,7 +2,6 @@
 
 import re
 from functools import lru_cache
-from http.cookiejar import Cookie
 from urllib.parse import quote
 
 import httpx
@@ -10,7 +9,7 @@ import httpx
 from pipeline_assets.archive.compression import ACCEPT_ENCODING, TooLarge, decode_body
 from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.archive.warc import MEDIA_TYPES
-from pipeline_assets.crawl.cookies import Cookies
+from pipeline_assets.crawl.cookies import CookieJars, overridden
 from pipeline_assets.crawl.fetch_errors import FetchError
 
 _ORIGIN_AND_TARGET = re.compile(r"([^/]*/*[^/?]*)/?(.*)")
@@ -24,19 +23,21 @@ class HttpHandler:
     def __init__(self, transport: httpx.AsyncBaseTransport, timeout: float) -> None:
         self._transport = transport
         self._timeout = timeout
-        self._cookies = Cookies()
+        self.jars = CookieJars()
 
     async def send(self, request: Request, headers: dict[str, str]) -> Response:
         try:
-            return await self._exchange(self._outgoing(request, headers), request.url)
+            return await self._exchange(self._outgoing(request, headers), request)
         except (httpx.InvalidURL, ValueError):
             raise FetchError("is not a usable URL") from None
 
     async def close(self) -> None:
         await self._transport.aclose()
 
-    def cookies(self) -> list[Cookie]:
-        return list(self._cookies)
+    def cookie_header(self, request: Request) -> bytes:
+        """What its jar holds for it."""
+        port = _parsed(_ORIGIN_AND_TARGET.findall(request.url)[0][0]).port
+        return self.jars.of(request).header_for(request.url, port)
 
     def _outgoing(self, request: Request, headers: dict[str, str]) -> httpx.Request:
         headers = headers | {"accept-encoding": ACCEPT_ENCODING}
@@ -47,9 +48,11 @@ class HttpHandler:
         origin, target = _ORIGIN_AND_TARGET.findall(request.url)[0]
         url = _parsed(origin)
         lines = [(name.encode(), value.encode()) for name, value in headers.items()]
-        cookies = (self._cookies.header_for(request.url, url.port), fixed_cookies.encode())
-        if any(cookies):
-            lines.append((b"cookie", b"; ".join(filter(None, cookies))))
+        cookies = self.jars.of(request).header_for(request.url, url.port)
+        if fixed_cookies:
+            cookies = overridden(cookies, fixed_cookies.encode(errors="surrogateescape"))
+        if cookies:
+            lines.append((b"cookie", cookies))
         return httpx.Request(
             request.method,
             url,
@@ -58,18 +61,19 @@ class HttpHandler:
             extensions={"target": f"/{target}".encode(), "seconds": self._timeout},
         )
 
-    async def _exchange(self, outgoing: httpx.Request, url: str) -> Response:
+    async def _exchange(self, outgoing: httpx.Request, request: Request) -> Response:
         reply = await self._transport.handle_async_request(outgoing)
         assert isinstance(reply.stream, httpx.SyncByteStream), "the transport has read it all"
         lines = [(name.lower(), value) for name, value in reply.headers.raw]
         if set_cookies := [value for name, value in lines if name == b"set-cookie"]:
-            self._cookies.store(url, outgoing.url.port, set_cookies)
+            self.jars.of(request).store(request.url, outgoing.url.port, set_cookies)
         headers = [
             # A browser asks for the very bytes of a URL in a header, whatever their encoding.
             (n.decode(), quote(v, _ASCII) if n in _URL_HEADERS else v.decode(errors="replace"))
             for n, v in lines
         ]
-        return _decompressed(Response(url, reply.status_code, headers, b"".join(reply.stream)))
+        body = b"".join(reply.stream)
+        return _decompressed(Response(request.url, reply.status_code, headers, body))
 
 
 @lru_cache(maxsize=4096)

@@ -2,32 +2,37 @@
 
 from datetime import UTC, datetime
 from functools import partial
+from urllib.parse import parse_qsl
 
 from pipeline_assets.archive.pages import Request, Response
 from pipeline_assets.crawl.client import Client
+from pipeline_assets.crawl.cookies import LOGIN_JAR
 from pipeline_assets.crawl.fetch_errors import FetchError
 from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.selectors import Scope, compile_selectors, first_matches
-from pipeline_assets.frontier.seeds import form_body
+from pipeline_assets.frontier.templates import fill, form_body
 from pipeline_assets.project.errors import PipelineError, TransientError
 from pipeline_assets.sources.fetch_spec import Login
 
 
-async def log_in(client: Client, login: Login) -> None:
+async def log_in(client: Client, login: Login, combination: str = "") -> None:
+    """Each combination logs in, since a site may keep the choice of a store in the session."""
+    values = dict(parse_qsl(combination))
     url = client.masks.page(login.url, login.url) or login.url
     # Sites commonly bar robots from the login page, which is not crawled but used as asked.
     fetch = partial(client.fetch_with_retries, depth=None, obey_robots=False)
+    first = Request(url, combination=combination, jar=LOGIN_JAR)
     try:
-        page = _document(await fetch(Request(url)), client)
+        page = _document(await fetch(first), client)
         action, hidden = _form(page, login) or (url, {})
         if client.masks.host(action) != client.masks.host(url):
             raise PipelineError(
                 f"The form at {url} posts to another host, {action}, and credentials never "
                 "cross hosts. If you trust it, make that host's form the `login.url`."
             )
-        request = Request(action, form_body(hidden | login.form), "form")
-        response = await fetch(request)
+        form = hidden | {name: fill(text, values) for name, text in login.form.items()}
+        response = await fetch(first._replace(url=action, body=form_body(form), body_type="form"))
         _check_outcome(response, client, login)
     except (FetchError, BadPage) as error:
         raise TransientError(f"Logging in failed: {url}: {error}. Nothing was crawled.") from None

@@ -28,6 +28,7 @@ class NoPage(PipelineError):
 def open_page_client(source: Source) -> Iterator[Fetch]:
     """One client for all pages, so that one login, robots.txt and delay cover them."""
     clients: list[Client] = []
+    starts: list[Request] = []
 
     async def fetch(url: str, depth: int) -> Response:
         # The network libraries load with the first request, and most repairs make none.
@@ -39,10 +40,13 @@ def open_page_client(source: Source) -> Iterator[Fetch]:
             if not clients:
                 masks = masks_of(source)
                 seeds = resolve_seeds(source, source.today(), watermark_for(source.spec, None))
-                clients.append(Client(source, masks, [request_of(seed, masks) for seed in seeds]))
+                starts.extend(request_of(seed, masks) for seed in seeds)
+                clients.append(Client(source, masks, starts))
                 if source.spec.login:
-                    await log_in(clients[0], source.spec.login)
-            response = await clients[0].fetch_with_retries(Request(url), depth=depth)
+                    await log_in(clients[0], source.spec.login, starts[0].combination)
+            # As the first combination of `for_each` sees it.
+            request = Request(url, combination=starts[0].combination)
+            response = await clients[0].fetch_with_retries(request, depth=depth)
         except FetchError as error:
             raise NoPage(f"{url}: {error.reason}.") from None
         if response.status >= 300:

@@ -73,7 +73,8 @@ class Session:
             starts = self._shard.assigned_starts(starts, self._parse_pool.masks)
         try:
             if source.spec.login:
-                await log_in(client, source.spec.login)
+                for combination in dict.fromkeys(visit.request.combination for visit in starts):
+                    await log_in(client, source.spec.login, combination)
             archive = source.project.archive(source.name)
             crawl = plan.resumed or Crawl.create(archive, self._day, plan.manifest, plan.seeds)
             spool = source.project.cache(source.name) / "spool"

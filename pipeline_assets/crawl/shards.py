@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pipeline_assets.archive.crawls import Manifest
 from pipeline_assets.extract.urls import Masks
-from pipeline_assets.frontier.frontier import Visit
+from pipeline_assets.frontier.visits import Visit
 from pipeline_assets.sources.spec import Spec
 
 _COUNTS = ("pages", "failed", "absent", "unchanged", "requests", "credits")
@@ -26,8 +26,9 @@ class Shard:
 
 
 def shards_for(spec: Spec, starts: Iterable[Visit], masks: Masks, machines: int) -> list[Shard]:
-    # A login session or a spending cap cannot be split.
-    is_indivisible = spec.login or spec.api or spec.fetch.max_requests
+    # A login session, a refresh token that rotates, or a spending cap cannot be split.
+    refresh_token = spec.auth and spec.auth.oauth2 and spec.auth.oauth2.refresh_token
+    is_indivisible = spec.login or refresh_token or spec.api or spec.fetch.max_requests
     count = 1 if is_indivisible else max(min(len({_site(v, masks) for v in starts}), machines), 1)
     return [Shard(number + 1, count) for number in range(count)]
 

@@ -55,12 +55,12 @@ def import_warc(source: Source, path: Path) -> tuple[Crawl, bool]:
         exported.seeds if exported else resolve_seeds(source, day, watermark_for(source.spec, None))
     )
     try:
-        importer = _Importer(source, crawl, day)
+        importer = _Importer(source, crawl, day, exported.jars if exported else {})
         for capture in chain([first], captures):
             importer.add(capture)
         entries = importer.finish(exported.failures if exported else [])
         masks = masks_of(source)
-        starts = [request_of(seed, masks, source.spec.start_page) for seed in seeds]
+        starts = [request_of(seed, masks, source.spec.first_page) for seed in seeds]
         if not any(request.key in entries for request in starts):
             raise UsageError(
                 f"{path} lacks the source's start, {starts[0].url}, so nothing was imported. "
@@ -87,7 +87,8 @@ def import_warc(source: Source, path: Path) -> tuple[Crawl, bool]:
 
 
 class _Importer:
-    def __init__(self, source: Source, crawl: Crawl, day: date) -> None:
+    def __init__(self, source: Source, crawl: Crawl, day: date, jars: dict[str, str]) -> None:
+        self._jars = jars
         self._fetch = source.spec.fetch
         self._header_names = source.spec.header_names
         self._is_expected = any(level.expect for level in source.spec.levels)
@@ -108,6 +109,7 @@ class _Importer:
         if url is None:
             return
         request = canonical_request(url, self._secrets.conceal(capture.posted), capture.posted_type)
+        request = Request.from_key(capture.key) if capture.key else request
         response = redact(capture.response, url, self._secrets)
         known = self._entries.get(request.key)
         fault = capture.damage or response_fault(response, self._fetch.max_age, self._is_expected)
@@ -136,6 +138,7 @@ class _Importer:
                     level=url.count("/"),
                 )
             )
+            self._entries[request.key].jar = self._jars.get(request.key)
         self._writer.flush_if_due()
 
     def finish(self, failures: list[Entry]) -> dict[str, Entry]:
@@ -148,7 +151,8 @@ class _Importer:
                 if target not in self._entries:
                     target = self._redirects.get(Request(target), target)
             if target in self._entries and request.key not in self._entries:
-                redirected = replace(self._entries[target], key=request.key)
+                jar = self._jars.get(request.key)
+                redirected = replace(self._entries[target], key=request.key, jar=jar)
                 self._entries[request.key] = self._writer.add_unchanged(redirected, None, "")
         self._writer.flush()
         return self._entries

@@ -1,24 +1,26 @@
 """The crawl frontier: which page leads to which, and when a page counts as failed."""
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from pipeline_assets.archive.crawls import Seed
-from pipeline_assets.archive.pages import Entry, Request
+from pipeline_assets.archive.pages import Entry
 from pipeline_assets.extract.rows import LINKS, Row
-from pipeline_assets.extract.urls import Masks, host_matches
+from pipeline_assets.extract.timed_regex import TimedRegex
+from pipeline_assets.extract.urls import Masks
+from pipeline_assets.frontier.links import url_of
 from pipeline_assets.frontier.list_state import ListState, items_of, page_key_fields
 from pipeline_assets.frontier.page_parser import (
+    FILE,
     SITEMAP,
     ParsedPage,
     ParseJob,
     expecting_depths,
     page_levels,
 )
-from pipeline_assets.frontier.seeds import has_placeholder, request_of
 from pipeline_assets.frontier.sitemaps import LASTMOD
+from pipeline_assets.frontier.visits import PagePosition, Visit, VisitBuilder
 from pipeline_assets.page_identity.url_identity import normalise_url, redirects_to_home
 from pipeline_assets.page_identity.wall_phrases import CHALLENGE, MAINTENANCE
 from pipeline_assets.sources.spec import Spec
@@ -27,43 +29,8 @@ BAD_REDIRECT = "redirects to the front page or to a start"
 # Paging goes on through this many pages in a row that list nothing new, or nothing at all.
 _MAX_STALE_PAGES = 2
 _MAX_EMPTY_PAGES = 20
-
-
-@dataclass(frozen=True, slots=True)
-class PagePosition:
-    """A page's position in a paginated list."""
-
-    number: int
-    first_signature: int
-    previous_signature: int
-    # The pages in a row before it that listed nothing new.
-    stale_pages: int = 0
-
-
-@dataclass(slots=True)
-class Visit:
-    """A request in the frontier, and how the crawl reached it."""
-
-    request: Request
-    depth: int
-    seed: Seed
-    # A probe asks for page 0 of a list that was read from page 1.
-    via: Literal["start", "link", "next", "probe"]
-    referrer: str = ""
-    lastmod: str = ""
-    position: PagePosition | None = None
-    listing: ListState | None = None
-    # In a replay, the position of the page that led here.
-    parent: int | None = None
-
-    @property
-    def first_key(self) -> str:
-        return self.listing.name if self.listing else self.request.key
-
-    @property
-    def is_tentative(self) -> bool:
-        """Requested in case the list has more, so its absence is not a failure."""
-        return self.via == "probe" or bool(self.position and self.position.stale_pages)
+# A sample goes down a tree by a few links of each page, until it finds rows.
+_SAMPLED_BRANCHES, _SAMPLED_TREE_PAGES = 2, 24
 
 
 class Frontier:
@@ -81,33 +48,42 @@ class Frontier:
         self._levels = page_levels(spec)
         self.deepest = len(self._levels) - 1
         self.discovered = 0
-        self._masks = masks
         self._is_delta = is_delta
         self._is_replay = is_replay
-        self._first_page, self._may_begin_at_zero = spec.start_page, spec.first_page is None
-        requests = [(seed, request_of(seed, masks, spec.start_page)) for seed in seeds]
-        self._starts = [
-            Visit(request, SITEMAP if seed.sitemap else 0, seed, "start")
-            for seed, request in requests
-        ]
+        self._may_begin_at_zero = spec.first_page is None
+        self.visits = VisitBuilder(spec, seeds, masks)
+        self._starts = self.visits.starts
+        self.has_each = [any(lv.each or lv.unpack for lv in levels) for levels in self._levels]
+        tops = [levels[0] for levels in self._levels]
+        self._descending = {depth for depth, top in enumerate(tops) if top.descend}
+        self._with_next = {depth for depth, top in enumerate(tops) if top.next}
+        self._with_paging_function = {d for d, top in enumerate(tops) if top.paging_function}
+        self._linking = {SITEMAP, *range(self.deepest), *self._descending, *self._with_next}
+        self._linking |= self._with_paging_function
+        self._has_functions = any(level.requests for level in spec.levels)
         self._start_lists = {
             normalise_url(visit.request.url) for visit in self._starts if self.gives_links(visit)
         }
-        self._start_sites = {masks.host(r.url).removeprefix("www.") for _, r in requests}
-        self._other_hosts = spec.fetch.hosts
-        self.has_each = [any(level.each for level in levels) for levels in self._levels]
+        patterns = {seed.match for seed in seeds if seed.match}
+        self._patterns = {text: TimedRegex(text, "a sitemap's `match`", 0) for text in patterns}
         self._expecting = expecting_depths(spec)
         self._key = page_key_fields(spec, self._levels[-1])
-        self._seen: list[set[str]] = [set() for _ in range(len(self._levels) + 1)]
+        self._seen: defaultdict[int, set[str]] = defaultdict(set)
+        self._has_listed: set[int] = set()
 
     def starts(self) -> list[Visit]:
-        return self._unseen(iter(self._starts))
+        return self._unseen(self._starts)
 
     def gives_links(self, visit: Visit) -> bool:
-        return visit.depth < self.deepest or self._is_paged(visit)
+        return visit.depth in self._linking or visit.template is not None
 
     def is_list(self, visit: Visit) -> bool:
-        return self.gives_links(visit) or self.has_each[visit.depth]
+        return self.gives_links(visit) or (visit.depth != FILE and self.has_each[visit.depth])
+
+    def decides_crawl(self, visit: Visit) -> bool:
+        """Whether the page must be parsed before the crawl can go on."""
+        has_files = visit.depth in self.visits.file_fields
+        return self.gives_links(visit) or self.expects(visit) or has_files
 
     def breaks_list(self, visit: Visit) -> bool:
         """Whether this page's failure leaves a gap that nothing can measure."""
@@ -120,7 +96,8 @@ class Frontier:
     def job(self, visit: Visit, entry: Entry) -> ParseJob:
         # Only pages on the watchlist repeat for each row that names them.
         rows = visit.seed.rows if visit.depth == 0 else visit.seed.rows[:1]
-        return ParseJob(entry, visit.depth, rows, self._has_placeholder(visit, "cursor"))
+        values = {**visit.seed.values, **visit.values} if self._has_functions else None
+        return ParseJob(entry, visit.depth, rows, visit.paging == "cursor", values)
 
     def failure(self, visit: Visit, entry: Entry, page: ParsedPage | None) -> str:
         """Why the page failed, or "" if it did not. `page` is None if it was not parsed."""
@@ -140,7 +117,7 @@ class Frontier:
         """The new visits that a page leads to. Call it only for a page that did not fail."""
         if not self.is_list(visit):
             return []
-        visit.listing = listing = visit.listing or ListState(visit.request.key)
+        visit.listing = listing = visit.listing or ListState(visit.list_name)
         if visit.via == "probe":
             if page and self._is_valid(visit, entry, page):
                 items = items_of(page.rows, self._key)
@@ -148,27 +125,33 @@ class Frontier:
             return []
         if page and self._is_valid(visit, entry, page):
             listing.is_expected |= self.expects(visit)
+            listing.may_be_empty |= visit.via == "descend" or bool(page.branches)
             return self._unseen(self._linked_visits(visit, entry, page, listing))
         listing.ending = "absent"
         if not (reason := self._fault(visit, entry, page)).startswith("answered 4"):
             listing.error = reason
-        return self._unseen(self._probe(visit, listing))
+        return self._unseen(self._probe(visit, entry))
+
+    def file_visits(self, visit: Visit, entry: Entry, page: ParsedPage | None) -> list[Visit]:
+        """The new attachments that a page's rows name. Call it as `next_visits`."""
+        names = self.visits.file_fields.get(visit.depth)
+        if not (names and page and self.gives_rows(visit, entry, page)):
+            return []
+        cells = (row.get(name) or [] for row in page.rows for name in names)
+        urls = (url for cell in cells for url in ([cell] if isinstance(cell, str) else cell))
+        return self._unseen(self.visits.file(visit, entry, url) for url in urls)
 
     def gives_rows(self, visit: Visit, entry: Entry, page: ParsedPage) -> bool:
         """Whether the page's rows count. Call it only for a page that did not fail."""
-        if not visit.position and not self._has_placeholder(visit, "page"):
+        if not visit.position and not visit.is_counted:
             return True
-        ends_paging = self._has_placeholder(visit, "page") and not page.listed
+        ends_paging = visit.is_counted and not page.listed
         return visit.via != "probe" and not ends_paging and self._is_valid(visit, entry, page)
 
-    def allows(self, url: str, page_url: str) -> bool:
-        host = self._masks.host(url)
-        return (
-            host.removeprefix("www.") in self._start_sites
-            # A start that redirects to another host has moved there.
-            or host == self._masks.host(page_url)
-            or any(host_matches(host, pattern) for pattern in self._other_hosts)
-        )
+    def may_be_skipped(self, visit: Visit) -> bool:
+        """Whether a crawl can leave this page out, depending on the order of its answers."""
+        is_branch = visit.listing and visit.listing.has_branches
+        return bool(is_branch) and visit.depth not in self._with_paging_function
 
     def _is_valid(self, visit: Visit, entry: Entry, page: ParsedPage) -> bool:
         is_faulty = visit.is_tentative and self._fault(visit, entry, page)
@@ -187,66 +170,86 @@ class Frontier:
     def _fault(self, visit: Visit, entry: Entry, page: ParsedPage | None) -> str:
         if entry.outcome == "absent":
             if visit.position:
-                return "" if self._has_placeholder(visit, "page") else entry.reason
+                return "" if self._is_open_ended(visit) else entry.reason
             is_wrong_start = visit.via == "start" and visit.depth < self.deepest
             return entry.reason if is_wrong_start and not visit.seed.dated else ""
         if page is None or page.failure:
             return page.failure if page else entry.reason
-        if visit.listing and page.kind != visit.listing.kind:
+        is_uniform = visit.depth not in self._with_paging_function
+        if visit.listing and is_uniform and page.kind != visit.listing.kind:
             return f"is {page.kind.upper()}, unlike the {visit.listing.kind.upper()} before it"
-        further = [] if self._has_placeholder(visit, "cursor") else page.next
+        further = [] if visit.paging == "cursor" else [*map(url_of, page.next)]
         if visit.depth == SITEMAP:
-            further = further + [row[LINKS][0] for row in page.rows if self._wanted(visit, row)]
-        if further and not any(self.allows(url, entry.url) for url in further):
+            further += (row[LINKS][0] for row in page.rows if self._wanted(visit, row))
+        elif not page.listed:
+            further += page.branches
+        if further and not any(self.visits.allows(url, entry.url) for url in further):
             return "leads on to another host, which `fetch.hosts` does not list"
         return "" if page.listed or visit.depth == SITEMAP else self._empty_page_fault(visit, page)
 
     def _empty_page_fault(self, visit: Visit, page: ParsedPage) -> str:
         if page.wording and self.is_temporary_block(visit, page):
             return f"looks like {page.wording.kind}"
-        if self._has_placeholder(visit, "page") or (self._is_delta and visit.via == "start"):
+        if self.only_leads_on(visit, page):
+            return ""
+        if self._is_open_ended(visit) or (self._is_delta and visit.via == "start"):
             # An empty page is to be expected here, but an API's error is not an empty list.
             is_error = page.kind == "json" and not (page.vouched or page.rows)
             return "lacks the list that `each` selects; if that is usual, add `expect`" * is_error
         if visit.via == "next":
             # Many APIs learn that a cursor was the last only from an empty answer.
-            is_api = self._has_placeholder(visit, "cursor") or page.kind == "json"
+            is_api = visit.paging == "cursor" or page.kind == "json"
             return "" if is_api and page.vouched else "was reached by `next` and gave nothing"
         # An empty detail page is quarantined instead.
         if self.gives_links(visit) or page.rows or page.vouched or self._is_delta:
             return ""
         return "gave no rows; if such pages are real, say so with `expect`"
 
+    def only_leads_on(self, visit: Visit, page: ParsedPage) -> bool:
+        """Whether the page lists nothing, and need not: it is an index of other pages."""
+        is_index = page.next if visit.depth in self._with_paging_function else page.branches
+        return bool(is_index) and not page.listed and not (page.branches and visit.position)
+
     def _linked_visits(
         self, visit: Visit, entry: Entry, page: ParsedPage, listing: ListState
-    ) -> Iterator[Visit]:
+    ) -> Iterator[Visit | None]:
         if visit.depth == SITEMAP:
             listing.add(page, None)
-            for url in page.next:
-                if self.allows(url, entry.url):
-                    yield Visit(Request(url), SITEMAP, visit.seed, "next", entry.url)
+            yield from (self.visits.beside(visit, entry, url, "next") for url in page.next)
         else:
             yield from self._next_page_visits(visit, entry, page, listing)
+            yield from self._branch_visits(visit, entry, page)
         if visit.depth == self.deepest:
             return
         for row in page.rows:
-            for url in row[LINKS]:
-                if self.allows(url, entry.url) and self._wanted(visit, row):
-                    depth, lastmod = visit.depth + 1, row.get(LASTMOD, "")
-                    yield Visit(Request(url), depth, visit.seed, "link", entry.url, lastmod)
+            for link in row[LINKS] if self._wanted(visit, row) else ():
+                if below := self.visits.below(visit, entry, link, row):
+                    below.lastmod = row.get(LASTMOD, "")
+                    yield below
+
+    def _branch_visits(self, visit: Visit, entry: Entry, page: ParsedPage) -> Iterator[Visit | None]:
+        visits = (self.visits.beside(visit, entry, url, "descend") for url in page.branches)
+        if not self._sample:
+            return visits
+        if page.listed:
+            self._has_listed.add(visit.depth)
+        unseen = (v for v in visits if v and v.request.key not in self._seen[v.depth])
+        return islice(unseen, None if visit.depth in self._has_listed else _SAMPLED_BRANCHES)
 
     def _next_page_visits(
         self, visit: Visit, entry: Entry, page: ParsedPage, listing: ListState
-    ) -> Iterator[Visit]:
-        if not self._is_paged(visit):
+    ) -> Iterator[Visit | None]:
+        has_function = visit.depth in self._with_paging_function
+        if not (visit.template or has_function or visit.depth in self._with_next):
             listing.add(page, None)
             return
         items = items_of(page.rows, self._key) if page.listed else []
         signature = hash(tuple(items))
-        here = visit.position or PagePosition(self._first_page, signature, 0)
-        stale_pages = 0 if listing.add(page, items) else here.stale_pages + 1
-        requests = self._next_requests(visit, entry, page, here.number + 1)
-        listing.has_branches |= len(requests) > 1
+        here = visit.position or PagePosition(self.visits.first_position(visit) or 0, signature, 0)
+        stale_pages = 0 if listing.add(page, items) or has_function else here.stale_pages + 1
+        number = here.number + ((page.items or page.listed) if visit.paging == "offset" else 1)
+        visits = list(filter(None, self._further_pages(visit, entry, page, number)))
+        listing.has_branches |= len(visits) > 1
         # Past its last page, a site may serve that page, or the first, for ever.
         is_repeat = visit.position and signature in (here.first_signature, here.previous_signature)
         limit = _MAX_STALE_PAGES if items else _MAX_EMPTY_PAGES
@@ -255,43 +258,51 @@ class Frontier:
             is_over = stale_pages > 0 and not self._is_replay
         else:
             is_over = stale_pages > limit or bool(items and is_repeat)
-        if is_over or not requests:
-            yield from self._probe(visit, listing)
+        if is_over or not visits:
+            yield from self._probe(visit, entry)
             return
-        position = PagePosition(here.number + 1, here.first_signature, signature, stale_pages)
-        for request in requests:
-            yield Visit(request, visit.depth, visit.seed, "next", entry.url, "", position, listing)
+        listing.may_be_empty |= has_function and not items
+        is_past_total = visit.is_counted and listing.has_reached_total
+        position = PagePosition(number, here.first_signature, signature, stale_pages, is_past_total)
+        for further in visits:
+            further.position, further.listing = position, listing
+            yield further
 
-    def _next_requests(
+    def _further_pages(
         self, visit: Visit, entry: Entry, page: ParsedPage, number: int
-    ) -> list[Request]:
-        if self._has_placeholder(visit, "cursor"):
-            return [request_of(visit.seed, self._masks, cursor=token) for token in page.next]
-        if self._has_placeholder(visit, "page"):
-            return [request_of(visit.seed, self._masks, number)] if page.listed else []
-        return [Request(url) for url in page.next if self.allows(url, entry.url)]
+    ) -> Iterable[Visit | None]:
+        if visit.paging == "cursor":
+            return (self.visits.at(visit, entry, cursor) for cursor in page.next)
+        if visit.is_counted:
+            goes_on = page.listed and not page.says_it_is_last
+            return [self.visits.at(visit, entry, number)] if goes_on else []
+        return (self.visits.beside(visit, entry, link, "next", number) for link in page.next)
 
-    def _probe(self, visit: Visit, listing: ListState) -> Iterator[Visit]:
-        if self._may_begin_at_zero and self._has_placeholder(visit, "page"):
-            request = request_of(visit.seed, self._masks, 0)
-            yield Visit(request, visit.depth, visit.seed, "probe", listing=listing)
+    def _probe(self, visit: Visit, entry: Entry) -> Iterator[Visit]:
+        # Only the start's list is asked, or each item's list would cost one more request.
+        may_be_asked = self._may_begin_at_zero and visit.paging == "page" and visit.depth == 0
+        if may_be_asked and (probe := self.visits.at(visit, entry, 0)):
+            probe.via, probe.referrer, probe.listing = "probe", "", visit.listing
+            yield probe
 
     def _wanted(self, visit: Visit, row: Row) -> bool:
         pattern = visit.seed.match if visit.depth == SITEMAP else None
-        return not pattern or bool(re.search(pattern, row[LINKS][0]))
+        return not pattern or bool(self._patterns[pattern].matches(row[LINKS][0]))
 
-    def _is_paged(self, visit: Visit) -> bool:
-        return bool(self._levels[visit.depth][0].next) or self._has_placeholder(visit, "page")
+    def _is_open_ended(self, visit: Visit) -> bool:
+        """Whether the list may be paged until a page is empty or absent."""
+        return visit.is_counted or visit.depth in self._with_paging_function
 
-    def _has_placeholder(self, visit: Visit, placeholder: str) -> bool:
-        return visit.depth == 0 and has_placeholder(visit.seed, placeholder)
-
-    def _unseen(self, visits: Iterator[Visit]) -> list[Visit]:
+    def _unseen(self, visits: Iterable[Visit | None]) -> list[Visit]:
         fresh = []
-        for visit in visits:
-            seen = self._seen[visit.depth]
-            if visit.request.key not in seen and len(seen) != self._sample:
-                seen.add(visit.request.key)
+        for visit in filter(None, visits):
+            seen, key = self._seen[visit.depth], visit.request.key
+            if key not in seen and (self._sample is None or len(seen) < self._limit(visit)):
+                seen.add(key)
                 fresh.append(visit)
         self.discovered += len(fresh)
         return fresh
+
+    def _limit(self, visit: Visit) -> int:
+        seeks_rows = visit.via == "descend" and visit.depth not in self._has_listed
+        return max(self._sample or 0, _SAMPLED_TREE_PAGES * seeks_rows)

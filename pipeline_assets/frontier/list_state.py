@@ -41,7 +41,15 @@ class ListState:
     # `expect` matched its first page.
     is_expected: bool = False
     has_branches: bool = False
+    # It is part of a tree, where a page need have no rows.
+    may_be_empty: bool = False
     seen: set[int] = field(default_factory=set)
+
+    @property
+    def has_reached_total(self) -> bool:
+        """A `count` that the first page alone reaches may be the size of that page."""
+        may_be_page_size = self.pages == 1 and self.total_from.rpartition(".")[2] == "count"
+        return self.listed == self.total and not may_be_page_size
 
     def add(self, page: ParsedPage, items: Sequence[int] | None) -> int:
         """Returns how many items are new. Without `items`, all count as new."""
@@ -61,7 +69,8 @@ class ListState:
             self.repeats += size - new
             self.page_size, self.last_size = max(self.page_size, size), size
             self.unclosed_pages += page.is_unclosed
-        if paging and (new or not self.pages):
+        # A category above the products may state the total of those below it.
+        if paging and (new or not (self.pages or page.branches)):
             self.shows_next, self.next_url = paging.shows_next, paging.next_url
             self.has_inert_next = paging.has_inert_next
             # If a list shrinks during the crawl, the smaller total counts.
@@ -80,7 +89,9 @@ def page_key_fields(spec: Spec, levels: Sequence[Level]) -> tuple[str, ...]:
 def items_of(rows: Sequence[Row], key: tuple[str, ...]) -> list[int]:
     """A hash of each item on a page, which is the same on any page that lists it."""
     if rows and LINKS in rows[0]:
-        return [*map(hash, without_sessions([link for row in rows for link in row[LINKS]]))]
+        links = [link for row in rows for link in row[LINKS]]
+        texts = [link if type(link) is str else orjson.dumps(link).decode() for link in links]
+        return [*map(hash, without_sessions(texts))]
     keys = (tuple(map(row.get, key)) for row in rows)
     return [
         hash(values if values and None not in values else orjson.dumps(row))

@@ -1,6 +1,6 @@
 """Parses one page into rows and links: a pure function of its bytes and the source file."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
@@ -10,7 +10,6 @@ from pipeline_assets.extract.converters import LocaleSettings
 from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.fields import FieldsReader
 from pipeline_assets.extract.html.scanner import scanner_for
-from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.rows import EMPTY, FAULTS, LINKS, Row, inherit
 from pipeline_assets.extract.selectors import (
     Find,
@@ -18,11 +17,13 @@ from pipeline_assets.extract.selectors import (
     compile_each,
     compile_selectors,
     first_matches,
-    match_text,
 )
 from pipeline_assets.extract.tables.names import Wanted
 from pipeline_assets.extract.urls import Masks, host_matches
+from pipeline_assets.frontier.forms import submission
+from pipeline_assets.frontier.links import Link, built_link, cursor_in, links_in, says_it_is_last
 from pipeline_assets.frontier.pager import Paging, declared_total, paging_of
+from pipeline_assets.frontier.request_functions import RequestFunction
 from pipeline_assets.frontier.sitemaps import read_sitemap
 from pipeline_assets.frontier.unpacking import in_each_file, without_gzip
 from pipeline_assets.page_identity.signals import (
@@ -34,9 +35,11 @@ from pipeline_assets.page_identity.signals import (
     template_hash,
 )
 from pipeline_assets.page_identity.wall_phrases import WallPhrase
+from pipeline_assets.sources.request_spec import BuiltLink, Submit
 from pipeline_assets.sources.spec import Follow, Level, Site, Spec
 
-SITEMAP = -1
+# The depths of what is not a page of any level.
+SITEMAP, FILE = -1, -2
 
 
 @dataclass(slots=True)
@@ -45,8 +48,12 @@ class ParsedPage:
     kind: str = ""
     # On the deepest pages, the table's rows. Above them, rows that have links.
     rows: list[Row] = field(default_factory=list)
-    # URLs of further pages, or the next cursor.
+    # Links to further pages, or the next cursor; and links to further lists of this level.
     next: list[Any] = field(default_factory=list)
+    branches: list[str] = field(default_factory=list)
+    says_it_is_last: bool = False
+    # The matches of its first `each`, by which an offset advances.
+    items: int = 0
     # Its links, or on the deepest pages its rows.
     listed: int = 0
     # The page passed `expect`, or has an explicitly empty list.
@@ -76,13 +83,15 @@ class ParseJob:
     depth: int
     watchlist_rows: Sequence[Mapping[str, str]] = ()
     wants_cursor: bool = False
+    # For a `requests` function.
+    values: Mapping[str, Any] | None = None
 
 
 def page_levels(spec: Spec) -> list[list[Level]]:
     """The levels that read each depth of page: a `follow` without `link` stays on its page."""
     pages: list[list[Level]] = []
     for level in spec.levels:
-        if not isinstance(level, Follow) or level.link:
+        if level.has_own_pages:
             pages.append([])
         pages[-1].append(level)
     return pages
@@ -155,7 +164,8 @@ class _DepthParser:
         replaced = overrides.fields if overrides else {}
         fields = [{n: replaced.get(n, f) for n, f in level.fields.items()} for level in levels]
         all_fields = [field for specs in fields for field in specs.values()]
-        columns = Wanted.of(all_fields, below.link if below else ())
+        link_selectors = below.link_selectors if below else ()
+        columns = Wanted.of(all_fields, link_selectors)
         self._each = [compile_each(level.each, columns) for level in levels]
         if pattern := levels[0].unpack:
             self._each[0] = in_each_file(pattern, self._each[0])
@@ -165,11 +175,17 @@ class _DepthParser:
         )
         self._fields = [FieldsReader(specs, self.site, explain, defaults) for specs in fields]
         self._expected = [compile_selectors(level.expect) for level in levels if level.expect]
-        self._next = compile_selectors(levels[0].next)
-        self._link = compile_selectors(below.link) if below else None
+        self._next = compile_selectors(levels[0].next_selectors)
+        self._submits = isinstance(levels[0].next, Submit)
+        self._descend = compile_selectors(levels[0].descend)
+        self._links = _link_reader(below, {name for specs in fields for name in specs})
+        paging, linking = levels[0].paging_function, below and not below.link and below.requests
+        self._paging_function = RequestFunction(paging) if paging else None
+        self._linking_function = RequestFunction(linking) if linking else None
         self._has_each = [bool(level.each or level.unpack) for level in levels]
         self.is_table = levels[0].is_table
         self._page_is_row = not any(self._has_each)
+        self._counted_level = -1 if self._page_is_row else self._has_each.index(True)
         self._scraped = {name for specs in fields for name in specs if not specs[name].is_column}
         self._names = [set(specs) for specs in fields]
         texts = (n for specs in fields for n, f in specs.items() if f.type == "text" and not f.many)
@@ -180,9 +196,9 @@ class _DepthParser:
         # A page that was scrolled to its end still links to its second part.
         self._is_extended = spec.renderings[depth].extends
         self._scanner = None
-        if self._page_is_row:
+        if self._page_is_row and not self._submits:
             expected = (selector for level in levels for selector in (*level.expect, *level.total))
-            links = (*levels[0].next, *(below.link if below else ()))
+            links = (*levels[0].next_selectors, *levels[0].descend, *link_selectors)
             self._scanner = scanner_for(all_fields, expected, links)
 
     def read(self, document: Document, job: ParseJob) -> ParsedPage:
@@ -193,12 +209,15 @@ class _DepthParser:
         if not all(_matches(finds, page) for finds in self._expected):
             raise BadPage("lacks what `expect` selects")
         parsed = ParsedPage(kind=document.kind, vouched=bool(self._expected))
-        parsed.next = _cursor(self._next, page) if job.wants_cursor else links_in(self._next, page)
-        parsed.rows = list(self._rows(page, 0, job.watchlist_rows, parsed))
-        if self._link is not None:
+        self._add_own_level_links(page, job, parsed)
+        parsed.rows = list(self._rows(page, 0, job.watchlist_rows, parsed, {}))
+        self._call_functions(document, job.values or {}, parsed)
+        if self._links:
             parsed.listed = sum(len(row[LINKS]) for row in parsed.rows)
         else:
             parsed.listed = sum(not self._flag_if_blank(row) for row in parsed.rows)
+            if not parsed.listed and (parsed.branches or (self._paging_function and parsed.next)):
+                parsed.rows = []
         if self._is_list:
             is_last = parsed.next in ([], [document.url]) and not self._is_extended
             parsed.paging = paging = paging_of(document, self._first_each, self._next, is_last)
@@ -220,6 +239,20 @@ class _DepthParser:
             else:
                 yield from self.scopes_with(name, match, level + 1)
 
+    def _add_own_level_links(self, page: Scope, job: ParseJob, parsed: ParsedPage) -> None:
+        if self._next:
+            read = cursor_in if job.wants_cursor else submission if self._submits else links_in
+            parsed.next = read(self._next, page)
+            parsed.says_it_is_last = not parsed.next and says_it_is_last(self._next, page)
+        if self._descend:
+            parsed.branches = links_in(self._descend, page)
+
+    def _call_functions(self, page: Document, values: Mapping[str, Any], parsed: ParsedPage) -> None:
+        if self._paging_function:
+            parsed.next = self._paging_function.links(page, parsed.rows, values)
+        if function := self._linking_function:
+            parsed.rows = function.linking_rows(page, parsed.rows, values, self._page_is_row)
+
     def _add_signals(self, text: str, parsed: ParsedPage) -> None:
         row = parsed.rows[0] if self._page_is_row and parsed.rows else {}
         names = filter(None, map(row.get, self._first_text))
@@ -227,23 +260,29 @@ class _DepthParser:
         parsed.opening, parsed.is_unclosed = template_hash(text), is_unclosed(text)
 
     def _rows(
-        self, scope: Scope, level: int, watchlist: Sequence[Mapping[str, str]], parsed: ParsedPage
+        self,
+        scope: Scope,
+        level: int,
+        watchlist: Sequence[Mapping[str, str]],
+        parsed: ParsedPage,
+        above: Row,
     ) -> Iterator[Row]:
         scopes = self._each[level](scope)
         parsed.vouched |= scopes == []
         if scopes is None and any(self._has_each[:level]):
             fault = {FAULTS: ["the `each` below this row matches nothing"]}
-            yield fault if self._link is None else fault | {LINKS: []}
+            yield fault | {LINKS: []} if self._links else fault
         if len(watchlist) > 1:
             scopes = [replace(match, columns=row) for match in scopes or () for row in watchlist]
         for match in scopes or ():
             row = self._fields[level].read(match)
+            parsed.items += level == self._counted_level
             if level + 1 < len(self._each):
-                for child in self._rows(match, level + 1, (), parsed):
+                for child in self._rows(match, level + 1, (), parsed, above | row):
                     yield inherit(row, child)
                 continue
-            if self._link is not None:
-                row[LINKS] = links_in(self._link, match)
+            if self._links:
+                row[LINKS] = self._links(match, above | row if above else row)
             yield row
 
     def _flag_if_blank(self, row: Row) -> bool:
@@ -257,34 +296,19 @@ class _DepthParser:
         return is_blank
 
 
+def _link_reader(
+    below: Follow | None, names: set[str]
+) -> Callable[[Scope, Row], Sequence[Link]] | None:
+    """From a row to its links one level down. `names` are the fields that its page gives."""
+    if below and isinstance(below.link, BuiltLink):
+        needed = sorted(below.link.placeholders & names)
+        return lambda scope, row: built_link(needed, row)
+    finds = compile_selectors(below.link_selectors) if below else []
+    return (lambda scope, row: links_in(finds, scope)) if below else None
+
+
 def _matches(finds: list[Find], page: Scope) -> bool:
     matches = first_matches(finds, page)
     return matches is not None and matches != [False]
 
 
-def _cursor(finds: list[Find], page: Scope) -> list[Any]:
-    cursor = next(iter(first_matches(finds, page) or ()), False)
-    if isinstance(cursor, bool):
-        return []
-    return [cursor] if isinstance(cursor, int) else list(filter(None, [match_text(cursor)]))
-
-
-def links_in(finds: list[Find], scope: Scope) -> list[str]:
-    document = scope.document
-    for find in finds:
-        written = filter(None, (_href(match, document) for match in find(scope) or ()))
-        urls = map(document.linked_page, written)
-        if links := list(dict.fromkeys(filter(None, urls))):
-            return links
-    return []
-
-
-def _href(match: Any, document: Document) -> str | None:
-    if not isinstance(match, Element):
-        return None if isinstance(match, bool) else match_text(match)
-    if (href := match.get("href")) is not None:
-        return href
-    if document.kind == "xml":
-        return match_text(match)
-    anchor = match.find(".//a[@href]")
-    return None if anchor is None else anchor.get("href")

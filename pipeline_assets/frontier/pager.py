@@ -87,7 +87,9 @@ def _read_json(data: Any, each: Selector | None, paging: Paging) -> None:
             elif _NEXT.fullmatch(folded) and value and isinstance(value, str | int):
                 is_url = isinstance(value, str) and value.startswith(("http", "/", "?"))
                 setting = (
-                    f"`next: {at}`" if is_url else "{page} to `start`, or {cursor} and a `next`"
+                    f"`next: {at}`"
+                    if is_url
+                    else "{page} or {offset} to `start`, or {cursor} and a `next`"
                 )
                 paging.shows_next = f"its `{at}` shows a next page: add {setting}"
 
@@ -112,14 +114,15 @@ def _read_html(page: Document, next_finds: list[Find], paging: Paging) -> None:
         element = match if isinstance(match, Element) else None
         link = None if element is None else next(element.iter("a", "button"), element)
         href = match_text(match) if link is None else link.get("href", "")
-        if link is not None and _is_disabled(link):
+        if link is not None and is_disabled(link):
             continue
         handler = link is not None and (link.get("onclick") or link.tag in ("button", "input"))
         if handler or href.lower().startswith(("javascript:", "#")):
             paging.has_inert_next = not handler and bool(_NO_OP_HREF.fullmatch(href))
             paging.shows_next = (
-                f"`next` finds only a script ({href[:60] or 'a button'}): put {{page}} in `start` "
-                "if the URL can name the page, or use `fetch: {via: browser, load_more: CSS}`"
+                f"`next` finds only a script ({href[:60] or 'a button'}): write `next: {{submit: "
+                "CSS}` if it submits a form, put {page} in `start` if the URL can name the page, "
+                "or use `fetch: {via: browser, load_more: CSS}`"
             )
     for tag in _REL_NEXT.findall(page.text):
         href = found[1].replace("&amp;", "&") if (found := _HREF.search(tag)) else ""
@@ -130,7 +133,7 @@ def _read_html(page: Document, next_finds: list[Find], paging: Paging) -> None:
                 paging.shows_next = "it links to a next page: add `next: '[rel=next]'`"
 
 
-def _is_disabled(link: Element) -> bool:
+def is_disabled(link: Element) -> bool:
     return any(
         _DISABLED.search(
             f"{element.get('class', '')} {'disabled' * ('disabled' in element.attrib)}"

@@ -131,7 +131,7 @@ class ParsePool:
         moment = entry.fetched_at if self._reads_dates else ""
         page = (entry.url, entry.content_type, entry.digest, moment, entry.headers)
         described = orjson.dumps(
-            (self._config_digest, page, job.depth, job.watchlist_rows, job.wants_cursor)
+            (self._config_digest, page, job.depth, job.watchlist_rows, job.wants_cursor, job.values)
         )
         return hashlib.blake2b(described, digest_size=16).digest()
 

@@ -17,8 +17,8 @@ _MAX_CANDIDATES = 50
 
 
 def normalise_url(url: str) -> str:
-    """The URL normalised for comparison: no scheme, `www.`, case or trailing slash."""
-    path, _, query = url.lower().partition("?")
+    """The URL normalised for comparison: no scheme, `www.`, case, fragment or last slash."""
+    path, _, query = url.lower().partition("#")[0].partition("?")
     path = path.partition("://")[2].removeprefix("www.") or path
     return f"{path.rstrip('/')}?{query}"
 

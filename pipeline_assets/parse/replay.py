@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterator
 from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.extract.rows import EMPTY, FAULTS, LINKS, Row, inherit, note
-from pipeline_assets.frontier.frontier import Frontier, Visit
+from pipeline_assets.frontier.frontier import Frontier
 from pipeline_assets.frontier.list_state import ListState
 from pipeline_assets.frontier.older_links import entry_under_utf8_query
 from pipeline_assets.frontier.page_parser import SITEMAP, ParsedPage, ParseJob
 from pipeline_assets.frontier.parse_pool import ParsePool
+from pipeline_assets.frontier.visits import Visit
+from pipeline_assets.parse.attachments import Attachments
 from pipeline_assets.parse.page_log import NEVER_ARCHIVED, Page, PageLog
 from pipeline_assets.parse.parents import PARENT, Parents
 from pipeline_assets.project.progress import Progress
@@ -18,7 +20,14 @@ from pipeline_assets.sources.spec import Spec
 
 
 class Replay:
-    def __init__(self, spec: Spec, crawl: Crawl, parse_pool: ParsePool, progress: Progress) -> None:
+    def __init__(
+        self,
+        spec: Spec,
+        crawl: Crawl,
+        parse_pool: ParsePool,
+        progress: Progress,
+        is_sample: bool = False,
+    ) -> None:
         self.log = PageLog()
         manifest = crawl.manifest()
         is_delta = manifest.kind == "delta"
@@ -30,6 +39,10 @@ class Replay:
         self._parse_pool = parse_pool
         self._progress = progress
         self._lists = [name for name, field in spec.all_fields.items() if field.many]
+        self._attachments = Attachments(
+            spec, self._frontier, self._entries, crawl.archive, self.log, is_sample
+        )
+        self._has_functions = any(level.requests for level in spec.levels)
         self._rows = 0
 
     def rows(self) -> Iterator[Row]:
@@ -47,14 +60,17 @@ class Replay:
             for visit, entry, parsed in self._pages(queue, lambda v: waiting[v.depth].append(v)):
                 if depth == SITEMAP:
                     continue
-                parent = from_above.get(visit.first_key)
-                stamp = {"_url": visit.request.url, "_fetched_at": entry.fetched_at}
+                parent = from_above.get(visit.root_key)
+                stamp = {"_url": visit.request.address, "_fetched_at": entry.fetched_at}
+                stamp |= {name: str(value) for name, value in visit.seed.values.items()}
                 page = self.log.pages[-1]
+                if depth in self._frontier.visits.file_fields:
+                    self._attachments.resolve(visit, entry, parsed.rows)
                 page.first_row = self._rows
                 for extracted in parsed.rows:
                     row = inherit(parent, extracted) if parent else extracted
                     is_deepest = depth == self._frontier.deepest
-                    if is_deepest or self._is_dead_end(row, entry, depth, for_below):
+                    if is_deepest or self._is_dead_end(row, visit, entry, for_below):
                         row.update(stamp)
                         page.rows += 1
                         yield row
@@ -80,7 +96,9 @@ class Replay:
 
     def _jobs_up_front(self, starts: list[Visit]) -> list[ParseJob]:
         """Paging finds one page at a time. With a single depth, all can be parsed up front."""
-        if self._frontier.deepest > 0 or any(v.seed.sitemap or v.seed.rows for v in starts):
+        frontier = self._frontier
+        is_uniform = not (frontier.deepest or frontier.visits.file_fields or self._has_functions)
+        if not is_uniform or any(v.seed.sitemap or v.seed.rows for v in starts):
             return []
         archived = (entry for entry in self._entries.values() if entry.outcome == "ok")
         return [self._frontier.job(starts[0], entry) for entry in archived]
@@ -120,6 +138,7 @@ class Replay:
             page = self._log_page(visit, entry, failure, first_pages)
             if entry and parsed and not failure:
                 has_signals = parsed.kind == "html" or (parsed.kind == "json" and not parsed.paging)
+                has_signals &= bool(parsed.wording) or not self._frontier.only_leads_on(visit, parsed)
                 if has_signals and visit.depth != SITEMAP and not self._frontier.expects(visit):
                     _copy_signals(page, parsed, self._frontier.has_each[visit.depth])
                 if self._frontier.gives_rows(visit, entry, parsed):
@@ -128,8 +147,8 @@ class Replay:
 
     def _may_be_skipped(self, visit: Visit) -> bool:
         """Whether the crawl may have skipped this page on purpose."""
-        is_branch = visit.listing and visit.listing.has_branches and not self._is_imported
-        return visit.via == "probe" or (self._has_ended and bool(visit.is_tentative or is_branch))
+        is_branch = self._frontier.may_be_skipped(visit) and not self._is_imported
+        return visit.via == "probe" or (self._has_ended and (visit.is_tentative or is_branch))
 
     def _log_page(
         self, visit: Visit, entry: Entry | None, failure: str, first_pages: dict[str, int]
@@ -137,14 +156,14 @@ class Replay:
         pages, first = self.log.pages, None
         if self._frontier.is_list(visit):
             first = first_pages.setdefault(visit.first_key, len(pages))
-            self.log.lists.setdefault(first, visit.listing or ListState(visit.first_key))
+            self.log.lists.setdefault(first, visit.listing or ListState(visit.list_name))
         # Another tool's crawl may have lost a page. Ours lacks pages only if it was cut short
         # or followed other links, and then nothing says how much is missing.
         is_needed = (entry is None and not self._is_imported) or (
             first is not None and self._frontier.breaks_list(visit)
         )
         pages.append(
-            Page(visit.request.url, entry, visit.depth, visit.parent, first, failure, is_needed)
+            Page(visit.request.address, entry, visit.depth, visit.parent, first, failure, is_needed)
         )
         if len(pages) % 200 == 0:
             self._progress("parsing", len(pages), self._frontier.discovered)
@@ -156,18 +175,22 @@ class Replay:
         if is_cut and parsed.rows and self._frontier.has_each[visit.depth]:
             note(parsed.rows[-1], FAULTS, "the page is cut short, perhaps within this row")
 
-    def _is_dead_end(self, row: Row, entry: Entry, depth: int, for_below: Parents) -> bool:
+    def _is_dead_end(self, row: Row, visit: Visit, entry: Entry, for_below: Parents) -> bool:
         """Hand the row's values down its links. A listed row that has none goes to quarantine."""
-        links = row.pop(LINKS)
-        followed = [url for url in links if self._frontier.allows(url, entry.url)]
+        links, below = row.pop(LINKS), self._frontier.visits.below
+        followed = [linked for link in links if (linked := below(visit, entry, link, row))]
         self.log.links_off_site += len(links) - len(followed)
         row[PARENT] = entry.url
-        for url in followed:
-            for_below.add(url, row)
-        if followed or not self._frontier.has_each[depth]:
+        for linked in followed:
+            for_below.add(linked.request.key, row)
+        if followed or not self._frontier.has_each[visit.depth]:
             return False
-        off_site = "its link leads to another host, which `fetch.hosts` does not list"
-        note(row, FAULTS, off_site if links else "`link` matches nothing in this row")
+        if empty := self._frontier.visits.empty_link_fields(visit, row):
+            note(row, FAULTS, f"{empty[0]} is empty, and `link` needs it")
+        elif links:
+            note(row, FAULTS, "its link leads to another host, which `fetch.hosts` does not list")
+        else:
+            note(row, FAULTS, "`link` matches nothing in this row")
         return True
 
 

@@ -131,7 +131,9 @@ def _redirect_faults(context: _CrawlContext, log: PageLog) -> Faults:
     if not (moved := [(page, final) for page in deepest if (final := _moved_to(page))]):
         return
     asked = {normalise_url(page.url): page for page in log.pages}
-    arrivals = Counter(normalise_url(final) for _, final in moved)
+    # Each combination of `for_each` meets the same redirect.
+    redirects = {(normalise_url(page.url), normalise_url(final)) for page, final in moved}
+    arrivals = Counter(final for _, final in redirects)
     for page, final in moved:
         other = asked.get(normalise_url(final))
         redirect = Redirect(

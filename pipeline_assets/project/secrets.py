@@ -63,6 +63,11 @@ class Secrets:
             if len(value) < _SHORTEST_HIDDEN_IN_TEXT
         ]
 
+    def add(self, name: str, value: str) -> None:
+        """A credential that is not in the environment. The name's earlier values stay hidden."""
+        self._values[name] = value
+        self._add_echoes(name, value, f"token: ${{{name}}}")
+
     def _add_echoes(self, name: str, value: str, written: str) -> None:
         def add(text: str, pattern: str, replacement: str = f"${{{name}}}") -> None:
             compiled = re.compile(pattern.encode())

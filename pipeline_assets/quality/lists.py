@@ -17,7 +17,7 @@ from pipeline_assets.sources.spec import Spec
 ListRow = dict[str, Any]
 FAILED, SHORT, SHOWS_NEXT, REPEATS = "failed", "short", "shows more", "repeats"
 ENDS_EARLY, EMPTY, EMPTIED = "ends early", "empty", "emptied"
-_MORE_PAGES = "If it has more pages, reach them with `next`, {page} or {cursor}."
+_MORE_PAGES = "If it has more pages, reach them with `next`, {page}, {offset} or {cursor}."
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,8 @@ class Lists:
             yield doubt(REPEATS, f"repeats {state['repeats']:,} of its items across its pages", fix)
         if 0 < state["unclosed_pages"] < state["pages"]:
             yield doubt("cut", "has a page that is cut short")
-        if not state["pages"] and not spec.is_delta and not state["is_expected"]:
+        may_be_empty = spec.is_delta or state["is_expected"] or state.get("may_be_empty")
+        if not (state["pages"] or may_be_empty):
             what = "is a dead link" if state["ending"] == "absent" else "lists nothing"
             fix = "If a list may be empty, say with `expect` what a real one has."
             yield doubt(EMPTY, what, fix)

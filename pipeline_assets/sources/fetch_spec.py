@@ -48,6 +48,7 @@ class Fetch(Rendering):
     max_pages: int = Field(1_000_000, ge=1, description="Pages in one crawl.")
     headers: Headers = Field({}, description="Sent to the start's hosts.")
     cookies: dict[str, str] = Field({}, description="Sent to the start's hosts, by name.")
+    share_cookies: bool = Field(False, description="One jar for starts, whatever they set.")
     hosts: Texts = Field((), description="Other hosts that links may lead to, as in *.shop.com.")
     robots: bool = Field(True, description="Obey robots.txt.")
     absent: Annotated[

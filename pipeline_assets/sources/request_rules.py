@@ -68,8 +68,16 @@ def _check_paging(level: "Level", names: set[str], at: Path) -> None:
     paging = sorted(names.intersection(PAGING_NAMES))
     if len(paging) > 1:
         raise SpecError("takes one of {page}, {offset} and {cursor}. Keep one.", *at)
+    if paging and level.paging_function:
+        raise SpecError(f"has {{{paging[0]}}}, and `requests` gives the pages. Keep one.", *at)
     if paging and isinstance(level.next, Submit):
         raise SpecError(f"has {{{paging[0]}}}, and `next` submits a form. Keep one.", *at)
+    if paging and level.descend and ("cursor" in paging or not level.next):
+        raise SpecError(
+            f"has {{{paging[0]}}}, which would page none of the lists that `descend` finds. "
+            "Page them with a `next` that selects a link.",
+            *at,
+        )
     if "cursor" in paging and not level.next:
         raise SpecError("has {cursor}, so add a `next` that selects the next cursor.", *at)
 

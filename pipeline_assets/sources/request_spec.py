@@ -116,6 +116,12 @@ class RequestSpec(Model):
 class BuiltLink(RequestSpec):
     url: str = Field(min_length=1, description="A URL with `{field}` in it; it may be relative.")
 
+    @property
+    def names_its_host(self) -> bool:
+        """Whether the source file says which host it goes to, with no value from a page."""
+        head = re.match(r"(?:https?://|\$\{)[^/?]*", self.url, re.IGNORECASE)
+        return bool(head and not placeholders_in(head[0]))
+
 
 class Submit(Model):
     submit: Selectors = Field(description="The button or postback link that gives the next page.")

@@ -27,7 +27,7 @@ from pipeline_assets.sources.field_spec import SELECTOR_KEYS, Fields, FieldSpec,
 from pipeline_assets.sources.for_each_spec import ForEach
 from pipeline_assets.sources.locale_names import Currency, LocaleName, Timezone
 from pipeline_assets.sources.request_rules import check_placeholders, check_sendable
-from pipeline_assets.sources.request_spec import Function, Link, Next, Submit
+from pipeline_assets.sources.request_spec import BuiltLink, Function, Link, Next, Submit
 from pipeline_assets.sources.selector_spec import Selectors
 from pipeline_assets.sources.start_spec import Starts
 from pipeline_assets.sources.table_spec import check_unpack, with_column_selectors
@@ -56,8 +56,19 @@ class Level(Model):
         return self.next.submit if isinstance(self.next, Submit) else self.next
 
     @property
+    def paging_function(self) -> Function | None:
+        """`requests`, if it gives further pages of this level."""
+        return self.requests
+
+    @property
     def is_table(self) -> bool:
         return bool(self.each) and self.each[0].is_table
+
+    @model_validator(mode="after")
+    def _pages_in_one_way(self) -> Self:
+        if self.next and self.paging_function:
+            raise SpecError("is beside `requests`. Let that function give the next page.", "next")
+        return self
 
     @model_validator(mode="after")
     def _unpacks_a_response(self) -> Self:
@@ -73,6 +84,11 @@ class Follow(Level):
     @property
     def has_own_pages(self) -> bool:
         return bool(self.link or self.requests)
+
+    @property
+    def paging_function(self) -> Function | None:
+        """Without a `link`, `requests` stands in its place."""
+        return self.requests if self.link else None
 
     @property
     def link_selectors(self) -> Selectors:
@@ -199,8 +215,9 @@ class Spec(AlertSettings, DeliverySettings, Level):
         return bool(self.placeholders & {"date", "watermark"})
 
     @property
-    def start_page(self) -> int:
-        return 1 if self.first_page is None else self.first_page
+    def built_links(self) -> list[BuiltLink]:
+        links = (level.link for level in self.levels if isinstance(level, Follow))
+        return [link for link in links if isinstance(link, BuiltLink)]
 
     @property
     def is_snapshot(self) -> bool:
