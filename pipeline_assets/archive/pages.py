@@ -130,7 +130,9 @@ def paging_headers(response: Response, selected: Set[str]) -> dict[str, str] | N
         if name == "link":
             if found := _NEXT_LINK.search(value):
                 kept[name] = found[1]
-        elif name in selected or name in TOTAL_HEADERS or ("*" in selected and "cookie" not in name):
+        elif (
+            name in selected or name in TOTAL_HEADERS or ("*" in selected and "cookie" not in name)
+        ):
             kept.setdefault(name, value)
         if name == "set-cookie":
             cookie, _, content = value.partition(";")[0].partition("=")

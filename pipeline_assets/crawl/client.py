@@ -138,7 +138,9 @@ class Client:
             if rendering:
                 send = partial(self._send_with_handler, rendering, request, origin)
             else:
-                send = partial(self._send, self._direct.send, request, origin, earlier, kept_cookies)
+                send = partial(
+                    self._send, self._direct.send, request, origin, earlier, kept_cookies
+                )
             is_authorized = self._token and obey_robots and self._credentials.is_own(origin)
             response = await (self._with_renewal(send) if is_authorized else send())
             if obey_robots and not rendering and is_stale(response, self._fetch.max_age):
@@ -225,7 +227,7 @@ class Client:
             )
 
     async def _fetch_file(self, request: Request, referrer: str, obey_robots: bool) -> Response:
-        """robots.txt, sitemaps and files are paid for only where the site refuses a plain client."""
+        """robots.txt, sitemaps and files are paid for only if a plain client is refused."""
         assert self._api
         with suppress(FetchError):
             response = await self._follow(request, referrer, None, None, obey_robots)

@@ -38,6 +38,7 @@ def combinations(source: Source) -> list[Combination]:
 def _rows_of(path: Path, columns: dict[str, str]) -> list[Combination]:
     if path.suffix.lower() == ".txt" and len(columns) == 1:
         lines = html_to_unicode(None, path.read_bytes())[1].splitlines()
+        rows: dict[tuple[str, ...], int]
         rows = {(line.strip(),): number for number, line in enumerate(lines)}
     else:
         rows = {

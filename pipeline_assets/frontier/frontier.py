@@ -227,7 +227,9 @@ class Frontier:
                     below.lastmod = row.get(LASTMOD, "")
                     yield below
 
-    def _branch_visits(self, visit: Visit, entry: Entry, page: ParsedPage) -> Iterator[Visit | None]:
+    def _branch_visits(
+        self, visit: Visit, entry: Entry, page: ParsedPage
+    ) -> Iterator[Visit | None]:
         visits = (self.visits.beside(visit, entry, url, "descend") for url in page.branches)
         if not self._sample:
             return visits

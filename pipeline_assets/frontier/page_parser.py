@@ -247,7 +247,9 @@ class _DepthParser:
         if self._descend:
             parsed.branches = links_in(self._descend, page)
 
-    def _call_functions(self, page: Document, values: Mapping[str, Any], parsed: ParsedPage) -> None:
+    def _call_functions(
+        self, page: Document, values: Mapping[str, Any], parsed: ParsedPage
+    ) -> None:
         if self._paging_function:
             parsed.next = self._paging_function.links(page, parsed.rows, values)
         if function := self._linking_function:
@@ -310,5 +312,3 @@ def _link_reader(
 def _matches(finds: list[Find], page: Scope) -> bool:
     matches = first_matches(finds, page)
     return matches is not None and matches != [False]
-
-

@@ -101,7 +101,9 @@ class RequestFunction:
 def _link(request: Any, page: Document) -> Link:
     request = {"url": request} if isinstance(request, str) else request
     if not isinstance(request, dict) or not request.keys() <= {*_KEYS} or "url" not in request:
-        raise ValueError(f"give a URL, or a dictionary with `url` and any of {', '.join(_KEYS[1:])}")
+        raise ValueError(
+            f"give a URL, or a dictionary with `url` and any of {', '.join(_KEYS[1:])}"
+        )
     if not (url := page.linked_page(request["url"])):
         raise ValueError("its `url` is not a web address")
     link = LinkDetails(url=url)

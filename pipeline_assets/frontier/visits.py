@@ -168,7 +168,9 @@ class VisitBuilder:
     def empty_link_fields(self, visit: Visit, row: Row) -> list[str]:
         """The fields that the next level's built link needs, and this row lacks."""
         built = self._built.get(visit.depth + 1)
-        return [n for n in (built.fields if built else ()) if row.get(n, visit.values.get(n)) is None]
+        return [
+            n for n in (built.fields if built else ()) if row.get(n, visit.values.get(n)) is None
+        ]
 
     def beside(
         self, visit: Visit, entry: Entry, link: Link, via: Via, number: int = 0
@@ -268,4 +270,6 @@ def _given(link: LinkDetails) -> Request:
     body, headers = link.get("body", ""), link.get("headers", {})
     label = f"request={short_digest(body, link.get('values'))}" * bool(body or "values" in link)
     tag = short_digest(headers) if headers else ""
-    return Request(link["url"], body, link.get("body_type", ""), (*headers.items(),), label=label, tag=tag)
+    return Request(
+        link["url"], body, link.get("body_type", ""), (*headers.items(),), label=label, tag=tag
+    )

@@ -43,7 +43,7 @@ class Attachments:
             for name in self._frontier.visits.file_fields[visit.depth]:
                 if not (written := row.get(name)):
                     continue
-                field, digests = self._fields[name], []
+                field, digests = self._fields[name], list[str]()
                 for url in written if field.many else [written]:
                     digest, failure = self._digest(visit, entry, url, position)
                     digests += filter(None, [digest])

@@ -138,7 +138,9 @@ class Replay:
             page = self._log_page(visit, entry, failure, first_pages)
             if entry and parsed and not failure:
                 has_signals = parsed.kind == "html" or (parsed.kind == "json" and not parsed.paging)
-                has_signals &= bool(parsed.wording) or not self._frontier.only_leads_on(visit, parsed)
+                has_signals &= bool(parsed.wording) or not self._frontier.only_leads_on(
+                    visit, parsed
+                )
                 if has_signals and visit.depth != SITEMAP and not self._frontier.expects(visit):
                     _copy_signals(page, parsed, self._frontier.has_each[visit.depth])
                 if self._frontier.gives_rows(visit, entry, parsed):

@@ -62,8 +62,10 @@ class Source:
     @cached_property
     def crawl_digest(self) -> str:
         """Changes with whatever decides which pages are fetched."""
-        keys = {"link", "next", "each", "descend", "requests"}
-        links = [level.model_dump(include=keys, exclude_defaults=True) for level in self.spec.levels]
+        keys = {"link", "next", "each", "descend", "requests", "unpack"}
+        links = [
+            level.model_dump(include=keys, exclude_defaults=True) for level in self.spec.levels
+        ]
         starts = self._dump({"start", "first_page", "for_each"})
         return digest_of(starts, links, self.spec.fetch.hosts)
 

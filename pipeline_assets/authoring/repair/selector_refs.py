@@ -15,7 +15,7 @@ from pipeline_assets.extract.fields import FieldsReader
 from pipeline_assets.extract.rows import EMPTY, Row
 from pipeline_assets.extract.selectors import Scope, compile_selectors
 from pipeline_assets.extract.urls import host_matches
-from pipeline_assets.frontier.page_parser import links_in
+from pipeline_assets.frontier.links import links_in
 from pipeline_assets.sources.field_spec import FieldSpec
 from pipeline_assets.sources.selector_spec import Selector
 from pipeline_assets.sources.spec import Spec
@@ -101,6 +101,7 @@ def field_ref(spec: Spec, level: int, name: str, site_name: str | None) -> Selec
 
 def level_ref(spec: Spec, level: int, kind: Kind) -> SelectorRef:
     selectors = getattr(spec.levels[level], kind, ())
+    selectors = selectors if isinstance(selectors, tuple) else ()
     return SelectorRef((*["follow"] * level, kind), kind, selectors, _conventions(spec))
 
 

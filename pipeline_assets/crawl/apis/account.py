@@ -67,7 +67,9 @@ class Account:
         raise NotImplementedError
 
     @asynccontextmanager
-    async def acquire(self, request: Request, origin: str, rendering: Rendering) -> AsyncIterator[Send]:
+    async def acquire(
+        self, request: Request, origin: str, rendering: Rendering
+    ) -> AsyncIterator[Send]:
         slot = await self._throttle.acquire()
         try:
             async with self.quota.reserve_credits():

@@ -57,7 +57,9 @@ class BrowserPool:
         self._profiles: dict[tuple[bool, str, str], _Profile] = {}
 
     @asynccontextmanager
-    async def acquire(self, request: Request, origin: str, rendering: Rendering) -> AsyncIterator[Send]:
+    async def acquire(
+        self, request: Request, origin: str, rendering: Rendering
+    ) -> AsyncIterator[Send]:
         async with self._tabs:
             profile, tab = await self._take_tab(request, origin)
             try:

@@ -163,7 +163,9 @@ class Tab:
         if not request.body_type:
             return self._with_headers(event, own)
         post = {"method": "POST", "postData": b64encode(request.body.encode()).decode()}
-        return post | self._with_headers(event, {"content-type": MEDIA_TYPES[request.body_type]} | own)
+        return post | self._with_headers(
+            event, {"content-type": MEDIA_TYPES[request.body_type]} | own
+        )
 
     def _with_headers(self, event: Event, defaults: dict[str, str]) -> Event:
         """Chromium keeps these to the one request, so a redirect does not carry them off."""
