@@ -1,7 +1,7 @@
 """A visit is a request in the frontier. Every link, of whatever kind, becomes one here."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import Any, Literal
 from urllib.parse import urlencode
@@ -46,7 +46,7 @@ class Visit:
     via: Via
     referrer: str = ""
     # What later requests need from the pages above. They are part of the request's key.
-    values: Mapping[str, Any] = _NO_VALUES
+    values: Mapping[str, Any] = field(default_factory=lambda: _NO_VALUES)
     # Set if its list is paged by a placeholder.
     template: Template | None = None
     # The keys of its list's first page, and of the page by which its level was entered.

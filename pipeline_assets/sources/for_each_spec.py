@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, PlainValidator
+from pydantic import AfterValidator, Field, WrapValidator
 
 from pipeline_assets.sources.base_model import Model, SpecError, as_list
 from pipeline_assets.sources.request_spec import BUILT_IN_NAMES
@@ -23,7 +23,7 @@ def _name(name: str) -> str:
     return name
 
 
-def _choices(written: Any) -> tuple[Choice, ...] | ValuesFile:
+def _choices(written: Any, _: object) -> tuple[Choice, ...] | ValuesFile:
     if isinstance(written, dict):
         return ValuesFile.model_validate(written)
     if not (values := as_list(written)):
@@ -38,6 +38,6 @@ ForEach = dict[
     Annotated[str, AfterValidator(_name)],
     Annotated[
         tuple[Choice, ...] | ValuesFile,
-        PlainValidator(_choices, json_schema_input_type=list[str] | ValuesFile),
+        WrapValidator(_choices, json_schema_input_type=list[str] | ValuesFile),
     ],
 ]

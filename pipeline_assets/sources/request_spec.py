@@ -15,6 +15,7 @@ from pydantic import (
     PlainSerializer,
     PlainValidator,
     TypeAdapter,
+    WrapValidator,
     model_validator,
 )
 
@@ -156,16 +157,16 @@ def _selectors() -> TypeAdapter[Any]:
     return TypeAdapter(Selectors)
 
 
-def _selectors_or(model: type[Model]) -> PlainValidator:
+def _selectors_or(model: type[Model]) -> WrapValidator:
     """The keys decide which it is, so that a mistake gets one message and not one for each."""
 
-    def validate(written: Any) -> Any:
+    def validate(written: Any, _: object) -> Any:
         keys = {field.alias or name for name, field in model.model_fields.items()}
         if isinstance(written, dict) and not keys.isdisjoint(written):
             return model.model_validate(written)
         return _selectors().validate_python(written)
 
-    return PlainValidator(validate, json_schema_input_type=WrittenSelectors | model)
+    return WrapValidator(validate, json_schema_input_type=WrittenSelectors | model)
 
 
 Next = Annotated[Selectors | Submit, _selectors_or(Submit)]
