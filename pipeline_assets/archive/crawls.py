@@ -119,6 +119,12 @@ class Crawl:
         entries = (entry for path in self.index_files() for entry in read_index(path))
         return {entry.key: entry for entry in islice(entries, limit)}
 
+    def entries_with(self, text: str) -> list[Entry]:
+        """Those of the index files that have that text, which spares decoding the others."""
+        written = orjson.dumps(text)[1:-1]
+        files = (path for path in self.index_files() if written in _content(path))
+        return list({entry.key: entry for path in files for entry in read_index(path)}.values())
+
     def check(self) -> None:
         """Raises Damaged unless its manifest, starts and indexes are all there and whole."""
         self.manifest()

@@ -68,6 +68,7 @@ class Frontier:
         self._patterns = {text: TimedRegex(text, "a sitemap's `match`", 0) for text in patterns}
         self._expecting = expecting_depths(spec)
         self._key = page_key_fields(spec, self._levels[-1])
+        self._has_twins = spec.has_content_key
         self._seen: defaultdict[int, set[str]] = defaultdict(set)
         self._has_listed: set[int] = set()
 
@@ -120,7 +121,7 @@ class Frontier:
         visit.listing = listing = visit.listing or ListState(visit.list_name)
         if visit.via == "probe":
             if page and self._is_valid(visit, entry, page):
-                items = items_of(page.rows, self._key)
+                items = items_of(page.rows, self._key, self._has_twins)
                 listing.begins_at_zero = bool(page.listed) and listing.seen.isdisjoint(items)
             return []
         if page and self._is_valid(visit, entry, page):
@@ -145,6 +146,10 @@ class Frontier:
         """Whether the page's rows count. Call it only for a page that did not fail."""
         if not visit.position and not visit.is_counted:
             return True
+        # The rows of a page that is served again would be counted as twins.
+        is_repeat = self._has_twins and visit.listing and visit.listing.ending == "repeated"
+        if is_repeat and visit.depth == self.deepest:
+            return False
         ends_paging = visit.is_counted and not page.listed
         return visit.via != "probe" and not ends_paging and self._is_valid(visit, entry, page)
 
@@ -245,7 +250,7 @@ class Frontier:
         if not (visit.template or has_function or visit.depth in self._with_next):
             listing.add(page, None)
             return
-        items = items_of(page.rows, self._key) if page.listed else []
+        items = items_of(page.rows, self._key, self._has_twins) if page.listed else []
         signature = hash(tuple(items))
         here = visit.position or PagePosition(self.visits.first_position(visit) or 0, signature, 0)
         stale_pages = 0 if listing.add(page, items) or has_function else here.stale_pages + 1

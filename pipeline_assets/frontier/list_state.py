@@ -86,12 +86,16 @@ def page_key_fields(spec: Spec, levels: Sequence[Level]) -> tuple[str, ...]:
     return tuple(name for name in spec.key_choices[0] if is_final and name in names)
 
 
-def items_of(rows: Sequence[Row], key: tuple[str, ...]) -> list[int]:
+def items_of(rows: Sequence[Row], key: tuple[str, ...], has_twins: bool) -> list[int]:
     """A hash of each item on a page, which is the same on any page that lists it."""
     if rows and LINKS in rows[0]:
         links = [link for row in rows for link in row[LINKS]]
         texts = [link if type(link) is str else orjson.dumps(link).decode() for link in links]
         return [*map(hash, without_sessions(texts))]
+    if has_twins:
+        # Rows that are alike are all items, so only a whole page can be a repeat.
+        page = hash(orjson.dumps(rows))
+        return [hash((page, number)) for number in range(len(rows))]
     keys = (tuple(map(row.get, key)) for row in rows)
     return [
         hash(values if values and None not in values else orjson.dumps(row))

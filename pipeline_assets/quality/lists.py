@@ -74,15 +74,23 @@ class Lists:
         for position, state in self._by_position.items():
             chains[position] = [state["name"], *chains[state["above"]]]
         nearest = pl.coalesce("list", pl.col("list").gather(pl.col("parent")))
-        return (
+        above = (
             self._pages.select("_url", list=nearest)
-            .unique("_url", keep="last")
+            .unique(maintain_order=True)
+            .reverse()
             .join(
                 pl.DataFrame([list(chains), list(chains.values())], types, orient="col"),
                 on="list",
                 nulls_equal=True,
+                maintain_order="left",
             )
             .drop("list")
+        )
+        # Starts with cookies of their own each fetch the URL, and it lies behind all their lists.
+        is_shared = pl.col("_url").is_duplicated()
+        joined = pl.col(LISTS).explode().drop_nulls().unique(maintain_order=True)
+        return pl.concat(
+            [above.filter(~is_shared), above.filter(is_shared).group_by("_url").agg(joined)]
         )
 
     @cached_property
