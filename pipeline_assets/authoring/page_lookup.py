@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from pipeline_assets.archive.crawls import Crawl
-from pipeline_assets.archive.pages import Entry
+from pipeline_assets.archive.pages import Entry, Request
 from pipeline_assets.extract.urls import is_web
 from pipeline_assets.frontier.seeds import masks_of
 from pipeline_assets.parse.item_pipeline import REASON, ItemPipeline
@@ -38,7 +38,7 @@ def sighting_in(source: Source, crawl: Crawl, wanted: str) -> Sighting | None:
     if row := _row_with_key(source, crawl, wanted):
         return Sighting(crawl, row=row)
     if digest := _DIGEST.fullmatch(wanted.lower()):
-        entries = [e for e in crawl.entries().values() if e.digest == f"sha256:{digest[1]}"]
+        entries = [e for e in crawl.entries_with(digest[1]) if e.digest == f"sha256:{digest[1]}"]
     elif is_web(wanted.lower()) or wanted.startswith("${"):
         url = masks_of(source).link(wanted, wanted) or wanted
         entries = _entries_at(crawl, url) or _entries_at(crawl, url.partition("#")[0])
@@ -61,11 +61,10 @@ def entry_of(source: Source, sighting: Sighting) -> Entry:
 
 
 def _entries_at(crawl: Crawl, url: str) -> list[Entry]:
-    """The requests for that URL, whatever their fragments add; or else one that led to it."""
-    entries = [entry for entry in crawl.entries().values() if url in entry.key or url == entry.url]
-    asked = [
-        e for e in entries if f"{e.key.removeprefix('POST ').split()[0]}#".startswith(f"{url}#")
-    ]
+    """The requests for that URL, with any fragment if it has none; or else one that led to it."""
+    entries = crawl.entries_with(url)
+    requests = ((Request.from_key(entry.key), entry) for entry in entries if url in entry.key)
+    asked = [entry for request, entry in requests if url in (request.address, request.url)]
     return asked or [entry for entry in entries if entry.url == url][:1]
 
 

@@ -56,7 +56,7 @@ def try_source(source: Source) -> Trial:
         source = with_one_retry(replace(source, project=project))
         with ParsePool(source, explain=True) as parse_pool:
             crawl = crawl_day(source, source.today(), parse_pool, sample=_PAGES_PER_DEPTH)
-            replay = Replay(source.spec, crawl, parse_pool, no_progress)
+            replay = Replay(source.spec, crawl, parse_pool, no_progress, is_sample=True)
             item_pipeline = ItemPipeline(source)
             rows = _finished(replay.rows(), item_pipeline)
             for page in mark_soft_errors(source.spec, crawl, parse_pool.masks, replay.log):

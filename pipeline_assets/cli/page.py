@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from pipeline_assets.archive.crawls import Crawl
-from pipeline_assets.archive.pages import Entry, body_digest
+from pipeline_assets.archive.pages import Entry, Request, body_digest
 from pipeline_assets.archive.records import read_body
 from pipeline_assets.authoring.page_copy import HTML_SUFFIXES, inert_copy, is_page, is_safe_as_it_is
 from pipeline_assets.authoring.page_lookup import Sighting, entry_of, sighting_in
@@ -97,7 +97,7 @@ def _facts(ledger: Ledger, sighting: Sighting, entry: Entry) -> dict[str, str]:
     verdict, row = ledger.verdict(sighting.crawl), sighting.row or {}
     facts = {
         "Request": entry.key,
-        "Led to": entry.url if entry.url not in entry.key.split() else "",
+        "Led to": entry.url if entry.url != Request.from_key(entry.key).url else "",
         "Fetched": entry.fetched_at,
         "Digest": entry.digest,
         "Crawl": f"{sighting.crawl.name} ({verdict.label if verdict else 'not checked'})",

@@ -7,7 +7,7 @@ from functools import cached_property
 import polars as pl
 
 from pipeline_assets.archive.crawls import Crawl, Manifest
-from pipeline_assets.archive.pages import Entry
+from pipeline_assets.archive.pages import Entry, Request
 from pipeline_assets.extract.rows import EMPTY, UNPRICED
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.parse.crawl_parser import scan
@@ -137,7 +137,7 @@ class CheckContext:
         found = defaultdict(list)
         for key, entry in self.crawl.entries().items():
             if entry.outcome == "ok":
-                found[key.split()[1] if key.startswith("POST ") else key].append(entry)
+                found[Request.from_key(key).address].append(entry)
         return found
 
     def grouped(self, frame: pl.LazyFrame) -> pl.LazyFrame:

@@ -5,6 +5,7 @@ from statistics import median
 
 import polars as pl
 
+from pipeline_assets.extract.masked_emails import MASK
 from pipeline_assets.frontier.page_parser import page_levels
 from pipeline_assets.parse.stock import is_about_stock
 from pipeline_assets.project.formatting import cell_text
@@ -89,8 +90,13 @@ class FieldChanges:
 
     @property
     def is_edited(self) -> bool:
+        """Whether it is read otherwise than on the last good day, by an edit or an upgrade."""
         source, last = self._context.source, self._context.last
         assert last, "it has changed since then"
+        # The release of format 3 began to read lazy images, and picks a page's product anew.
+        is_from_schema = any(selector.schema_name for selector in self.spec.selectors)
+        if last.verdict.format < 3 and (self.spec.type == "url" or is_from_schema):
+            return True
         if digest := last.verdict.field_digests.get(self.name):
             return digest != source.field_digests[self.name]
         return last.verdict.rules != source.config_digest
@@ -108,8 +114,10 @@ class FieldChanges:
             return comparison.changed
         if not self.spec.many:
             rows = comparison.changed.filter(self.now != self.was)
-            may_be_repaired = self.is_text and not rows.is_empty()
-            return rows.filter(~has_turned_garbled(self.was, self.now)) if may_be_repaired else rows
+            if not self.is_text or rows.is_empty():
+                return rows
+            was_masked = self.was.str.contains(MASK, literal=True)
+            return rows.filter(~has_turned_garbled(self.was, self.now), ~was_masked)
         # A list that keeps some of its items still means the same.
         is_replaced = self.now.list.set_intersection(self.was).list.len() == 0
         are_filled = (self.now.list.len() > 0) & (self.was.list.len() > 0)

@@ -29,6 +29,7 @@ from pipeline_assets.quality.row_validation import validate_rows
 from pipeline_assets.quality.verdicts import Fingerprint, Habits, Verdict
 from pipeline_assets.sources.source import digest_of
 from pipeline_assets.storage.damage import tolerating_damage
+from pipeline_assets.storage.format import FORMAT_VERSION
 from pipeline_assets.storage.store import discard
 
 
@@ -69,6 +70,7 @@ class Gate:
             judged=checked,
             waiver=waiver,
             next_step="",
+            format=FORMAT_VERSION,
         )
         advice = next_step(source, crawl.day, verdict, baseline)
         return verdict.model_copy(update={"next_step": advice})

@@ -90,6 +90,8 @@ class Verdict(JsonDocument):
     # Its smaller size has lasted long enough to count as the usual one.
     is_settled: bool = False
     notes: tuple[str, ...] = ()
+    # The stored format of the release that made it. Those before 3 did not say.
+    format: int = 2
 
     @property
     def fingerprint(self) -> Fingerprint:

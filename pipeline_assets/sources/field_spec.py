@@ -80,11 +80,6 @@ class FieldSpec(Selector):
     def is_column(self) -> bool:
         return all(selector.column for selector in self.selectors)
 
-    def on_csv(self) -> Self:
-        """In a CSV response, a bare string can only mean a column."""
-        as_columns = (Selector(column=item.query) if item.query else item for item in self.select)
-        return self.model_copy(update={"select": tuple(as_columns)})
-
     def column_names(self, name: str) -> tuple[str, ...]:
         return (name, f"{name}_currency") if self.type == "price" else (name,)
 

@@ -7,7 +7,7 @@ from pipeline_assets.project.folder import Project
 from pipeline_assets.storage.damage import report
 from pipeline_assets.storage.files import write_atomically
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 def check_format(project: Project) -> int | None:

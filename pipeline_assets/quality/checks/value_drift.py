@@ -139,7 +139,10 @@ class _Change:
             return None
         if field.is_edited:
             rebuild = f"pipeline rebuild {self.context.source.name}"
-            fix = f"`{field.name}` was edited. To read earlier days alike, run `{rebuild}`."
+            fix = (
+                f"`{field.name}` was edited, or is read anew since an upgrade. "
+                f"To read earlier days alike, run `{rebuild}`."
+            )
             return self._event("change", what, self.rows, False, fix)
         fix = f"{self._default_fix} If it is meant to change all the time, give it `track: false`."
         return self._event("change", what, self.rows, self._is_implausible(), fix)
