@@ -1,14 +1,20 @@
 """Every kind of source, and the commands on its data, each with a small and a large input."""
 
+import gzip
 import json
 import os
+import zipfile
 from collections.abc import Callable
+from html import escape
 from pathlib import Path
 
+import openpyxl
 from crawls import UNTHROTTLED
 from harness import Bench, agree, nginx, report
+from reportlab.pdfgen.canvas import Canvas
 
 PER_PAGE = 100
+PER_PDF_PAGE = 50
 _NAMES = ("sku", "title", "price", "stock")
 Writer = Callable[[Path, str, int], dict]
 
@@ -61,10 +67,91 @@ def json_pages(root: Path, url: str, rows: int) -> dict:
     return {"start": f"{url}/{{page}}", "each": "items"} | _fields(lambda name: {"jmespath": name})
 
 
+def _table(rows: int) -> list[tuple[str, ...]]:
+    return [_NAMES, *(tuple(_item(number).values()) for number in range(rows))]
+
+
+def _csv(rows: int) -> str:
+    return "\n".join(map(",".join, _table(rows)))
+
+
+def _by_column(url: str, each: object) -> dict:
+    return {"start": f"{url}/feed", "each": each} | _fields(lambda name: {"column": name})
+
+
 def csv_file(root: Path, url: str, rows: int) -> dict:
-    lines = (",".join(_item(number).values()) for number in range(rows))
-    (root / "feed").write_text("\n".join([",".join(_NAMES), *lines]))
-    return {"start": f"{url}/feed", "each": "csv"} | _fields(lambda name: {"column": name})
+    (root / "feed").write_text(_csv(rows))
+    return _by_column(url, "csv")
+
+
+def gzipped_csv(root: Path, url: str, rows: int) -> dict:
+    (root / "feed").write_bytes(gzip.compress(_csv(rows).encode()))
+    return _by_column(url, "csv")
+
+
+def zipped_csv(root: Path, url: str, rows: int) -> dict:
+    with zipfile.ZipFile(root / "feed", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("feed.csv", _csv(rows))
+    return _by_column(url, "csv") | {"unpack": "*.csv"}
+
+
+def html_table(root: Path, url: str, rows: int) -> dict:
+    lines = ("".join(f"<td>{escape(cell)}</td>" for cell in row) for row in _table(rows))
+    (root / "feed").write_text(f"<table><tr>{'</tr><tr>'.join(lines)}</tr></table>")
+    return _by_column(url, {"table": "table"})
+
+
+def workbook(root: Path, url: str, rows: int) -> dict:
+    sheet = (book := openpyxl.Workbook(write_only=True)).create_sheet("Prices")
+    sheet.append(_NAMES)
+    for sku, title, price, stock in _table(rows)[1:]:
+        sheet.append([sku, title, float(price), int(stock)])
+    book.save(root / "feed")
+    return _by_column(url, {"sheet": "Prices"})
+
+
+def plain_pdf(root: Path, url: str, rows: int, is_ruled: bool = False) -> dict:
+    canvas, (header, *items) = Canvas(str(root / "feed")), _table(rows)
+    lefts = [50, 130, 330, 410, 490]
+    for first in range(0, rows, PER_PDF_PAGE):
+        lines = [header, *items[first : first + PER_PDF_PAGE]]
+        tops = [810 - 15 * line for line in range(len(lines) + 1)]
+        for top, cells in zip(tops, lines, strict=False):
+            for left, cell in zip(lefts, cells, strict=False):
+                canvas.drawString(left + 4, top - 12, cell)
+        if is_ruled:
+            canvas.grid(lefts, tops)
+        canvas.showPage()
+    canvas.save()
+    return _by_column(url, {"table": True})
+
+
+def ruled_pdf(root: Path, url: str, rows: int) -> dict:
+    return plain_pdf(root, url, rows, is_ruled=True)
+
+
+def labels(root: Path, url: str, rows: int) -> dict:
+    pairs = (_item(number).items() for number in range(rows))
+    cards = ("".join(f"<b>{name}:</b> {escape(text)}<br>" for name, text in card) for card in pairs)
+    (root / "all").write_text(f"<ul><li>{'</li><li>'.join(cards)}</li></ul>")
+    return {"start": f"{url}/all", "each": "li"} | _fields(lambda name: {"label": name})
+
+
+def _in_scripts(root: Path, url: str, scripts: list[str]) -> dict:
+    (root / "all").write_text(f"<html><script>{'</script><script>'.join(scripts)}</script></html>")
+    fields = _fields(lambda name: {"jmespath": name})
+    return {"start": f"{url}/all", "each": {"script": "items"}} | fields
+
+
+def script_literal(root: Path, url: str, rows: int) -> dict:
+    items = (",".join(f"{n}:{t!r}" for n, t in _item(row).items()) for row in range(rows))
+    return _in_scripts(root, url, ["var items = [{" + "},{".join(items) + "}];"])
+
+
+def next_js(root: Path, url: str, rows: int) -> dict:
+    stream = f"5:{json.dumps(['$', 'ul', None, {'items': [*map(_item, range(rows))]}])}\n"
+    pieces = (json.dumps(stream[at : at + 2048]) for at in range(0, len(stream), 2048))
+    return _in_scripts(root, url, [f"self.__next_f.push([1,{piece}])" for piece in pieces])
 
 
 def xml_feed(root: Path, url: str, rows: int) -> dict:
@@ -91,6 +178,15 @@ _LARGE: dict[Writer, int] = {
     long_list: 50_000,
     json_pages: 200_000,
     csv_file: 200_000,
+    gzipped_csv: 200_000,
+    zipped_csv: 200_000,
+    html_table: 200_000,
+    workbook: 200_000,
+    plain_pdf: 200_000,
+    ruled_pdf: 200_000,
+    labels: 200_000,
+    script_literal: 200_000,
+    next_js: 200_000,
     xml_feed: 200_000,
     sitemap: 20_000,
     watchlist: 20_000,

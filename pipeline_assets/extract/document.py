@@ -165,7 +165,7 @@ class Document:
         # Imported late: most sources have no `schema` field.
         from pipeline_assets.extract.products.subject import read_subject
 
-        return read_subject(self.text, self.url, self.locale)
+        return read_subject(self.text, self.url, self.locale, f"{self.fetched_at:%Y-%m}")
 
     @cached_property
     def scripts(self) -> "Scripts":

@@ -126,10 +126,11 @@ def _header(lines: Sequence[Line], body: Sequence[Line]) -> tuple[list[Phrase], 
             else:
                 columns.append(phrase)
         columns.sort(key=lambda column: column.left)
-        if labels:
-            levels.insert(
-                0, [*_groups(labels, [c for c in columns if c.top > labels[0].bottom - 2])]
-            )
+        below = [column for column in columns if column.top > line[0].bottom - _ALIGNED]
+        groups = [*_groups(labels, below)] if labels else []
+        is_title = len(line) == 1 and (levels or groups[:1] and len(groups[0][1]) == len(columns))
+        if groups and not is_title:
+            levels.insert(0, groups)
     rows = [
         [next((label.text for label, under in level if _is_in(c, under)), "") for c in columns]
         for level in levels

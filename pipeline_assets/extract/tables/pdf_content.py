@@ -5,10 +5,10 @@ pdfplumber gives the same, but its parser is written in Python and takes several
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator
 from ctypes import c_float, c_int, create_string_buffer
 from itertools import pairwise
+from statistics import mode
 from sys import intern
 from typing import Any
 
@@ -16,7 +16,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from pipeline_assets.extract.tables.grid import BadTable
-from pipeline_assets.extract.tables.pdf_pages import Phrase
+from pipeline_assets.extract.tables.pdf_pages import TOUCHING, Phrase
 
 MAX_PAGES = 10_000
 # Left, top, right and bottom.
@@ -46,33 +46,54 @@ def _words(text_page: Any) -> tuple[list[Phrase], Any]:
     text = text_page.raw
     codes = (raw.FPDFText_GetUnicode(text, at) for at in range(text_page.count_chars()))
     characters = "".join(map(chr, codes))
-    found = [
-        (word, round(math.degrees(raw.FPDFText_GetCharAngle(text, word.start()))) % 360)
-        for word in _WORD.finditer(characters)
-    ]
-    angles = Counter(angle for _, angle in found)
-    # A slanted font has an angle too. A watermark has a wider one.
-    main = 90 * round(max(angles, key=angles.__getitem__, default=0) / 90)
+    spans = [word.span() for word in _WORD.finditer(characters)]
+    angles = [round(math.degrees(raw.FPDFText_GetCharAngle(text, start))) for start, _ in spans]
+    main = 90 * round(mode(angles or [0]) / 90)
     upright = pdfium.PdfMatrix().rotate(main, ccw=True).scale(1, -1)
-    first, last, font, words = raw.FS_RECTF(), raw.FS_RECTF(), create_string_buffer(128), []
-    for word, angle in found:
+    # PDFium adds a space for each gap. One that was drawn shows that two words are in one cell.
+    blanks = (end for _, end in spans if characters.startswith((" ", "\xa0"), end))
+    spaces = {end for end in blanks if not raw.FPDFText_IsGenerated(text, end)}
+    font, words = create_string_buffer(128), []
+    for span, angle in zip(spans, angles, strict=True):
+        # A slanted font has an angle too. A watermark has a wider one.
         if 22 < (angle - main) % 360 < 338:
             continue
-        start, end = word.span()
-        raw.FPDFText_GetLooseCharBox(text, start, first)
-        raw.FPDFText_GetLooseCharBox(text, end - 1, last)
-        raw.FPDFText_GetFontInfo(text, start, font, len(font), None)
-        corners = (first.left, first.top), (first.right, first.bottom), (last.right, last.top)
-        left, top, right, bottom = _around([*corners, (last.left, last.bottom)], upright)
-        has_space = characters[end : end + 1] in " \xa0" and not raw.FPDFText_IsGenerated(text, end)
-        shown = word[0].replace("\x02", "-") + " " * has_space
-        if not shown.isascii():
-            # A character beyond U+FFFF comes as two halves.
-            shown = shown.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        style = intern(f"{font.value!r} {raw.FPDFText_GetFontSize(text, start):.1f}")
-        words.append(Phrase(shown, left, right, top, max(bottom - top, 1), style, start))
+        for start, end, (left, top, right, bottom) in _pieces(text, *span, upright):
+            raw.FPDFText_GetFontInfo(text, start, font, len(font), None)
+            style = intern(f"{font.value!r} {raw.FPDFText_GetFontSize(text, start):.1f}")
+            # TeX draws no spaces at all.
+            shown = _readable(characters[start:end]) + " " * (end in spaces or not spaces)
+            words.append(Phrase(shown, left, right, top, max(bottom - top, 1), style, start))
     # Bold is sometimes made by drawing a text twice.
     return list({(w.text.strip(), round(w.left), round(w.top)): w for w in words}.values()), upright
+
+
+def _pieces(text: Any, start: int, end: int, upright: Any) -> list[tuple[int, int, Box]]:
+    """A word's characters and box. PDFium runs two cells together if their texts nearly touch."""
+    objects = {bytes(raw.FPDFText_GetTextObject(text, at)) for at in (start, end - 1)}
+    if len(objects) == 1:
+        return [(start, end, _box(text, start, end - 1, upright))]
+    boxes = pairwise(_box(text, at, at, upright) for at in range(start, end))
+    gaps = (
+        at
+        for at, ((_, top, right, bottom), (left, next_top, *_)) in enumerate(boxes, start + 1)
+        if max(left - right, next_top - top) > TOUCHING * (bottom - top)
+    )
+    return [(a, b, _box(text, a, b - 1, upright)) for a, b in pairwise([start, *gaps, end])]
+
+
+def _box(text: Any, first: int, last: int, upright: Any) -> Box:
+    box, corners = raw.FS_RECTF(), []
+    for at in (first, last):
+        raw.FPDFText_GetLooseCharBox(text, at, box)
+        corners += [(box.left, box.top), (box.right, box.bottom)]
+    return _around(corners, upright)
+
+
+def _readable(word: str) -> str:
+    # A character beyond U+FFFF comes as two halves.
+    whole = word if word.isascii() else word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return whole.replace("\x02", "-")
 
 
 def _around(points: list[tuple[float, float]], matrix: Any) -> Box:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from pipeline_assets.extract.tables.capped import run_capped
 from pipeline_assets.extract.tables.grid import BadTable, GridRow
 
+# Letters that are further apart than this share of their height are in two words.
+TOUCHING = 0.1
 _NUMERIC = re.compile(r"\W{0,3}(?:[A-Z]{3} )?\d[\d.,'’\s]*\D{0,4}")
 _NO_NUMBER = re.compile(r"n\W?a\W?|p\W?o\W?a\W?|tb[acd]|\W*", re.IGNORECASE)
 
@@ -86,20 +88,15 @@ def lines_of(words: Iterable[Phrase]) -> list[Line]:
 def _phrases(words: list[Phrase]) -> Line:
     phrases: list[Phrase] = []
     for word in sorted(words, key=lambda word: word.left):
-        if phrases and (joint := _joint(last := phrases[-1], word)) is not None:
-            phrases[-1] = Phrase(last.text + joint + word.text, last.left, word.right, *last[3:])
+        last = phrases[-1] if phrases else word
+        gap = (word.left - last.right) / last.height
+        if phrases and (gap < TOUCHING or (gap < 0.7 and last.text.endswith(" "))):
+            # PDFium may take the kerning within a word for a space.
+            before = last.text.rstrip() if gap < TOUCHING else last.text
+            phrases[-1] = Phrase(before + word.text, last.left, word.right, *last[3:])
         else:
             phrases.append(word)
     return [Phrase(phrase.text.rstrip(), *phrase[1:]) for phrase in phrases]
-
-
-def _joint(left: Phrase, right: Phrase) -> str | None:
-    """What to put between two words of a phrase, or None if they are in two cells."""
-    gap = (right.left - left.right) / left.height
-    if left.text.endswith(" "):
-        return "" if gap < 0.7 else None
-    # Some makers draw no spaces, and PDFium may take the kerning within a word for one.
-    return "" if gap < 0.1 else " " if gap < 0.4 else None
 
 
 def wrapped(above: str, below: str) -> str:

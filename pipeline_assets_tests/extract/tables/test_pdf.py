@@ -1,0 +1,101 @@
+"""Tables over several pages of a PDF, with and without rules."""
+
+import io
+import random
+
+import pytest
+from reportlab.pdfgen.canvas import Canvas
+from reportlab.platypus import Spacer
+
+from pipeline_assets.extract.tables import pdf_pages
+from pipeline_assets_tests.extract.pages import parse_page, values_in
+from pipeline_assets_tests.extract.tables.files import as_pdf, pdf_table, prose
+
+TABLE = {"each": {"table": "table"}}
+HEADER = ("SKU", "Name", "Brand", "Unit price")
+FIELDS = {name.lower().replace(" ", "_"): name for name in HEADER}
+WIDTHS = [60, 160, 70, 70]
+FEW = [("A1", "Saw", "Acme", "9.50"), ("A2", "Hex nut", "Nord", "0.20"), ("A3", "Hose", "Bo", "12")]
+
+
+def drawn(draw):
+    draw(canvas := Canvas(content := io.BytesIO()))
+    canvas.save()
+    return content.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("ruled", "align", "repeats"),
+    [(True, "TOP", 0), (True, "MIDDLE", 1), (False, "TOP", 1), (False, "MIDDLE", 0), (False, "BOTTOM", 1)],
+)  # fmt: skip
+def test_wrapped_and_empty_cells_over_several_pages(ruled, align, repeats):
+    chance, words = random.Random(align), "steel bolt 12 mm zinc hose (blue) café".split()
+    names = (" ".join(chance.choices(words, k=chance.choice([2, 14, 22]))) for _ in range(60))
+    items = [
+        (f"A{n}", name, chance.choice(["Acme", None]), "POA" if n % 7 == 6 else f"{n * 31:,}.50")
+        for n, name in enumerate(names)
+    ]
+    style = [("VALIGN", (0, 0), (-1, -1), align), ("ALIGN", (3, 1), (3, -1), "RIGHT")]
+    table = pdf_table([HEADER, *items], ruled, style, colWidths=WIDTHS, repeatRows=repeats)
+    assert (
+        values_in(as_pdf(table, Spacer(1, 20), prose("Errors excepted.")), FIELDS, **TABLE) == items
+    )
+
+
+@pytest.mark.parametrize("ruled", [True, False])
+def test_another_table_below_is_left_out(ruled):
+    bold = [("FONT", (0, 0), (-1, 0), "Helvetica-Bold")]
+    fees = [
+        ("Zone", "By", "When", "Fee"),
+        ("North", "Van", "Daily", "4.90"),
+        ("South", "Air", "Never", "9"),
+    ]
+    first, second = (pdf_table(t, ruled, bold, colWidths=WIDTHS) for t in ([HEADER, *FEW], fees))
+    assert values_in(as_pdf(first, Spacer(1, 9), prose("Delivery"), second), FIELDS, **TABLE) == FEW
+
+
+def test_a_wrapped_header():
+    table = pdf_table([(*HEADER[:3], "Unit\nprice"), *FEW], ruled=False)
+    assert values_in(as_pdf(table), FIELDS, **TABLE) == FEW
+
+
+def test_a_typed_report_that_lies_on_its_side_under_a_watermark():
+    def draw(canvas):
+        canvas.rotate(90)
+        (text := canvas.beginText(50, -50)).setFont("Courier", 10)
+        lines = [f"{a:6}{b:12}{c:8}{d:>10}" for a, b, c, d in (HEADER, *FEW)]
+        for line in [lines[0], "-" * 36, *lines[1:], f"{'':6}and reel"]:
+            text.textLine(line)
+        canvas.drawText(text)
+        canvas.rotate(40)
+        canvas.drawString(30, -120, "DRAFT")
+
+    assert values_in(drawn(draw), FIELDS, **TABLE) == [
+        *FEW[:2],
+        ("A3", "Hose and reel", "Bo", "12"),
+    ]
+
+
+def test_labels_and_regexes_read_its_text():
+    body = as_pdf(prose("Valid from: 2026-03-01"), pdf_table([HEADER, *FEW]))
+    fields = {"month": {"regex": r"Prices of (\w+)"}, "since": {"label": "Valid from"}}
+    assert values_in(body, fields) == [("March", "2026-03-01")]
+
+
+def test_what_cannot_be_read_says_why(monkeypatch):
+    whole = as_pdf(pdf_table([HEADER, *FEW]))
+    crowded = [HEADER, *FEW, ("A4", "Saw", "Acme Hardware Co.", "9.50")]
+    faults = {
+        whole[:-300]: "cut short",
+        b"%PDF-1.4 nothing %%EOF": "damaged",
+        drawn(lambda canvas: canvas.rect(9, 9, 99, 99)): "without text, as a scan is",
+        as_pdf(pdf_table([HEADER, *FEW]), encrypt="secret"): "password",
+        as_pdf(
+            pdf_table([(*HEADER[:3], "Cost"), *FEW], False)
+        ): "no `Unit price` column; it has: SKU",
+        as_pdf(pdf_table(crowded, False, colWidths=[60, 60, 86, 60])): "columns run together",
+    }
+    for body, fault in faults.items():
+        assert fault in parse_page(body, FIELDS, **TABLE).failure
+    monkeypatch.setattr(pdf_pages, "find_spec", lambda name: None)
+    assert 'pip install ".[pdf]"' in parse_page(whole, FIELDS, **TABLE).failure
