@@ -74,11 +74,11 @@ class Document:
         self.is_binary = _BINARY_START.match(body) is not None
         self._is_table = is_table
         self._media_type = content_type.partition(";")[0].lower()
-        self._encoding, text = (
+        self.encoding, text = (
             ("", "") if self.is_binary else html_to_unicode(content_type, body, url=url)
         )
         self.text = text if _JSON_START.match(text) else unmask_emails(text)
-        self._body_is_text = self._encoding == "utf-8" and self.text is text
+        self._body_is_text = self.encoding == "utf-8" and self.text is text
 
     def member(self, name: str, content: bytes) -> "Document":
         """A file in this archive."""
@@ -152,7 +152,7 @@ class Document:
     def link(self, href: str) -> str | None:
         """Where a link on this page leads, or None if that is no web address."""
         if not href.isascii() and self._media_type in ("text/html", ""):
-            href = with_encoded_query(href, self._encoding)
+            href = with_encoded_query(href, self.encoding)
         return self.masks.link(self.base_url, href)
 
     def linked_page(self, href: str) -> str | None:

@@ -53,7 +53,7 @@ def _request(form: Element, control: Element, pairs: Pairs, page: Document) -> L
     action = control.get("formaction") or form.get("action")
     if not (url := page.linked_page(action) if action else page.url):
         return None
-    encoding = "utf-8" if "utf-8" in form.get("accept-charset", "").lower() else page._encoding
+    encoding = "utf-8" if "utf-8" in form.get("accept-charset", "").lower() else page.encoding
     pairs = [(name, _LINE_BREAK.sub("\r\n", value)) for name, value in pairs]
     body = urlencode(pairs, safe="${}", encoding=encoding, errors="xmlcharrefreplace")
     if (control.get("formmethod") or form.get("method", "")).lower() == "post":

@@ -8,6 +8,7 @@ from pipeline_assets.extract.tables.headers import HEADER_WITHIN_ROWS, NoHeader,
 from pipeline_assets.extract.tables.names import Wanted
 from pipeline_assets.extract.tables.pdf_columns import aligned_grids
 from pipeline_assets.extract.tables.pdf_pages import (
+    OVERPRINT,
     Line,
     PdfPage,
     RuledTable,
@@ -22,11 +23,18 @@ def pdf_grids(pages: Sequence[PdfPage], wanted: Wanted) -> list[Grid]:
     ruled = _joined(pages)
     width = next((len(rows[0].cells) for rows in ruled if _has_items(rows, wanted)), 0)
     is_ruled = width and all(_is_fully_ruled(page, width) for page in pages)
-    if not is_ruled and (aligned := aligned_grids(pages, wanted)):
-        return aligned
-    if not ruled:
+    grids = (not is_ruled and aligned_grids(pages, wanted)) or [*map(Grid, ruled)]
+    if not grids:
         raise BadTable("is a PDF without a table")
-    return [*map(Grid, ruled)]
+    return [grid._replace(rows=map(_legible, grid.rows)) for grid in grids]
+
+
+def _legible(row: GridRow) -> GridRow:
+    if not row.role and OVERPRINT in (text := " ".join(row.cells)):
+        raise BadTable(
+            f"has texts that are printed over each other: {text.replace(OVERPRINT, ' ')[:80]}"
+        )
+    return row
 
 
 def _has_items(rows: list[GridRow], wanted: Wanted) -> bool:

@@ -36,12 +36,12 @@ def aligned_grids(pages: Sequence[PdfPage], wanted: Wanted) -> list[Grid]:
                 bounds.append(_header_bounds(lines, scores, at))
         ends = [*(start for start, _ in bounds), len(lines)]
         if tables and tables[-1][1][-1].goes_on:
-            tables[-1][1].append(body_rows(lines[: ends[0]], columns, number))
+            tables[-1][1].append(body_rows(lines[: ends[0]], columns, number, tables[-1][1][-1]))
         for (start, end), body_end in zip(bounds, ends[1:], strict=True):
             columns, header = _header(lines[start:end], lines[end:body_end])
             if not tables or tables[-1][0] != header:
                 tables.append((header, []))
-            tables[-1][1].append(body_rows(lines[end:body_end], columns, number, below_header=True))
+            tables[-1][1].append(body_rows(lines[end:body_end], columns, number, None))
     return [_grid(header, bodies) for header, bodies in tables]
 
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from ctypes import c_float, c_int, create_string_buffer
 from itertools import pairwise
-from statistics import mode
+from statistics import median, mode
 from sys import intern
 from typing import Any
 
@@ -23,6 +23,8 @@ MAX_PAGES = 10_000
 Box = tuple[float, float, float, float]
 # In points. A filled box that is thicker is a shading, not a rule.
 _RULE_THICKNESS = 3
+# Text that is this many times as high as the usual is no part of a table.
+_WATERMARK = 4
 # PDFium writes a hyphen at a line's end as U+0002, with no line break after it.
 _WORD = re.compile(r"[^\s\0\x02]+\x02?")
 
@@ -50,10 +52,7 @@ def _words(text_page: Any) -> tuple[list[Phrase], Any]:
     angles = [round(math.degrees(raw.FPDFText_GetCharAngle(text, start))) for start, _ in spans]
     main = 90 * round(mode(angles or [0]) / 90)
     upright = pdfium.PdfMatrix().rotate(main, ccw=True).scale(1, -1)
-    # PDFium adds a space for each gap. One that was drawn shows that two words are in one cell.
-    blanks = (end for _, end in spans if characters.startswith((" ", "\xa0"), end))
-    spaces = {end for end in blanks if not raw.FPDFText_IsGenerated(text, end)}
-    font, words = create_string_buffer(128), []
+    font, words, last_clip = create_string_buffer(128), [], None
     for span, angle in zip(spans, angles, strict=True):
         # A slanted font has an angle too. A watermark has a wider one.
         if 22 < (angle - main) % 360 < 338:
@@ -61,17 +60,52 @@ def _words(text_page: Any) -> tuple[list[Phrase], Any]:
         for start, end, (left, top, right, bottom) in _pieces(text, *span, upright):
             raw.FPDFText_GetFontInfo(text, start, font, len(font), None)
             style = intern(f"{font.value!r} {raw.FPDFText_GetFontSize(text, start):.1f}")
-            # TeX draws no spaces at all.
-            shown = _readable(characters[start:end]) + " " * (end in spaces or not spaces)
-            words.append(Phrase(shown, left, right, top, max(bottom - top, 1), style, start))
+            has_space = characters.startswith((" ", "\xa0"), end) and _is_within_cell(text, end)
+            shown = _readable(characters[start:end]) + " " * has_space
+            word = Phrase(shown, left, right, top, max(bottom - top, 1), style, start)
+            # A spreadsheet prints all of a long text, and hides what does not fit its cell.
+            if clip := _clip(text, start, upright):
+                if clip == last_clip and abs(words[-1].top - top) < 1:
+                    word = (before := words.pop())._replace(text=before.text + shown, right=right)
+                word = word._replace(left=max(word.left, clip[0]), right=min(right, clip[2]))
+            words.append(word)
+            last_clip = clip
+    tallest = _WATERMARK * median([word.height for word in words] or [0])
     # Bold is sometimes made by drawing a text twice.
-    return list({(w.text.strip(), round(w.left), round(w.top)): w for w in words}.values()), upright
+    once = {(w.text.strip(), round(w.left), round(w.top)): w for w in words if w.height < tallest}
+    return [*once.values()], upright
+
+
+def _object(text: Any, at: int) -> bytes:
+    """Which piece of drawing the character is from."""
+    return bytes(raw.FPDFText_GetTextObject(text, at))
+
+
+def _is_within_cell(text: Any, space: int) -> bool:
+    """PDFium adds a space for each gap, and a right-aligned number may all but touch the next cell.
+
+    A cell's words are drawn with their spaces, or in one piece, or letter by letter.
+    """
+    if not raw.FPDFText_IsGenerated(text, space):
+        return True
+    around = [_object(text, space + step) for step in (-2, -1, 1, 2)]
+    return around[1] == around[2] or len(set(around)) == len(around)
+
+
+def _clip(text: Any, at: int, upright: Any) -> Box | None:
+    """PDFium keeps only a clipping path that hides a part of the text."""
+    clip = raw.FPDFPageObj_GetClipPath(raw.FPDFText_GetTextObject(text, at))
+    if (innermost := raw.FPDFClipPath_CountPaths(clip) - 1) < 0:
+        return None
+    steps = range(raw.FPDFClipPath_CountPathSegments(clip, innermost))
+    return _around(
+        [_point(raw.FPDFClipPath_GetPathSegment(clip, innermost, n)) for n in steps], upright
+    )
 
 
 def _pieces(text: Any, start: int, end: int, upright: Any) -> list[tuple[int, int, Box]]:
     """A word's characters and box. PDFium runs two cells together if their texts nearly touch."""
-    objects = {bytes(raw.FPDFText_GetTextObject(text, at)) for at in (start, end - 1)}
-    if len(objects) == 1:
+    if _object(text, start) == _object(text, end - 1):
         return [(start, end, _box(text, start, end - 1, upright))]
     boxes = pairwise(_box(text, at, at, upright) for at in range(start, end))
     gaps = (
@@ -92,7 +126,11 @@ def _box(text: Any, first: int, last: int, upright: Any) -> Box:
 
 def _readable(word: str) -> str:
     # A character beyond U+FFFF comes as two halves.
-    whole = word if word.isascii() else word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    whole = (
+        word
+        if word.isascii()
+        else word.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    )
     return whole.replace("\x02", "-")
 
 
@@ -118,12 +156,15 @@ def _rules(page: Any, upright: Any) -> Iterator[Box]:
 
 
 def _subpaths(path: Any) -> list[list[tuple[float, float]]]:
-    x, y = c_float(), c_float()
     subpaths: list[list[tuple[float, float]]] = []
     for index in range(raw.FPDFPath_CountSegments(path)):
         segment = raw.FPDFPath_GetPathSegment(path, index)
         if not subpaths or raw.FPDFPathSegment_GetType(segment) == raw.FPDF_SEGMENT_MOVETO:
             subpaths.append([])
-        raw.FPDFPathSegment_GetPoint(segment, x, y)
-        subpaths[-1].append((x.value, y.value))
+        subpaths[-1].append(_point(segment))
     return subpaths
+
+
+def _point(segment: Any) -> tuple[float, float]:
+    raw.FPDFPathSegment_GetPoint(segment, x := c_float(), y := c_float())
+    return x.value, y.value

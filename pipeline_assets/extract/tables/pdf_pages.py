@@ -10,6 +10,8 @@ from pipeline_assets.extract.tables.grid import BadTable, GridRow
 
 # Letters that are further apart than this share of their height are in two words.
 TOUCHING = 0.1
+# Stands between two words of which one is printed over the other.
+OVERPRINT = "\ufffc"
 _NUMERIC = re.compile(r"\W{0,3}(?:[A-Z]{3} )?\d[\d.,'’\s]*\D{0,4}")
 _NO_NUMBER = re.compile(r"n\W?a\W?|p\W?o\W?a\W?|tb[acd]|\W*", re.IGNORECASE)
 
@@ -93,6 +95,7 @@ def _phrases(words: list[Phrase]) -> Line:
         if phrases and (gap < TOUCHING or (gap < 0.7 and last.text.endswith(" "))):
             # PDFium may take the kerning within a word for a space.
             before = last.text.rstrip() if gap < TOUCHING else last.text
+            before += OVERPRINT * (gap < -0.6)
             phrases[-1] = Phrase(before + word.text, last.left, word.right, *last[3:])
         else:
             phrases.append(word)

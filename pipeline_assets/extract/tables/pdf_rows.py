@@ -22,6 +22,7 @@ from pipeline_assets.extract.tables.totals import mentions_total
 
 # A gap of this many rows sets a page's header or footer apart from the table.
 _APART = 1.7
+_SAMPLES = 10
 
 
 class _Row:
@@ -34,12 +35,15 @@ class _Row:
         self.cells[place].append(phrase)
         self.top, self.bottom = min(self.top, phrase.top), max(self.bottom, phrase.bottom)
 
+    def phrases(self) -> Iterator[tuple[int, Phrase]]:
+        return ((place, phrase) for place, cell in enumerate(self.cells) for phrase in cell)
+
     def texts(self) -> list[str]:
         return [reduce(wrapped, (phrase.text for phrase in cell), "") for cell in self.cells]
 
     @property
     def fonts(self) -> set[str]:
-        return {phrase.font for cell in self.cells for phrase in cell}
+        return {phrase.font for _, phrase in self.phrases()}
 
     @property
     def is_full(self) -> bool:
@@ -52,6 +56,8 @@ class Body(NamedTuple):
     goes_on: bool
     # The columns in which a cell stands in the middle of several rows.
     grouped: frozenset[int] = frozenset()
+    # The last rows, with which those of the next page line up.
+    samples: Sequence[_Row] = ()
 
 
 def overlap(a: Phrase, b: Phrase) -> float:
@@ -59,31 +65,36 @@ def overlap(a: Phrase, b: Phrase) -> float:
     return min(a.right, b.right) - max(a.left, b.left)
 
 
-def body_rows(
-    lines: Sequence[Line], columns: list[Phrase], page: int, below_header: bool = False
-) -> Body:
-    """The table's rows among a page's lines."""
+def body_rows(lines: Sequence[Line], columns: list[Phrase], page: int, before: Body | None) -> Body:
+    """The table's rows among a page's lines. `before` is None if they come below its header."""
     placed = [[(_place(phrase, columns), phrase) for phrase in line] for line in lines]
     full = [line for line in placed if len({place for place, _ in line}) > max(1, len(columns) / 2)]
     numbers = [place for line in full for place, phrase in line if is_numeric(phrase.text)]
     numeric = [place for place in set(numbers) if 2 * numbers.count(place) > len(full)]
     rows = _rows(placed, columns, numeric)
     is_item = [row.is_full and (not numeric or _has_numbers(row, numeric)) for row in rows]
-    if not any(is_item):
-        return Body([], goes_on=True)
-    blocks = [*_blocks(rows, is_item)]
+    samples = before.samples if before else ()
+    blocks = [*_blocks(rows, is_item)] if any(is_item) else []
     kept = [block for block in blocks if any(is_item[at] for at in block)]
-    if len(kept) > 1:
-        # A page's own header or footer may look like a row.
-        kept = [b for b in kept if len(b) > 1 or _is_aligned(rows[b[0]], rows)] or kept
-    first, end = 0 if below_header else kept[0][0], kept[-1][-1] + 1
+    # A page's own header or footer may look like a row.
+    kept = [
+        block
+        for block in kept
+        if len(block) > 1
+        or (block is kept[0] and not samples)
+        or _is_aligned(rows[block[0]], [*rows, *samples])
+    ]
+    if not kept:
+        return Body([], goes_on=True, samples=samples)
+    first, end = kept[0][0] if before else 0, kept[-1][-1] + 1
     starts = {block[0] for block in blocks[1:]}
     others = (
         at for at in range(first, end - 1) if _starts_table(rows, at, columns, numeric, starts)
     )
     table = rows[first : next(others, end)]
     grid_rows = [_grid_row(row, columns, page) for row in table]
-    return Body(grid_rows, len(table) == end - first, frozenset(chain(*map(_spanning, table))))
+    grouped = frozenset(chain(*map(_spanning, table)))
+    return Body(grid_rows, len(table) == end - first, grouped, [*samples, *table][-_SAMPLES:])
 
 
 def _place(phrase: Phrase, columns: list[Phrase]) -> int:
@@ -108,16 +119,42 @@ def _rows(
     by_line = [cell for line in placed for cell in line]
     as_drawn = sorted(by_line, key=lambda cell: cell[1].order)
     # Drawn column by column, it would give far more rows than it has lines.
-    rows = min((_split(cells, columns, numeric) for cells in (as_drawn, by_line)), key=len)
+    readings = (_joined(_split(cells, columns, numeric), numeric) for cells in (as_drawn, by_line))
+    return min(readings, key=len)
+
+
+def _joined(parts: list[_Row], numeric: list[int]) -> list[_Row]:
+    """Gives the rows those of their texts that were drawn apart from them."""
+    items = [row for row in parts if row.is_full or _has_numbers(row, numeric)]
+    loose = [row for row in parts if row not in items and not _share_out(row, items)]
     joined: list[_Row] = []
-    for row in sorted(rows, key=lambda row: row.top):
-        if joined and _is_rest(row, joined[-1], numeric):
-            for place, cell in enumerate(row.cells):
-                for phrase in cell:
-                    joined[-1].add(place, phrase)
+    for row in sorted(items + loose, key=lambda row: row.top):
+        if joined and row in loose and _is_rest(row, joined[-1]):
+            for place, phrase in row.phrases():
+                joined[-1].add(place, phrase)
         else:
             joined.append(row)
     return joined
+
+
+def _share_out(texts: _Row, items: list[_Row]) -> bool:
+    """Adds wrapped texts to the items beside them. LibreOffice draws these last."""
+    places = {place for place, _ in texts.phrases()}
+    level = [item for item in items if texts.top < (item.top + item.bottom) / 2 < texts.bottom]
+    beside = {item: item.top for item in level if not any(item.cells[at] for at in places)}
+    if not beside:
+        return False
+    starts_level, ends_level = (
+        abs(edge(beside.values()) - edge(phrase.top for _, phrase in texts.phrases())) < 2
+        for edge in (min, max)
+    )
+    for place, phrase in texts.phrases():
+        distances = {item: top - phrase.top for item, top in beside.items()}
+        if starts_level != ends_level:
+            # Aligned at the top, a line belongs to the item above it; at the bottom, below.
+            distances = {i: d for i, d in distances.items() if (d < 2 if starts_level else d > -2)}
+        min(distances, key=lambda item: abs(distances[item])).add(place, phrase)
+    return True
 
 
 def _split(
@@ -144,8 +181,8 @@ def _split(
         rows[-1].add(place, phrase)
         last_place, last = place, phrase
     for row in rows:
-        (place, cell), *others = ((at, cell) for at, cell in enumerate(row.cells) if cell)
-        row.is_banner = not others and any(_spills(phrase, place, columns) for phrase in cell)
+        is_lone = sum(map(bool, row.cells)) == 1
+        row.is_banner = is_lone and any(_spills(p, place, columns) for place, p in row.phrases())
     return rows
 
 
@@ -160,12 +197,12 @@ def _wraps(upper: Phrase, lower: Phrase, place: int, columns: list[Phrase], row_
     return upper.font == lower.font and (gap < row_gap - 0.5 or (gap < row_gap + 0.5 and is_filled))
 
 
-def _is_rest(row: _Row, above: _Row, numeric: list[int]) -> bool:
+def _is_rest(row: _Row, above: _Row) -> bool:
     """Whether it only has further lines of the texts above it."""
-    if row.is_banner or above.is_banner or row.cells[0] or _has_numbers(row, numeric):
+    if row.is_banner or above.is_banner or row.cells[0]:
         return False
     lines = [(upper, cell) for upper, cell in zip(above.cells, row.cells, strict=True) if cell]
-    return not row.is_full and all(
+    return all(
         upper and cell[0].top - upper[-1].bottom < 0.5 * cell[0].height for upper, cell in lines
     )
 
@@ -191,11 +228,12 @@ def _is_aligned(row: _Row, rows: list[_Row]) -> bool:
             )
             < 2
             for other in rows
-            if other is not row and other.is_full
+            if other is not row
             for b in other.cells[place]
         )
         for place, cell in enumerate(row.cells)
-        for a in cell
+        for a in cell[:1]
+        if any(other.cells[place] for other in rows if other is not row)
     )
 
 

@@ -151,7 +151,8 @@ def _is_total(
 def _is_bare_sum(cells: Sequence[str], items: _Sums) -> bool:
     """A spreadsheet's sums often have no label."""
     filled = [(place, cell) for place, cell in enumerate(cells) if cell]
-    if cells[0] or not filled or len(numbers := _numbers(filled)) < len(filled):
+    numbers = _numbers((place, cell) for place, cell in filled if not cell[0].isalpha())
+    if cells[0] or not 0 < len(numbers) == len(filled):
         return False
     sums = items.updated()
     has_gap = any(not cell and place not in sums.with_blanks for place, cell in enumerate(cells))

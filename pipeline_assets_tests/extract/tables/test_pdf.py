@@ -76,6 +76,43 @@ def test_a_typed_report_that_lies_on_its_side_under_a_watermark():
     ]
 
 
+def as_a_spreadsheet_prints(rows, clips):
+    """A number is set to the right, and all but touches the text of the next cell."""
+
+    def draw(canvas):
+        for line, (name, count, brand) in enumerate(rows):
+            canvas.saveState()
+            (cell := canvas.beginPath()).rect(50, 796 - 15 * line, 70, 15)
+            if clips:
+                canvas.clipPath(cell, stroke=0)
+            canvas.drawString(51, 800 - 15 * line, name)
+            canvas.restoreState()
+            canvas.drawRightString(169, 800 - 15 * line, count)
+            canvas.drawString(171, 800 - 15 * line, brand)
+
+    return drawn(draw)
+
+
+def test_cells_that_nearly_touch_and_text_that_its_cell_hides():
+    header, fields = ("Name", "Count", "Brand"), {"n": "Name", "c": "Count", "b": "Brand"}
+    items = [("Saw", "7", "Bolt and Co"), ("A very long name that is cut off", "120", "Nord")]
+    assert values_in(as_a_spreadsheet_prints([header, *items], True), fields, **TABLE) == items
+    garbled = parse_page(as_a_spreadsheet_prints([header, *items], False), fields, **TABLE)
+    assert "A very long name" in garbled.failure
+
+
+def test_wrapped_texts_that_are_drawn_last():
+    def draw(canvas):
+        for top, cells in ((800, HEADER), (770, FEW[0]), (740, FEW[1])):
+            for left, cell in zip((50, 100, 200, 300), cells, strict=True):
+                if cell not in ("Saw", "Hex nut"):
+                    canvas.drawString(left, top, cell)
+        for top, line in ((785, "Long"), (770, "saw"), (755, "Hex"), (740, "nut")):
+            canvas.drawString(100, top, line)
+
+    assert values_in(drawn(draw), FIELDS, **TABLE) == [("A1", "Long saw", "Acme", "9.50"), FEW[1]]
+
+
 def test_labels_and_regexes_read_its_text():
     body = as_pdf(prose("Valid from: 2026-03-01"), pdf_table([HEADER, *FEW]))
     fields = {"month": {"regex": r"Prices of (\w+)"}, "since": {"label": "Valid from"}}
