@@ -11,6 +11,7 @@ from pipeline_assets_tests.support.site import Reply
 # For each case: the exit code, the number of rows that today loads, and what is said.
 RIGHT = {
     "10b": (0, 3, "1 failed"),
+    "79": (0, 5, ""),
     "80": (3, 0, "next: {header: Link}"),
     "81": (0, 4, "first_page: 0"),
     "82b": (0, 10, ""),

@@ -2,19 +2,49 @@
 
 import gzip
 from contextlib import suppress
+from operator import itemgetter
 
 import zstandard
 
+from pipeline_assets import stages
 from pipeline_assets.archive.dictionaries import as_zstd
 from pipeline_assets.archive.records import read_body
 from pipeline_assets.crawl.session import crawl_day
 from pipeline_assets.frontier.parse_pool import ParsePool
+from pipeline_assets.parse.replay import Replay
+from pipeline_assets.project.progress import no_progress
+from pipeline_assets_tests.support import offline
 
 
 def crawl(folder):
     source = folder.source()
     with ParsePool(source) as parse_pool:
         return crawl_day(source, source.today(), parse_pool)
+
+
+def replayed(folder, crawled):
+    """The crawl's rows, before duplicates are merged, and its failed pages with their reasons."""
+    source = folder.source()
+    with ParsePool(source) as parse_pool:
+        replay = Replay(source.spec, crawled, parse_pool, no_progress)
+        return list(replay.rows()), dict(replay.log.failures())
+
+
+def scraped(folder, source, *names):
+    """Crawls a source in which no page may fail. Gives those fields of each row, sorted."""
+    folder.add_source(source)
+    rows, failures = replayed(folder, crawl(folder))
+    assert not failures
+    return sorted(map(itemgetter(*names), rows))
+
+
+def run_today(folder):
+    """Fetches, checks and loads through the stages, and returns the verdict."""
+    source = folder.source()
+    stages.fetch(source, [source.today()], False, no_progress)
+    (verdict,) = offline.check(folder, source.today())
+    offline.load(folder, source.today())
+    return verdict
 
 
 def by_path(crawled):

@@ -1,0 +1,188 @@
+"""`for_each`, and starts whose cookies conflict."""
+
+import json
+from http.cookies import SimpleCookie
+from itertools import count
+
+import pytest
+
+from pipeline_assets.archive.export import export_crawl
+from pipeline_assets.project.errors import SourceError
+from pipeline_assets_tests.support import faults
+from pipeline_assets_tests.support.crawling import crawl, replayed, run_today, scraped
+from pipeline_assets_tests.support.folder import Folder
+from pipeline_assets_tests.support.site import Reply
+from pipeline_assets_tests.support.waiting import wait_until
+
+STORES = {"north": 100, "south": 200, "east": 300}
+TERMS = {"tea": range(30), "tea pot": range(20, 50)}
+PRODUCTS = "follow: {link: li a, fields: {sku: h1, price: {css: b, type: int}}}\n"
+
+
+class Chain:
+    """Stores at one address. `/store/NAME` chooses one, by a cookie or in the server's session."""
+
+    def __init__(self, site, has_sessions=False):
+        self.sessions, self._has_sessions, self._numbers = {}, has_sessions, count()
+        site.fallback = self.answer
+
+    def answer(self, seen):
+        cookies = {n: c.value for n, c in SimpleCookie(seen.headers.get("cookie", "")).items()}
+        store = self.sessions.get(cookies.get("id")) or cookies.get("store")
+        kind, _, name = seen.path[1:].partition("/")
+        if kind == "store":
+            session = cookies.get("id") or str(next(self._numbers))
+            self.sessions[session] = name
+            cookie = f"id={session}" if self._has_sessions else f"store={name}"
+            target = seen.target.replace(seen.path, "/search")
+            return Reply(status=302, headers={"Set-Cookie": f"{cookie}; Path=/", "Location": target})
+        if kind == "search":
+            numbers = TERMS[seen.query.get("q", "tea")]
+            return "".join(f'<li><a href="/p/{number}">More</a></li>' for number in numbers)
+        return f"<h1>{name}</h1><b>{STORES.get(store, 0) + int(name)}</b><i>{store}</i>"
+
+
+RIGHT = sorted((s, t, str(n), base + n) for s, base in STORES.items() for t in TERMS for n in TERMS[t])
+COLUMNS = "store", "term", "sku", "price"
+TABLE = f"SELECT {', '.join(COLUMNS)} FROM shop.latest ORDER BY ALL"
+
+
+@pytest.fixture
+def by_store(folder, site):
+    folder.write("terms.csv", "Searches\n\nTerm;Note\ntea;\n;\n tea pot ;new\ntea;again\n")
+    return (
+        f"start: {site.url}/store/{{store}}?q={{term}}\n{PRODUCTS}key: sku\n"
+        "for_each: {store: [north, south, east], term: {file: terms.csv}}\n"
+    )
+
+
+def test_six_sets_of_rows_after_a_kill_and_with_the_site_gone(folder, site, by_store):
+    chain = Chain(site, has_sessions=True)
+    site.fallback = lambda seen: faults.hang(seen) if len(site.seen) > 160 else chain.answer(seen)
+    folder.add_source(by_store)
+    with folder.start("run") as run:
+        wait_until(lambda: len(site.seen) > 162)
+        run.kill()
+    chain.sessions.clear()
+    site.fallback, site.seen = chain.answer, []
+    assert run_today(folder).passed
+    assert folder.sql(TABLE) == RIGHT
+    assert sum(target.startswith("/p/") for target in site.targets) < 100
+    site.close()
+    folder.write("terms.csv", "term\nanother")
+    folder.cli("rebuild")
+    assert folder.sql(TABLE) == RIGHT
+
+
+def test_a_cookie_of_the_source_outranks_the_sites(folder, site, by_store):
+    chain = Chain(site)
+    site.pages["/search"] = lambda s: Reply(chain.answer(s), headers={"Set-Cookie": "store=north"})
+    source = by_store.replace("/store/{store}", "/search") + "fetch: {cookies: {store: '{store}'}}"
+    assert scraped(folder, source, *COLUMNS) == RIGHT
+
+
+def test_one_stores_failure_protects_only_its_own_keys(folder, site, by_store):
+    chain = Chain(site)
+    folder.add_source(by_store + "fetch: {retries: 0}")
+    run_today(folder)
+    site.pages["/store/south?q=tea"] = Reply(status=500)
+    assert run_today(folder).passed
+    unseen = "SELECT store, term, _status, count(*) FROM shop.latest WHERE _status != 'seen' GROUP BY ALL"
+    assert folder.sql(unseen) == [("south", "tea", "failed", 30)]
+    assert chain.sessions
+
+
+def test_each_combination_logs_in(folder, site, by_store):
+    chain, logins = Chain(site, has_sessions=True), count(1000)
+    site.pages["/login"] = lambda seen: Reply(headers={"Set-Cookie": f"id={next(logins)}"})
+    source = by_store + f"login: {{url: {site.url}/login, form: {{user: me}}}}"
+    assert scraped(folder, source, *COLUMNS) == RIGHT
+    assert len(chain.sessions) == 6 and min(map(int, chain.sessions)) > 1000
+
+
+def test_names_that_share_a_file_stay_together_and_numbers_stay_numbers(folder, site):
+    folder.write("places.csv", "zip,city\n01067,Dresden\n80331,München\n")
+    site.pages["/"] = lambda seen: json.dumps({"got": seen.body.decode(), "in": seen.headers["x-in"]})
+    source = f"""
+        start: {{url: {site.url}/, json: ["{{zip}}", "{{km}}"]}}
+        for_each: {{zip: {{file: places.csv}}, town: {{file: places.csv, column: city}}, km: [5]}}
+        fetch: {{headers: {{X-In: "{{town}}"}}}}
+        fields: {{got: got}}
+    """
+    assert scraped(folder, source, "zip", "town", "km", "got") == [
+        ("01067", "Dresden", "5", '["01067",5]'),
+        ("80331", "München", "5", '["80331",5]'),
+    ]
+
+
+def test_too_many_combinations_are_refused_before_they_are_made(folder):
+    names = {name: list(range(100)) for name in "abcde"}
+    folder.add_source(json.dumps({"start": "http://127.0.0.1:9/{a}{b}{c}{d}{e}", "for_each": names, "fields": {"t": "h1"}}))  # fmt: skip
+    with pytest.raises(SourceError, match="10,000,000,000 combinations"):
+        crawl(folder)
+
+
+def store_starts(site):
+    return f"start: {[f'{site.url}/store/{name}' for name in STORES]}\n"
+
+
+@pytest.mark.parametrize("has_sessions", [False, True])
+@pytest.mark.parametrize("concurrency", [1, 4])
+def test_starts_whose_cookies_conflict_get_their_own_prices(folder, site, has_sessions, concurrency):
+    Chain(site, has_sessions)
+    source = store_starts(site) + PRODUCTS.replace("sku:", "store: i, sku:")
+    rows = scraped(folder, source + f"fetch: {{concurrency: {concurrency}}}", "store", "sku", "price")
+    assert rows == [(store, sku, price) for store, term, sku, price in RIGHT if term == "tea"]
+
+
+def test_stores_that_the_key_does_not_tell_apart_are_refused(folder, site):
+    Chain(site)
+    folder.add_source(store_starts(site) + PRODUCTS + "key: sku")
+    verdict = run_today(folder)
+    assert (verdict.passed, verdict.summary.rows) == (False, 0)
+
+
+def test_a_failed_start_protects_keys_at_urls_that_other_starts_share(folder, site):
+    Chain(site)
+    fields = PRODUCTS.replace("sku:", "store: i, sku:")
+    folder.add_source(store_starts(site) + fields + "key: [store, sku]\nfetch: {retries: 0}")
+    run_today(folder)
+    site.pages["/store/south"] = Reply(status=500)
+    run_today(folder)
+    unseen = "SELECT DISTINCT store, _status FROM shop.latest WHERE _status != 'seen'"
+    assert folder.sql(unseen) == [("south", "failed")]
+
+
+@pytest.mark.parametrize(
+    ("cookie", "setting"),
+    [("lang=en", "{}"), ("AWSALB=NAME", "{}"), ("id=NAME", "{share_cookies: true}")],
+)
+def test_starts_whose_cookies_agree_share_their_pages(folder, site, cookie, setting):
+    Chain(site)
+    for name in STORES:
+        headers = {"Set-Cookie": cookie.replace("NAME", name) + "; Path=/"}
+        site.pages[f"/store/{name}"] = Reply('<li><a href="/p/1">', headers=headers)
+    assert scraped(folder, store_starts(site) + PRODUCTS + f"fetch: {setting}", "sku") == ["1"]
+    assert cookie.partition("=")[0] in site.seen[-1].headers["cookie"]
+
+
+def test_a_redirect_keeps_the_cookie_that_came_with_it(folder, site):
+    chain = Chain(site)
+    site.pages["/search"] = lambda seen: f"<h1>{seen.headers['cookie']}</h1>"
+    source = store_starts(site) + "fields: {got: h1}\nfetch: {delay: 0.02}"
+    rows = scraped(folder, source, "_url", "got")
+    assert rows == sorted((f"{site.url}/store/{name}", f"store={name}") for name in STORES)
+    assert len(chain.sessions) == 3
+
+
+def test_an_export_keeps_combinations_and_jars_apart(folder, site, tmp_path):
+    Chain(site)
+    starts = [f"{site.url}/store/{name}?q={{term}}" for name in STORES]
+    source = f"start: {starts}\nfor_each: {{term: [tea, tea pot]}}\n" + PRODUCTS
+    folder.add_source(source)
+    export_crawl(crawled := crawl(folder), path := tmp_path / "day.warc.gz")
+    (other := Folder(tmp_path / "other")).add_source(source)
+    other.cli("import", "shop", path)
+    imported = type(crawled)(other.project.archive("shop") / crawled.name)
+    assert replayed(other, imported) == replayed(folder, crawled)
+    assert sorted(row["price"] for row in replayed(other, imported)[0]) == sorted(r[3] for r in RIGHT)
