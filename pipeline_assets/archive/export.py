@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
-from isal import isal_zlib
+from isal import igzip
 
 from pipeline_assets.archive import warc
 from pipeline_assets.archive.crawls import Crawl, Manifest, Seed
@@ -16,7 +16,6 @@ from pipeline_assets.storage.files import replacing
 from pipeline_assets.storage.json_document import JsonDocument
 
 CRAWL_URI = "metadata://pipeline-assets/crawl"
-_GZIP = 31
 
 
 class ExportedCrawl(JsonDocument):
@@ -41,9 +40,9 @@ def export_crawl(crawl: Crawl, path: Path) -> int:
         CRAWL_URI, timestamp(manifest.started_at), about.model_dump_json().encode()
     )
     with replacing(path) as scratch, scratch.open("wb") as file:
-        file.write(isal_zlib.compress(first, 1, _GZIP))
+        file.write(igzip.compress(first, 1, mtime=0))
         for entry in (entry for entry in entries if entry.segment):
-            file.writelines(isal_zlib.compress(r, 1, _GZIP) for r in _records(crawl, entry))
+            file.writelines(igzip.compress(r, 1, mtime=0) for r in _records(crawl, entry))
     return len(entries) - len(failures)
 
 

@@ -158,6 +158,9 @@ class Frontier:
         is_branch = visit.listing and visit.listing.has_branches
         return bool(is_branch) and visit.depth not in self._with_paging_function
 
+    def is_unseen(self, visit: Visit) -> bool:
+        return visit.request.key not in self._seen[visit.depth]
+
     def _is_valid(self, visit: Visit, entry: Entry, page: ParsedPage) -> bool:
         is_faulty = visit.is_tentative and self._fault(visit, entry, page)
         return not (is_faulty or self._is_bad_redirect(visit, entry))
@@ -240,7 +243,7 @@ class Frontier:
             return visits
         if page.listed:
             self._has_listed.add(visit.depth)
-        unseen = (v for v in visits if v and v.request.key not in self._seen[v.depth])
+        unseen = (v for v in visits if v and self.is_unseen(v))
         return islice(unseen, None if visit.depth in self._has_listed else _SAMPLED_BRANCHES)
 
     def _next_page_visits(
@@ -255,7 +258,7 @@ class Frontier:
         here = visit.position or PagePosition(self.visits.first_position(visit) or 0, signature, 0)
         stale_pages = 0 if listing.add(page, items) or has_function else here.stale_pages + 1
         number = here.number + ((page.items or page.listed) if visit.paging == "offset" else 1)
-        visits = list(filter(None, self._further_pages(visit, entry, page, number)))
+        visits = list(filter(None, self.further_pages(visit, entry, page, number)))
         listing.has_branches |= len(visits) > 1
         # Past its last page, a site may serve that page, or the first, for ever.
         is_repeat = visit.position and signature in (here.first_signature, here.previous_signature)
@@ -275,7 +278,7 @@ class Frontier:
             further.position, further.listing = position, listing
             yield further
 
-    def _further_pages(
+    def further_pages(
         self, visit: Visit, entry: Entry, page: ParsedPage, number: int
     ) -> Iterable[Visit | None]:
         if visit.paging == "cursor":

@@ -48,7 +48,7 @@ class Response:
 
     def css(self, selector: str) -> list[str]:
         """The text of each match."""
-        finds = compile_selectors([Selector(css=(selector,))])
+        finds = compile_selectors([Selector(css=selector)])
         return [*map(match_text, first_matches(finds, Scope(self._document, {})) or ())]
 
 

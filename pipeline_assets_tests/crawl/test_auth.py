@@ -12,7 +12,7 @@ from pipeline_assets_tests.support.crawling import (
     crawl,
     everything_stored,
     replayed,
-    run_today,
+    run_day,
     scraped,
 )
 from pipeline_assets_tests.support.site import Reply
@@ -96,7 +96,7 @@ def test_a_token_that_is_refused_mid_crawl_is_renewed_and_stored_nowhere(folder,
     issuer = Issuer(site, in_form, uses=12)
     serve(site, issuer.allows, items=40)
     folder.add_source(source(OAUTH))
-    assert run_today(folder).passed
+    assert run_day(folder).passed
     assert folder.value("SELECT count(*) FROM shop.latest") == 40
     assert len(issuer.forms) == 4
     assert issuer.forms[0] | {"grant_type": "client_credentials", "scope": "a b"} == issuer.forms[0]

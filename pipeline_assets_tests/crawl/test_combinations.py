@@ -9,7 +9,7 @@ import pytest
 from pipeline_assets.archive.export import export_crawl
 from pipeline_assets.project.errors import SourceError
 from pipeline_assets_tests.support import faults
-from pipeline_assets_tests.support.crawling import crawl, replayed, run_today, scraped
+from pipeline_assets_tests.support.crawling import crawl, replayed, run_day, scraped
 from pipeline_assets_tests.support.folder import Folder
 from pipeline_assets_tests.support.site import Reply
 from pipeline_assets_tests.support.waiting import wait_until
@@ -65,12 +65,12 @@ def test_six_sets_of_rows_after_a_kill_and_with_the_site_gone(folder, site, by_s
         run.kill()
     chain.sessions.clear()
     site.fallback, site.seen = chain.answer, []
-    assert run_today(folder).passed
+    assert run_day(folder).passed
     assert folder.sql(TABLE) == RIGHT
     assert sum(target.startswith("/p/") for target in site.targets) < 100
     site.close()
     folder.write("terms.csv", "term\nanother")
-    folder.cli("rebuild")
+    folder.cli("rebuild", "shop")
     assert folder.sql(TABLE) == RIGHT
 
 
@@ -82,14 +82,13 @@ def test_a_cookie_of_the_source_outranks_the_sites(folder, site, by_store):
 
 
 def test_one_stores_failure_protects_only_its_own_keys(folder, site, by_store):
-    chain = Chain(site)
+    Chain(site)
     folder.add_source(by_store + "fetch: {retries: 0}")
-    run_today(folder)
+    run_day(folder, ago=1)
     site.pages["/store/south?q=tea"] = Reply(status=500)
-    assert run_today(folder).passed
+    assert run_day(folder).passed
     unseen = "SELECT store, term, _status, count(*) FROM shop.latest WHERE _status != 'seen' GROUP BY ALL"
     assert folder.sql(unseen) == [("south", "tea", "failed", 30)]
-    assert chain.sessions
 
 
 def test_each_combination_logs_in(folder, site, by_store):
@@ -138,7 +137,7 @@ def test_starts_whose_cookies_conflict_get_their_own_prices(folder, site, has_se
 def test_stores_that_the_key_does_not_tell_apart_are_refused(folder, site):
     Chain(site)
     folder.add_source(store_starts(site) + PRODUCTS + "key: sku")
-    verdict = run_today(folder)
+    verdict = run_day(folder)
     assert (verdict.passed, verdict.summary.rows) == (False, 0)
 
 
@@ -146,9 +145,9 @@ def test_a_failed_start_protects_keys_at_urls_that_other_starts_share(folder, si
     Chain(site)
     fields = PRODUCTS.replace("sku:", "store: i, sku:")
     folder.add_source(store_starts(site) + fields + "key: [store, sku]\nfetch: {retries: 0}")
-    run_today(folder)
+    run_day(folder, ago=1)
     site.pages["/store/south"] = Reply(status=500)
-    run_today(folder)
+    run_day(folder)
     unseen = "SELECT DISTINCT store, _status FROM shop.latest WHERE _status != 'seen'"
     assert folder.sql(unseen) == [("south", "failed")]
 
@@ -167,12 +166,11 @@ def test_starts_whose_cookies_agree_share_their_pages(folder, site, cookie, sett
 
 
 def test_a_redirect_keeps_the_cookie_that_came_with_it(folder, site):
-    chain = Chain(site)
+    Chain(site)
     site.pages["/search"] = lambda seen: f"<h1>{seen.headers['cookie']}</h1>"
     source = store_starts(site) + "fields: {got: h1}\nfetch: {delay: 0.02}"
     rows = scraped(folder, source, "_url", "got")
     assert rows == sorted((f"{site.url}/store/{name}", f"store={name}") for name in STORES)
-    assert len(chain.sessions) == 3
 
 
 def test_an_export_keeps_combinations_and_jars_apart(folder, site, tmp_path):

@@ -9,7 +9,7 @@ from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.selectors import Scope, compile_selectors
 from pipeline_assets.frontier.forms import submission
 from pipeline_assets.sources.selector_spec import Selector
-from pipeline_assets_tests.support.crawling import crawl, replayed, run_today, scraped
+from pipeline_assets_tests.support.crawling import crawl, replayed, run_day, scraped
 from pipeline_assets_tests.support.site import Reply
 
 SOURCE = "start: URL/list.aspx\nnext: {submit: .next}\neach: li\nfields: {name: li}\nkey: name\n"
@@ -40,7 +40,7 @@ def grid(site, last_link):
 @pytest.mark.parametrize("last_link", ["<a>", "<a class='next aspNetDisabled'>", "<a class=next>", POSTBACK])  # fmt: skip
 def test_postbacks_lead_to_the_last_page_however_it_ends(folder, site, last_link):
     folder.add_source(grid(site, last_link))
-    verdict = run_today(folder)
+    verdict = run_day(folder)
     assert (verdict.passed, verdict.summary.rows, list(verdict.warnings)) == (True, 8, [])
     assert len(site.targets) == 4 + (last_link == POSTBACK)
 
@@ -56,7 +56,7 @@ def test_a_resumed_crawl_does_not_post_a_lost_sessions_state(folder, site):
 
 def submitted(html, content_type="text/html; charset=utf-8", encoding="utf-8"):
     page = Document(html.encode(encoding), content_type, "http://h/l?a=1", datetime.now(UTC))
-    links = submission(compile_selectors([Selector(css=("#go",))]), Scope(page, {}))
+    links = submission(compile_selectors([Selector(css="#go")]), Scope(page, {}))
     return [link if isinstance(link, str) else f"{link['url']} {link['body']}" for link in links]
 
 
@@ -93,4 +93,4 @@ def test_the_method_action_owner_and_encoding_of_a_form():
 def test_a_script_that_cannot_be_submitted_blocks_the_day(folder, site):
     site.pages = {"/list.aspx": "<form><li>a</li><a class=next href='javascript:more(2)'>Next</a></form>"}
     folder.add_source(SOURCE.replace("URL", site.url))
-    assert not run_today(folder).passed
+    assert not run_day(folder).passed

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pipeline_assets.archive.pages import Request
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.frontier.templates import Template
-from pipeline_assets_tests.support.crawling import crawl, replayed, run_today, scraped
+from pipeline_assets_tests.support.crawling import crawl, replayed, run_day, scraped
 from pipeline_assets_tests.support.site import Reply
 
 IDS = list(range(7))
@@ -133,7 +133,7 @@ def test_a_built_link_is_paged_and_uses_fields_from_two_levels_up(folder, site):
 def test_a_row_without_the_links_field_is_quarantined_and_the_rest_load(folder, site, items):
     site.pages["/items"] = json.dumps({"data": [{"id": n} for n in range(200)] + [{"shop": "x"}]})
     folder.add_source(items + "follow: {link: {url: /i, json: {id: '{id}'}}, fields: {got: got}}")
-    assert run_today(folder).summary.rows == 200
+    assert run_day(folder).summary.rows == 200
     assert folder.sql("SELECT _reason FROM shop.quarantine") == [("id is empty, and `link` needs it",)]
 
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from pipeline_assets.project.errors import SourceError
-from pipeline_assets_tests.support.crawling import crawl, replayed, run_today, scraped
+from pipeline_assets_tests.support.crawling import crawl, replayed, run_day, scraped
 
 ROWS = "each: data\nfields: {id: id}\nkey: id\nrequests: spider:more\n"
 
@@ -27,7 +27,7 @@ def test_a_function_pages_an_api_politely_and_is_replayed(folder, site):
     """
     folder.write("spider.py", spider)
     folder.add_source(f"start: {site.url}\n{ROWS}")
-    verdict = run_today(folder)
+    verdict = run_day(folder)
     assert (verdict.passed, verdict.summary.rows, list(verdict.warnings)) == (True, 7, [])
     assert [seen.path for seen in site.seen] == ["/robots.txt", "/", *["/search"] * 4]
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from pipeline_assets.authoring.trial import try_source
-from pipeline_assets_tests.support.crawling import run_today, scraped
+from pipeline_assets_tests.support.crawling import run_day, scraped
 from pipeline_assets_tests.support.site import Reply
 from pipeline_assets_tests.support.store import links, page, product_page, products
 
@@ -57,10 +57,10 @@ def test_any_tree_gives_each_product_once_and_each_page_is_fetched_once(folder, 
 def test_a_tree_passes_in_silence_and_a_failed_branch_keeps_its_products(folder, site):
     site.pages, places = tree(5)
     folder.add_source(SOURCE.replace("URL", site.url) + "fetch: {retries: 0}")
-    verdict = run_today(folder)
+    verdict = run_day(folder, ago=1)
     assert (verdict.passed, verdict.summary.rows, list(verdict.warnings)) == (True, 60, [])
     site.pages["/c/0/0/0"] = site.pages["/c/0/0/0/0"] = Reply(status=500)
-    run_today(folder)
+    run_day(folder)
     statuses = dict(folder.sql("SELECT sku, _status FROM shop.latest"))
     assert {statuses[sku] for sku in places if places[sku] == ["/c/0/0/0/0"]} == {"failed"}
     assert set(statuses.values()) == {"seen", "failed"}

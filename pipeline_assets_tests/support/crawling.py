@@ -6,7 +6,6 @@ from operator import itemgetter
 
 import zstandard
 
-from pipeline_assets import stages
 from pipeline_assets.archive.dictionaries import as_zstd
 from pipeline_assets.archive.records import read_body
 from pipeline_assets.crawl.session import crawl_day
@@ -14,6 +13,7 @@ from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.parse.replay import Replay
 from pipeline_assets.project.progress import no_progress
 from pipeline_assets_tests.support import offline
+from pipeline_assets_tests.support.folder import days_ago
 
 
 def crawl(folder):
@@ -38,12 +38,12 @@ def scraped(folder, source, *names):
     return sorted(map(itemgetter(*names), rows))
 
 
-def run_today(folder):
-    """Fetches, checks and loads through the stages, and returns the verdict."""
-    source = folder.source()
-    stages.fetch(source, [source.today()], False, no_progress)
-    (verdict,) = offline.check(folder, source.today())
-    offline.load(folder, source.today())
+def run_day(folder, ago=0):
+    """Fetches, checks and loads without Dagster, as if on that day, and returns the verdict."""
+    with ParsePool(source := folder.source()) as parse_pool:
+        crawl_day(source, day := days_ago(ago), parse_pool)
+    (verdict,) = offline.check(folder, day)
+    offline.load(folder, day)
     return verdict
 
 
