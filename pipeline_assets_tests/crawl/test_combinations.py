@@ -147,7 +147,7 @@ def test_a_failed_start_protects_keys_at_urls_that_other_starts_share(folder, si
     folder.add_source(store_starts(site) + fields + "key: [store, sku]\nfetch: {retries: 0}")
     run_day(folder, ago=1)
     site.pages["/store/south"] = Reply(status=500)
-    run_day(folder)
+    assert [r.explanation() for r in run_day(folder).blockers] == []
     unseen = "SELECT DISTINCT store, _status FROM shop.latest WHERE _status != 'seen'"
     assert folder.sql(unseen) == [("south", "failed")]
 
