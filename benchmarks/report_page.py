@@ -8,6 +8,7 @@ from harness import Bench, Project, Timing, report
 from playwright.sync_api import sync_playwright
 
 DAYS = 7
+COMPARISON = "catalogue: ours.csv\nsources: shop\ncolumns: {shop: {mpn: sku}}\n"
 
 
 def large_report(bench: Bench) -> None:
@@ -15,6 +16,12 @@ def large_report(bench: Bench) -> None:
     import_days(project, rows, {number: days_ago(DAYS - number) for number in range(DAYS)})
     project.pipeline("run", "--from", days_ago(DAYS), "--to", days_ago(1))
     time_report(project, f"{rows:,} products")
+    catalogue = "SELECT sku, title, sku AS mpn, brand, price + length(title) % 3 - 1 AS price"
+    project.pipeline("query", f"{catalogue} FROM shop.latest", "-o", project.home / "ours.csv")
+    (project.home / "comparisons").mkdir()
+    (project.home / "comparisons/prices.yaml").write_text(COMPARISON)
+    project.pipeline("run", "prices", "--from", days_ago(DAYS), "--to", days_ago(1))
+    time_report(project, f"{rows:,} products and their comparison")
 
 
 def time_report(project: Project, what: str) -> None:

@@ -76,9 +76,9 @@ def not_loaded(name: str, days: Sequence[date]) -> Problem:
 def no_warehouse(project: Project, name: str) -> Problem:
     return Problem(
         "no warehouse",
-        f"{name}'s tables are gone",
-        f"They were loaded into {project.warehouse}, which was since deleted or moved. "
-        f"To make them again from the archive: pipeline rebuild {name}",
+        f"{name}'s loaded rows are gone",
+        f"They were loaded into {project.warehouse}, which was since deleted or replaced. "
+        f"To restore them from the archive: pipeline rebuild {name}",
     )
 
 

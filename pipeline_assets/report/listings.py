@@ -27,9 +27,8 @@ def fetch_rows(connection: DuckDBPyConnection, sql: str) -> list[Row]:
 
 def fetch_listing(connection: DuckDBPyConnection, sql: str, order: str, query: str) -> Listing:
     """`sql` gives an `is_new` column."""
-    counts = "count(*) OVER () AS _total, count(*) FILTER (is_new) OVER () AS _new"
-    rows = fetch_rows(
-        connection, f"SELECT *, {counts} FROM (\n{sql}\n) ORDER BY {order} LIMIT {MAX_ROWS}"
-    )
-    total, new = (rows[0]["_total"], rows[0]["_new"]) if rows else (0, 0)
+    connection.execute(f"CREATE OR REPLACE TEMP TABLE _listed AS\n{sql}")
+    rows = fetch_rows(connection, f"FROM _listed ORDER BY {order} LIMIT {MAX_ROWS}")
+    counts = "SELECT count(*), count(*) FILTER (is_new) FROM _listed"
+    ((total, new),) = connection.execute(counts).fetchall()
     return Listing(rows, total, new, query)

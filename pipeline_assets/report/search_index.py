@@ -13,7 +13,7 @@ from pipeline_assets.report.listings import fetch_rows
 from pipeline_assets.report.products import Products
 from pipeline_assets.warehouse.source_schema import sql_date
 
-# For the whole report, so that it stays small enough to mail.
+# For the whole report, so that it opens quickly.
 MAX_PRODUCTS = 400_000
 MAX_CHANGES = 1_000_000
 

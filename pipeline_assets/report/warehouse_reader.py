@@ -32,7 +32,10 @@ def read_warehouse(
             if products := Products.of(source.source, schema):
                 wanted_products[name], wanted_changes[name] = search_index.index_size(products)
                 loaded[name] = products
-            elif source.health.last_loaded_day:
+            # The file may be a new one, or a backup.
+            if (source.health.last_loaded_day or date.min) > (
+                products.last_day if products else date.min
+            ):
                 source.problems.insert(0, problems.no_warehouse(source.source.project, name))
     for section in compared:
         # It imports Polars, which a report on sources alone can do without.

@@ -11,6 +11,7 @@ from pipeline_assets_tests.support.folder import days_ago
 from pipeline_assets_tests.support.shop import SOURCE, listing, stock
 from pipeline_assets_tests.warehouse.test_connection import holder
 
+KETTLE = {"id": "k", "title": "Kettle", "gtin": "4006381333931", "price": "€32", "in_stock": True}
 LOGIN = "<form method=post><input name=user><input type=password name=word></form>"
 
 
@@ -100,8 +101,18 @@ def test_a_day_that_passed_and_was_not_loaded(folder, site, source):
 def test_a_deleted_warehouse(folder, source):
     folder.project.warehouse.unlink()
     (problem,) = attention(folder)[1]
-    assert "tables are gone" in problem and "pipeline rebuild shop" in problem
+    assert "rows are gone" in problem and "pipeline rebuild shop" in problem
     assert "never loaded" not in (folder.root / "report.html").read_text()
+
+
+def test_a_warehouse_that_was_put_back_from_a_backup(folder):
+    market = Market(folder)
+    market.load("shop", days_ago(1), [KETTLE])
+    backup = folder.project.warehouse.read_bytes()
+    market.load("shop", TODAY, [KETTLE])
+    folder.project.warehouse.write_bytes(backup)
+    folder.cli("report", "--output", path := folder.root / "report.html")
+    assert "rows are gone" in path.read_text() and ">fresh<" not in path.read_text()
 
 
 def test_a_damaged_warehouse(folder, source):
@@ -112,12 +123,11 @@ def test_a_damaged_warehouse(folder, source):
 
 def test_what_is_wrong_with_a_comparison_or_an_export_comes_first(folder):
     market = Market(folder)
-    kettle = {"id": "k", "title": "Kettle", "gtin": "4006381333931", "in_stock": True}
     folder.write("catalogue.csv", CATALOGUE)
-    market.load("north", days_ago(1), [kettle | {"price": "€32"}])
+    market.load("north", days_ago(1), [KETTLE])
     market.define("sources: north\ncatalogue: catalogue.csv")
     market.run(days_ago(1))
-    market.load("north", TODAY, [kettle | {"price": "€24"}])
+    market.load("north", TODAY, [KETTLE | {"price": "€24"}])
     (problem,) = attention(folder)[1]
     assert "prices is out of date" in problem and f"pipeline run prices --day {TODAY}" in problem
 
