@@ -90,5 +90,5 @@ def catalogue() -> str:
     writer.writerow(["sku", "title", "gtin", "mpn", "brand", "price"])
     for n, item in enumerate(_listings("ours", 48, 0.96, 0), start=1):
         price = f"{item.pounds:.0f}.00"
-        writer.writerow([f"OUR-{n:02}", item.product.title, item.gtin, item.mpn, _BRAND, price])
+        writer.writerow([f"OURS-{n:02}", item.product.title, item.gtin, item.mpn, _BRAND, price])
     return text.getvalue()
