@@ -76,7 +76,7 @@ def not_loaded(name: str, days: Sequence[date]) -> Problem:
 def no_warehouse(project: Project, name: str) -> Problem:
     return Problem(
         "no warehouse",
-        f"{name}'s loaded rows are gone",
+        f"{name} has lost its rows",
         f"They were loaded into {project.warehouse}, which was since deleted or replaced. "
         f"To restore them from the archive: pipeline rebuild {name}",
     )

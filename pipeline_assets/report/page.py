@@ -34,7 +34,7 @@ def report_page(
 ) -> str:
     now = datetime.now(UTC)
     troubled = {name: [problems.broken(name, error)] for name, error in broken.items()}
-    troubled |= {item.name: found for item in derived if (found := derived_problems(item))}
+    made = {item.name: derived_problems(item) for item in derived}
     first_day, sections = now.date() - timedelta(days=day_count - 1), []
     for source in sources:
         try:
@@ -43,9 +43,7 @@ def report_page(
         except PipelineError as error:
             troubled[source.name] = [problems.broken(source.name, error)]
     compared = [
-        ComparisonSection(item, troubled.get(item.name, []))
-        for item in derived
-        if isinstance(item, Comparison)
+        ComparisonSection(item, made[item.name]) for item in derived if isinstance(item, Comparison)
     ]
     if project.warehouse.exists():
         try:
@@ -56,7 +54,8 @@ def report_page(
             title = "The warehouse could not be read, so this page has no products or prices"
             troubled["the warehouse"] = [Problem("unreadable", title, str(error))]
     troubled |= {each.name: each.problems for each in sections if each.problems}
-    troubled |= {each.name: each.problems for each in compared if each.problems}
+    # After the sources, which have to be fixed first.
+    troubled |= {name: found for name, found in made.items() if found}
     return (
         templates()
         .get_template("page.html")

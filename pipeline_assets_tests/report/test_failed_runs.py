@@ -101,7 +101,7 @@ def test_a_day_that_passed_and_was_not_loaded(folder, site, source):
 def test_a_deleted_warehouse(folder, source):
     folder.project.warehouse.unlink()
     (problem,) = attention(folder)[1]
-    assert "rows are gone" in problem and "pipeline rebuild shop" in problem
+    assert "has lost its rows" in problem and "pipeline rebuild shop" in problem
     assert "never loaded" not in (folder.root / "report.html").read_text()
 
 
@@ -112,7 +112,7 @@ def test_a_warehouse_that_was_put_back_from_a_backup(folder):
     market.load("shop", TODAY, [KETTLE])
     folder.project.warehouse.write_bytes(backup)
     folder.cli("report", "--output", path := folder.root / "report.html")
-    assert "rows are gone" in path.read_text() and ">fresh<" not in path.read_text()
+    assert "has lost its rows" in path.read_text() and ">fresh<" not in path.read_text()
 
 
 def test_a_damaged_warehouse(folder, source):
