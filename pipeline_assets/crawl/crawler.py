@@ -12,6 +12,7 @@ from pipeline_assets.crawl.client import Client
 from pipeline_assets.crawl.fetch_errors import FetchError, HostGivenUp
 from pipeline_assets.crawl.host_queue import HostQueue
 from pipeline_assets.crawl.plan import Plan
+from pipeline_assets.crawl.read_ahead import ReadAhead
 from pipeline_assets.crawl.start_jars import StartJars
 from pipeline_assets.extract.rows import FAULTS
 from pipeline_assets.frontier.frontier import BAD_REDIRECT, Frontier
@@ -38,6 +39,7 @@ class Crawler:
         parse_pool: ParsePool,
     ) -> None:
         self.counts: Counter[str] = Counter()
+        self._spec = spec
         self._fetch = spec.fetch
         self._header_names = spec.header_names
         self._frontier = frontier
@@ -59,6 +61,9 @@ class Crawler:
         self._start_jars = StartJars((visit.request for visit in rivals), self._parse_pool.masks)
         try:
             async with asyncio.TaskGroup() as self._tasks:
+                self._read_ahead = ReadAhead(
+                    self._spec, self._frontier, self._parse_pool, self._tasks, self._get_page
+                )
                 self._add_all(starts)
         except BaseExceptionGroup as group:
             raise group.exceptions[0] from None
@@ -79,8 +84,11 @@ class Crawler:
         for visit in visits:
             self._add(visit, 0)
 
+    def _queue_of(self, visit: Visit) -> HostQueue:
+        return self._queues[self._parse_pool.masks.host(visit.request.url)]
+
     def _add(self, visit: Visit, attempt: int) -> None:
-        queue = self._queues[self._parse_pool.masks.host(visit.request.url)]
+        queue = self._queue_of(visit)
         queue.add(visit, attempt, self._frontier.gives_links(visit))
         if queue.workers < self._fetch.concurrency:
             queue.workers += 1
@@ -135,39 +143,39 @@ class Crawler:
         earlier = self._usable_earlier(visit)
         try:
             if self._opens_list(visit):
-                response, jar = await self._open_list(queue, visit, earlier)
+                response, jar = await self._open_list(visit, earlier)
+                fetched_at = timestamp()
             else:
-                response, jar = await self._get(queue, visit, visit.request, earlier), None
+                (response, fetched_at), jar = await self._read_ahead.fetch(visit), None
         except FetchError as error:
             await self._retry_or_fail(queue, visit, attempt, error)
             return
         queue.failures_in_a_row, queue.last_good = 0, visit
         if response.status == 304 and earlier:
             self.counts["unchanged"] += 1
-            entry = self._writer.add_unchanged(earlier, timestamp(), visit.lastmod)
+            entry = self._writer.add_unchanged(earlier, fetched_at, visit.lastmod)
             entry.jar = jar
             self._complete(queue, visit, entry)
             return
-        entry = self._archive(visit, response)
+        entry = self._archive(visit, response, fetched_at)
         entry.jar = jar
         page = self._parse_if_needed(visit, entry, response.body)
         is_blocked = page and self._frontier.is_temporary_block(visit, page)
         if not (is_blocked and self._retry(visit, attempt, FetchError("met a wall", retry=True))):
             self._complete(queue, visit, entry, page)
 
-    async def _get(
-        self, queue: HostQueue, visit: Visit, request: Request, earlier: Entry | None
-    ) -> Response:
-        if queue.given_up:
-            raise HostGivenUp(queue.given_up)
+    async def _get_page(self, visit: Visit) -> Response:
+        return await self._get(visit, visit.request, self._usable_earlier(visit))
+
+    async def _get(self, visit: Visit, request: Request, earlier: Entry | None) -> Response:
+        if reason := self._queue_of(visit).given_up:
+            raise HostGivenUp(reason)
         return await self._client.fetch(request, visit.referrer, earlier, depth=visit.depth)
 
     def _opens_list(self, visit: Visit) -> bool:
         return not visit.position and visit.depth != SITEMAP and self._frontier.gives_links(visit)
 
-    async def _open_list(
-        self, queue: HostQueue, visit: Visit, earlier: Entry | None
-    ) -> tuple[Response, str | None]:
+    async def _open_list(self, visit: Visit, earlier: Entry | None) -> tuple[Response, str | None]:
         """Also gives the jar in which the page left cookies for the pages behind it, if it did."""
         is_start = visit.via == "start"
         request = self._start_jars.isolated(visit.request) if is_start else visit.request
@@ -175,7 +183,7 @@ class Crawler:
         try:
             # The cookies that came with the earlier copy may not come with a 304.
             is_plain = earlier and earlier.jar is None
-            response = await self._get(queue, visit, request, earlier if is_plain else None)
+            response = await self._get(visit, request, earlier if is_plain else None)
         finally:
             cookies = self._client.cookies_for(request)
             if is_start:
@@ -186,13 +194,13 @@ class Crawler:
         # A retry may find them set by its first try.
         return response, request.jar if cookies != before or (is_start and cookies) else None
 
-    def _archive(self, visit: Visit, response: Response) -> Entry:
+    def _archive(self, visit: Visit, response: Response, fetched_at: str) -> Entry:
         earlier = self._earlier.get(visit.request.key)
         entry = self._writer.add_response(
             visit.request,
             response,
             outcome_of(response.status, self._fetch),
-            timestamp(),
+            fetched_at,
             lastmod=visit.lastmod,
             earlier=earlier,
             header_names=self._header_names,

@@ -1,5 +1,6 @@
 """Parses archived pages through the parse cache, on all cores when there are many."""
 
+import asyncio
 import hashlib
 import sys
 from collections import deque
@@ -20,6 +21,7 @@ from pipeline_assets.frontier.parse_workers import (
     Batch,
     CacheEncoder,
     close_in_worker,
+    frame_in_worker,
     parse_in_worker,
     start_workers,
 )
@@ -51,7 +53,11 @@ class ParsePool:
             source.extraction_digest, context, self.masks, _code_digest()
         )
         fields = source.spec.all_fields.values()
-        self._reads_dates = any(field.type in ("date", "datetime") for field in fields)
+        # On an unchanged page, "yesterday" is another date tomorrow, and a sale ends by the month.
+        self._moment_length: int | None = None
+        if not any(field.type in ("date", "datetime") for field in fields):
+            reads_schema = any(s.schema_name for field in fields for s in field.selectors)
+            self._moment_length = len("YYYY-MM") * reads_schema
         path = parse_cache_file(source)
         if clear_cache:
             path.unlink(missing_ok=True)
@@ -93,6 +99,13 @@ class ParsePool:
             self._bytes_of_work += len(segment.entries) * _PAGE_OVERHEAD
             self.prepare(jobs)
 
+    async def parse_in_worker(self, key: bytes, job: ParseJob, body: bytes) -> None:
+        """Caches a page that is not archived yet."""
+        self._workers = self._workers or start_workers(*self._setup)
+        with _worker_errors():
+            frame = await asyncio.wrap_future(self._workers.submit(frame_in_worker, key, job, body))
+        self._cache.add([frame])
+
     def backlog(self) -> int:
         """How many tasks the workers have yet to finish."""
         while self._futures and self._futures[0].done():
@@ -127,8 +140,7 @@ class ParsePool:
 
     def _key(self, job: ParseJob) -> bytes:
         entry = job.entry
-        # "Yesterday" on an unchanged page is another date tomorrow.
-        moment = entry.fetched_at if self._reads_dates else ""
+        moment = entry.fetched_at[: self._moment_length]
         page = (entry.url, entry.content_type, entry.digest, moment, entry.headers)
         described = orjson.dumps(
             (self._config_digest, page, job.depth, job.watchlist_rows, job.wants_cursor, job.values)

@@ -61,6 +61,10 @@ def parse_in_worker(batch: Batch) -> list[bytes]:
     return [_encoder.frame(key, job) for key, job in batch.items()]
 
 
+def frame_in_worker(key: bytes, job: ParseJob, body: bytes) -> bytes:
+    return _encoder.frame(key, job, body)
+
+
 def close_in_worker(batch: Batch, crawl: Crawl, spooled: Path) -> list[bytes]:
     segment = OpenSegment.unspool(crawl, spooled)
     segment.close()
