@@ -128,7 +128,7 @@ def _header(lines: Sequence[Line], body: Sequence[Line]) -> tuple[list[Phrase], 
         columns.sort(key=lambda column: column.left)
         below = [column for column in columns if column.top > line[0].bottom - _ALIGNED]
         groups = [*_groups(labels, below)] if labels else []
-        is_title = len(line) == 1 and (levels or groups[:1] and len(groups[0][1]) == len(columns))
+        is_title = len(line) == 1 and (levels or (groups[:1] and len(groups[0][1]) == len(columns)))
         if groups and not is_title:
             levels.insert(0, groups)
     rows = [
