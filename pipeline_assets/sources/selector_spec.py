@@ -26,6 +26,10 @@ def jmespath_fault(expression: str) -> str | None:
     return None
 
 
+def is_css(text: str) -> bool:
+    return not css_fault(text)
+
+
 def _looks_like_xpath(text: str) -> str:
     return " For XPath, write {xpath: ...}." if text.lstrip("(.").startswith("/") else ""
 

@@ -1,20 +1,39 @@
 """What is special about a level that reads a table or unpacks an archive."""
 
+import re
 from typing import TYPE_CHECKING, Any
 
 from pipeline_assets.sources.base_model import SpecError, as_list
 from pipeline_assets.sources.locale_names import is_currency
+from pipeline_assets.sources.selector_spec import is_css
 
 if TYPE_CHECKING:
-    from pipeline_assets.sources.spec import Level
+    from pipeline_assets.sources.spec import Level, Spec
 
 _SELECTOR_OPTIONS = ("select", "currency_from", "minor_units_from", "currency", "minor_units")
+# No header is written so.
+_SURELY_CSS = re.compile(r"::(?:text|attr)|^\.[a-z]|^t[dhr][.:\[]")
 
 
 def check_unpack(level: "Level") -> None:
     for key in ("next", "expect", "total") if level.unpack else ():
         if not all(getattr(selector, "header", None) for selector in getattr(level, key)):
             raise SpecError("can read only a `header` beside `unpack`: a ZIP has no text.", key)
+
+
+def check_columns(spec: "Spec") -> None:
+    has_columns = any(start.file for start in spec.start)
+    for depth, level in enumerate(spec.levels):
+        has_columns |= level.is_table or bool(level.unpack)
+        for name, field in level.fields.items():
+            if field.selectors and field.is_column and not has_columns:
+                raise SpecError(
+                    "reads a `column`, so it needs a table: `each: {table: CSS}`, "
+                    "`each: {sheet: NAME}` or `each: csv`.",
+                    *("follow",) * depth,
+                    "fields",
+                    name,
+                )
 
 
 def with_column_selectors(source: Any) -> Any:
@@ -39,9 +58,10 @@ def _level(level: Any, in_tables: set[str]) -> Any:
     if isinstance(level.get("fields"), dict):
         in_tables.update(level["fields"])
     below = level.get("follow")
-    # The row of an HTML table has links of its own to select.
-    if "table" not in keys and isinstance(below, dict) and "link" in below:
-        level = level | {"follow": below | {"link": _columns(below["link"])}}
+    if isinstance(below, dict) and isinstance(link := below.get("link"), str | list):
+        # The row of an HTML table also has links of its own to select.
+        as_css = [s for s in as_list(link) if "table" in keys and isinstance(s, str) and is_css(s)]
+        level = level | {"follow": below | {"link": [*_columns(as_list(link)), *as_css]}}
     return _with_fields(level, in_tables)
 
 
@@ -66,4 +86,5 @@ def _field(field: Any) -> Any:
 def _columns(selectors: Any) -> Any:
     if isinstance(selectors, list):
         return [_columns(selector) for selector in selectors]
-    return {"column": selectors} if type(selectors) in (str, int) else selectors
+    is_name = type(selectors) in (str, int) and not _SURELY_CSS.search(str(selectors))
+    return {"column": selectors} if is_name else selectors

@@ -149,12 +149,12 @@ def test_a_cell_keeps_its_markup():
     )
     fields = {
         "name": {"column": "Name", "css": "a"},
-        "id": {"css": "tr::attr(data-id)"},
+        "id": "tr::attr(data-id)",
         "price": {"column": "Price", "type": "price"},
     }
     ((name, number, price),) = values_in(page, fields, **TABLE)
     assert (name, number, float(price)) == ("Gel", "7", 9)
-    for link in ("a", {"column": "Name"}):
+    for link in ("a", "Name", {"column": "Name"}):
         parsed = parse_page(page, fields, follow={"link": link}, **TABLE)
         assert parsed.rows[0]["_links"] == [URL.replace("list/", "gel")]
 
