@@ -161,7 +161,7 @@ def status(
     as_json: AsJson = False,
     days: Annotated[int, Option(min=1, help="How many archived days to show.")] = 7,
 ) -> None:
-    """Show each source's last days, verdicts and freshness."""
+    """Show what needs attention, and each source's last days."""
     from pipeline_assets.cli.status import show_status
 
     show_status(sources or [], days, as_json)
@@ -213,10 +213,10 @@ def query(
 def demo(
     folder: Annotated[Path, Option(help="Where the demo's project goes.")] = Path("demo"),
     ui_port: Annotated[
-        int | None, Option(help="Then keep the shop open, and serve the UI on this port.")
+        int | None, Option(help="Then keep the shops open, and serve the UI on this port.")
     ] = None,
 ) -> None:
-    """Load a week of a bundled shop's history, with no network."""
+    """Load and compare a week of three bundled shops, with no network."""
     from pipeline_assets.cli.demo import run_demo
 
     run_demo(folder, ui_port)

@@ -105,11 +105,13 @@ class _Field:
         self._site = site
         self._explain = explain
         used_by = f"the field `{name}`"
-        self._finds = compile_selectors(value_selectors(spec), used_by)
+        self._keeps_all = bool(spec.many) or spec.contains is not None
+        self._finds = compile_selectors(
+            value_selectors(spec), used_by, is_single=not self._keeps_all
+        )
         self._currency_finds = compile_selectors(spec.currency_from, used_by)
         self._minor_units_finds = compile_selectors(spec.minor_units_from, used_by)
         self._convert = converter(spec, site)
-        self._keeps_all = spec.many or spec.contains is not None
         self._is_html = spec.html
         self._is_price = spec.type == "price"
         self._is_plain_text = spec.type == "text" and not spec.html
