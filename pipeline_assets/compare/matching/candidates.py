@@ -32,8 +32,7 @@ def index_keys(ids: pl.Series, titles: Sequence[Title], weights: WordWeights) ->
 
 
 def _keys(title: Title, weights: WordWeights) -> set[int]:
-    rarity = weights.weights.get
-    words = sorted(title.words, key=lambda word: (-rarity(word, 1.0), word))
+    words = sorted(sorted(title.words), key=weights.weigh, reverse=True)
     shared = [word for word in words if word in weights.shared]
     single = {*shared[:_RAREST_WORDS], *words[:3], *title.codes}
     single.update(core for code in title.codes for core in _CODE_CORE.findall(code))

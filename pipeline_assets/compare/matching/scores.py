@@ -12,7 +12,7 @@ import polars as pl
 from pipeline_assets.compare.matching.candidates import candidate_pairs, index_keys
 from pipeline_assets.compare.matching.evidence import weigh_pair
 from pipeline_assets.compare.matching.titles import Title, read_title
-from pipeline_assets.compare.matching.word_weights import WordWeights
+from pipeline_assets.compare.matching.word_weights import WordWeights, word_table
 from pipeline_assets.sources.source import digest_of
 
 TEXT_COLUMNS = ("title", "brand", "mpn", "gtin")
@@ -96,16 +96,13 @@ def _extended(
     new_ours = ours.join(known.ours, on="id", how="anti") if known else ours
     new_theirs = theirs.join(known.theirs, on="id", how="anti") if known else theirs
     our_titles, their_titles = _titles(new_ours, read_ours), _titles(new_theirs, read_title)
-    weights = (
-        _weights_in(known.words)
-        if known
-        else WordWeights.of(our_titles.values(), their_titles.values())
-    )
-    amounts = [title.amount or (None, None) for title in their_titles.values()]
+    words = known.words if known else word_table(our_titles.values(), their_titles.values())
+    weights = WordWeights(words)
+    amounts = [(title.sizes.amount or (None, None))[:2] for title in their_titles.values()]
     added = {
         "ours": new_ours.select("id", is_late=known is not None),
         "theirs": new_theirs.select("id", is_late=known is not None).hstack(
-            pl.DataFrame(amounts, {"amount": pl.Float64, "unit": pl.String}, orient="row")
+            pl.DataFrame(amounts, {"unit": pl.String, "amount": pl.Float64}, orient="row")
         ),
         "our_keys": index_keys(new_ours["id"], [*our_titles.values()], weights),
         "their_keys": index_keys(new_theirs["id"], [*their_titles.values()], weights),
@@ -127,7 +124,7 @@ def _extended(
             old = partners.join(getattr(known, name), on="id", how="semi")
             titles |= _titles(old, read_ours if name == "ours" else read_title)
     weighed = (
-        (a, b, *weigh_pair(our_titles[a], their_titles[b], weights.weigh))
+        (a, b, *weigh_pair(our_titles[a], their_titles[b], weights))
         for a, b in candidates.iter_rows()
     )
     pairs = pl.DataFrame([row for row in weighed if row[2] > _WEAKEST], _PAIRS, orient="row")
@@ -137,24 +134,11 @@ def _extended(
             pl.col("theirs").is_in(theirs["id"].implode()),
         )
         pairs = pl.concat([kept, pairs])
-    return Scores(pairs, words=known.words if known else _frame_of(weights), **added)
+    return Scores(pairs, words=words, **added)
 
 
 def _titles(items: pl.DataFrame, read: ReadTitle) -> dict[int, Title]:
     return {row[0]: read(*row[1:]) for row in items.iter_rows()}
-
-
-def _frame_of(weights: WordWeights) -> pl.DataFrame:
-    words = weights.shared.union(weights.weights)
-    rows = [(word, weights.weights.get(word), word in weights.shared) for word in words]
-    schema = {"word": pl.String, "weight": pl.Float64, "is_shared": pl.Boolean}
-    return pl.DataFrame(rows, schema, orient="row")
-
-
-def _weights_in(words: pl.DataFrame) -> WordWeights:
-    listed = words.drop_nulls("weight")
-    weights = dict(zip(listed["word"].to_list(), listed["weight"].to_list(), strict=True))
-    return WordWeights(weights, frozenset(words.filter("is_shared")["word"].to_list()))
 
 
 def _path(folder: Path, name: str) -> Path:

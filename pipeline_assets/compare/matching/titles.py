@@ -3,34 +3,31 @@
 import re
 import sys
 import unicodedata
+from contextlib import suppress
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
-from pipeline_assets.compare.matching import vocabulary
+from pipeline_assets.compare.matching.measures import Sizes, take_sizes
 from pipeline_assets.compare.matching.vocabulary import (
     CLOTHING_SIZES,
     COLOURS,
     FILLERS,
     FITS,
+    PHRASES,
     SYNONYMS,
-    UNITS,
 )
-from pipeline_assets.extract.products.gtin import valid_gtin
+from pipeline_assets.extract.values.gtins import read_gtin
+from pipeline_assets.extract.values.invalid import InvalidValue
 
 _LONGEST_TITLE = 400
-_ACCENTS_AND_MARKS = re.compile("[\u0300-\u036f]")
-_TRADE_MARKS = str.maketrans(dict.fromkeys("™®©", " ") | {"×": "x", "″": '"', "”": '"', "’": "'"})
-_NUMBER = r"\d+(?:[.,]\d+)?"
-_MEASURE = re.compile(
-    rf"(?<![\w.,-])(?:(\d{{1,3}}) ?x ?|({_NUMBER}) ?- ?)?({_NUMBER}|\.\d+)[ -]?"
-    rf"(fl\.? ?oz|{'|'.join(sorted(UNITS, key=len, reverse=True))}|\"|''?)"
-    r"(?![\w]|[ -]?\d(?<=in[ -]\d))(?: ?x ?(\d{1,3})(?![\w.,]))?"
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_SIGNS = str.maketrans(
+    dict.fromkeys("™®©", " ") | dict(zip("×″”’øØæÆ", [*'x""\'oO', "ae", "AE"], strict=True))
 )
-_PACK = re.compile(
-    rf"(?<![\w.,-])(\d{{1,4}})[ -]?(?:{'|'.join(vocabulary.PACK_WORDS)})(?:[ -]?pack)?\b"
-    r"|\b(?:pack|set|box|case|lot|paquete) (?:of|de) (\d{1,4})\b"
-    r"|(?<!\S)x ?(\d{1,2})$|^(\d{1,2}) ?x(?= )"
-)
+_PHRASE = re.compile(rf"\b(?:{'|'.join(PHRASES)})\b")
+_MARKS = re.compile(r"\( ?(?:r|tm|c|s) ?\)| ?'s\b")
+_JEANS = re.compile(r"\bw ?(\d\d)\W{0,3}l ?(\d\d)\b|\b(\d\d)w[ /x]{1,3}(\d\d)l\b")
 _CLOTHING_SIZE = re.compile(
     r"\b(?:size|gr|grosse|taille|talla|maat)\W{1,2}(\d?x*[sml]|small|medium|large)\b"
     r"|(?<![\w'-])(\dx[sl]|x+[sl]|small|medium|large)(?![\w-])"
@@ -38,153 +35,125 @@ _CLOTHING_SIZE = re.compile(
 )
 # Scripts without spaces are read in overlapping pairs of characters.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
-_LETTER = r"(?:[^\W\d_]|[\u0900-\u0dff\u0e00-\u0e7f\u3099\u309a])"
-_CHUNK = re.compile(rf"(?:{_LETTER}|\d)+(?:(?:[-/.]|(?<=\d),(?=\d))(?:{_LETTER}|\d)+)*")
-_ATOM = re.compile(rf"{_LETTER}+|{_NUMBER}")
+_IN_WORD = r"\w\u0900-\u0dff\u0e00-\u0e7f\u3099\u309a"
+_CHUNK = re.compile(rf"[{_IN_WORD}]+(?:(?:[-/.]|(?<=\d),(?=\d))[{_IN_WORD}]+)*")
+_ATOM = re.compile(r"\d+(?:[.,]\d+)?|[^-\d/.,_]+")
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _DIGIT = re.compile(r"\d")
 # 1080p, 7200rpm, 1920x1080, 2-in-1, 24-port: what many products have.
 _SPECIFICATION = re.compile(
-    r"\d{1,4}(?:\.\d+)?-?[a-z]+|\d+(?:x\d+)+|\d+-?in-?\d+|[\d.,/]+[.,/]\d+[a-z/]*|\d{1,4}-\d{1,4}"
-    r"|\d+[a-z]{2}-\d+[a-z]{2}|v?\d+\.\d+|(?:usb|ddr|hdmi|cat|ip|wifi|sata|spf)-?\d+[a-z]?"
+    r"\d{1,3}(?:\.\d+)?-?[a-z]+|\d{4}-?(?:[pkx]|[a-z]{3,}|iu|lm|va|ma)|\d+(?:x\d+)+|\d+-?in-?\d+"
+    r"|[\d.,/]+[.,/]\d+[a-z/]*|\d{1,4}-\d{1,4}|\d+[a-z]{2}-\d+[a-z]{2}|v?\d+\.\d+|x\d{1,3}|\d\dr\d\d"
+    r"|(?:usb|ddr|hdmi|cat|ip|wifi|sata|spf|win)-?\d{1,3}[a-z]?"
 )
-_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d00")
+_ONLY_CONSONANTS = re.compile("[b-df-hj-np-tv-xz]{5,}")
+# 32x34 is not 34x32, nor is HDMI to VGA the same as VGA to HDMI.
+_ORDERED = re.compile(r"\b(\d+) ?[x/] ?(\d+)\b|(\w+) to (\w+)")
 _NO_BRAND = {"generic", "unbranded", "unknown", "none", "na", "other", "noname"}
+_NOTHING: frozenset[str] = frozenset()
 
 
 class Title(NamedTuple):
+    # Each size is a word too, and the only kind with a space in it.
     words: frozenset[str]
+    # Often the brand.
+    first_word: str
+    # Often the variant.
+    last_word: str
     # Its letters and digits in their order, in which "copy dvds" and "copydvds" are the same.
     compact: str
     # Model numbers, without separators.
     codes: tuple[str, ...]
+    # The words that occur only in them.
+    code_words: frozenset[str]
     # Neighbouring words run together, as a model number may be written with a space.
     joined: tuple[str, ...]
-    # The words and model numbers after "for".
-    fits: frozenset[str]
-    # Each with its dimension. A multipack has its total too.
-    measures: tuple[tuple[str, float], ...]
-    pack: int | None
+    # Like `compact`, for what follows "for".
+    fits: str
+    ordered: tuple[tuple[str, ...], ...]
+    sizes: Sizes
     colours: frozenset[str]
     clothing_size: str | None
     brand: str
     mpn: str
     gtin: str
-    # How much it holds in all, in kg, l or pieces, where the title leaves no doubt.
-    amount: tuple[float, str] | None
 
 
-_NOTHING: frozenset[str] = frozenset()
+_NO_SIZES = Sizes()
 
 
 def read_title(title: str, brand: str = "", mpn: str = "", gtin: str = "") -> Title:
-    text = _folded(title[:_LONGEST_TITLE])
-    measures: list[tuple[str, float]] = []
-    packs: list[int] = []
-    amount = None
+    text, sizes = _plain(title[:_LONGEST_TITLE]), _NO_SIZES
     if _DIGIT.search(text):
-        text, amount = _take_measures(text, measures, packs)
-    sizes = {CLOTHING_SIZES.get("".join(found)) for found in _CLOTHING_SIZE.findall(text)}
-    size = sizes.pop() if len(sizes) == 1 else None
-    chunks = _CHUNK.findall(text if not size else _CLOTHING_SIZE.sub(" ", text))
+        text, sizes = take_sizes(_JEANS.sub(lambda m: "x".join(filter(None, m.groups())), text))
+    stated = {CLOTHING_SIZES.get("".join(found)) for found in _CLOTHING_SIZE.findall(text)}
+    size = stated.pop() if len(stated) == 1 else None
     words: list[str] = []
     codes: list[str] = []
     compacts: list[str] = []
-    fits_from = None
-    for chunk in chunks:
-        if chunk.isalpha():
-            if chunk in FITS and fits_from is None:
-                fits_from = len(words), len(codes)
-            compacts.append(chunk)
-            words.append(chunk)
-            continue
-        compacts.append(compact := _NOT_ALPHANUMERIC.sub("", chunk))
-        words += _ATOM.findall(chunk)
-        codes += _codes_in(chunk, compact)
-    fits = frozenset(words[fits_from[0] :] + codes[fits_from[1] :]) if fits_from else _NOTHING
-    maker_code = _NOT_ALPHANUMERIC.sub("", _folded(mpn[:_LONGEST_TITLE])) if mpn else ""
-    maker_code = maker_code if len(maker_code) > 2 and _DIGIT.search(maker_code) else ""
-    brand_words = _ATOM.findall(_folded(brand[:_LONGEST_TITLE])) if brand else []
-    maker = "".join(word for word in brand_words if word not in FILLERS)
-    stems = {_stem(word) for word in words if word not in FILLERS}
-    stems.update(f"{value:.3g} {dimension}" for dimension, value in measures)
+    plain: list[str] = []
+    for chunk in _CHUNK.findall(_CLOTHING_SIZE.sub(" ", text) if size else text):
+        compact, chunk_words, chunk_codes = _read_chunk(chunk)
+        compacts.append(compact)
+        words += chunk_words
+        codes += chunk_codes
+        plain += () if chunk_codes else chunk_words
+    maker_code = _maker_code(mpn) if mpn else ""
+    fits = next((at for at, word in enumerate(compacts) if word in FITS), None)
+    is_ordered = "x" in text or "/" in text or " to " in text
     return Title(
-        frozenset(map(sys.intern, stems)),
+        frozenset(words + [sys.intern(str(measure)) for measure in sizes.measures]),
+        words[0] if words else "",
+        words[-1] if words else "",
         "".join(compacts),
         tuple(dict.fromkeys(codes + [maker_code] * (len(maker_code) > 3))),
-        tuple(a + b for a, b in pairwise(compacts) if not (a + b).isalpha() and len(a) < 12),
-        fits,
-        tuple(measures),
-        packs[0] if packs else None,
-        frozenset(stems.intersection(COLOURS)) or _NOTHING,
+        frozenset(words).difference(plain) if codes else _NOTHING,
+        tuple(a + b for a, b in pairwise(compacts) if len(a) < 12 and not (a + b).isalpha()),
+        "" if fits is None else "".join(compacts[fits + 1 :]),
+        tuple(tuple(filter(None, found)) for found in _ORDERED.findall(text)) if is_ordered else (),
+        sizes,
+        frozenset(COLOURS.keys() & words) or _NOTHING,
         size,
-        "" if maker in _NO_BRAND else sys.intern(maker),
+        _maker(brand),
         maker_code,
         _padded_gtin(gtin) if gtin else "",
-        amount,
     )
 
 
-def _folded(text: str) -> str:
+def _plain(text: str) -> str:
     if not text.isascii():
-        text = unicodedata.normalize("NFKD", text.translate(_TRADE_MARKS))
-        text = unicodedata.normalize("NFC", _ACCENTS_AND_MARKS.sub("", text))
+        text = unicodedata.normalize("NFKD", text.translate(_SIGNS)).replace("\u2044", "/")
+        text = unicodedata.normalize("NFC", _ACCENTS.sub("", text))
         text = _UNSPACED.sub(_character_pairs, text)
-    return " ".join(text.casefold().replace("'s ", "s ").replace("+ ", " plus ").split())
+    text = " ".join(text.casefold().replace("+", " plus ").split())
+    if "(" in text or "'" in text:
+        text = _MARKS.sub(lambda mark: "s" * mark[0].endswith("'s"), text)
+    return _PHRASE.sub(lambda phrase: PHRASES[phrase[0]], text)
 
 
 def _character_pairs(run: re.Match[str]) -> str:
     return f" {' '.join(map(''.join, pairwise(run[0]))) or run[0]} "
 
 
-def _take_measures(
-    text: str, measures: list[tuple[str, float]], packs: list[int]
-) -> tuple[str, tuple[float, str] | None]:
-    """Moves sizes and pack counts from the text to the lists. Also returns the whole amount."""
-    totals = []
-
-    def measure(found: re.Match[str]) -> str:
-        times, lowest, number, unit, times_after = found.groups()
-        unit = "floz" if unit.startswith("fl") else unit if unit in UNITS else "in"
-        dimension, size = UNITS[unit]
-        is_grouped = size < 1 and _THOUSANDS.fullmatch(number)
-        value = size * float(number.replace(",", ".")) * (1000 if is_grouped else 1)
-        measures.append((dimension, value))
-        count = int(times or times_after or 1)
-        if dimension in ("kg", "l"):
-            totals.append((value * count, dimension))
-            if count > 1:
-                packs.append(count)
-                measures.append((dimension, value * count))
-                return " "
-        return f" {times or lowest or times_after or ''} "
-
-    def pack(found: re.Match[str]) -> str:
-        packs.append(int("".join(found.groups(""))))
-        return " "
-
-    text = _MEASURE.sub(measure, text)
-    multipacks = len(packs)
-    text = _PACK.sub(pack, text.strip())
-    # Beside "12 pack", a weight may be that of each or of all.
-    if len(totals) == 1 and set(packs[multipacks:]) <= {1, *packs[:multipacks]}:
-        return text, totals[0]
-    return text, (float(packs[0]), "piece") if len(packs) == 1 and not totals else None
-
-
-def _codes_in(chunk: str, compact: str) -> list[str]:
+@lru_cache(maxsize=50_000)
+def _read_chunk(chunk: str) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
+    """A run of text without spaces: its letters and digits, its words and its model numbers."""
+    compact = chunk if chunk.isalnum() else _NOT_ALPHANUMERIC.sub("", chunk) or chunk
+    is_initials = len(chunk) == 2 * len(compact) - 1 and "." in chunk and compact.isalpha()
+    atoms = [compact] if is_initials else _ATOM.findall(chunk)
+    words = tuple(sys.intern(_stem(atom)) for atom in atoms if atom not in FILLERS)
     if "/" not in chunk:
-        return [compact] * _is_code(chunk, compact)
+        return compact, words, (compact,) * _is_code(chunk, compact)
     parts = ((part, _NOT_ALPHANUMERIC.sub("", part)) for part in chunk.split("/"))
-    codes = [code for part, code in parts if _is_code(part, code)]
+    codes = tuple(code for part, code in parts if _is_code(part, code))
     # After a single code, a slash sets off its suffix.
-    return codes + [compact] * (len(codes) == 1)
+    return compact, words, codes + (compact,) * (len(codes) == 1)
 
 
 def _is_code(chunk: str, compact: str) -> bool:
-    if compact.isalpha() or _SPECIFICATION.fullmatch(chunk):
-        return False
-    return len(compact) >= (5 if compact.isdigit() else 4)
+    if not _DIGIT.search(compact):
+        return bool(_ONLY_CONSONANTS.fullmatch(compact))
+    return len(compact) >= (5 if compact.isdigit() else 4) and not _SPECIFICATION.fullmatch(chunk)
 
 
 def _stem(word: str) -> str:
@@ -192,11 +161,29 @@ def _stem(word: str) -> str:
         return word.replace(",", ".").removesuffix(".0").lstrip("0") or "0"
     if known := COLOURS.get(word) or SYNONYMS.get(word):
         return known
+    if word.endswith("ies") and len(word) > 5:
+        return word[:-3] + "y"
+    if word.endswith("ie") and len(word) > 4:
+        return word[:-2] + "y"
     is_plural = len(word) > 3 and word[-1] == "s" and word[-2] not in "su"
     return word[:-1] if is_plural else word
 
 
+@lru_cache(maxsize=10_000)
+def _maker(brand: str) -> str:
+    words = _NOT_ALPHANUMERIC.split(_plain(brand[:_LONGEST_TITLE]))
+    maker = "".join(word for word in words if word not in FILLERS)
+    return "" if maker in _NO_BRAND else maker
+
+
+def _maker_code(written: str) -> str:
+    """Empty for "N/A", "Does not apply" and the like."""
+    code = _NOT_ALPHANUMERIC.sub("", written[:_LONGEST_TITLE].casefold()).lstrip("0")
+    is_code = _DIGIT.search(code) or ("-" in written and " " not in written and len(code) > 4)
+    return code if len(code) > 2 and is_code else ""
+
+
 def _padded_gtin(written: str) -> str:
-    """A spreadsheet drops the leading zeros, and may add a fraction."""
-    digits = re.sub(r"[\s'-]|\.0+$", "", written)
-    return (valid_gtin(digits.zfill(14)) or "") if len(digits) >= 8 else ""
+    with suppress(InvalidValue):
+        return read_gtin(written.removesuffix(".0"))
+    return ""
