@@ -220,7 +220,7 @@ def _without_cards(page: str, cards: str, positions: slice) -> str:
 
 @lru_cache(maxsize=8)
 def _rows(each: tuple, page: str) -> list:
-    return list(compile_each(each, ())(page_scope("/", page)) or ())
+    return list(compile_each(each)(page_scope("/", page)) or ())
 
 
 def _column(spec: Spec, name: str, page: str) -> list:

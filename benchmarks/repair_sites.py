@@ -108,7 +108,7 @@ def scenes(
         new = [page_scope(path, redesigned[path][0]) for path in each]
         if level == 0:
             found += [Scene(level_ref(spec, 0, kind), old, new) for kind in ("next", "each")]
-            old = [row for page in old for row in compile_each(spec.each, ())(page)]
+            old = [row for page in old for row in compile_each(spec.each)(page)]
             new = [
                 Scope(page.document, {}, _detached(page.document.tree.xpath(card)[0]))
                 for path, page in zip(each, new, strict=True)
@@ -138,5 +138,5 @@ def _detached(element: etree._Element) -> etree._Element:
 
 
 def _count_reader(ref: SelectorRef):
-    rows = compile_each(ref.selectors, ())
+    rows = compile_each(ref.selectors)
     return lambda scope: len(rows(scope) or ())

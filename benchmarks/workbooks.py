@@ -16,7 +16,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 from pipeline_assets.warehouse.workbooks import write_workbook
 
 ROWS = """
-SELECT current_date AS day, 'SKU-' || n AS sku, lpad((hash(n) % 1e13::BIGINT)::TEXT, 14, '0') AS gtin,
+SELECT current_date AS day, 'SKU-' || n AS sku,
+    lpad((hash(n) % 1e13::BIGINT)::TEXT, 14, '0') AS gtin,
     'Product ' || md5(n::TEXT) AS title, (hash(n) % 50000 / 100)::DECIMAL(18, 6) AS price,
     hash(n) % 9973 / 97 AS price_index, 'EUR' AS currency, n % 4 AS rank, n % 7 > 0 AS in_stock,
     now()::TIMESTAMP AS fetched_at, 'https://shop.example/products/' || n AS url

@@ -26,7 +26,7 @@ _COMMON_TAGS = ("a", "b", "div", "em", "i", "li", "p", "section", "span", "stron
 class SelectorPath:
     cost: float
     # `query` is a bare string: CSS on a page, JMESPath on JSON.
-    language: Literal["query", "xpath"]
+    language: Literal["query", "xpath", "column", "label", "script", "table"]
     text: str
     positional: bool = False
     regex: str = ""
@@ -49,11 +49,18 @@ class SelectorPath:
     @property
     def written(self) -> str | dict[str, str]:
         """As it goes into a source file."""
-        refinements = {k: v for k, v in (("regex", self.regex), ("jmespath", self.jmespath)) if v}
-        if self.language == "query" and not refinements:
+        if self.language == "query" and not self.refinements:
             return self.text
-        start = "xpath" if self.language == "xpath" else "css"
-        return ({start: self.text} if self.text else {}) | refinements
+        return ({self.key: self.text} if self.text else {}) | self.refinements
+
+    @property
+    def refinements(self) -> dict[str, str]:
+        return {k: v for k, v in (("regex", self.regex), ("jmespath", self.jmespath)) if v}
+
+    @property
+    def key(self) -> str:
+        """Under which its text stands in a mapping."""
+        return "css" if self.language == "query" else self.language
 
     @cached_property
     def selector(self) -> Selector:

@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import partial
 from typing import TypeVar
 
@@ -11,7 +10,6 @@ from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry, Response
 from pipeline_assets.archive.records import read_body
 from pipeline_assets.archive.segments import timestamp
-from pipeline_assets.extract.document import Document
 from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.frontier.frontier import Frontier
@@ -34,13 +32,9 @@ class Page:
     def key(self) -> str:
         return self.job.entry.key
 
-    def scope(self, masks: Masks) -> Scope:
-        entry, rows = self.job.entry, self.job.watchlist_rows
-        fetched_at = datetime.fromisoformat(entry.fetched_at)
-        document = Document(
-            self.body(), entry.content_type, entry.url, fetched_at, None, masks, entry.headers
-        )
-        return Scope(document, rows[0] if rows else {})
+    def scope(self, parser: PageParser) -> Scope:
+        rows = self.job.watchlist_rows
+        return Scope(parser.document(self.job, self.body()), rows[0] if rows else {})
 
     def read(self, reader: PageParser) -> ParsedPage:
         return reader.read(self.job, self.body())
@@ -63,7 +57,7 @@ class ArchivedCrawl:
         return self._page(replace(page.job, entry=entry)) if entry and _has_body(entry) else None
 
     def walk(self, spec: Spec, limit: int) -> dict[int, list[Page]]:
-        """Up to `most` pages at each depth, in the order in which the source reaches them.
+        """Up to `limit` pages at each depth, in the order in which the source reaches them.
 
         A depth whose pages must be read for their links ends sooner, once it has enough rows.
         """

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from pipeline_assets.authoring.css_steps import steps_to, tag_of
-from pipeline_assets.authoring.repair.findings import Agreement, Finding, ValuePair
+from pipeline_assets.authoring.repair.findings import Finding
 from pipeline_assets.authoring.repair.row_alignment import (
     align,
     direct_tokens,
@@ -68,8 +68,7 @@ def repair_each(ref: SelectorRef, old: Sequence[Scope], new: Sequence[Scope]) ->
     if fit.found < _MIN_FOUND * search.still_there:
         reason = f"the best selector finds {fit.found:,} of the {search.still_there:,} rows left"
         return Finding(ref, "unsure", reason, best)
-    missing = (ValuePair("", "a row", None),) * (len(search.rows) - fit.found)
-    return Finding(ref, "fixed", path=best, agreement=Agreement(len(search.rows), missing))
+    return Finding.of_rows(ref, best, fit.found, len(search.rows))
 
 
 class _RowSearch:

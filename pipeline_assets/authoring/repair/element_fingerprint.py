@@ -105,8 +105,9 @@ def _element_finder(selector: Selector) -> Find:
     attribute = ending and (ending[1] or ending[2])
     bare = written[: ending.start()].rstrip("/") if ending else written
     kind = "xpath" if selector.xpath else "css" if selector.css else "query"
+    within = selector.model_dump(include={"column", "label"}, exclude_none=True)
     try:
-        [find] = compile_selectors([Selector.model_validate({kind: bare or "*"})])
+        [find] = compile_selectors([Selector.model_validate({kind: bare or "*"} | within)])
     except ValidationError:
         return compile_selectors([selector])[0]
 

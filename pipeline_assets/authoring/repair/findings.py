@@ -49,6 +49,12 @@ class Finding:
     path: SelectorPath | None = None
     agreement: Agreement | None = None
 
+    @classmethod
+    def of_rows(cls, ref: SelectorRef, path: SelectorPath, found: int, rows: int) -> Self:
+        """An `each` that finds so many of the good day's rows."""
+        missing = (ValuePair("", "a row", None),) * (rows - found)
+        return cls(ref, "fixed", path=path, agreement=Agreement(rows, missing))
+
 
 def shown(value: Value) -> str:
     if value is None:

@@ -17,11 +17,14 @@ from pipeline_assets.authoring.repair.selector_refs import (
     site_of,
     with_path,
 )
+from pipeline_assets.authoring.repair.table_repair import repair_table, rows_in
 from pipeline_assets.crawl.page_client import Fetch, NoPage
 from pipeline_assets.extract.document import BadPage
-from pipeline_assets.extract.selectors import Scope, compile_each, compile_selectors, first_matches
+from pipeline_assets.extract.selectors import Scope, compile_selectors, first_matches
+from pipeline_assets.extract.tables.names import Wanted
 from pipeline_assets.extract.urls import Masks, is_web
-from pipeline_assets.frontier.page_parser import page_levels
+from pipeline_assets.frontier.page_parser import PageParser, page_levels
+from pipeline_assets.sources.request_spec import Submit
 from pipeline_assets.sources.spec import Spec
 
 _FETCHED_PAGES = 12
@@ -59,15 +62,20 @@ class RepairSearch:
 
     def run(self) -> None:
         self._deadline = time.monotonic() + self.limits.seconds
+        self._parser = PageParser(self.spec, self.masks)
         self.old_pages = self.good.walk(self.spec, self.limits.walked_pages)
         level, linked = 0, set[str]()
         for depth, levels in enumerate(page_levels(self.spec)):
             old = self.old_pages[depth]
             new = self.new_pages[depth] = self._counterparts(depth, linked)
-            if not new:
+            if not (old and new):
                 self.gaps.append(_no_pages(level))
                 return
+            if levels[0].unpack:
+                self.gaps.append("The files in a ZIP are not examined. See: pipeline try")
+                return
             self._repair_next(level, old, new)
+            self._repair_descend(level, old, new)
             pairs = self._repair_page(level, len(levels), old, new)
             level += len(levels)
             if not pairs:
@@ -105,8 +113,14 @@ class RepairSearch:
 
     def _repair_next(self, level: int, old: list[Page], new: list[Page]) -> None:
         ref = level_ref(self.spec, level, "next")
+        if isinstance(next_page := self.spec.levels[level].next, Submit):
+            finds = compile_selectors(next_page.submit)
+            for before, now in self._page_pairs(old[:1], new, 1):
+                if first_matches(finds, before) and not first_matches(finds, now):
+                    reason = "it matches nothing, and no replacement is sought for a form's button"
+                    self._record(Finding(ref, "unsure", reason))
         # A cursor differs each day, so there is no value to look for.
-        if not ref.is_repairable or old[0].job.wants_cursor:
+        if not ref.selectors or old[0].job.wants_cursor:
             return
         pairs = self._page_pairs(old, new, self.limits.list_pages)
         read = ref.reader(ref.selectors)
@@ -118,6 +132,10 @@ class RepairSearch:
             )
             pairs = self._page_pairs(old, new, self.limits.list_pages)
         self._record(self._search(ref, pairs))
+
+    def _repair_descend(self, level: int, old: list[Page], new: list[Page]) -> None:
+        if (ref := level_ref(self.spec, level, "descend")).selectors:
+            self._record(self._search(ref, self._page_pairs(old, new, self.limits.list_pages)))
 
     def _repair_page(self, first: int, count: int, old: list[Page], new: list[Page]) -> list[Pair]:
         """Returns the rows of the page's last level."""
@@ -134,10 +152,14 @@ class RepairSearch:
         pages = pairs
         for level in range(first, first + count):
             if (each := level_ref(self.spec, level, "each")).selectors:
-                self._record(repair_each(each, olds, news) if each.is_repairable else None)
-                rows = compile_each(self.spec.levels[level].each, ())
-                olds = [row for scope in olds for row in rows(scope) or ()]
-                news = [row for scope in news for row in rows(scope) or ()]
+                levels = self.spec.levels[level : first + count]
+                wanted = Wanted.of(field for below in levels for field in below.fields.values())
+                if each.selectors[0].is_table:
+                    self._record(repair_table(each, wanted, olds, news))
+                elif not each.fixed_kind:
+                    self._record(repair_each(each, olds, news))
+                selectors = self.spec.levels[level].each
+                olds, news = rows_in(selectors, wanted, olds), rows_in(selectors, wanted, news)
                 pairs = sample_evenly(paired(olds, news), self.limits.rows)
             for name in self.spec.levels[level].fields:
                 self._repair_field(level, name, pairs)
@@ -151,13 +173,13 @@ class RepairSearch:
             by_site.setdefault(site_of(self.spec, host), []).append(pair)
         for site, site_pairs in by_site.items():
             ref = field_ref(self.spec, level, name, site)
-            if ref.is_repairable:
+            if ref.selectors:
                 self._record(self._search(ref, site_pairs))
 
     def _repair_expect(self, ref: SelectorRef, pages: list[Pair]) -> None:
         finds = compile_selectors(ref.selectors)
         lacking = [pair for pair in pages if not first_matches(finds, pair.new)]
-        if not ref.is_repairable or len(lacking) <= len(pages) / 2:
+        if not ref.selectors or len(lacking) <= len(pages) / 2:
             return
         # `expect` often repeats the selector of a field or of `each`.
         for fixed in (finding for finding in self.findings if finding.outcome == "fixed"):
@@ -187,7 +209,7 @@ class RepairSearch:
         size = 0
         for page in pages:
             with suppress(BadPage):
-                scope = page.scope(self.masks)
+                scope = page.scope(self._parser)
                 root_of(scope)
                 yield scope
                 if (size := size + len(scope.document.text)) > self.limits.bytes and len(pages) > 2:

@@ -16,7 +16,7 @@ def headline(finding: Finding) -> str:
     if not (agreement := finding.agreement):
         return f"{name}: {selector}, as above"
     verb = "finds" if finding.ref.kind == "each" else "agrees on"
-    unit = "pages" if finding.ref.kind in ("next", "expect") else "rows"
+    unit = "pages" if finding.ref.kind in ("next", "descend", "expect") else "rows"
     return f"{name}: {selector} {verb} {agreement.agreeing:,} of {agreement.compared:,} {unit}"
 
 

@@ -43,7 +43,9 @@ class PlausibilityCheck:
             is_untested = candidate.path.positional and len(search.known) < 3
             return "too few pages show that its position holds" if is_untested else ""
         is_copy = self.is_copy(candidate)
-        keys = candidate.path.jmespath or ("" if candidate.fingerprint.tag else candidate.path.text)
+        path = candidate.path
+        is_markup = candidate.fingerprint.tag and path.language in ("query", "xpath")
+        keys = path.jmespath or ("" if is_markup else path.text.replace(" ", "_"))
         if self._wants_paid_price and (_former_rows(candidate.matches) or names_former_price(keys)):
             return "it is marked as a former or list price"
         if self._is_price and _has_second_price(candidate):

@@ -61,7 +61,8 @@ def short_texts(root: Element, longest: int) -> dict[Element, str]:
         sizes[element] = sum(len(fold(piece)) for piece in pieces if piece)
         sizes[element] += sum(sizes.get(child, 0) for child in element)
         if 0 < sizes[element] <= longest:
-            texts[element] = element_text(element)
+            is_wrapper = len(element) == 1 and sizes.get(element[0]) == sizes[element]
+            texts[element] = texts[element[0]] if is_wrapper else element_text(element)
     return texts
 
 

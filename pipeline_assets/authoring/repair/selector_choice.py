@@ -13,6 +13,7 @@ from pipeline_assets.authoring.repair.selector_search import Candidate, Selector
 from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.authoring.yaml_text import flow_yaml
 from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES
 
 # The share of rows that the checks let a required field miss.
@@ -30,6 +31,10 @@ def repair_selector(ref: SelectorRef, pairs: Sequence[Pair], deadline: float) ->
         return None
     if not is_lost and before.compared < 3 and _were_edited(search):
         return None
+    rows = f"{before.lost:,} of {before.compared:,} rows"
+    if unsearched := _unsearched(ref, pairs[0].new):
+        reason = f"it is lost in {rows}, and no replacement is sought for {unsearched}"
+        return Finding(ref, "unsure", reason) if is_lost else None
     candidates = sorted(search.candidates(), key=lambda candidate: candidate.path)
     check = PlausibilityCheck(search, is_lost)
     objections = [check.objection(candidate) for candidate in candidates]
@@ -42,7 +47,6 @@ def repair_selector(ref: SelectorRef, pairs: Sequence[Pair], deadline: float) ->
     if candidates:
         hint = f". {flow_yaml(candidates[0].path.written)} has similar values, but {objections[0]}"
     if is_lost:
-        rows = f"{before.lost:,} of {before.compared:,} rows"
         # Any page may have a 0 or a "yes" by chance.
         is_telling = search.is_distinctive or ref.spec.type == "price"
         if is_telling and (trace := hint.removeprefix(". ") or trace_of(search)):
@@ -53,6 +57,12 @@ def repair_selector(ref: SelectorRef, pairs: Sequence[Pair], deadline: float) ->
     if before.compared < 3:
         return None
     return Finding(ref, "changed", f"it still matches, and gives other values{hint}", None, before)
+
+
+def _unsearched(ref: SelectorRef, row: Scope) -> str:
+    if ref.fixed_kind:
+        return f"a `{ref.fixed_kind}` selector"
+    return "the text of a PDF or a workbook" if row.document.is_binary and not row.cells else ""
 
 
 def _were_edited(search: SelectorSearch) -> bool:
@@ -99,7 +109,7 @@ def _choose(
                 return Finding(ref, "unsure", f"{either}, but {example}")
         is_tied = similarity(rival) >= similarity(best) and not best.fingerprint.words & old.words
         is_open = ref.spec.type == "price" and not has_moved and not _same_element(best, rival)
-        if is_open and is_tied and _both_shown(best, rival):
+        if rival is not best and is_open and is_tied and _both_shown(best, rival):
             return Finding(ref, "unsure", f"{either}, and no price moved to tell them apart")
     return Finding(ref, "fixed", path=best.path, agreement=search.agreement(best.values))
 

@@ -1,6 +1,7 @@
 """References to the selectors in a source file, and the values that they extract."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
@@ -11,6 +12,7 @@ from pydantic import BaseModel
 from pipeline_assets.authoring.css_steps import words_of
 from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.extract.converters import LocaleSettings
+from pipeline_assets.extract.document import BadPage
 from pipeline_assets.extract.fields import FieldsReader
 from pipeline_assets.extract.rows import EMPTY, Row
 from pipeline_assets.extract.selectors import Scope, compile_selectors
@@ -21,7 +23,7 @@ from pipeline_assets.sources.selector_spec import Selector
 from pipeline_assets.sources.spec import Spec
 from pipeline_assets.sources.yaml_file import Location
 
-Kind = Literal["each", "next", "link", "expect", "field"]
+Kind = Literal["each", "next", "descend", "link", "expect", "field"]
 # One row's value, normalised for comparison. None if it is empty or unreadable.
 Value = Any
 Read = Callable[[Scope], Value]
@@ -46,13 +48,18 @@ class SelectorRef:
 
     @property
     def gives_links(self) -> bool:
-        return self.kind in ("next", "link")
+        return self.kind in ("next", "descend", "link")
 
     @property
-    def is_repairable(self) -> bool:
-        """False if it only has selectors, such as `schema`, that do not depend on the layout."""
-        named = (s.schema_name or s.column or s.header or s.query == "csv" for s in self.selectors)
-        return not all(named)
+    def fixed_kind(self) -> str:
+        """`schema` or `header`, if it only has such selectors, which no layout decides."""
+        kinds = [
+            "schema" if s.schema_name else "header" if s.header else "" for s in self.selectors
+        ]
+        return kinds[0] if kinds and all(kinds) else ""
+
+    def has(self, key: Literal["column", "label", "script"]) -> bool:
+        return any(getattr(selector, key) for selector in self.selectors)
 
     @cached_property
     def hints(self) -> frozenset[str]:
@@ -63,10 +70,21 @@ class SelectorRef:
     def reader(self, selectors: Sequence[Selector]) -> Read:
         if self.gives_links:
             finds = compile_selectors(selectors)
-            return lambda scope: tuple(sorted(links_in(finds, scope))) or None
+            return _or_nothing(lambda scope: tuple(sorted(links_in(finds, scope))) or None)
         spec = self.spec.model_copy(update=_UNCONSTRAINED | {"select": tuple(selectors)})
         fields = FieldsReader({"value": spec}, self.site, explain=False)
-        return lambda scope: value_in(fields.read(scope), "value", spec)
+        return _or_nothing(lambda scope: value_in(fields.read(scope), "value", spec))
+
+
+def _or_nothing(read: Read) -> Read:
+    """A selector that fails the page, as an ambiguous `script` does, gives no value."""
+
+    def tolerant(scope: Scope) -> Value:
+        with suppress(BadPage):
+            return read(scope)
+        return None
+
+    return tolerant
 
 
 def value_in(row: Row, name: str, spec: FieldSpec) -> Value:

@@ -29,7 +29,10 @@ _PATHS_PER_GROUP = 3
 _TRIES_PER_GROUP = 25
 # Where the sample is all that there is, a path that fits it needs no spares.
 _TRIES_WITH_FEW_ROWS = 5
+# Trying a path visits a row's every element, so a huge page gets only the most stable ones.
+_ELEMENTS_VISITED, _MIN_PATHS_TRIED = 150_000, 25
 _DISTINCTIVE_LENGTH = 8
+_SPARE_MATCHES = 50
 _CROWDING_COST = 1.5
 
 
@@ -113,16 +116,18 @@ class SelectorSearch:
         rows = self._varied_rows()
         tries = _TRIES_PER_GROUP if len(self.pairs) > len(rows) else _TRIES_WITH_FEW_ROWS
         groups: dict[Any, list[SelectorPath]] = {}
-        fits: dict[tuple[str, str, str], bool] = {}
+        fits: dict[SelectorPath, bool] = {}
         for n in rows:
             row, text = self.pairs[n].new, self.old_text(n)
-            for paths in self.locator.paths_by_place(row, self.wanted[n], text):
-                fitting = 0
-                for path in paths:
-                    if (name := (path.text, path.regex, path.jmespath)) not in fits:
-                        fits[name] = self._add_to_group(path, rows, groups)
-                    if (fitting := fitting + fits[name]) >= tries:
-                        break
+            places = enumerate(self.locator.paths_by_place(row, self.wanted[n], text))
+            fitting: Counter[int] = Counter()
+            budget = max(_MIN_PATHS_TRIED, _ELEMENTS_VISITED // _size(row))
+            for path, place in sorted((path, place) for place, paths in places for path in paths):
+                if fitting[place] >= tries:
+                    continue
+                if (name := replace(path, cost=0)) not in fits and (budget := budget - 1) >= 0:
+                    fits[name] = self._add_to_group(path, rows, groups)
+                fitting[place] += fits.get(name, False)
         return [sorted(paths) for paths in groups.values()]
 
     def _add_to_group(
@@ -131,6 +136,8 @@ class SelectorSearch:
         """False if it does not give the values of those rows."""
         self._check_deadline()
         scopes = [self.pairs[n].new for n in rows]
+        if self._is_too_wide(path, rows[0]):
+            return False
         values = tuple(map(self.ref.reader([path.selector]), scopes))
         agreeing = sum(value == self.wanted[n] for value, n in zip(values, rows, strict=True))
         if agreeing <= len(rows) / 4:
@@ -147,12 +154,17 @@ class SelectorSearch:
         groups.setdefault((elements, values), []).append(costed)
         return True
 
+    def _is_too_wide(self, path: SelectorPath, row: int) -> bool:
+        """One such as `body span` is right only by chance, and reading all it matches is slow."""
+        if path.language not in ("query", "xpath"):
+            return False
+        matches = replace(path, regex="", jmespath="").matches(self.pairs[row].new)
+        is_markup = not self.pairs[row].new.is_json
+        return is_markup and len(matches) > 2 * len(self.old_matches[row]) + _SPARE_MATCHES
+
     def _varied_rows(self) -> list[int]:
         """Sample rows, with the smallest and the largest, which may show a second price."""
-        roots = {n: root_of(self.pairs[n].new) for n in self.wrong}
-        sizes = {
-            sum(1 for _ in root.iter()): n for n, root in roots.items() if isinstance(root, Element)
-        }
+        sizes = {_size(self.pairs[n].new): n for n in self.wrong}
         extremes = sample_evenly([sizes[size] for size in sorted(sizes)], 2)
         return sorted({*sample_evenly(self.wrong, _ROWS_SEARCHED), *extremes})
 
@@ -200,3 +212,8 @@ class SelectorSearch:
         new = matches_of([path.selector], [pair.new for pair in self.pairs])
         old = matches_of([path.selector], [pair.old for pair in self.pairs])
         return Candidate(path, values, new, old)
+
+
+def _size(row: Scope) -> int:
+    root = root_of(row)
+    return sum(1 for _ in root.iter()) if isinstance(root, Element) else 1

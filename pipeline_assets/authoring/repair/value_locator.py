@@ -1,11 +1,13 @@
 """Finds a known value in a row, and the selectors that lead to it."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import chain, islice
 from typing import Any
+from urllib.parse import unquote
 
 from pipeline_assets.authoring.css_steps import is_identifier, names_of, words_of
 from pipeline_assets.authoring.repair.json_locator import json_leaves
@@ -17,9 +19,10 @@ from pipeline_assets.authoring.selector_candidates import (
     paths_by_text,
     paths_to,
 )
-from pipeline_assets.extract.document import parse_json
+from pipeline_assets.extract.document import BadPage, parse_json
 from pipeline_assets.extract.html.text import fold
 from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.labels import label_of
 from pipeline_assets.extract.prices.element_text import amount_text
 from pipeline_assets.extract.selectors import Scope, match_text
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES
@@ -30,6 +33,7 @@ _LABEL_ALLOWANCE = 60
 _MAX_HITS = 200
 _MAX_OCCURRENCES = 12
 _MAX_AFFIX = 30
+_URL_WORD = re.compile(r"\w+")
 # What sets a value off from the rest of its line, as in "Jane Doe | 5 May" or "Jane Doe 5 May".
 _SEPARATOR = re.compile(r"[|·•,(/]|[–—-](?= )|\d")
 
@@ -61,7 +65,12 @@ class ValueLocator:
 
     def paths_by_place(self, scope: Scope, value: Value, text: str) -> Iterator[list[SelectorPath]]:
         """For each place that holds the value, the paths to it, cheapest first."""
+        if scope.cells is not None and self._ref.has("column"):
+            yield from ([path] for path in self._in_columns(scope.cells))
+            return
         root = root_of(scope)
+        if self._ref.has("script"):
+            yield from ([path] for path in self._in_script_data(scope, value, text))
         if not isinstance(root, Element):
             yield from ([path] for path in self._in_json(scope, root, value, text))
             return
@@ -74,6 +83,10 @@ class ValueLocator:
                 replace(path, cost=path.cost + extra, regex=hit.regex).of_attribute(hit.attribute)
                 for path in sorted(paths_to(hit.element, self._ref.hints) + by_text)
             ]
+            if self._ref.has("label") and not hit.attribute and (label := label_of(hit.element)):
+                name = label.text.rstrip(" :")
+                if label.is_plain and "${" not in name:
+                    yield [SelectorPath(0, "label", name, regex=hit.regex)]
         for script in () if self._ref.gives_links else root.iter("script"):
             yield from ([path] for path in self._in_script(scope, script, value, text))
 
@@ -111,9 +124,16 @@ class ValueLocator:
             return lambda shown: True
         if spec.type == "text" and not spec.html:
             return lambda shown: value in shown
+        if spec.type in ("url", "file") and self._regexes == [""]:
+            words = {*_URL_WORD.findall(unquote(value).lower())}
+            return lambda shown: words.issuperset(
+                _URL_WORD.findall(unquote(re.split("[?#]", shown)[0]).lower())
+            )
         if spec.type in NUMERIC_TYPES and re.search("[0-9]", text):
             digits = significant_digits(str(value[0] if isinstance(value, tuple) else value))
-            return lambda shown: bool(found := re.sub("[^0-9]", "", shown)) and digits in found
+            # A quantity such as `6 x 330 ml` does not show its value's digits.
+            if digits in re.sub("[^0-9]", "", text):
+                return lambda shown: bool(found := re.sub("[^0-9]", "", shown)) and digits in found
         needs_digit = re.search(r"\d", text)
         return lambda shown: not needs_digit or bool(re.search(r"\d", shown))
 
@@ -125,7 +145,7 @@ class ValueLocator:
                     yield element, "", href or match_text(element)
             return
         texts = short_texts(root, longest)
-        reads_urls = self._ref.spec.type in ("url", "domain")
+        reads_urls = self._ref.spec.type in ("url", "domain", "file")
         for element in root.iter("*"):
             if element.tag in ("script", "style", "template"):
                 continue
@@ -154,6 +174,29 @@ class ValueLocator:
     def _self_reader(self, attribute: str, regex: str) -> Read:
         path = SelectorPath(0, "xpath", ".", regex=regex).of_attribute(attribute)
         return self._ref.reader([path.selector])
+
+    def _in_columns(self, cells: Iterable[str]) -> Iterator[SelectorPath]:
+        """Every column, read in the way that the old one was."""
+        old = next(selector for selector in self._ref.selectors if selector.column)
+        if not (old.css or old.xpath):
+            for name in cells:
+                if name.strip() and "${" not in name:
+                    yield SelectorPath(
+                        0, "column", name, False, old.regex or "", old.jmespath or ""
+                    )
+
+    def _in_script_data(self, scope: Scope, value: Value, text: str) -> Iterator[SelectorPath]:
+        """Elsewhere under the old key, or under the key that now stands before the value."""
+        for key in {selector.script for selector in self._ref.selectors if selector.script}:
+            with suppress(BadPage):
+                for data in SelectorPath(0, "script", key).matches(scope):
+                    for path in self._in_json(scope, data, value, text):
+                        yield SelectorPath(path.cost, "script", key, jmespath=path.text)
+        if isinstance(root := root_of(scope), Element):
+            before_value = re.compile(rf"""\b(\w+)["']?\s*[:=]\s*["']?{re.escape(text)}(?!\w)""")
+            keys = (key for s in root.iter("script") for key in before_value.findall(s.text or ""))
+            for key in dict.fromkeys(islice(keys, _MAX_OCCURRENCES)):
+                yield SelectorPath(1, "script", key)
 
     def _in_script(
         self, scope: Scope, script: Element, value: Value, text: str

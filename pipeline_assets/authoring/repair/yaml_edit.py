@@ -68,12 +68,12 @@ def _edits(
     if "select" in old and (listed := _child(node, "select")):
         edits, selectors = extended(listed, old["select"], new)
         return edits, old | {"select": selectors}
-    key = "xpath" if path.language == "xpath" else "css"
-    refined_alike = (old.get("regex", ""), old.get("jmespath", "")) == (path.regex, path.jmespath)
-    if refined_alike and (listed := _child(node, key)):
-        edits, selectors = extended(listed, old[key], path.text)
-        return edits, old | {key: selectors}
     selector_keys = {name: value for name, value in old.items() if name in SELECTOR_KEYS}
+    steps = {name: value for name, value in selector_keys.items() if name != path.key}
+    takes_list = path.key in ("css", "xpath") and steps == path.refinements
+    if takes_list and (listed := _child(node, path.key)):
+        edits, selectors = extended(listed, old[path.key], path.text)
+        return edits, old | {path.key: selectors}
     if node.flow_style and selector_keys == old:
         return extended(node, old, new)
     pairs = [(name, value) for name, value in node.value if name.value in selector_keys]
