@@ -14,7 +14,8 @@ from pipeline_assets.extract.tables.pdf_pages import (
     RuledTable,
     is_numeric,
     is_other_header,
-    wrapped,
+    numeric_places,
+    without_cut_row,
 )
 
 
@@ -86,26 +87,18 @@ def _continues(rows: list[GridRow], edges: list[float], table: RuledTable, is_fi
         return is_first
     is_in_line = all(abs(a - b) < 3 for a, b in zip(edges, table.edges, strict=True))
     if first.role or not is_in_line:
-        return is_in_line or (is_first and bool(_numeric(first)))
-    return not is_other_header(first.cells, _numeric(rows[-1]), table.has_heading)
-
-
-def _numeric(row: GridRow) -> list[int]:
-    return [place for place, cell in enumerate(row.cells) if is_numeric(cell)]
+        return is_in_line or (is_first and bool(numeric_places(first)))
+    return not is_other_header(first.cells, numeric_places(rows[-1]), table.has_heading)
 
 
 def _after_break(rows: list[GridRow], table: RuledTable, grouped: set[int]) -> list[GridRow]:
     """The next page's rows, less the header, and with what the page's end cut put together."""
     repeated = [row.cells for row in rows[:5]]
     more = list(dropwhile(lambda row: row.cells in repeated, table.rows))
-    last = rows[-1].cells
-    # Of the two parts of a row that is cut, one has only the rest of its long texts.
-    has_rest = any(not (row.cells[0] or _numeric(row)) for row in (*more[:1], rows[-1]))
-    if more and has_rest and _numeric(rows[-2:][0]) and not (more[0].role or rows[-1].role):
-        last[:] = map(wrapped, last, more.pop(0).cells)
+    more = without_cut_row(rows, more)
     for place in grouped:
         for row in more:
             if row.cells[place] or row.role:
                 break
-            row.cells[place] = last[place]
+            row.cells[place] = rows[-1].cells[place]
     return more

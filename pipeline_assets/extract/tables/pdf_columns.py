@@ -9,7 +9,14 @@ from itertools import pairwise
 
 from pipeline_assets.extract.tables.grid import Grid, GridRow
 from pipeline_assets.extract.tables.names import Wanted
-from pipeline_assets.extract.tables.pdf_pages import Line, PdfPage, Phrase, is_numeric, wrapped
+from pipeline_assets.extract.tables.pdf_pages import (
+    Line,
+    PdfPage,
+    Phrase,
+    is_numeric,
+    without_cut_row,
+    wrapped,
+)
 from pipeline_assets.extract.tables.pdf_rows import Body, body_rows, overlap
 
 # In points.
@@ -27,13 +34,17 @@ def aligned_grids(pages: Sequence[PdfPage], wanted: Wanted) -> list[Grid]:
     likely = [] if best else _texts(max(_wordy_lines(pages[:3]), key=len, default=[]))
     tables: list[tuple[list[list[str]], list[Body]]] = []
     columns: list[Phrase] = []
+    depths: dict[tuple[str, ...], int] = {}
     for number, (page, scores) in enumerate(zip(pages, scored, strict=True), start=1):
         lines = page.lines
         bounds: list[tuple[int, int]] = []
         for at, line in enumerate(lines):
             is_header = scores[at] == best if best else _texts(line) == likely
             if is_header and not (bounds and at < bounds[-1][1]):
-                bounds.append(_header_bounds(lines, scores, at))
+                start, end = _header_bounds(lines, scores, at)
+                # Where it comes again, the rest of a cut row may stand right below it.
+                depth = depths.setdefault(tuple(_texts(line)), end - at)
+                bounds.append((start, min(end, at + depth)))
         ends = [*(start for start, _ in bounds), len(lines)]
         if tables and tables[-1][1][-1].goes_on:
             tables[-1][1].append(body_rows(lines[: ends[0]], columns, number, tables[-1][1][-1]))
@@ -47,7 +58,8 @@ def aligned_grids(pages: Sequence[PdfPage], wanted: Wanted) -> list[Grid]:
 
 def _grid(header: list[list[str]], bodies: list[Body]) -> Grid:
     rows = [GridRow(0, cells, "head") for cells in header]
-    rows += (row for body in bodies for row in body.rows)
+    for body in bodies:
+        rows += without_cut_row(rows, body.rows)
     numbered = [row._replace(number=number) for number, row in enumerate(rows, start=1)]
     grouped = frozenset(place for body in bodies for place in body.grouped)
     return Grid(numbered, hides_merges=True, grouped=grouped)

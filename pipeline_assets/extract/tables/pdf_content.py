@@ -19,6 +19,7 @@ from pipeline_assets.extract.tables.grid import BadTable
 from pipeline_assets.extract.tables.pdf_pages import TOUCHING, Phrase
 
 MAX_PAGES = 10_000
+MAX_WORDS_A_PAGE = 20_000
 # Left, top, right and bottom.
 Box = tuple[float, float, float, float]
 # In points. A filled box that is thicker is a shading, not a rule.
@@ -49,6 +50,8 @@ def _words(text_page: Any) -> tuple[list[Phrase], Any]:
     codes = (raw.FPDFText_GetUnicode(text, at) for at in range(text_page.count_chars()))
     characters = "".join(map(chr, codes))
     spans = [word.span() for word in _WORD.finditer(characters)]
+    if len(spans) > MAX_WORDS_A_PAGE:
+        raise BadTable(f"has a page of over {MAX_WORDS_A_PAGE:,} words")
     angles = [round(math.degrees(raw.FPDFText_GetCharAngle(text, start))) for start, _ in spans]
     main = 90 * round(mode(angles or [0]) / 90)
     upright = pdfium.PdfMatrix().rotate(main, ccw=True).scale(1, -1)

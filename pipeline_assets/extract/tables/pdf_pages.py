@@ -112,6 +112,23 @@ def is_numeric(text: str) -> bool:
     return len(text) < 40 and _NUMERIC.fullmatch(text) is not None
 
 
+def numeric_places(row: GridRow) -> list[int]:
+    return [place for place, cell in enumerate(row.cells) if is_numeric(cell)]
+
+
+def without_cut_row(rows: list[GridRow], more: list[GridRow]) -> list[GridRow]:
+    """The next page's rows. The second part of a row that was cut joins the last of `rows`."""
+    parts = [*rows[-1:], *more[:1]]
+    if len(parts) < 2 or any(part.role for part in parts):
+        return more
+    # One of the parts has the name and the numbers, and the other only the rest of long texts.
+    are_bare = [not (part.cells[0] or numeric_places(part)) for part in parts]
+    if not (any(are_bare) and any(map(numeric_places, parts))):
+        return more
+    rows[-1].cells[:] = map(wrapped, rows[-1].cells, more[0].cells)
+    return more[1:]
+
+
 def is_other_header(cells: list[str], numeric: Iterable[int], has_own_font: bool) -> bool:
     """Whether a row begins another table. An item may have "on request" in place of a number."""
     if any(map(is_numeric, cells)) or cells.count("") > 1:

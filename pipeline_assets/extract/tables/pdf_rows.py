@@ -4,7 +4,8 @@ Nearly all makers draw a table cell by cell, so the order of drawing tells where
 however its cells are aligned. The rest is read line by line.
 """
 
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain, pairwise
 from statistics import median
@@ -23,6 +24,8 @@ from pipeline_assets.extract.tables.totals import mentions_total
 # A gap of this many rows sets a page's header or footer apart from the table.
 _APART = 1.7
 _SAMPLES = 10
+# Phrases, each with the index of its column.
+_Cells = list[tuple[int, Phrase]]
 
 
 class _Row:
@@ -46,8 +49,12 @@ class _Row:
         return {phrase.font for _, phrase in self.phrases()}
 
     @property
+    def filled(self) -> int:
+        return sum(map(bool, self.cells))
+
+    @property
     def is_full(self) -> bool:
-        return sum(map(bool, self.cells)) > max(1, len(self.cells) / 2)
+        return self.filled > max(1, len(self.cells) / 2)
 
 
 class Body(NamedTuple):
@@ -68,11 +75,11 @@ def overlap(a: Phrase, b: Phrase) -> float:
 def body_rows(lines: Sequence[Line], columns: list[Phrase], page: int, before: Body | None) -> Body:
     """The table's rows among a page's lines. `before` is None if they come below its header."""
     placed = [[(_place(phrase, columns), phrase) for phrase in line] for line in lines]
-    full = [line for line in placed if len({place for place, _ in line}) > max(1, len(columns) / 2)]
-    numbers = [place for line in full for place, phrase in line if is_numeric(phrase.text)]
-    numeric = [place for place in set(numbers) if 2 * numbers.count(place) > len(full)]
+    numeric = _numeric_columns(placed)
     rows = _rows(placed, columns, numeric)
-    is_item = [row.is_full and (not numeric or _has_numbers(row, numeric)) for row in rows]
+    is_item = [
+        row.filled > 1 and _has_numbers(row, numeric) if numeric else row.is_full for row in rows
+    ]
     samples = before.samples if before else ()
     blocks = [*_blocks(rows, is_item)] if any(is_item) else []
     kept = [block for block in blocks if any(is_item[at] for at in block)]
@@ -105,6 +112,15 @@ def _place(phrase: Phrase, columns: list[Phrase]) -> int:
     return max(range(len(columns)), key=lambda place: overlap(phrase, columns[place]))
 
 
+def _numeric_columns(placed: list[_Cells]) -> list[int]:
+    """Those that have more numbers than words, in the lines that have several columns."""
+    votes: Counter[int] = Counter()
+    for line in placed:
+        for place, phrase in line if line[0][0] != line[-1][0] else ():
+            votes[place] += 1 if is_numeric(phrase.text) else -1
+    return [*+votes]
+
+
 def _spills(phrase: Phrase, place: int, columns: list[Phrase]) -> bool:
     return place + 1 < len(columns) and phrase.right > columns[place + 1].left
 
@@ -113,9 +129,7 @@ def _has_numbers(row: _Row, numeric: list[int]) -> bool:
     return any(is_numeric(phrase.text) for place in numeric for phrase in row.cells[place])
 
 
-def _rows(
-    placed: list[list[tuple[int, Phrase]]], columns: list[Phrase], numeric: list[int]
-) -> list[_Row]:
+def _rows(placed: list[_Cells], columns: list[Phrase], numeric: list[int]) -> list[_Row]:
     by_line = [cell for line in placed for cell in line]
     as_drawn = sorted(by_line, key=lambda cell: cell[1].order)
     # Drawn column by column, it would give far more rows than it has lines.
@@ -125,11 +139,11 @@ def _rows(
 
 def _joined(parts: list[_Row], numeric: list[int]) -> list[_Row]:
     """Gives the rows those of their texts that were drawn apart from them."""
-    items = [row for row in parts if row.is_full or _has_numbers(row, numeric)]
+    items = {row: None for row in parts if row.is_full or _has_numbers(row, numeric)}
     loose = [row for row in parts if row not in items and not _share_out(row, items)]
     joined: list[_Row] = []
-    for row in sorted(items + loose, key=lambda row: row.top):
-        if joined and row in loose and _is_rest(row, joined[-1]):
+    for row in sorted([*items, *loose], key=lambda row: row.top):
+        if joined and row not in items and _is_rest(row, joined[-1]):
             for place, phrase in row.phrases():
                 joined[-1].add(place, phrase)
         else:
@@ -137,7 +151,7 @@ def _joined(parts: list[_Row], numeric: list[int]) -> list[_Row]:
     return joined
 
 
-def _share_out(texts: _Row, items: list[_Row]) -> bool:
+def _share_out(texts: _Row, items: Iterable[_Row]) -> bool:
     """Adds wrapped texts to the items beside them. LibreOffice draws these last."""
     places = {place for place, _ in texts.phrases()}
     level = [item for item in items if texts.top < (item.top + item.bottom) / 2 < texts.bottom]
@@ -157,9 +171,7 @@ def _share_out(texts: _Row, items: list[_Row]) -> bool:
     return True
 
 
-def _split(
-    cells: list[tuple[int, Phrase]], columns: list[Phrase], numeric: list[int]
-) -> list[_Row]:
+def _split(cells: _Cells, columns: list[Phrase], numeric: list[int]) -> list[_Row]:
     """A row ends where the next phrase is further left, or below all of it."""
     gaps = [b.top - a.bottom for (left, a), (right, b) in pairwise(cells) if right < left]
     row_gap = min((gap for gap in gaps if gap > -0.3 * cells[0][1].height), default=0)
@@ -181,8 +193,9 @@ def _split(
         rows[-1].add(place, phrase)
         last_place, last = place, phrase
     for row in rows:
-        is_lone = sum(map(bool, row.cells)) == 1
-        row.is_banner = is_lone and any(_spills(p, place, columns) for place, p in row.phrases())
+        row.is_banner = row.filled == 1 and any(
+            _spills(p, place, columns) for place, p in row.phrases()
+        )
     return rows
 
 

@@ -2,12 +2,20 @@
 
 import io
 import random
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Spacer
+from reportlab.platypus import PageBreak, Spacer
 
 from pipeline_assets.extract.tables import pdf_pages
+from pipeline_assets.extract.tables.grid import BadTable
+from pipeline_assets.extract.tables.names import Wanted
+from pipeline_assets.extract.tables.pdf import pdf_grids
+from pipeline_assets.extract.tables.pdf_pages import PdfPage, Phrase, lines_of
+from pipeline_assets.extract.tables.records import read_tables
 from pipeline_assets_tests.extract.pages import parse_page, values_in
 from pipeline_assets_tests.extract.tables.files import as_pdf, pdf_table, prose
 
@@ -52,6 +60,21 @@ def test_another_table_below_is_left_out(ruled):
     ]
     first, second = (pdf_table(t, ruled, bold, colWidths=WIDTHS) for t in ([HEADER, *FEW], fees))
     assert values_in(as_pdf(first, Spacer(1, 9), prose("Delivery"), second), FIELDS, **TABLE) == FEW
+
+
+def test_rows_that_leave_most_columns_empty():
+    items = [(f"A{n}", *(str(n) if at == n else None for at in range(5))) for n in range(5)]
+    names = ["SKU", "XS", "S", "M", "L", "XL"]
+    body = as_pdf(pdf_table([names, *items], ruled=False))
+    assert values_in(body, {name.lower(): name for name in names}, **TABLE) == items
+
+
+@pytest.mark.parametrize("ruled", [True, False])
+def test_a_row_that_the_pages_end_cuts(ruled):
+    pages = [HEADER, *FEW[:2]], [HEADER, ("", "and washer", "", ""), FEW[2]]
+    first, second = (pdf_table(rows, ruled, colWidths=WIDTHS) for rows in pages)
+    found = values_in(as_pdf(first, PageBreak(), second), FIELDS, **TABLE)
+    assert found == [FEW[0], ("A2", "Hex nut and washer", "Nord", "0.20"), FEW[2]]
 
 
 def test_a_wrapped_header():
@@ -136,3 +159,24 @@ def test_what_cannot_be_read_says_why(monkeypatch):
         assert fault in parse_page(body, FIELDS, **TABLE).failure
     monkeypatch.setattr(pdf_pages, "find_spec", lambda name: None)
     assert 'pip install ".[pdf]"' in parse_page(whole, FIELDS, **TABLE).failure
+
+
+WORDS = st.sampled_from(["SKU", "Name", "Brand ", "12", "9.50", "Total", "a long text ", "-"])
+
+
+@settings(max_examples=60)
+@given(
+    st.lists(st.tuples(WORDS, st.integers(0, 12), st.integers(0, 14), st.booleans()), max_size=40)
+)
+def test_any_layout_gives_rows_or_a_reason(placed):
+    words = [
+        Phrase(text, 20 * x, 20 * x + 5 * len(text), 6 * y, 10, str(is_bold), order)
+        for order, (text, x, y, is_bold) in enumerate(placed)
+    ]
+    pages, wanted = (
+        [PdfPage([], lines_of(part)) for part in (words, words[::2])],
+        Wanted(("SKU",), ("Name",)),
+    )
+    with suppress(BadTable):
+        for table in read_tables(pdf_grids(pages, wanted), wanted):
+            assert all("sku" in row.record for row in table.rows)
