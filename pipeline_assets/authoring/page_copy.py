@@ -30,7 +30,7 @@ style-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'">
 <html style="{shown}"><body style="{shown}">
 <archive-note style="{box}">{facts}
 This copy has no scripts, no links, and no images or styles from other files.</archive-note>
-<details style="{shown}"><summary style="{box}">Its source, as fetched</summary>\
+<details style="{shown}"><summary style="{box}">▸ Its source, as fetched</summary>\
 <archive-source style="{box}">{source}</archive-source></details>
 {content}
 """

@@ -70,13 +70,16 @@ def _entries_at(crawl: Crawl, url: str) -> list[Entry]:
 
 def _row_with_key(source: Source, crawl: Crawl, wanted: str) -> dict[str, Any] | None:
     """A key of several fields is their values with commas between, or one value that is enough."""
-    parsed, spec = Ledger.of(source).parsed(crawl), source.spec
+    ledger, spec = Ledger.of(source), source.spec
+    if not ((verdict := ledger.verdict(crawl)) and ledger.has_whole_files(crawl, verdict)):
+        return None
+    parsed = ledger.parsed(crawl)
     keys = list(dict.fromkeys([spec.key_columns, *spec.key_choices]))
     parts = [(name,) for key in keys if len(key) > 1 for name in key]
     for names in (*keys, *parts):
         is_gtin = [n for n in names if n in spec.all_fields and spec.all_fields[n].type == "gtin"]
         spellings = [wanted, *[wanted.zfill(14)] * len(is_gtin)]
-        for path in filter(Path.exists, (parsed.rows, parsed.quarantine)):
+        for path in (parsed.rows, parsed.quarantine):
             rows = pl.scan_parquet(path, glob=False)
             if not {*names, *spec.key_columns} <= set(rows.collect_schema()):
                 continue

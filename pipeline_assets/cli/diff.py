@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Collection
 from datetime import date
+from os.path import commonprefix
 from pathlib import Path
+from typing import Any
 
 from pipeline_assets.cli.arguments import choose_days, choose_source
 from pipeline_assets.cli.output import clipped, print_table, print_utf8, say, warn
@@ -13,6 +15,7 @@ from pipeline_assets.warehouse.differences import Differences, between_days
 from pipeline_assets.warehouse.exports import exporter
 
 _ROWS_SHOWN = 20
+_CONTEXT = 20
 
 
 def show_diff(name: str, since: str, until: str, as_json: bool, output: Path | None) -> None:
@@ -54,10 +57,18 @@ def _print_first_rows(differences: Differences) -> None:
     kinds = [f"_change = '{kind}'" for kind in differences.changes if kind != "changed"]
     kinds += (f"_field = '{name}'" for name in differences.fields)
     first = (row for kind in kinds for row in rows.filter(kind).limit(_ROWS_SHOWN).fetchall())
-    if listed := [[*map(clipped, row[:-1]), row[-1]][: len(header)] for row in first]:
+    if listed := [_cells(*row)[: len(header)] for row in first]:
         print_table(header, listed)
     if others := len(rows) - len(listed):
         say(f"And {others:,} more. For all of them, use --output FILE.")
+
+
+def _cells(*row: Any) -> list[object]:
+    """Long values are shown from near where they differ."""
+    *names, old, new, url = row
+    if (alike := len(commonprefix([old or "", new or ""]))) > 3 * _CONTEXT:  # noqa: RUF071
+        old, new = (f"…{text[alike - _CONTEXT :]}" for text in (old, new))
+    return [*map(clipped, (*names, old, new)), url]
 
 
 def summary(differences: Differences) -> str:

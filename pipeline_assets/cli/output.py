@@ -10,7 +10,8 @@ from decimal import Decimal
 from pipeline_assets.project.formatting import cell_text, harmless
 from pipeline_assets.project.progress import Progress, logged_progress, no_progress
 
-_CELL_WIDTH = 60
+# A digest fits.
+_CELL_WIDTH = 72
 
 
 def say(text: str = "") -> None:
