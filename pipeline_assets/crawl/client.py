@@ -314,7 +314,7 @@ class Client:
 
     async def _read_robots(self, origin: str) -> Robots:
         try:
-            request = Request(f"{origin}/robots.txt")
+            request = Request(f"{origin}/robots.txt", jar="robots")
             response = await self.fetch_with_retries(request, depth=SITEMAP, obey_robots=False)
             robots = Robots.from_response(response)
         except FetchError as error:

@@ -14,9 +14,9 @@ from pipeline_assets.archive.pages import Request
 Snapshot = frozenset[tuple[str, str | None]]
 # Every other jar of a combination begins as a copy of this one.
 LOGIN_JAR = "login"
-# Of load balancers, bot filters, analytics and CSRF guards: new for each visitor, and no choice.
+# Of load balancers, bot filters and analytics: new for each visitor, and no choice.
 _INFRASTRUCTURE = re.compile(
-    r"awsalb|__cf|_cf|ak_bmsc|bm_s|_abck|incap_|visid_|nlbi_|datadome|bigip|_ga|_gid|_fbp|.*[cx]srf",
+    r"awsalb|__cf|_cf|ak_bmsc|bm_s|_abck|incap_|visid_|nlbi_|datadome|bigip|_ga|_gid|_fbp",
     re.IGNORECASE,
 )
 
@@ -33,16 +33,16 @@ class Cookies:
         response = _SetCookies([line.decode(errors="surrogateescape") for line in set_cookies])
         self._jars[port].extract_cookies(cast(HTTPResponse, response), urllib.request.Request(url))
 
-    def replace_all(self, port: int | None, cookies: Iterable[Cookie]) -> None:
-        jar = self._jars[port] = CookieJar()
+    def add(self, port: int | None, cookies: Iterable[Cookie]) -> None:
         for cookie in cookies:
-            jar.set_cookie(cookie)
+            self._jars[port].set_cookie(cookie)
 
-    def copy(self) -> "Cookies":
-        copied = Cookies()
-        for port, jar in self._jars.items():
-            copied.replace_all(port, jar)
-        return copied
+    def update(self, other: "Cookies", since: "Cookies | None" = None) -> Self:
+        """Takes over the cookies of `other`, or those that it has gained since it was `since`."""
+        old = set(map(id, since or ()))
+        for port, jar in other._jars.items():
+            self.add(port, (cookie for cookie in jar if id(cookie) not in old))
+        return self
 
     def snapshot(self) -> Snapshot:
         """The cookies that may decide what a page shows."""
@@ -63,8 +63,11 @@ class CookieJars:
     def of(self, request: Request) -> Cookies:
         if (jar := self._jars.get(session := (request.combination, request.jar))) is None:
             after_login = self._jars.get((request.combination, LOGIN_JAR))
-            jar = self._jars[session] = after_login.copy() if after_login else Cookies()
+            jar = self._jars[session] = Cookies().update(after_login or Cookies())
         return jar
+
+    def discard(self, request: Request) -> Cookies:
+        return self._jars.pop((request.combination, request.jar), None) or Cookies()
 
 
 def overridden(header: bytes, fixed: bytes) -> bytes:

@@ -15,6 +15,7 @@ from pipeline_assets.project.errors import UsageError
 from pipeline_assets.project.secrets import Secrets, names_in
 from pipeline_assets.sources.auth_spec import Auth
 from pipeline_assets.sources.fetch_spec import API_KEY_NAMES, HARMLESS_HEADERS
+from pipeline_assets.sources.request_spec import placeholders_in
 from pipeline_assets.sources.source import Source
 
 PRODUCT_TOKEN = "pipeline-assets"
@@ -30,6 +31,7 @@ def secrets_of(source: Source) -> Secrets:
     spec = source.spec
     texts = [request.text for request in (*spec.start, *spec.built_links)]
     texts += [*_labelled(spec.fetch.headers), *_labelled(spec.fetch.cookies)]
+    texts += [text for submit in spec.submits for text in _labelled(submit.form)]
     texts += [spec.fetch.proxy or ""]
     texts += [spec.login.url, *_labelled(spec.login.form)] if spec.login else []
     if spec.api:
@@ -53,7 +55,8 @@ class Credentials:
         self._masks = masks
         spec, auth = source.spec, source.spec.auth
         written = {name.lower(): value for name, value in spec.fetch.headers.items()}
-        self._public_headers = _DEFAULT_HEADERS | {
+        self._for_each = set(spec.for_each)
+        self._public_headers = {
             name: written[name]
             for name in HARMLESS_HEADERS
             if name in written and not names_in(written[name])
@@ -79,6 +82,7 @@ class Credentials:
         everywhere = names_in(*written.values(), *self._cookies.values(), self._key_parameter)
         everywhere |= {ACCESS_TOKEN, "AUTH_API_KEY", "AUTH_BEARER_TOKEN"} if auth else set()
         everywhere |= names_in(*(link.text for link in spec.built_links if not link.names_its_host))
+        everywhere |= names_in(*(text for submit in spec.submits for text in submit.form.values()))
         for names in self._names.values():
             names |= everywhere
         for link in spec.built_links:
@@ -146,11 +150,18 @@ class Credentials:
     def _filled_headers(self, combination: str) -> tuple[dict[str, str], dict[str, str]]:
         """The headers for any host, and for the source's own, with the `for_each` values."""
         values = dict(parse_qsl(combination))
-        public = {name: fill(text, values) for name, text in self._public_headers.items()}
-        private = {name: fill(text, values) for name, text in self._private_headers.items()}
+        # robots.txt and the token URL belong to no combination.
+        lacking = self._for_each - values.keys()
+
+        def filled(texts: Mapping[str, str]) -> dict[str, str]:
+            kept = (pair for pair in texts.items() if lacking.isdisjoint(placeholders_in(pair[1])))
+            return {name: fill(text, values) for name, text in kept}
+
+        public = _DEFAULT_HEADERS | filled(self._public_headers)
+        private = filled(self._private_headers)
         cookies = [
-            f"{name}={fill(self.secrets.reveal(text), values).replace(';', '%3B')}"
-            for name, text in self._cookies.items()
+            f"{name}={self.secrets.reveal(text).replace(';', '%3B')}"
+            for name, text in filled(self._cookies).items()
         ]
         if cookies:
             private["cookie"] = "; ".join(filter(None, (private.get("cookie"), *cookies)))

@@ -44,8 +44,10 @@ def open_page_client(source: Source) -> Iterator[Fetch]:
                 clients.append(Client(source, masks, starts))
                 if source.spec.login:
                     await log_in(clients[0], source.spec.login, starts[0].combination)
-            # As the first combination of `for_each` sees it.
-            request = Request(url, combination=starts[0].combination)
+            # As the first start, and the first combination of `for_each`, sees it.
+            first, host = starts[0], clients[0].masks.host
+            headers = first.headers if host(url) == host(first.url) else ()
+            request = Request(url, headers=headers, combination=first.combination)
             response = await clients[0].fetch_with_retries(request, depth=depth)
         except FetchError as error:
             raise NoPage(f"{url}: {error.reason}.") from None

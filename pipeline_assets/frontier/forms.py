@@ -1,7 +1,7 @@
 """The request that a browser sends when a button or an ASP.NET postback link is clicked."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from urllib.parse import unquote, urlencode
 
 from pipeline_assets.extract.document import BadPage, Document
@@ -13,30 +13,30 @@ from pipeline_assets.frontier.pager import is_disabled
 _POSTBACK = re.compile(
     r"""(?:__doPostBack|PostBackOptions)\(\s*\\?["']([^"'\\]*)\\?["']\s*,\s*\\?["']([^"'\\]*)"""
 )
+_FIELD_TAGS = ("input", "select", "textarea")
 _BUTTON_TYPES = ("submit", "image", "button", "reset")
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 Pairs = list[tuple[str, str]]
 
 
-def submission(finds: list[Find], page: Scope) -> list[Link]:
-    """For the first match that is not switched off. None is left on a list's last page."""
-    for match in first_matches(finds, page) or ():
+def submissions(finds: list[Find], scope: Scope, entered: Mapping[str, str]) -> Iterator[Link]:
+    """For each match that is not switched off. `entered` replaces the form's own values."""
+    for match in first_matches(finds, scope) or ():
         if not isinstance(match, Element):
-            raise BadPage("gives text for `next.submit`, which must select a button or a link")
+            raise BadPage("gives text for `submit`, which must select a button or a link")
         control = match if match.tag == "form" else next(match.iter("a", "button", "input"), match)
-        if not is_disabled(control) and (link := _clicked(control, page.document)):
-            return [link]
-    return []
+        if not is_disabled(control) and (link := _clicked(control, scope.document, entered)):
+            yield link
 
 
-def _clicked(control: Element, page: Document) -> Link | None:
+def _clicked(control: Element, page: Document, entered: Mapping[str, str]) -> Link | None:
     href = control.get("href", "")
     postback = _POSTBACK.search(f"{unquote(href)} {control.get('onclick', '')}")
     is_button = control.tag in ("button", "input")
     if not (postback or is_button or control.tag == "form"):
         return page.linked_page(href) if href and not href.startswith("#") else None
     if (form := _form_of(control, page)) is None:
-        raise BadPage("has no form around what `next.submit` selects")
+        raise BadPage("has no form around what `submit` selects")
     pairs = list(_values(form, page))
     usual_type = "submit" if control.tag == "button" else ""
     if is_button and control.get("type", usual_type).lower() in ("submit", "image"):
@@ -46,6 +46,7 @@ def _clicked(control: Element, page: Document) -> Link | None:
         pairs = [*event.items(), *(pair for pair in pairs if pair[0] not in event)]
     elif is_button:
         return None
+    pairs = [*(pair for pair in pairs if pair[0] not in entered), *entered.items()]
     return _request(form, control, pairs, page)
 
 
@@ -62,20 +63,24 @@ def _request(form: Element, control: Element, pairs: Pairs, page: Document) -> L
 
 
 def _form_of(control: Element, page: Document) -> Element | None:
-    forms = list(page.tree.iter("form"))
     if named := control.get("form"):
-        return next((form for form in forms if form.get("id") == named), None)
+        return next((form for form in page.tree.iter("form") if form.get("id") == named), None)
     around = control if control.tag == "form" else next(control.iterancestors("form"), None)
-    # A postback goes through the page's one form, wherever its link stands.
-    return forms[0] if around is None and len(forms) == 1 else around
+    if around is not None:
+        return around
+    # A postback link may stand anywhere, and a row of `each` is cut off from what is around it.
+    forms = list(page.tree.iter("form"))
+    with_state = [form for form in forms if form.find(".//input[@name='__VIEWSTATE']") is not None]
+    return found[0] if len(found := with_state or forms) == 1 else None
 
 
 def _values(form: Element, page: Document) -> Iterator[tuple[str, str]]:
-    inside = set(form.iter("input", "select", "textarea"))
-    for field in page.tree.iter("input", "select", "textarea"):
-        owner, kind = field.get("form"), field.get("type", "").lower()
-        belongs = owner == form.get("id") if owner else field in inside
-        if not (belongs and (name := field.get("name"))) or "disabled" in field.attrib:
+    fields = [field for field in form.iter(*_FIELD_TAGS) if "form" not in field.attrib]
+    if form_id := form.get("id"):
+        fields += (field for field in page.tree.iter(*_FIELD_TAGS) if field.get("form") == form_id)
+    for field in fields:
+        kind = field.get("type", "").lower()
+        if not (name := field.get("name")) or "disabled" in field.attrib:
             continue
         if field.tag == "select":
             yield from ((name, value) for value in _selected(field))

@@ -60,7 +60,7 @@ class Frontier:
         self._with_paging_function = {d for d, top in enumerate(tops) if top.paging_function}
         self._linking = {SITEMAP, *range(self.deepest), *self._descending, *self._with_next}
         self._linking |= self._with_paging_function
-        self._has_functions = any(level.requests for level in spec.levels)
+        self.parses_with_values = any(lv.requests for lv in spec.levels) or bool(spec.submits)
         self._start_lists = {
             normalise_url(visit.request.url) for visit in self._starts if self.gives_links(visit)
         }
@@ -97,7 +97,7 @@ class Frontier:
     def job(self, visit: Visit, entry: Entry) -> ParseJob:
         # Only pages on the watchlist repeat for each row that names them.
         rows = visit.seed.rows if visit.depth == 0 else visit.seed.rows[:1]
-        values = {**visit.seed.values, **visit.values} if self._has_functions else None
+        values = {**visit.seed.values, **visit.values} if self.parses_with_values else None
         return ParseJob(entry, visit.depth, rows, visit.paging == "cursor", values)
 
     def failure(self, visit: Visit, entry: Entry, page: ParsedPage | None) -> str:

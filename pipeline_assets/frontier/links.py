@@ -3,7 +3,6 @@
 Whatever key it comes from, a link is a URL, a whole request, or values for the level's template.
 """
 
-from collections.abc import Iterable
 from typing import Any, TypedDict
 
 from pipeline_assets.extract.document import Document
@@ -49,12 +48,6 @@ def cursor_in(finds: list[Find], page: Scope) -> list[Any]:
 def says_it_is_last(finds: list[Find], page: Scope) -> bool:
     """Whether `next` gives false, as an API's `has_more` does."""
     return any(match is False for match in first_matches(finds, page) or ())
-
-
-def built_link(names: Iterable[str], row: dict[str, Any]) -> list[Link]:
-    """The values that a row gives to the next level's template. No link if one is empty."""
-    values = {name: row.get(name) for name in names}
-    return [] if None in values.values() else [LinkDetails(values=values)]
 
 
 def _href(match: Any, document: Document) -> str | None:

@@ -1,6 +1,6 @@
 """Parses one page into rows and links: a pure function of its bytes and the source file."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any, Self
@@ -20,10 +20,9 @@ from pipeline_assets.extract.selectors import (
 )
 from pipeline_assets.extract.tables.names import Wanted
 from pipeline_assets.extract.urls import Masks, host_matches
-from pipeline_assets.frontier.forms import submission
-from pipeline_assets.frontier.links import Link, built_link, cursor_in, links_in, says_it_is_last
+from pipeline_assets.frontier.link_reader import LinkReader
+from pipeline_assets.frontier.links import says_it_is_last
 from pipeline_assets.frontier.pager import Paging, declared_total, paging_of
-from pipeline_assets.frontier.request_functions import RequestFunction
 from pipeline_assets.frontier.sitemaps import read_sitemap
 from pipeline_assets.frontier.unpacking import in_each_file, without_gzip
 from pipeline_assets.page_identity.signals import (
@@ -35,8 +34,7 @@ from pipeline_assets.page_identity.signals import (
     template_hash,
 )
 from pipeline_assets.page_identity.wall_phrases import WallPhrase
-from pipeline_assets.sources.request_spec import BuiltLink, Submit
-from pipeline_assets.sources.spec import Follow, Level, Site, Spec
+from pipeline_assets.sources.spec import Level, Site, Spec
 
 # The depths of what is not a page of any level.
 SITEMAP, FILE = -1, -2
@@ -83,7 +81,7 @@ class ParseJob:
     depth: int
     watchlist_rows: Sequence[Mapping[str, str]] = ()
     wants_cursor: bool = False
-    # For a `requests` function.
+    # For a `requests` function, and the values to enter in a form.
     values: Mapping[str, Any] | None = None
 
 
@@ -175,13 +173,8 @@ class _DepthParser:
         )
         self._fields = [FieldsReader(specs, self.site, explain, defaults) for specs in fields]
         self._expected = [compile_selectors(level.expect) for level in levels if level.expect]
-        self._next = compile_selectors(levels[0].next_selectors)
-        self._submits = isinstance(levels[0].next, Submit)
-        self._descend = compile_selectors(levels[0].descend)
-        self._links = _link_reader(below, {name for specs in fields for name in specs})
-        paging, linking = levels[0].paging_function, below and not below.link and below.requests
-        self._paging_function = RequestFunction(paging) if paging else None
-        self._linking_function = RequestFunction(linking) if linking else None
+        self._links = LinkReader(levels[0], below, [name for specs in fields for name in specs])
+        self._leads_down = below is not None
         self._has_each = [bool(level.each or level.unpack) for level in levels]
         self.is_table = levels[0].is_table
         self._page_is_row = not any(self._has_each)
@@ -196,7 +189,7 @@ class _DepthParser:
         # A page that was scrolled to its end still links to its second part.
         self._is_extended = spec.renderings[depth].extends
         self._scanner = None
-        if self._page_is_row and not self._submits:
+        if self._page_is_row and not self._links.needs_tree:
             expected = (selector for level in levels for selector in (*level.expect, *level.total))
             links = (*levels[0].next_selectors, *levels[0].descend, *link_selectors)
             self._scanner = scanner_for(all_fields, expected, links)
@@ -209,18 +202,12 @@ class _DepthParser:
         if not all(_matches(finds, page) for finds in self._expected):
             raise BadPage("lacks what `expect` selects")
         parsed = ParsedPage(kind=document.kind, vouched=bool(self._expected))
-        self._add_own_level_links(page, job, parsed)
-        parsed.rows = list(self._rows(page, 0, job.watchlist_rows, parsed, {}))
-        self._call_functions(document, job.values or {}, parsed)
-        if self._links:
-            parsed.listed = sum(len(row[LINKS]) for row in parsed.rows)
-        else:
-            parsed.listed = sum(not self._flag_if_blank(row) for row in parsed.rows)
-            if not parsed.listed and (parsed.branches or (self._paging_function and parsed.next)):
-                parsed.rows = []
+        self._read_rows_and_links(page, job, parsed)
         if self._is_list:
             is_last = parsed.next in ([], [document.url]) and not self._is_extended
-            parsed.paging = paging = paging_of(document, self._first_each, self._next, is_last)
+            parsed.paging = paging = paging_of(
+                document, self._first_each, self._links.next, is_last
+            )
             if self._total:
                 paging.total, paging.total_from = declared_total(self._total, page), ""
         if document.kind == "csv" and parsed.listed:
@@ -239,21 +226,25 @@ class _DepthParser:
             else:
                 yield from self.scopes_with(name, match, level + 1)
 
-    def _add_own_level_links(self, page: Scope, job: ParseJob, parsed: ParsedPage) -> None:
-        if self._next:
-            read = cursor_in if job.wants_cursor else submission if self._submits else links_in
-            parsed.next = read(self._next, page)
-            parsed.says_it_is_last = not parsed.next and says_it_is_last(self._next, page)
-        if self._descend:
-            parsed.branches = links_in(self._descend, page)
-
-    def _call_functions(
-        self, page: Document, values: Mapping[str, Any], parsed: ParsedPage
-    ) -> None:
-        if self._paging_function:
-            parsed.next = self._paging_function.links(page, parsed.rows, values)
-        if function := self._linking_function:
-            parsed.rows = function.linking_rows(page, parsed.rows, values, self._page_is_row)
+    def _read_rows_and_links(self, page: Scope, job: ParseJob, parsed: ParsedPage) -> None:
+        links, values = self._links, job.values or {}
+        # First, since reading rows can take nested ones out of the tree.
+        if links.next:
+            parsed.next = links.next_pages(page, job.wants_cursor, values)
+            parsed.says_it_is_last = not parsed.next and says_it_is_last(links.next, page)
+        parsed.branches = links.branches(page)
+        parsed.rows = list(self._rows(page, 0, job, parsed, {}))
+        parsed.next += (requested := links.requested_pages(page, parsed.rows, values))
+        if function := links.linking_function:
+            parsed.rows = function.linking_rows(
+                page.document, parsed.rows, values, self._page_is_row
+            )
+        if self._leads_down:
+            parsed.listed = sum(len(row[LINKS]) for row in parsed.rows)
+        else:
+            parsed.listed = sum(not self._flag_if_blank(row) for row in parsed.rows)
+            if not parsed.listed and (parsed.branches or requested):
+                parsed.rows = []
 
     def _add_signals(self, text: str, parsed: ParsedPage) -> None:
         row = parsed.rows[0] if self._page_is_row and parsed.rows else {}
@@ -262,29 +253,26 @@ class _DepthParser:
         parsed.opening, parsed.is_unclosed = template_hash(text), is_unclosed(text)
 
     def _rows(
-        self,
-        scope: Scope,
-        level: int,
-        watchlist: Sequence[Mapping[str, str]],
-        parsed: ParsedPage,
-        above: Row,
+        self, scope: Scope, level: int, job: ParseJob, parsed: ParsedPage, above: Row
     ) -> Iterator[Row]:
         scopes = self._each[level](scope)
         parsed.vouched |= scopes == []
         if scopes is None and any(self._has_each[:level]):
             fault = {FAULTS: ["the `each` below this row matches nothing"]}
-            yield fault | {LINKS: []} if self._links else fault
-        if len(watchlist) > 1:
+            yield fault | {LINKS: []} if self._leads_down else fault
+        if level == 0 and len(watchlist := job.watchlist_rows) > 1:
             scopes = [replace(match, columns=row) for match in scopes or () for row in watchlist]
         for match in scopes or ():
             row = self._fields[level].read(match)
             parsed.items += level == self._counted_level
             if level + 1 < len(self._each):
-                for child in self._rows(match, level + 1, (), parsed, above | row):
+                for child in self._rows(match, level + 1, job, parsed, above | row):
                     yield inherit(row, child)
                 continue
-            if self._links:
-                row[LINKS] = self._links(match, above | row if above else row)
+            if self._leads_down:
+                row[LINKS] = self._links.of_row(
+                    match, above | row if above else row, job.values or {}
+                )
             yield row
 
     def _flag_if_blank(self, row: Row) -> bool:
@@ -296,17 +284,6 @@ class _DepthParser:
                 "the page gave none of its fields; if such pages are real, say so with `expect`"
             ]
         return is_blank
-
-
-def _link_reader(
-    below: Follow | None, names: set[str]
-) -> Callable[[Scope, Row], Sequence[Link]] | None:
-    """From a row to its links one level down. `names` are the fields that its page gives."""
-    if below and isinstance(below.link, BuiltLink):
-        needed = sorted(below.link.placeholders & names)
-        return lambda scope, row: built_link(needed, row)
-    finds = compile_selectors(below.link_selectors) if below else []
-    return (lambda scope, row: links_in(finds, scope)) if below else None
 
 
 def _matches(finds: list[Find], page: Scope) -> bool:

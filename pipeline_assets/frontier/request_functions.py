@@ -43,6 +43,10 @@ class Response:
     def text(self) -> str:
         return self._document.text
 
+    @property
+    def body(self) -> bytes:
+        return self._document.body
+
     def json(self) -> Any:
         return self._document.json
 

@@ -269,7 +269,7 @@ def _given(link: LinkDetails) -> Request:
     """A request that a form or a function spells out."""
     body, headers = link.get("body", ""), link.get("headers", {})
     label = f"request={short_digest(body, link.get('values'))}" * bool(body or "values" in link)
-    tag = short_digest(headers) if headers else ""
+    tag = short_digest(headers) if headers or body else ""
     return Request(
         link["url"], body, link.get("body_type", ""), (*headers.items(),), label=label, tag=tag
     )

@@ -42,7 +42,6 @@ class Replay:
         self._attachments = Attachments(
             spec, self._frontier, self._entries, crawl.archive, self.log, is_sample
         )
-        self._has_functions = any(level.requests for level in spec.levels)
         self._rows = 0
 
     def rows(self) -> Iterator[Row]:
@@ -97,7 +96,9 @@ class Replay:
     def _jobs_up_front(self, starts: list[Visit]) -> list[ParseJob]:
         """Paging finds one page at a time. With a single depth, all can be parsed up front."""
         frontier = self._frontier
-        is_uniform = not (frontier.deepest or frontier.visits.file_fields or self._has_functions)
+        is_uniform = not (
+            frontier.deepest or frontier.visits.file_fields or frontier.parses_with_values
+        )
         if not is_uniform or any(v.seed.sitemap or v.seed.rows for v in starts):
             return []
         archived = (entry for entry in self._entries.values() if entry.outcome == "ok")

@@ -20,6 +20,7 @@ from pipeline_assets.project.secret_spellings import (
 PLACEHOLDER = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 # A shorter value would match ordinary text by chance.
 _SHORTEST_HIDDEN_IN_TEXT = 8
+_VALUES_KEPT = 32
 # Scheme, user and password, host, path, query.
 _URL_PARTS = re.compile(r"([^/?]*://)?([^/?]*@)?([^/?]*)([^?]*)(.*)", re.DOTALL)
 _escape_all = partial(quote, safe="")
@@ -55,6 +56,7 @@ class Secrets:
         # Each Base64 form has a name, so that a cursor that holds one can be sent back.
         self._encoded: dict[str, tuple[str, str]] = {}
         self._echoes: list[_Echo] = []
+        self._added: dict[str, list[list[_Echo]]] = {}
         for name, value in self._values.items():
             self._add_echoes(name, value, written)
         self._whole_parameters = [
@@ -64,9 +66,13 @@ class Secrets:
         ]
 
     def add(self, name: str, value: str) -> None:
-        """A credential that is not in the environment. The name's earlier values stay hidden."""
-        self._values[name] = value
+        """A credential that is not in the environment. The name's last values stay hidden too."""
+        self._values[name], known = value, len(self._echoes)
         self._add_echoes(name, value, f"token: ${{{name}}}")
+        (added := self._added.setdefault(name, [])).append(self._echoes[known:])
+        # Each page is searched for each, and a token may be renewed every minute for hours.
+        for echo in added.pop(0) if len(added) > _VALUES_KEPT else ():
+            self._echoes.remove(echo)
 
     def _add_echoes(self, name: str, value: str, written: str) -> None:
         def add(text: str, pattern: str, replacement: str = f"${{{name}}}") -> None:

@@ -39,6 +39,12 @@ def check_placeholders(spec: "Spec") -> None:
         _check_known(own, [*fields, *spec.for_each, *PAGING_NAMES], at)
         _check_paging(level, own, at)
         used |= own
+    for depth, level in enumerate(spec.levels):
+        for key in ("next", "link"):
+            if isinstance(submit := getattr(level, key, ()), Submit):
+                in_form = placeholders_in(submit.form)
+                _check_known(in_form, spec.for_each, (*["follow"] * depth, key, "form"))
+                used |= in_form
     if spec.first_page is not None and used.isdisjoint(("page", "offset")):
         raise SpecError("does nothing until `start` has {page} or {offset}.", "first_page")
     for name in spec.for_each:
@@ -98,8 +104,9 @@ def check_sendable(spec: "Spec") -> None:
         link, at = getattr(level, "link", ()), ["follow"] * depth
         if via == api and isinstance(link, BuiltLink) and not link.is_plain:
             raise SpecError(f"has a POST or headers, and neither is sent to {api}.", *at, "link")
-        if via == api and isinstance(level.next, Submit):
-            raise SpecError(f"submits a form, which is not sent to {api}.", *at, "next")
+        for key in ("next", "link") if via == api else ():
+            if isinstance(getattr(level, key, ()), Submit):
+                raise SpecError(f"submits a form, which is not sent to {api}.", *at, key)
     unsent = f"is for the site alone, and is never sent to {api}. Use `via: browser`."
     # A page fetched without them would be filed under a combination that it does not show.
     for key in ("headers", "cookies") if api else ():

@@ -125,7 +125,8 @@ class BuiltLink(RequestSpec):
 
 
 class Submit(Model):
-    submit: Selectors = Field(description="The button or postback link that gives the next page.")
+    submit: Selectors = Field(description="The button, postback link or form to submit.")
+    form: dict[str, str] = Field({}, description="Values to enter in the form first, by name.")
 
 
 @dataclass
@@ -159,15 +160,17 @@ def _selectors() -> TypeAdapter[Any]:
 
 def _selectors_or(model: type[Model]) -> WrapValidator:
     """The keys decide which it is, so that a mistake gets one message and not one for each."""
+    keys = {field.alias or name for name, field in model.model_fields.items()}
 
     def validate(written: Any, _: object) -> Any:
-        keys = {field.alias or name for name, field in model.model_fields.items()}
+        if isinstance(written, dict) and "submit" in written:
+            return Submit.model_validate(written)
         if isinstance(written, dict) and not keys.isdisjoint(written):
             return model.model_validate(written)
         return _selectors().validate_python(written)
 
-    return WrapValidator(validate, json_schema_input_type=WrittenSelectors | model)
+    return WrapValidator(validate, json_schema_input_type=WrittenSelectors | model | Submit)
 
 
 Next = Annotated[Selectors | Submit, _selectors_or(Submit)]
-Link = Annotated[Selectors | BuiltLink, _selectors_or(BuiltLink)]
+Link = Annotated[Selectors | BuiltLink | Submit, _selectors_or(BuiltLink)]

@@ -30,7 +30,7 @@ from pipeline_assets.sources.request_rules import check_placeholders, check_send
 from pipeline_assets.sources.request_spec import BuiltLink, Function, Link, Next, Submit
 from pipeline_assets.sources.selector_spec import Selectors
 from pipeline_assets.sources.start_spec import Starts
-from pipeline_assets.sources.table_spec import check_unpack, with_column_selectors
+from pipeline_assets.sources.table_spec import check_columns, check_unpack, with_column_selectors
 
 
 class Level(Model):
@@ -92,6 +92,8 @@ class Follow(Level):
 
     @property
     def link_selectors(self) -> Selectors:
+        if isinstance(self.link, Submit):
+            return self.link.submit
         return self.link if isinstance(self.link, tuple) else ()
 
     @property
@@ -218,6 +220,11 @@ class Spec(AlertSettings, DeliverySettings, Level):
     def built_links(self) -> list[BuiltLink]:
         links = (level.link for level in self.levels if isinstance(level, Follow))
         return [link for link in links if isinstance(link, BuiltLink)]
+
+    @property
+    def submits(self) -> list[Submit]:
+        keys = (key for level in self.levels for key in (level.next, getattr(level, "link", ())))
+        return [key for key in keys if isinstance(key, Submit)]
 
     @property
     def is_snapshot(self) -> bool:
@@ -358,6 +365,7 @@ class Spec(AlertSettings, DeliverySettings, Level):
     @model_validator(mode="after")
     def _placeholders_get_filled(self) -> Self:
         check_placeholders(self)
+        check_columns(self)
         used = self.placeholders
         if "watermark" in used and not self.incremental:
             raise SpecError("has {watermark}, so add `incremental: {field, initial}`.", "start")

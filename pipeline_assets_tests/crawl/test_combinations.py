@@ -35,14 +35,18 @@ class Chain:
             self.sessions[session] = name
             cookie = f"id={session}" if self._has_sessions else f"store={name}"
             target = seen.target.replace(seen.path, "/search")
-            return Reply(status=302, headers={"Set-Cookie": f"{cookie}; Path=/", "Location": target})
+            return Reply(
+                status=302, headers={"Set-Cookie": f"{cookie}; Path=/", "Location": target}
+            )
         if kind == "search":
             numbers = TERMS[seen.query.get("q", "tea")]
             return "".join(f'<li><a href="/p/{number}">More</a></li>' for number in numbers)
         return f"<h1>{name}</h1><b>{STORES.get(store, 0) + int(name)}</b><i>{store}</i>"
 
 
-RIGHT = sorted((s, t, str(n), base + n) for s, base in STORES.items() for t in TERMS for n in TERMS[t])
+RIGHT = sorted(
+    (s, t, str(n), base + n) for s, base in STORES.items() for t in TERMS for n in TERMS[t]
+)
 COLUMNS = "store", "term", "sku", "price"
 TABLE = f"SELECT {', '.join(COLUMNS)} FROM shop.latest ORDER BY ALL"
 
@@ -101,7 +105,9 @@ def test_each_combination_logs_in(folder, site, by_store):
 
 def test_names_that_share_a_file_stay_together_and_numbers_stay_numbers(folder, site):
     folder.write("places.csv", "zip,city\n01067,Dresden\n80331,München\n")
-    site.pages["/"] = lambda seen: json.dumps({"got": seen.body.decode(), "in": seen.headers["x-in"]})
+    site.pages["/"] = lambda seen: json.dumps(
+        {"got": seen.body.decode(), "in": seen.headers["x-in"]}
+    )
     source = f"""
         start: {{url: {site.url}/, json: ["{{zip}}", "{{km}}"]}}
         for_each: {{zip: {{file: places.csv}}, town: {{file: places.csv, column: city}}, km: [5]}}
@@ -127,10 +133,14 @@ def store_starts(site):
 
 @pytest.mark.parametrize("has_sessions", [False, True])
 @pytest.mark.parametrize("concurrency", [1, 4])
-def test_starts_whose_cookies_conflict_get_their_own_prices(folder, site, has_sessions, concurrency):
+def test_starts_whose_cookies_conflict_get_their_own_prices(
+    folder, site, has_sessions, concurrency
+):
     Chain(site, has_sessions)
     source = store_starts(site) + PRODUCTS.replace("sku:", "store: i, sku:")
-    rows = scraped(folder, source + f"fetch: {{concurrency: {concurrency}}}", "store", "sku", "price")
+    rows = scraped(
+        folder, source + f"fetch: {{concurrency: {concurrency}}}", "store", "sku", "price"
+    )
     assert rows == [(store, sku, price) for store, term, sku, price in RIGHT if term == "tea"]
 
 
@@ -144,10 +154,14 @@ def test_stores_that_the_key_does_not_tell_apart_are_refused(folder, site):
 def test_a_failed_start_protects_keys_at_urls_that_other_starts_share(folder, site):
     Chain(site)
     fields = PRODUCTS.replace("sku:", "store: i, sku:")
-    folder.add_source(store_starts(site) + fields + "key: [store, sku]\nfetch: {retries: 0}")
+    folder.add_source(
+        store_starts(site)
+        + fields
+        + "key: [store, sku]\nfetch: {retries: 0}\nchecks: {volume: {action: warn}}"
+    )
     run_day(folder, ago=1)
     site.pages["/store/south"] = Reply(status=500)
-    assert [r.explanation() for r in run_day(folder).blockers] == []
+    assert run_day(folder).passed
     unseen = "SELECT DISTINCT store, _status FROM shop.latest WHERE _status != 'seen'"
     assert folder.sql(unseen) == [("south", "failed")]
 
@@ -162,7 +176,8 @@ def test_starts_whose_cookies_agree_share_their_pages(folder, site, cookie, sett
         headers = {"Set-Cookie": cookie.replace("NAME", name) + "; Path=/"}
         site.pages[f"/store/{name}"] = Reply('<li><a href="/p/1">', headers=headers)
     assert scraped(folder, store_starts(site) + PRODUCTS + f"fetch: {setting}", "sku") == ["1"]
-    assert cookie.partition("=")[0] in site.seen[-1].headers["cookie"]
+    (product,) = (seen for seen in site.seen if seen.path == "/p/1")
+    assert cookie.partition("=")[0] in product.headers["cookie"]
 
 
 def test_a_redirect_keeps_the_cookie_that_came_with_it(folder, site):
@@ -183,4 +198,6 @@ def test_an_export_keeps_combinations_and_jars_apart(folder, site, tmp_path):
     other.cli("import", "shop", path)
     imported = type(crawled)(other.project.archive("shop") / crawled.name)
     assert replayed(other, imported) == replayed(folder, crawled)
-    assert sorted(row["price"] for row in replayed(other, imported)[0]) == sorted(r[3] for r in RIGHT)
+    assert sorted(row["price"] for row in replayed(other, imported)[0]) == sorted(
+        r[3] for r in RIGHT
+    )

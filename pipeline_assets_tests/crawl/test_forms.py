@@ -7,13 +7,15 @@ import pytest
 
 from pipeline_assets.extract.document import BadPage, Document
 from pipeline_assets.extract.selectors import Scope, compile_selectors
-from pipeline_assets.frontier.forms import submission
+from pipeline_assets.frontier.forms import submissions
 from pipeline_assets.sources.selector_spec import Selector
 from pipeline_assets_tests.support.crawling import crawl, replayed, run_day, scraped
 from pipeline_assets_tests.support.site import Reply
 
 SOURCE = "start: URL/list.aspx\nnext: {submit: .next}\neach: li\nfields: {name: li}\nkey: name\n"
-POSTBACK = """<a class=next href="javascript:__doPostBack(&#39;ctl00$grid&#39;,&#39;Page$Next&#39;)">"""
+POSTBACK = (
+    """<a class=next href="javascript:__doPostBack(&#39;ctl00$grid&#39;,&#39;Page$Next&#39;)">"""
+)
 NAMES = [f"{page}{letter}" for page in range(4) for letter in "ab"]
 
 
@@ -56,7 +58,7 @@ def test_a_resumed_crawl_does_not_post_a_lost_sessions_state(folder, site):
 
 def submitted(html, content_type="text/html; charset=utf-8", encoding="utf-8"):
     page = Document(html.encode(encoding), content_type, "http://h/l?a=1", datetime.now(UTC))
-    links = submission(compile_selectors([Selector(css="#go")]), Scope(page, {}))
+    links = submissions(compile_selectors([Selector(css="#go")]), Scope(page, {}), {})
     return [link if isinstance(link, str) else f"{link['url']} {link['body']}" for link in links]
 
 
@@ -91,6 +93,36 @@ def test_the_method_action_owner_and_encoding_of_a_form():
 
 
 def test_a_script_that_cannot_be_submitted_blocks_the_day(folder, site):
-    site.pages = {"/list.aspx": "<form><li>a</li><a class=next href='javascript:more(2)'>Next</a></form>"}
+    site.pages = {
+        "/list.aspx": "<form><li>a</li><a class=next href='javascript:more(2)'>Next</a></form>"
+    }
     folder.add_source(SOURCE.replace("URL", site.url))
     assert not run_day(folder).passed
+
+
+def test_a_search_form_is_filled_in_and_each_rows_postback_leads_to_its_page(folder, site):
+    def answer(seen):
+        form = dict(parse_qsl(seen.body.decode()))
+        if row := form.get("__EVENTARGUMENT"):
+            return f"<h1>{form['__VIEWSTATE']} {row}</h1>"
+        link = (
+            "<li><b>{0}</b><a href=\"javascript:__doPostBack('grid','Select${0}')\">More</a></li>"
+        )
+        rows = "".join(map(link.format, "01")) * ("go" in form)
+        state = f"<input type=hidden name=__VIEWSTATE value='{form.get('q')}{form.get('pin')}'>"
+        return f"<form></form><form method=post>{state}<input name=q><button name=go value=1></button>{rows}</form>"
+
+    site.pages = {"/": answer}
+    folder.set_variables({"PIN": "-4711-0815"})
+    source = f"""
+        start: {site.url}
+        for_each: {{term: [tea, käse]}}
+        follow:
+          link: {{submit: button, form: {{q: "{{term}}", pin: "${{PIN}}"}}}}
+          each: li
+          fields: {{number: b}}
+          follow: {{link: {{submit: a}}, fields: {{title: h1}}}}
+    """
+    expected = [(t, n, f"{t}${{PIN}} Select${n}") for t in ("käse", "tea") for n in "01"]
+    assert scraped(folder, source, "term", "number", "title") == expected
+    assert b"-4711-0815" in site.seen[-1].body

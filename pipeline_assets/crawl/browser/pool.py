@@ -88,7 +88,7 @@ class BrowserPool:
         response = await _load(tab, rendering, self.fetch, request)
         with suppress(Error):
             cookies = map(from_browser, await profile.context.cookies())
-            self.jars.of(request).replace_all(httpx.URL(request.url).port, cookies)
+            self.jars.of(request).add(httpx.URL(request.url).port, cookies)
         return response
 
     async def _take_tab(self, request: Request, origin: str) -> tuple[_Profile, Tab]:
