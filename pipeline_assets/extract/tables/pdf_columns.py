@@ -27,33 +27,40 @@ _WORD = re.compile(r"[^\W_]+")
 
 def aligned_grids(pages: Sequence[PdfPage], wanted: Wanted) -> list[Grid]:
     """One grid from each header on, through the pages that follow without one."""
-    names = [_words(name) for name in wanted.names]
-    scored = [[_header_score(line, names) for line in page.lines] for page in pages]
-    best = max((score for scores in scored for score in scores), default=0)
-    # With no names to go by, the header is the first line that has the most phrases, and no number.
-    likely = [] if best else _texts(max(_wordy_lines(pages[:3]), key=len, default=[]))
     tables: list[tuple[list[list[str]], list[Body]]] = []
     columns: list[Phrase] = []
-    depths: dict[tuple[str, ...], int] = {}
-    for number, (page, scores) in enumerate(zip(pages, scored, strict=True), start=1):
-        lines = page.lines
-        bounds: list[tuple[int, int]] = []
-        for at, line in enumerate(lines):
-            is_header = scores[at] == best if best else _texts(line) == likely
-            if is_header and not (bounds and at < bounds[-1][1]):
-                start, end = _header_bounds(lines, scores, at)
-                # Where it comes again, the rest of a cut row may stand right below it.
-                depth = depths.setdefault(tuple(_texts(line)), end - at)
-                bounds.append((start, min(end, at + depth)))
+    for number, (lines, bounds) in enumerate(_with_headers(pages, wanted), start=1):
         ends = [*(start for start, _ in bounds), len(lines)]
-        if tables and tables[-1][1][-1].goes_on:
-            tables[-1][1].append(body_rows(lines[: ends[0]], columns, number, tables[-1][1][-1]))
+        if tables and (bodies := tables[-1][1])[-1].goes_on:
+            bodies.append(body_rows(lines[: ends[0]], columns, number, bodies[-1]))
         for (start, end), body_end in zip(bounds, ends[1:], strict=True):
             columns, header = _header(lines[start:end], lines[end:body_end])
             if not tables or tables[-1][0] != header:
                 tables.append((header, []))
             tables[-1][1].append(body_rows(lines[end:body_end], columns, number, None))
     return [_grid(header, bodies) for header, bodies in tables]
+
+
+def _with_headers(
+    pages: Sequence[PdfPage], wanted: Wanted
+) -> Iterator[tuple[list[Line], list[tuple[int, int]]]]:
+    """Each page's lines, and where each header among them starts and ends."""
+    names = [_words(name) for name in wanted.names]
+    scored = [[_header_score(line, names) for line in page.lines] for page in pages]
+    best = max((score for scores in scored for score in scores), default=0)
+    # With no names to go by, the header is the first line that has the most phrases, and no number.
+    likely = [] if best else _texts(max(_wordy_lines(pages[:3]), key=len, default=[]))
+    depths: dict[tuple[str, ...], int] = {}
+    for page, scores in zip(pages, scored, strict=True):
+        bounds: list[tuple[int, int]] = []
+        for at, line in enumerate(page.lines):
+            is_header = scores[at] == best if best else _texts(line) == likely
+            if is_header and not (bounds and at < bounds[-1][1]):
+                start, end = _header_bounds(page.lines, scores, at)
+                # Where it comes again, the rest of a cut row may stand right below it.
+                depth = depths.setdefault(tuple(_texts(line)), end - at)
+                bounds.append((start, min(end, at + depth)))
+        yield page.lines, bounds
 
 
 def _grid(header: list[list[str]], bodies: list[Body]) -> Grid:
@@ -102,8 +109,11 @@ def _header_bounds(lines: Sequence[Line], scores: list[int], at: int) -> tuple[i
         # One that has only the first column is a title above, and a section's heading below.
         if len(line) == 1 and first.left < anchor[0].right:
             return first.font == anchor[0].font and abs(first.top - anchor[0].top) < first.height
+        if index > at and _has_numbers(line) and not scores[index]:
+            return False
         if has_own_font:
-            return first.font == anchor[0].font or scores[index] > 0
+            is_alike = all(phrase.font == anchor[-1].font for phrase in line)
+            return is_alike or (scores[index] > 0 and (index < at or first.left > anchor[0].right))
         # The upper lines of a tall first row are drawn after its first cell.
         is_in_row = any(b[0].order < first.order and _has_numbers(b) for b in lines[index:][:5])
         if (_has_numbers(line) and not scores[index]) or (index > at and is_in_row):

@@ -77,6 +77,11 @@ def test_a_row_that_the_pages_end_cuts(ruled):
     assert found == [FEW[0], ("A2", "Hex nut and washer", "Nord", "0.20"), FEW[2]]
 
 
+def test_bold_row_headings_are_no_part_of_the_header():
+    bold = [("FONT", (0, 0), corner, "Helvetica-Bold") for corner in ((-1, 0), (0, -1))]
+    assert values_in(as_pdf(pdf_table([HEADER, *FEW], False, bold)), FIELDS, **TABLE) == FEW
+
+
 def test_a_wrapped_header():
     table = pdf_table([(*HEADER[:3], "Unit\nprice"), *FEW], ruled=False)
     assert values_in(as_pdf(table), FIELDS, **TABLE) == FEW
