@@ -11,7 +11,10 @@ app = typer.Typer()
 @app.command()
 def new(
     name: Annotated[str, Argument(metavar="NAME", help="Of the source, and of its table.")],
-    url: Annotated[str, Argument(metavar="URL", help="A list, a product, a shop or a sitemap.")],
+    url: Annotated[
+        str,
+        Argument(metavar="URL", help="A page, a shop, a feed or a file of rows, or a watchlist."),
+    ],
     example: Annotated[
         list[str] | None,
         Option(metavar="FIELD=VALUE", help="A value that the page shows. May be repeated."),

@@ -9,28 +9,10 @@ import pytest
 
 from pipeline_assets.demo.shop import TODAY, pages_on, products_on
 from pipeline_assets.extract.html.text import fold
+from pipeline_assets_tests.authoring.drafting import WARES, as_json, drafted, product_page
 from pipeline_assets_tests.support.site import Reply
 
-WARES = [
-    (f"Ware {name}", Decimal(12 + 7 * n) + Decimal("0.50")) for n, name in enumerate("ABCDEFGH")
-]
 MENU = "".join(f"<li><a href=/c/{n}>Section {n}</a> <span>({n})</span>" for n in range(40))
-
-
-def drafted(folder, url, *examples):
-    folder.cli(
-        "new", "shop", url, *(word for example in examples for word in ("--example", example))
-    )
-    return tried(folder)
-
-
-def tried(folder):
-    lines = folder.cli("try", "shop", "--json").out.splitlines()
-    return [json.loads(line, parse_float=Decimal) for line in lines]
-
-
-def as_json(value):
-    return Reply(json.dumps(value), headers={"Content-Type": "application/json"})
 
 
 def test_the_book_list_gives_every_full_title_and_price(folder, site, shared_data):
@@ -178,12 +160,6 @@ def test_cards_without_prices_are_followed_to_their_pages(folder, site):
     ) == sorted(
         (item.title, item.department, item.price, item.in_stock) for item in products_on(TODAY)
     )
-
-
-def product_page(title, price):
-    offer = {"@type": "Offer", "price": str(price), "priceCurrency": "EUR"}
-    data = json.dumps({"@type": "Product", "name": title, "sku": title[-1] * 4, "offers": offer})
-    return f"<script type=application/ld+json>{data}</script><h1>{title}</h1>"
 
 
 @pytest.mark.parametrize("path", ["/", "/sitemap.xml.gz", "/robots.txt"])

@@ -1,128 +1,168 @@
-"""The fields of a list's cards: title, price, link, and whatever else varies between them."""
+"""The fields of a list's cards: title, price, link, codes, and other values that have a name."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
-from pipeline_assets.authoring.css_steps import is_meaningful
-from pipeline_assets.authoring.new.card_prices import price_field
-from pipeline_assets.authoring.new.column_names import column_name, type_options
-from pipeline_assets.authoring.new.common_selector import ELLIPSIS, common_path, untruncated
-from pipeline_assets.authoring.new.draft import YamlValue, slot_of, values_of, written_field
-from pipeline_assets.authoring.repair.element_fingerprint import matches_of
-from pipeline_assets.authoring.selector_candidates import SelectorPath
+from pipeline_assets.authoring.new.card_columns import Column, columns_of, own_text
+from pipeline_assets.authoring.new.card_link import link_field
+from pipeline_assets.authoring.new.card_price import add_prices
+from pipeline_assets.authoring.new.card_title import ELLIPSIS, find_title
+from pipeline_assets.authoring.new.column_names import class_noun, column_name, stated_name
+from pipeline_assets.authoring.new.column_types import is_date, type_options
+from pipeline_assets.authoring.new.draft import DraftLevel, rejects_any, values_of, written_field
+from pipeline_assets.authoring.new.labelled_fields import labelled_fields
+from pipeline_assets.authoring.new.outline import kind_of
+from pipeline_assets.authoring.new.selector_fit import fit_selectors
+from pipeline_assets.extract.html.style_rules import is_hidden_inline
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.html.tree import Element
-from pipeline_assets.extract.labels import label_of
 from pipeline_assets.extract.prices.vocabulary import MONEY
 from pipeline_assets.extract.selectors import Scope
 
+_CARDS_STUDIED = 40
+_CARDS_READ = 500
 _MAX_FIELDS = 12
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5")
-_NOT_CONTENT = ("script", "style", "button", "option", "label", "svg", "noscript", "form")
-_STOCK = re.compile(r"stock|availab", re.IGNORECASE)
+_MAX_UNNAMED = 4
+_COLUMNS_TRIED = 16
+_STABLE_COST = 3
+_CONTROLS = ("button", "label", "noscript")
+# By the name of a `data-` attribute, or by the `itemprop` of a `content`.
+_CODES = {
+    "sku": re.compile(r"(?:data-(?:product[-_]?|item-)?)?sku"),
+    "gtin": re.compile(r"(?:data-(?:product[-_]?)?)?(?:gtin\d*|ean|upc|barcode)"),
+    "product_id": re.compile(r"data-(?:(?:product|item|article|listing|entity)[-_]?id|pid|asin)"),
+}
 
 
-def card_fields(cards: Sequence[Scope], headers: Sequence[str]) -> dict[str, YamlValue]:
-    """Draft the fields. `headers` name the cells, if the cards are a table's rows."""
-    by_size = sorted(cards, key=lambda card: sum(1 for _ in card.node.iter()))
-    typical, fullest = by_size[len(by_size) // 2], by_size[-1]
-    fields: dict[str, YamlValue] = {}
-    title = None if headers else _title(typical.node)
-    if title is not None and (path := common_path(title, typical, cards)):
-        fields["title"] = untruncated(path, cards).written
-    if not headers and (price := price_field(cards)):
-        fields["price"] = price
-    for card in (typical, fullest):
-        for element, name in _texts(card.node, headers):
-            is_price = "price" in fields and MONEY.search(element_text(element))
-            if len(fields) < _MAX_FIELDS and not is_price and not _is_taken(element, card, fields):
-                fields |= _column(name, element, card, cards, fields)
-    if link := link_path(cards, typical):
-        fields[column_name("url", fields)] = written_field([link], type="url")
-    return fields
+def add_card_fields(level: DraftLevel, originals: Sequence[Element]) -> None:
+    """`originals` are the level's rows as they stand in their pages."""
+    studied = _varied(level.rows[:_CARDS_READ])
+    cards = [level.rows[n] for n in studied]
+    columns = columns_of(cards)
+    link = link_field(cards)
+    urls = values_of(link, cards) if link else [None] * len(cards)
+    add_prices(level, cards, [originals[n] for n in studied])
+    is_product = "price" in level.fields
+    if title := find_title(columns, cards, urls, is_product):
+        level.fields = {"title": written_field(title.paths)} | level.fields
+        if title.has_rival:
+            level.doubts.append("Two parts of a card look like its name. Check `title`.")
+    elif is_product:
+        level.doubts.append(
+            'No part of a card looks like its name. Give one: --example title="..."'
+        )
+    known = [urls, *(values_of(field, cards) for field in level.fields.values())]
+    for name, written in labelled_fields(cards, level.rows, without_money=is_product).items():
+        values = values_of({"label": written["label"]}, cards)
+        if title and values == known[1] and title.paths[0].cost > _STABLE_COST:
+            level.fields["title"] = written
+        elif name not in level.fields and not _repeats(values, known):
+            level.fields[column_name(name, level.fields)] = written
+            known.append(values)
+    fresh = (
+        (name, column)
+        for name, column in _named(columns, is_product)
+        if level.fields.keys().isdisjoint((name, _plural(name)))
+        and not _repeats(column.texts, known)
+    )
+    for name, column in islice(fresh, _COLUMNS_TRIED):
+        if len(level.fields) < _MAX_FIELDS and _add_column(level, name, column, cards):
+            known.append(column.texts)
+    if link:
+        level.fields[column_name("url", level.fields)] = link
 
 
-def link_path(cards: Sequence[Scope], card: Scope) -> SelectorPath | None:
-    """The link to each card's own page."""
-    links = [a for a in card.node.iter("a") if not a.get("href", "#").startswith(("#", "java"))]
-    counts = Counter(link.get("href") for link in links)
-    title = _title(card.node)
-    near_title = [] if title is None else [*title.iter("a"), *title.iterancestors("a")]
-    for link in sorted(links, key=lambda a: (a not in near_title, -counts[a.get("href")]))[:4]:
-        if path := common_path(link, card, cards, "href"):
-            urls = values_of(written_field([path], type="url"), cards)
-            different = len({element_text(other.node) for other in cards})
-            is_detail = link in near_title or len(set(urls)) >= different
-            if is_detail and urls.count(None) <= len(urls) / 20 and len(set(urls)) > different / 2:
-                return path
-    return None
+def _varied(cards: Sequence[Scope]) -> list[int]:
+    """The indexes of a sample with each way of showing a price, and of building a card."""
+    by_prices: dict[Hashable, int] = {}
+    by_parts: dict[Hashable, int] = {}
+    for n, card in enumerate(cards):
+        by_prices.setdefault(len(MONEY.findall(element_text(card.node))), n)
+        by_parts.setdefault(frozenset(map(kind_of, card.node.iter("*"))), n)
+    firsts = range(min(8, len(cards)))
+    spread = range(0, len(cards), len(cards) // _CARDS_STUDIED + 1)
+    wanted = [*firsts, *by_prices.values(), *islice(by_parts.values(), 24), *spread]
+    return sorted(islice(dict.fromkeys(wanted), _CARDS_STUDIED))
 
 
-def _title(card: Element) -> Element | None:
-    named = (e for e in card.iter("*") if re.search("title|name", _name(e)) and len(e) < 2)
-    links = (a for a in card.iterdescendants("a") if len(card.findall(".//a")) < 3 and not len(a))
-    for element in (*card.iter(*_HEADINGS), *named):
-        if element_text(element) and not MONEY.fullmatch(element_text(element)):
-            return element
-    has_price = MONEY.search(element_text(card))
-    return max(links, key=lambda link: len(element_text(link)), default=None) if has_price else None
+def _named(columns: Sequence[Column], is_product: bool) -> Iterator[tuple[str, Column]]:
+    """Attributes first. A column without a name has "", and is only for what is no product."""
+    yield from ((name, c) for c in columns if c.attribute and (name := _attribute_name(c)))
+    unnamed = 0
+    for column in (c for c in columns if not c.attribute and _is_value(c, is_product)):
+        name = _text_name(column, is_product)
+        if len(set(column.filled)) < 2 and not (name == "stock" and column.coverage == 1):
+            continue
+        unnamed += not name
+        if name or (not is_product and column.coverage >= 0.8 and unnamed <= _MAX_UNNAMED):
+            yield name, column
 
 
-def _texts(card: Element, headers: Sequence[str]) -> Iterator[tuple[Element, str]]:
-    if headers:
-        yield from zip(card.iterchildren("td", "th"), headers, strict=False)
-        return
-    for element in card.iterdescendants("*"):
-        loose = "".join([element.text or "", *(child.tail or "" for child in element)]).strip()
-        # Beside other values, a short text such as "by" or "Tags:" is their label.
-        is_label = len(loose) < 15 and any(map(element_text, element.iterchildren("*")))
-        is_content = next(element.iterancestors(*_NOT_CONTENT), None) is None
-        if loose and not is_label and is_content and element.tag not in _NOT_CONTENT:
-            yield element, _name(element)
+def _attribute_name(column: Column) -> str:
+    if column.attribute == "datetime":
+        return "date"
+    stated = column.first.get("itemprop", "") if column.attribute == "content" else column.attribute
+    texts = column.filled
+    is_position = all(len(t) < 9 and t.isdecimal() and int(t) <= len(texts) for t in texts)
+    is_code = column.coverage >= 0.7 and len(set(texts)) > len(texts) / 2 and not is_position
+    return next((name for name, code in _CODES.items() if is_code and code.fullmatch(stated)), "")
 
 
-def _name(element: Element) -> str:
-    label = label_of(element)
-    if label and (label.text.endswith(":") or label.element.tag in ("dt", "th")):
-        return label.text
-    names = [name for name in element.get("class", "").split() if is_meaningful(name)]
-    stated = element.get("itemprop") or element.get("data-testid") or next(reversed(names), "")
-    return stated.rpartition("__")[2] or ("date" if element.tag == "time" else "")
+def _is_value(column: Column, is_product: bool) -> bool:
+    element, loose = column.first, own_text(column.first)
+    # Beside other values, a short text such as "by" or "Tags:" is their label.
+    is_label = len(loose) < 15 and any(map(element_text, element.iterchildren("*")))
+    around = (element, *element.iterancestors())
+    is_unseen = any(box.tag in _CONTROLS or is_hidden_inline(box.get) for box in around)
+    is_price = is_product and any(map(MONEY.search, column.filled))
+    return bool(loose) and not (is_label or is_unseen or is_price)
 
 
-def _is_taken(element: Element, card: Scope, fields: dict[str, YamlValue]) -> bool:
-    for ref in map(slot_of, fields.values()):
-        [matches] = matches_of(ref.selectors, [card])
-        if any(match is element or match in element.iterancestors() for match in matches):
-            return True
-    return False
+def _text_name(column: Column, is_product: bool) -> str:
+    stated = stated_name(column.first)
+    if stated and stated != "date" and not (is_product and stated == "text"):
+        return stated
+    if all(map(is_date, column.filled)):
+        return "date"
+    return "" if is_product else class_noun(column.first)
 
 
-def _column(
-    name: str, element: Element, card: Scope, cards: Sequence[Scope], fields: dict[str, YamlValue]
-) -> dict[str, YamlValue]:
-    if not (path := common_path(element, card, cards)):
-        return {}
-    if element.tag == "time" and element.get("datetime"):
-        path = path.of_attribute("datetime")
-    values = values_of(path.written, cards)
-    texts = [value for value in values if value is not None]
-    is_sparse = len(texts) < 0.8 * len(cards)
-    varies = len(set(texts)) > 1 or _STOCK.search(name) or element.tag == "td"
-    is_repeat = any(_repeats(values, values_of(known, cards)) for known in fields.values())
-    if not texts or not varies or is_repeat or (is_sparse and not name):
-        return {}
-    options = type_options(texts)
-    several = sum(len(matches) > 1 for matches in matches_of([path.selector], cards))
-    if several > len(cards) / 5 and options.get("type") != "price":
-        options["many"] = True
-        name += "s" * (bool(name) and not name.endswith("s"))
-    options |= {"max_null": 1} if is_sparse else {}
-    return {column_name(name, fields): written_field([path], **options)}
+def _repeats(texts: Sequence[str | None], known: Sequence[Sequence[Any]]) -> bool:
+    """Whether a field has those texts already, perhaps whole or without their label."""
+
+    def is_in(text: str, other: object) -> bool:
+        if not isinstance(other, str):
+            return False
+        is_part = len(text) > 3 and ELLIPSIS.sub("", text) in other
+        return is_part or text.rpartition(": ")[2] == other
+
+    least = 0.8 * sum(map(bool, texts))
+    return any(
+        sum(is_in(text, other) for text, other in zip(texts, values, strict=True) if text) > least
+        for values in known
+    )
 
 
-def _repeats(values: list[Any], known: list[Any]) -> bool:
-    both = zip(values, known, strict=True)
-    return all(value in (None, other) or ELLIPSIS.search(value) for value, other in both)
+def _add_column(level: DraftLevel, name: str, column: Column, cards: Sequence[Scope]) -> bool:
+    paths = fit_selectors(column.paths(name), cards, column.texts, at_most=1, tries=15)
+    if not paths or (paths[0].positional and column.coverage < 1):
+        return False
+    texts = values_of(paths[0].written, level.rows)
+    options = type_options(list(filter(None, texts)), name, cards[0].document)
+    lists = values_of(written_field(paths, many=True), cards)
+    is_list = sum(len(set(found or ())) > 1 for found in lists) > len(cards) / 5
+    if is_list and name and not options and name not in _CODES:
+        options, name = {"many": True}, _plural(name)
+    if texts.count(None) > 0.2 * len(texts):
+        options["max_null"] = 1
+    written = written_field(paths, **options)
+    if rejects_any(written, level.rows):
+        return False
+    level.fields[column_name(name, level.fields)] = written
+    return True
+
+
+def _plural(name: str) -> str:
+    return name if name.endswith("s") else f"{name[:-1]}ies" if name.endswith("y") else f"{name}s"

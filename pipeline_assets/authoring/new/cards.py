@@ -1,155 +1,278 @@
-"""Finds a list page's cards: the repeated elements that are content and not menus."""
+"""Finds a list page's cards, by scoring every group of like elements on what its members hold."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import filterfalse
-from math import sqrt
-from typing import NamedTuple
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
+from typing import TypeVar
 
+from pipeline_assets.authoring.new.card_columns import own_text
+from pipeline_assets.authoring.new.each_selector import each_selector
+from pipeline_assets.authoring.new.outline import (
+    CAROUSEL,
+    FILTER_WORDS,
+    FRAME,
+    Outline,
+    kind_of,
+    name_words,
+)
 from pipeline_assets.authoring.repair.row_alignment import tokens_of
-from pipeline_assets.authoring.selector_candidates import SelectorPath, paths_to
-from pipeline_assets.extract.html.text import element_text, fold
+from pipeline_assets.authoring.selector_candidates import SelectorPath
+from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.vocabulary import MONEY
 from pipeline_assets.extract.selectors import Scope
 
-_NO_CARDS = ("script", "style", "option", "meta", "link", "br", "td", "th", "path", "input", "head")
-_BOILERPLATE = ("nav", "header", "footer", "aside", "select", "template", "noscript")
+_NO_CARDS = frozenset("html body main th thead h1 h2 h3 h4 h5 h6 button label".split())
+_WORD = re.compile(r"[^\W\d]{2}|\d[^\W\d]|[^\W\d]\d")
 # Punctuation, or the count after a menu's entry.
 _NO_VALUE = re.compile(r"\W*|\(\d+\)")
-_GROUPS_TRIED = 8
-_PATHS_TRIED = 50
-_CARDS_SCORED = 30
-# The tag and first class of each descendant.
-_Shape = set[tuple[object, str]]
+# A paragraph with this much text of its own is prose.
+_PROSE = 80
+_CARDS_SCORED = 24
+_ITEMS_READ = 150
+_GROUPS_COMPARED = 40
+_GROUPS_TRIED = 6
+_Item = TypeVar("_Item")
 
 
-class Cards(NamedTuple):
-    each: SelectorPath
+@dataclass(frozen=True)
+class Evidence:
+    """The share of a group's members that have each sign of being an item."""
+
+    linked: float
+    pictured: float
+    priced: float
+    headed: float
+    worded: float
+    # How many values a member has, up to 4, and its characters.
+    values: float
+    length: float
+    # The share of members that do not repeat another.
+    distinct: float
+    # The share that hold several items each, as a page's sections do.
+    crowded: float
+
+    @property
+    def quality(self) -> float:
+        signs = 1.5 * self.linked + self.pictured + 3 * self.priced + 0.7 * self.headed
+        richness = 0.6 * (self.values - 1) + min(self.length, 150) / 150
+        # One text alone is a menu's entry or a paragraph.
+        is_record = min(1, self.values - 1 + self.pictured + self.headed + 0.1)
+        is_item = max(0, is_record) * (0.3 + 0.7 * self.worded) * (1 - 0.5 * self.crowded)
+        return max(0, signs + richness) * is_item
+
+
+@dataclass(frozen=True)
+class Group:
     elements: list[Element]
-    score: float
+    evidence: Evidence
+    weight: float
+    # How far its members are built alike, from 0 to 1.
+    likeness: float = 1
+
+    # Less than 1 if the next page shows the same members, as it does a sidebar's.
+    novelty: float = 1
+
+    @property
+    def score(self) -> float:
+        size = max(0, min(len(self.elements) * self.evidence.distinct, 200) - 1)
+        # Things with a price and a link of their own are items, however they are built.
+        likeness = self.likeness ** (0.5 if self.is_wares else 2)
+        return float(size**0.5 * self.evidence.quality**2 * self.weight * likeness * self.novelty)
+
+    @property
+    def is_wares(self) -> bool:
+        evidence = self.evidence
+        is_regular = evidence.linked >= 0.5 or self.likeness > 0.8
+        return evidence.priced >= 0.5 and evidence.worded > 0.5 and is_regular
 
 
-def find_cards(page: Scope, examples: Sequence[str]) -> Cards | None:
-    """The best group of cards. A group that contains one of the examples is preferred."""
-    groups = [(_score(group, examples), group) for group in _sibling_groups(page.document.tree)]
-    ranked = sorted((pair for pair in groups if pair[0]), key=lambda pair: -pair[0])
-    found = (_with_selector(group, page, examples) for _, group in ranked[:_GROUPS_TRIED])
-    return max(filter(None, found), key=lambda cards: cards.score, default=None)
+@dataclass(frozen=True)
+class Cards:
+    each: SelectorPath
+    # What `each` matches.
+    elements: list[Element]
+    # Whether another group, elsewhere on the page, scored nearly as high.
+    has_rival: bool
+    is_wares: bool
+
+
+def ranked_groups(outline: Outline, examples: Sequence[str] = ()) -> list[Group]:
+    """The best first. If some contain one of the examples, only those."""
+    trimmed = dict.fromkeys(_trimmed(members, outline) for members in _like_elements(outline))
+    groups = [group for members in trimmed if (group := _group(list(members), outline)).score]
+    groups = _best_first(_showing(examples, groups, outline) or groups)
+    groups = [_with_likeness(group, outline) for group in groups[:_GROUPS_COMPARED]]
+    return _best_first(filter(_is_list, groups))
+
+
+def with_novelty(groups: Sequence[Group], outline: Outline, next_page: Outline) -> list[Group]:
+    """Ranked again, now that the next page shows what is template."""
+    repeated = {*next_page.texts, *next_page.links}
+
+    def novelty(group: Group) -> float:
+        boxes = [outline.boxes[card] for card in _sample(group.elements)]
+        contents = (outline.texts[box.texts] + outline.links[box.links] for box in boxes)
+        return 0.05 + 0.95 * fmean(not repeated.issuperset(content) for content in contents)
+
+    return _best_first(replace(group, novelty=novelty(group)) for group in groups)
+
+
+def selectable(groups: Sequence[Group], page: Scope) -> Iterator[Cards]:
+    """The groups that a selector matches, by their score and by how well and stably it does."""
+    waiting = list(groups[:_GROUPS_TRIED])
+    found: list[tuple[float, Cards]] = []
+    while waiting or found:
+        if found and (not waiting or waiting[0].score < found[-1][0]):
+            yield found.pop()[1]
+        elif fit := each_selector((group := waiting.pop(0)).elements, page):
+            near = {node for card in fit.matches for node in (*card.iter(), *card.iterancestors())}
+            rivals = (other for other in groups if near.isdisjoint(other.elements))
+            has_rival = any(other.score > 0.7 * group.score for other in rivals)
+            score = group.score * fit.agreement**2 * (1 - min(fit.path.cost, 20) / 100)
+            found.append((score, Cards(fit.path, fit.matches, has_rival, group.is_wares)))
+            found.sort(key=lambda pair: pair[0])
+
+
+def _best_first(groups: Iterable[Group]) -> list[Group]:
+    return sorted(groups, key=lambda group: -group.score)
 
 
 def contains_text(element: Element, example: str) -> bool:
     return example in element_text(element) or example in tokens_of(element)
 
 
-def _sibling_groups(root: Element) -> Iterator[list[Element]]:
-    for parent in root.iter("*"):
-        by_tag: dict[object, list[Element]] = defaultdict(list)
-        for child in parent.iterchildren("*"):
-            is_heading_row = child.tag == "tr" and child.find("td") is None
-            if child.tag not in _NO_CARDS and not is_heading_row:
-                by_tag[child.tag].append(child)
-        for children in (same_tag for same_tag in by_tag.values() if len(same_tag) > 1):
-            shapes = list(map(_shape, children))
-            usual = _usual_shape(shapes)
-            alike = [c for c, s in zip(children, shapes, strict=True) if _is_like(s, usual)]
-            if len(alike) > 1:
-                yield alike
+def _showing(examples: Sequence[str], groups: list[Group], outline: Outline) -> list[Group]:
+    shown = {
+        e for e in outline.elements if len(e) < 4 and any(contains_text(e, t) for t in examples)
+    }
+    holders = shown | {above for element in shown for above in element.iterancestors()}
+    return [group for group in groups if not holders.isdisjoint(group.elements)]
 
 
-def _shape(element: Element) -> _Shape:
-    below = element.iterdescendants("*")
-    return {(node.tag, next(iter(node.get("class", "").split()), "")) for node in below}
+def _like_elements(outline: Outline) -> Iterator[list[Element]]:
+    """Elements that share a class, a parent, or the kind of their parents, as a grid's rows do."""
+    groups: defaultdict[Hashable, list[Element]] = defaultdict(list)
+    for element in outline.elements[1:]:
+        box = outline.boxes[element]
+        if not box.characters or not len(element) or element.tag in _NO_CARDS:
+            continue
+        if element.tag == "tr" and element.find("td") is None:
+            continue
+        if element.tag == "p" and len(own_text(element)) > _PROSE:
+            continue
+        tag, parent = str(element.tag), element.getparent()
+        place = kind_of(parent), kind_of(None if parent is None else parent.getparent())
+        for name in ("", *dict.fromkeys(element.get("class", "").split()[:6])):
+            groups[tag, name, parent].append(element)
+            groups[tag, name, place, box.weight].append(element)
+            if name or "-" in tag or tag == "article":
+                groups[tag, name, box.weight].append(element)
+                # A list in sections may have some of them in carousels.
+                groups[tag, name, box.weight >= CAROUSEL, ""].append(element)
+    return map(list, dict.fromkeys(tuple(found) for found in groups.values() if len(found) > 1))
 
 
-def _usual_shape(shapes: list[_Shape]) -> _Shape:
-    counts = Counter(part for shape in shapes for part in shape)
-    return {part for part, count in counts.items() if count > len(shapes) / 2}
+def _trimmed(elements: list[Element], outline: Outline) -> tuple[Element, ...]:
+    """The group without its odd members, such as a banner in a grid or a wrapper of other cards."""
+    boxes = [outline.boxes[element] for element in elements]
+    following = [*(box.elements.start for box in boxes[1:]), len(outline.elements)]
+    kept = [n for n, box in enumerate(boxes) if box.elements.stop <= following[n]]
+    # Unclosed tags nest each card in the one before it.
+    kept = list(range(len(boxes))) if len(kept) == 1 and len(boxes) > 4 else kept
+    if sum(boxes[n].links.stop > boxes[n].links.start for n in kept) >= 0.7 * len(kept):
+        kept = [n for n in kept if boxes[n].links.stop > boxes[n].links.start or boxes[n].prices]
+    return tuple(elements[n] for n in kept)
 
 
-def _is_like(shape: _Shape, usual: _Shape) -> bool:
-    return bool(usual) and len(shape & usual) >= len(usual) / 2 and len(shape) <= 4 * len(usual) + 4
+def _group(members: list[Element], outline: Outline) -> Group:
+    weights = [outline.boxes[member].weight for member in members]
+    weight = weights[0] if len(set(weights)) == 1 else 0.85 * fmean(weights)
+    evidence = _evidence(_sample(members), outline)
+    is_control = evidence.pictured < 0.5 and _is_filter(members[len(members) // 2], evidence)
+    return Group(members, evidence, min(weight, FRAME) if is_control else weight)
 
 
-def _score(group: list[Element], examples: Sequence[str]) -> float:
-    sample = group[:_CARDS_SCORED]
-    texts = [set(filterfalse(_NO_VALUE.fullmatch, map(fold, card.itertext()))) for card in sample]
-    counts = Counter(text for card_texts in texts for text in card_texts)
-    varying = sorted(sum(counts[text] < len(sample) for text in card_texts) for card_texts in texts)
-    parts = varying[len(varying) // 2]
-
-    def mostly(has: Iterator[object]) -> bool:
-        return sum(map(bool, has)) > len(sample) / 2
-
-    is_priced = mostly(MONEY.search(element_text(card)) for card in sample)
-    is_titled = mostly(list(card.iter("h2", "h3", "h4", "img")) for card in sample)
-    is_menu = mostly(_is_all_links(card) for card in sample) and not (is_priced or is_titled)
-    if parts + is_titled < 2 or not parts or is_menu:
-        return 0
-    score = sqrt(len(group)) * min(parts, 3) * (3 if is_priced else 1) * (1.5 if is_titled else 1)
-    if mostly(map(_holds_several, sample)):
-        score /= 4
-    if next(group[0].iterancestors(*_BOILERPLATE), None) is not None:
-        score /= 20
-    has_example = any(contains_text(card, text) for card in group for text in examples)
-    return score * (1000 if has_example else 1)
+def _is_filter(member: Element, evidence: Evidence) -> bool:
+    """Or another set of choices, as a cookie dialog's categories are."""
+    names = (word for box in (member, *member.iterancestors())[:2] for word in name_words(box))
+    has_switch = any(e.get("type") in ("checkbox", "radio") for e in member.iter("input"))
+    return not FILTER_WORDS.isdisjoint(names) or (has_switch and evidence.linked < 0.5)
 
 
-def _holds_several(element: Element) -> bool:
-    """Whether it holds several cards, as a row of a grid does."""
-    headings = Counter(heading.tag for heading in element.iter("h2", "h3", "h4"))
-    pictured = set(element.xpath(".//a[.//img]/@href"))
-    return max(headings.values(), default=0) > 1 or len(pictured) > 1
+def _sample(elements: list[Element]) -> list[Element]:
+    return elements[:: -(-len(elements) // _CARDS_SCORED)]
 
 
-def _is_all_links(element: Element) -> bool:
-    linked = sum(len(element_text(link)) for link in element.iter("a"))
-    return linked >= 0.9 * len(element_text(element).replace(" ", ""))
+def _evidence(cards: list[Element], outline: Outline) -> Evidence:
+    boxes = [outline.boxes[card] for card in cards]
+    contents = {
+        (
+            frozenset(_first(outline.texts, box.texts)),
+            frozenset(_first(outline.links, box.links)),
+        ): box
+        for box in boxes
+    }
+    text_counts = Counter(text for texts, _ in contents for text in texts)
+    link_counts = Counter(link for _, links in contents for link in links)
+    rare, common = max(1, len(contents) // 6), max(2, len(contents) * 0.8)
+    values = [
+        [text for text in texts if text_counts[text] < common and not _NO_VALUE.fullmatch(text)]
+        for texts, _ in contents
+    ]
+    return Evidence(
+        linked=fmean(any(link_counts[link] <= rare for link in links) for _, links in contents),
+        pictured=fmean(box.pictures > 0 for box in boxes),
+        priced=fmean(box.prices > 0 for box in boxes),
+        headed=fmean(box.headings > 0 for box in boxes),
+        worded=fmean(
+            any(text_counts[t] <= 2 * rare and _is_words(t) for t in own) for own in values
+        ),
+        values=fmean(min(len(own), 4) for own in values),
+        length=fmean(min(sum(map(len, own)), 300) for own in values),
+        distinct=len(contents) / len(cards),
+        crowded=fmean(
+            min(len({link.partition("?")[0] for link in links}), box.pictures, box.amounts) > 3
+            for (_, links), box in contents.items()
+        ),
+    )
 
 
-def _with_selector(group: list[Element], page: Scope, examples: Sequence[str]) -> Cards | None:
-    """The most stable selector for the group and for similar cards in a grid's other rows."""
-    usual = _usual_shape(list(map(_shape, group)))
-    parent = _kind(group[0].getparent())
-
-    def is_card(box: Element | None) -> bool:
-        return box is not None and _kind(box.getparent()) == parent and _is_like(_shape(box), usual)
-
-    options = []
-    for members, climb in _layers(group):
-        paths = [path for path in paths_to(members[0]) if path.language == "query"]
-        paths += [_data_rows(path) for path in paths if members[0].tag == "tr"]
-        for path in sorted(path for path in paths if not path.positional)[:_PATHS_TRIED]:
-            matches = path.matches(page)
-            extra = (_above(match, climb) for match in set(matches) - set(members))
-            if set(members) <= set(matches) and all(map(is_card, extra)):
-                options.append((-len(matches), path, matches))
-    if not options:
-        return None
-    _, each, matches = min(options, key=lambda option: option[:2])
-    is_list = len(matches) > 2 or all(MONEY.search(element_text(match)) for match in matches)
-    return Cards(each, matches, _score(matches, examples)) if is_list else None
+def _first(items: list[_Item], stretch: slice) -> list[_Item]:
+    return items[stretch.start : min(stretch.stop, stretch.start + _ITEMS_READ)]
 
 
-def _layers(group: list[Element]) -> Iterator[tuple[list[Element], int]]:
-    """The group, then its only children: a card often has a better name than its grid cell."""
-    climb = 0
-    yield group, climb
-    while all(len(cell) == 1 and not (cell.text or cell[0].tail or "").strip() for cell in group):
-        group, climb = [cell[0] for cell in group], climb + 1
-        if not all(isinstance(cell.tag, str) and len(cell) for cell in group):
-            return
-        yield group, climb
+def _is_words(text: str) -> bool:
+    return bool(_WORD.search(MONEY.sub("", text) if len(text) < 30 else text))
 
 
-def _above(element: Element, levels: int) -> Element | None:
-    return next(iter([element, *element.iterancestors()][levels:]), None)
+def _with_likeness(group: Group, outline: Outline) -> Group:
+    def shape(card: Element) -> set[Hashable]:
+        parts = _first(outline.elements, outline.boxes[card].elements)[1:]
+        # Any two sections of a page have a `div` and an `a`, though not in the same place.
+        return {
+            (kind_of(part), part.getparent() is card) for part in parts if _is_telling(part, card)
+        }
+
+    shapes = list(map(shape, _sample(group.elements)))
+    counts = Counter(part for parts in shapes for part in parts)
+    usual = {part for part, count in counts.items() if count > len(shapes) / 2}
+    shares = (len(parts & usual) / max(len(parts | usual), 1) for parts in shapes)
+    # Badges, swatches and ratings make real cards differ a little.
+    return replace(group, likeness=fmean(min(1, share / 0.6) for share in shares))
 
 
-def _kind(element: Element | None) -> object:
-    return None if element is None else (element.tag, element.get("class"))
+def _is_telling(part: Element, card: Element) -> bool:
+    parent = part.getparent()
+    return (
+        bool(part.get("class"))
+        or parent is card
+        or (parent is not None and parent.getparent() is card)
+    )
 
 
-def _data_rows(path: SelectorPath) -> SelectorPath:
-    return SelectorPath(path.cost + 0.1, "query", f"{path.text}:has(td)")
+def _is_list(group: Group) -> bool:
+    is_enough = len(group.elements) > 2 or (len(group.elements) == 2 and group.evidence.priced == 1)
+    return is_enough and group.likeness > 0.5

@@ -1,55 +1,81 @@
-"""Naming, typing and keying the columns of a draft."""
+"""Names for a draft's columns: from a label, from markup that says what a value is, or none."""
 
 import re
-from collections.abc import Collection, Sequence
-from itertools import combinations
-from typing import Any
+from collections.abc import Collection
 
-from pipeline_assets.authoring.new.draft import DraftLevel, slot_of, values_of
-from pipeline_assets.extract.prices.vocabulary import MONEY
+from pipeline_assets.authoring.new.outline import name_words
+from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.labels import label_of
 
-_KEY_NAMES = ("id", "sku", "url", "title", "name")
-# A leading zero or a great length marks a code, which is text.
-_WHOLE = re.compile(r"0|[1-9]\d{0,8}|[1-9]\d{0,2}(?:,\d{3})+")
-_TYPE_OF_SHAPE = {
-    "int": _WHOLE,
-    "decimal": re.compile(rf"-?(?:{_WHOLE.pattern})(?:\.\d{{1,2}}|\.\d{{4,9}})?"),
-    "date": re.compile(r"\d{4}-\d\d-\d\d"),
-    "datetime": re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d[\d:.+Z-]*"),
-    "price": MONEY,
+# By the words that sites use for it, what a value is.
+_MEANINGS = {
+    word: words.split()[0]
+    for words in (
+        "sku artnr articlenumber partnumber",
+        "gtin ean upc barcode",
+        "brand vendor manufacturer designer maker marke",
+        "stock availability inventory",
+        "rating stars",
+        "reviews review",
+        "description desc excerpt summary teaser snippet",
+        "date published posted updated time timestamp",
+        "author byline",
+        "category cat categories",
+        "tag tags",
+        "color colour",
+        "location city",
+        "company employer",
+        "phone telephone tel",
+        *"subtitle size material model mpn address email salary department condition".split(),
+    )
+    for word in words.split()
 }
+# Words about layout and looks, which say nothing of the value.
+_LOOKS = frozenset(
+    """block inline wrapper container content inner outer small large medium muted light white black
+    primary secondary center right clearfix column hidden visible mobile desktop label value field
+    items title heading header footer bottom details caption button badge normal uppercase truncate
+    nowrap semibold ellipsis clamp active relative absolute typography style styled element
+    component widget module section product grid flex font bold link info meta item body left cell
+    card wrap span icon line gray grey dark base main data entry post list""".split()
+)
 
 
 def column_name(words: str, taken: Collection[str]) -> str:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", words).lower()
     base = "_".join(re.findall(r"[^\W_]+", spaced))[:40].strip("_")
+    base = f"column_{base}" if base[:1].isdecimal() else base
     base = base if base.isidentifier() else "text"
     used = {*taken, *(f"{name}_currency" for name in taken)}
     names = (base if number == 1 else f"{base}_{number}" for number in range(1, len(used) + 2))
     return next(name for name in names if name not in used and f"{name}_currency" not in used)
 
 
-def type_options(texts: Sequence[str]) -> dict[str, Any]:
-    fitting = (kind for kind, shape in _TYPE_OF_SHAPE.items() if all(map(shape.fullmatch, texts)))
-    return {"type": kind} if (kind := next(fitting, None)) else {}
+def stated_name(element: Element) -> str:
+    """What the page says that the element's value is, or ""."""
+    label = label_of(element)
+    if label and (label.text.endswith(":") or label.element.tag in ("dt", "th")):
+        return label.text
+    if stated := element.get("itemprop", "").strip():
+        return stated if stated != "name" else _meaning(element) or stated
+    return "date" if element.tag == "time" else _meaning(element)
 
 
-def choose_key(level: DraftLevel) -> str | list[str] | None:
-    """The fewest fields that identify a row. Prices and counts change, so they are not used."""
-    columns = {name: values_of(written, level.rows) for name, written in level.fields.items()}
-    specs = {name: slot_of(written).spec for name, written in level.fields.items()}
-    usable = [
-        name
-        for name, values in columns.items()
-        if None not in values
-        and not specs[name].many
-        and name != "image"
-        and (specs[name].type in ("text", "url", "date") or re.search(r"(?:^|_)(?:id|sku)$", name))
-    ]
-    usable.sort(key=lambda name: (*_KEY_NAMES, name).index(name))
-    different = len(set(zip(*columns.values(), strict=True)))
-    for size in (1, 2, 3):
-        for names in combinations(usable, size):
-            if len(set(zip(*(columns[name] for name in names), strict=True))) == different:
-                return names[0] if size == 1 else list(names)
-    return usable or None
+def class_noun(element: Element) -> str:
+    """The last word of a sole class, if that is made of whole words and is not about looks."""
+    names = element.get("class", "").split()
+    words = re.split(r"[-_]+", names[0]) if len(names) == 1 else []
+    is_plain = all(re.fullmatch(r"(?=.*[aeiouy])[a-z]{4,}", word) for word in words)
+    is_utility = len(words) > 1 and words[0] in ("text", "font", "align")
+    return words[-1] if words and is_plain and not is_utility and words[-1] not in _LOOKS else ""
+
+
+def _meaning(element: Element) -> str:
+    for box in (element, *list(element.iterancestors())[:1]):
+        # A utility class, such as `text-color-2`, uses these words for how a thing looks.
+        words = () if box.getparent() is None else name_words(box)
+        is_styling = not {"text", "font", "bg", "has"}.isdisjoint(words)
+        found = (_MEANINGS[word] for word in reversed(words) if word in _MEANINGS)
+        if name := next((n for n in found if not (is_styling and n in ("color", "size"))), ""):
+            return name
+    return ""

@@ -1,29 +1,41 @@
 """A drafted source, and its YAML text."""
 
+import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from pipeline_assets.authoring.repair.selector_refs import SelectorRef, Value
+from pipeline_assets.authoring.repair.selector_refs import Value, value_in
 from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.authoring.yaml_text import flow_yaml
 from pipeline_assets.extract.converters import LocaleSettings
-from pipeline_assets.extract.selectors import Scope
+from pipeline_assets.extract.fields import FieldsReader
+from pipeline_assets.extract.rows import FAULTS, RAW
+from pipeline_assets.extract.selectors import Scope, compile_each
+from pipeline_assets.extract.tables.names import Wanted
 from pipeline_assets.sources.field_spec import FieldSpec, expand_field
+from pipeline_assets.sources.selector_spec import Selector
 
 # A field as it is written in the file: a selector, a list of them, or a mapping.
 YamlValue = Any
 _HEADROOM = 100
 
 
+@dataclass(frozen=True)
+class Rejected:
+    raw: Any
+
+
 @dataclass
 class DraftLevel:
     # The rows that were seen at this level.
     rows: list[Scope]
-    # `link`, `next` and `each`.
+    # `link`, `descend`, `unpack`, `next`, `total` and `each`.
     selectors: dict[str, YamlValue] = field(default_factory=dict)
     fields: dict[str, YamlValue] = field(default_factory=dict)
+    # What the user should check. Never text from a page, since comments are not escaped.
+    doubts: list[str] = field(default_factory=list)
 
 
 @dataclass
@@ -32,14 +44,19 @@ class Draft:
     kind: str
     start: YamlValue
     levels: list[DraftLevel]
-    key: str | list[str] = "_url"
-    currency: str | None = None
-    # By key or field name. Never text from a page, since comments are not escaped.
+    key: YamlValue = "_url"
+    # Further top-level keys, such as `locale`.
+    settings: dict[str, YamlValue] = field(default_factory=dict)
+    # By key or field name. Like the doubts, never text from a page.
     comments: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def doubts(self) -> list[str]:
+        return [doubt for level in self.levels for doubt in level.doubts]
 
-def written_field(paths: Sequence[SelectorPath], **options: Any) -> YamlValue:
-    selectors = [path.written for path in paths]
+
+def written_field(paths: Sequence[SelectorPath], regex: str = "", **options: Any) -> YamlValue:
+    selectors = [replace(path, regex=regex or path.regex).written for path in paths]
     if not options:
         return selectors[0] if len(selectors) == 1 else selectors
     if len(selectors) > 1:
@@ -47,14 +64,49 @@ def written_field(paths: Sequence[SelectorPath], **options: Any) -> YamlValue:
     return ({"select": selectors[0]} if isinstance(selectors[0], str) else selectors[0]) | options
 
 
-def slot_of(written: YamlValue, name: str = "") -> SelectorRef:
-    spec = FieldSpec.model_validate(expand_field(written))
-    return SelectorRef((name,), "field", spec.selectors, LocaleSettings(None, None, "UTC"), spec)
+def spec_of(written: YamlValue) -> FieldSpec:
+    return FieldSpec.model_validate(expand_field(written))
 
 
-def values_of(written: YamlValue, rows: Sequence[Scope]) -> list[Value]:
-    ref = slot_of(written)
-    return list(map(ref.reader(ref.selectors), rows))
+def locale_settings(rows: Sequence[Scope]) -> LocaleSettings:
+    return LocaleSettings(rows[0].document.locale if rows else None, None, "UTC")
+
+
+def selectors_of(written: YamlValue) -> list[Selector]:
+    return [Selector.model_validate({"query": written} if isinstance(written, str) else written)]
+
+
+def rows_in(each: YamlValue, pages: Sequence[Scope], columns: Sequence[str] = ()) -> list[Scope]:
+    """What `each` gives. A table is found by its `columns`."""
+    find = compile_each(selectors_of(each), Wanted(tuple(columns)))
+    return [row for page in pages for row in find(page) or ()]
+
+
+def outcomes_of(written: YamlValue, rows: Sequence[Scope], locale: str = "") -> list[Value]:
+    """Each row's value, None, or a `Rejected` if the field would quarantine the row."""
+    spec = spec_of(written)
+    site = LocaleSettings(locale, None, "UTC") if locale else locale_settings(rows)
+    reader = FieldsReader({"value": spec}, site, explain=False)
+    return [
+        Rejected(row[RAW]["value"]) if FAULTS in row else value_in(row, "value", spec)
+        for row in map(reader.read, rows)
+    ]
+
+
+def values_of(written: YamlValue, rows: Sequence[Scope], locale: str = "") -> list[Value]:
+    outcomes = outcomes_of(written, rows, locale)
+    return [None if isinstance(outcome, Rejected) else outcome for outcome in outcomes]
+
+
+def rejects_any(written: YamlValue, rows: Sequence[Scope]) -> bool:
+    return any(isinstance(outcome, Rejected) for outcome in outcomes_of(written, rows))
+
+
+def rejected_rows(level: DraftLevel) -> int:
+    """How many of its rows the level's fields would quarantine."""
+    specs = {name: spec_of(written) for name, written in level.fields.items()}
+    reader = FieldsReader(specs, locale_settings(level.rows), explain=False)
+    return sum(FAULTS in reader.read(row) for row in level.rows)
 
 
 def with_price_limits(written: dict[str, Any], rows: Sequence[Scope]) -> dict[str, Any]:
@@ -73,12 +125,15 @@ def source_text(draft: Draft, scheduled: bool) -> str:
         "schedule": "or a cron line; `pipeline ui` runs it",
     } | draft.comments
     lines = [f"# Drafted by `pipeline new` from {draft.kind}."]
+    for doubt in draft.doubts:
+        lines += textwrap.wrap(doubt, 98, initial_indent="# Unsure: ", subsequent_indent="#   ")
     lines.append(_line("start", draft.start, 0, comments))
     for depth, level in enumerate(draft.levels):
         lines += _level_lines(level, depth, draft.comments)
     lines.append(_line("key", draft.key, 0, comments))
-    lines += [_line("currency", draft.currency, 0, comments)] if draft.currency else []
-    if (least := max(len(level.rows) for level in draft.levels) // 2) > 1:
+    lines += [_line(key, value, 0, comments) for key, value in draft.settings.items()]
+    least = max(len(level.rows) for level in draft.levels) // 2
+    if least > 1 and draft.settings.get("mode") != "append":
         lines.append(_line("checks", {"volume": {"min": least}}, 0, comments))
     lines += [_line("schedule", "daily", 0, comments)] if scheduled else []
     return "\n".join(lines) + "\n"

@@ -1,20 +1,23 @@
 """`--example`: drafts a field from a value that the user can see on the page."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from pipeline_assets.authoring.new.column_names import type_options
-from pipeline_assets.authoring.new.common_selector import untruncated
+from pipeline_assets.authoring.new.card_title import untruncated
+from pipeline_assets.authoring.new.column_types import type_options
 from pipeline_assets.authoring.new.draft import (
     DraftLevel,
     YamlValue,
-    slot_of,
+    locale_settings,
+    spec_of,
     values_of,
     with_price_limits,
     written_field,
 )
 from pipeline_assets.authoring.repair.element_fingerprint import matches_of
+from pipeline_assets.authoring.repair.selector_refs import SelectorRef
 from pipeline_assets.authoring.repair.value_locator import ValueLocator
 from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.extract.html.text import fold
@@ -64,7 +67,7 @@ def add_example(example: Example, level: DraftLevel) -> bool:
 
 
 def _field(example: Example, level: DraftLevel) -> YamlValue | None:
-    options = type_options([example.text])
+    options = type_options([example.text], example.name, level.rows[0].document)
     if "price" in example.name.lower() and any(map(str.isdigit, example.text)):
         options = {"type": "price"}
     # A number may be part of a text, as in "22 available", or only look like one, as a code does.
@@ -90,20 +93,32 @@ def _typed_field(example: Example, level: DraftLevel, options: dict[str, str]) -
 
     # A drafted field already allows for the other rows, such as cards on sale.
     for field in level.fields.values():
-        spec = slot_of(field).spec
+        spec = spec_of(field)
         is_alike = spec.type == options.get("type", "text") and not spec.schema_name
         if is_alike and any(map(is_shown, values_of(field, rows))):
             return field
-    locator = ValueLocator(slot_of({"xpath": "."} | options, example.name), is_shown)
+    spec = spec_of({"xpath": "."} | options)
+    ref = SelectorRef((example.name,), "field", spec.selectors, locale_settings(rows), spec)
+    locator = ValueLocator(ref, is_shown)
     for row in rows:
         paths = sorted(set(locator.paths(row, typed, example.text)))
         fitting = (p for p in paths if is_shown(values_of(written_field([p], **options), [row])[0]))
         if tried := list(islice(fitting, _PATHS_TRIED)):
             best = min(tried, key=lambda path: _cost(path, options, rows))
             best = best if options or row.is_json else untruncated(best, rows)
-            written = written_field([best], **options)
+            written = _by_label(best, options, rows) or written_field([best], **options)
             return with_price_limits(written, rows) if is_price else written
     return None
+
+
+def _by_label(path: SelectorPath, options: dict[str, str], rows: Sequence[Scope]) -> YamlValue:
+    """`label` in place of an XPath that goes by a label, since it survives other markup."""
+    found = re.search(r"normalize-space\(\)(?:=|, )(['\"])(.+?)[ :：]*\1", path.text)
+    if not found or path.language != "xpath":
+        return None
+    written = {"label": found[2]} | options
+    is_same = values_of(written, rows) == values_of(written_field([path], **options), rows)
+    return written if is_same else None
 
 
 def _cost(path: SelectorPath, options: dict[str, str], rows: Sequence[Scope]) -> float:

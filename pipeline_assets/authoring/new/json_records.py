@@ -1,58 +1,49 @@
-"""Drafts a source from generic JSON: its longest list of objects, with a field per scalar."""
+"""Drafts a source from generic JSON: its main list of objects, with a field per scalar."""
 
-import re
-from decimal import Decimal
+from collections.abc import Sequence
 from typing import Any
 
-from pipeline_assets.authoring.new.column_names import choose_key, column_name
-from pipeline_assets.authoring.new.draft import Draft, DraftLevel, values_of, with_price_limits
+from pipeline_assets.authoring.new.draft import Draft, DraftLevel, rows_in
+from pipeline_assets.authoring.new.json_paging import add_json_paging
 from pipeline_assets.authoring.new.page_fetcher import PageFetcher
+from pipeline_assets.authoring.new.record_fields import NamedColumn, add_named_fields, has_wares
 from pipeline_assets.authoring.selector_candidates import json_values
 from pipeline_assets.extract.selectors import Scope
-from pipeline_assets.extract.urls import is_web
 
-_MAX_FIELDS = 15
+_RECORDS_STUDIED = 2000
+_RECORDS_SCORED = 5
 
 
 def from_records(start: str, page: Scope, fetcher: PageFetcher) -> Draft | None:
     data = page.document.json
     found = [("@", data), *((at, value) for at, value in json_values(data) if "[]" not in at)]
-    lists = [(at, value) for at, value in found if _is_records(value) and "${" not in at]
+    lists = [(at, value) for at, value in found if is_records(value) and "${" not in at]
     if not lists:
         return None
-    each, items = max(lists, key=lambda pair: len(pair[1]))
-    level = DraftLevel([Scope(page.document, {}, item) for item in items])
-    for at, value in found:
-        is_link = isinstance(value, str) and value.startswith(("http", "/", "?"))
-        if is_link and re.fullmatch(r"[\w.]*next\w*(\.href)?", at, re.IGNORECASE):
-            level.selectors |= {"next": at} if fetcher.is_same_host(fetcher.address(value)) else {}
+    each, _ = max(lists, key=lambda pair: _weight(pair[1]))
+    draft = Draft("a JSON reply", start, [level := DraftLevel([])])
+    pages = add_json_paging(draft, each, page, fetcher)
     level.selectors["each"] = each
-    samples: dict[str, list[Any]] = {}
-    for at, value in (pair for item in items for pair in json_values(item)):
-        if not isinstance(value, dict | list | None) and "[]" not in at and "${" not in at:
-            samples.setdefault(at, []).append(value)
-    for at in sorted(samples, key=lambda path: path.count("."))[:_MAX_FIELDS]:
-        written: Any = {"select": at, "type": _type(at, samples[at])}
-        if written["type"] == "price":
-            written = with_price_limits(written, level.rows)
-        if any(values_of(written, level.rows)) or written["type"] in ("bool", "int"):
-            name = column_name(at, level.fields)
-            level.fields[name] = at if written["type"] == "text" else written
-    key = choose_key(level)
-    return Draft("a JSON reply", start, [level], key) if key else None
+    level.rows = rows_in(each, pages)[:_RECORDS_STUDIED]
+    add_named_fields(level, json_columns([row.node for row in level.rows]))
+    return draft if level.fields else None
 
 
-def _is_records(value: Any) -> bool:
+def is_records(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(isinstance(item, dict) for item in value)
 
 
-def _type(at: str, values: list[Any]) -> str:
-    kinds = set(map(type, values))
-    is_amount = all(re.fullmatch(r"\d+(\.\d{1,6})?", str(value)) for value in values)
-    if is_amount and re.search(r"(?:^|\.)price$", at, re.IGNORECASE):
-        return "price"
-    if kinds == {bool}:
-        return "bool"
-    if kinds <= {int, Decimal}:
-        return "int" if kinds == {int} else "decimal"
-    return "url" if kinds == {str} and all(map(is_web, values)) else "text"
+def json_columns(records: Sequence[Any]) -> list[NamedColumn]:
+    """The scalars that are in no list, the shallowest first."""
+    values: dict[str, list[Any]] = {}
+    for at, value in (pair for record in records for pair in json_values(record)):
+        if not isinstance(value, dict | list | None) and value != "" and "[]" not in at:
+            values.setdefault(at, []).append(value)
+    paths = sorted(values, key=lambda at: at.count("."))
+    return [NamedColumn(at, {"select": at}, values[at]) for at in paths]
+
+
+def _weight(records: list[Any]) -> float:
+    """A list of filters may be longer than that of the items, but says less of each."""
+    columns = json_columns(records[:_RECORDS_SCORED])
+    return len(records) * min(len(columns), 8) * (5 if has_wares(columns) else 1)

@@ -1,99 +1,194 @@
-"""Finds the link to a list's next page, and verifies it on that page."""
+"""How a list goes on to its next page, tested on that page."""
 
 import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
-from pipeline_assets.authoring.css_steps import names_of
+from pipeline_assets.authoring.css_steps import is_identifier, steps_to, tag_of
+from pipeline_assets.authoring.new.draft import YamlValue
+from pipeline_assets.authoring.new.outline import Outline, name_words
 from pipeline_assets.authoring.new.page_fetcher import PageFetcher
-from pipeline_assets.authoring.repair.selector_refs import SelectorRef
+from pipeline_assets.authoring.new.page_links import (
+    CURRENT_WORDS,
+    NEXT_WORDS,
+    OFFSET_KEY,
+    Candidate,
+    next_candidates,
+    with_parameter,
+)
 from pipeline_assets.authoring.selector_candidates import SelectorPath, paths_by_text, paths_to
-from pipeline_assets.extract.converters import LocaleSettings
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.html.tree import Element
-from pipeline_assets.extract.selectors import Scope
+from pipeline_assets.extract.selectors import Scope, compile_selectors
+from pipeline_assets.frontier.links import links_in
 
-_NEXT_NAME = re.compile(r"(?<![a-z])next|(?-i:Next)", re.IGNORECASE)
-_NEXT_TEXT = re.compile(
-    r"\W*(?:next|older|(?:load |show )?more|weiter|nächste|suivante?|page suivante|siguiente"
-    r"|próxim[ao]|successiv[ao]|avanti|volgende|nästa|następna|další|далее|次へ|下一页|다음)"
-    r"(?: \w+)?\W*|[›»→>❯]",
-    re.IGNORECASE,
-)
-_LINKS_TRIED = 2
-_LINKS = SelectorRef(("next",), "next", (), LocaleSettings(None, None, "UTC"))
+_CANDIDATES_TRIED = 2
+_PATHS_TRIED = 40
+_NAMES_NEXT = re.compile(r"next|older|right|forward|more", re.IGNORECASE)
+_BUTTON_URLS = ("data-url", "data-href", "data-next", "data-next-url", "data-next-page")
 
 
-class Paging(NamedTuple):
-    second_page: Scope
-    next: SelectorPath | None = None
-    # With `{page}`, for a list that only links to its pages by number.
+# What a page lists, as texts to compare.
+_Items = Callable[[Scope], list[str]]
+
+
+@dataclass(frozen=True)
+class Paging:
+    # None if it could not be fetched.
+    second_page: Scope | None
+    next: YamlValue = None
+    # With `{page}` or `{offset}`, for a list that has no link to go on by.
     start: str | None = None
 
 
 def find_paging(
-    page: Scope, each: SelectorPath, cards: list[Element], fetcher: PageFetcher
+    page: Scope, candidates: list[Candidate], items: _Items, fetcher: PageFetcher, may_number: bool
 ) -> Paging | None:
-    inside = {link for card in cards for link in card.iter("a")}
-    links = [link for link in page.document.tree.iter("a", "link") if link not in inside]
-    by_url: dict[str, list[Element]] = {}
-    for link in sorted(filter(_next_score, links), key=lambda link: -_next_score(link)):
-        if (url := _target(link, page)) and url != page.document.url:
-            by_url.setdefault(url, []).append(link)
-    for url in list(by_url)[:_LINKS_TRIED]:
-        second = _fetch_if_new(url, each, cards, fetcher)
-        if second and (paths := list(_onward_paths(by_url[url], url, page, second))):
-            return Paging(second, next=min(paths))
-    for url in [_target(link, page) for link in links if element_text(link) == "2"][:1]:
-        # The last 2 that stands alone, and is not part of the host.
-        number = re.fullmatch(r"(.*?://[^/]+/.*(?<![\d%]))2(?![\dA-F])(.*)", url or "")
-        if url and number and (second := _fetch_if_new(url, each, cards, fetcher)):
-            first = fetcher.page(f"{number[1]}1{number[2]}")
-            if first and _texts(each, first):
-                return Paging(second, start=f"{number[1]}{{page}}{number[2]}")
+    """`may_number` allows a placeholder in the start."""
+    shown = items(page)
+    header = page.document.headers.get("link")
+    second = fetcher.page(fetcher.address(header)) if header and not candidates else None
+    if second and not set(shown).issuperset(items(second)):
+        return Paging(second, {"header": "Link"})
+    for candidate in [c for c in candidates if fetcher.is_same_host(c.url)][:_CANDIDATES_TRIED]:
+        second = fetcher.page(candidate.url)
+        # Many a site names a next page in its head on pages that have none.
+        is_plain = candidate.is_paged and any(link.tag == "a" for link in candidate.links)
+        if set(shown).issuperset(items(second)) if second else not is_plain:
+            continue
+        named = [path for link in candidate.links[:4] for path in _named_paths(link)]
+        if path := _onward_path(named, candidate.url, page, second):
+            return Paging(second, path.written)
+        if may_number and second and (start := _numbered(candidate.url, shown, items, fetcher)):
+            return Paging(second, start=start)
+        after = [path for pair in candidate.current[:2] for path in _after_current(*pair)]
+        if path := _onward_path(after, candidate.url, page, second):
+            return Paging(second, path.written)
+        unnamed = [path for link in candidate.links[:4] for path in paths_to(link)]
+        if second and (path := _onward_path(unnamed, candidate.url, page, second, is_named=False)):
+            return Paging(second, path.written)
+    return _postback(page)
+
+
+def _postback(page: Scope) -> Paging | None:
+    """ASP.NET's link that submits the page's form."""
+    for link in page.element.xpath("//a[contains(@href, '__doPostBack')]"):
+        if "Page$Next" in link.get("href"):
+            return Paging(None, {"submit": 'a[href*="Page$Next"]'})
+        if NEXT_WORDS.search(element_text(link)):
+            paths = (
+                path for path in sorted(_named_paths(link)) if path.matches(page)[:1] == [link]
+            )
+            if path := next(paths, None):
+                return Paging(None, {"submit": path.written})
     return None
 
 
-def _next_score(link: Element) -> int:
-    if "next" in link.get("rel", "").lower().split():
-        return 3
-    parent = link.getparent()
-    names = f"{names_of(link)} {link.get('title', '')}"
-    names += "" if parent is None or len(parent) > 1 else f" {names_of(parent)}"
-    text = element_text(link)
-    by_text = _NEXT_TEXT.fullmatch(text) and (1 if text == "»" or "more" in text.lower() else 2)
-    return 0 if link.tag != "a" else 2 if _NEXT_NAME.search(names) else by_text or 0
+def guess_paging(page: Scope, items: _Items, fetcher: PageFetcher) -> Paging | None:
+    """For a list that a script extends: the URL on its button, or else the usual `page=2`."""
+    buttons = (e for e in page.element.iter("*") if {"more", "next"} & set(name_words(e)))
+    parts = (part for button in buttons for part in (button, *button.iterdescendants("button")))
+    hrefs = (part.get(name, "") for part in parts for name in _BUTTON_URLS)
+    urls = [page.document.linked_page(href) for href in hrefs if "=" in href or "/" in href][:1]
+    shown = items(page)
+    for url in filter(None, [*urls, with_parameter(page.document.url, "page", "2")]):
+        second = fetcher.page(url)
+        is_new = second and not set(shown).issuperset(items(second))
+        if is_new and (start := _numbered(url, shown, items, fetcher)):
+            return Paging(second, start=start)
+    return None
 
 
-def _target(link: Element, page: Scope) -> str | None:
-    href = link.get("href")
-    return page.document.linked_page(href) if href else None
+def _numbered(url: str, shown: list[str], items: _Items, fetcher: PageFetcher) -> str | None:
+    """The second page's URL with a placeholder, if the first page answers to that too."""
+    counts = re.finditer(rf"(\w+)[=/]({len(shown)})(?!\w)", url)
+    offset = next((found for found in counts if OFFSET_KEY.search(found[1])), None)
+    # The last 2 that stands alone, and is not part of the host.
+    number = re.fullmatch(r"(.*?://[^/]+/.*(?<![\d%]))(2)(?![\dA-F]).*", url)
+    for found, name, first in ((offset, "{offset}", "0"), (number, "{page}", "1")):
+        if found:
+            start = url[: found.start(2)] + name + url[found.end(2) :]
+            page = fetcher.page(start.replace(name, first))
+            if page and not set(shown).isdisjoint(items(page)):
+                return start
+    return None
 
 
-def _fetch_if_new(
-    url: str, each: SelectorPath, cards: list[Element], fetcher: PageFetcher
-) -> Scope | None:
-    page = fetcher.page(url)
-    return page if page and _texts(each, page) - set(map(element_text, cards)) else None
+def _named_paths(link: Element) -> Iterator[SelectorPath]:
+    """Selectors that say "next" in some way, and so mean the same on every page."""
+    for path in paths_to(link, {"next"}):
+        if path.language == "query" and not path.positional and _is_named(path.text):
+            yield path
+    yield from paths_by_text(link)
+    for part in list(link.iter("*"))[:6]:
+        steps = [step.css for step in steps_to(part) if _is_named(step.css)]
+        labels = ((name, part.get(name, "")) for name in ("title", "aria-label", "alt"))
+        steps += [
+            f'{tag_of(part)}[{name}*="{word[0]}"]'
+            for name, text in labels
+            if (word := NEXT_WORDS.search(text))
+        ]
+        yield from (
+            SelectorPath(3.5, "query", css if part is link else f"a:has({css})") for css in steps
+        )
+    if word := NEXT_WORDS.search(element_text(link)):
+        yield SelectorPath(6, "xpath", f"//a[contains(., '{word[0]}')]")
 
 
-def _texts(each: SelectorPath, page: Scope) -> set[str]:
-    return set(map(element_text, each.matches(page)))
+def _is_named(css: str) -> bool:
+    return bool(_NAMES_NEXT.search(css)) and not re.search(r"\"[^\"]*\d|#\S*\d", css)
 
 
-def _onward_paths(
-    links: list[Element], url: str, page: Scope, second: Scope
-) -> Iterator[SelectorPath]:
-    further = second.document.tree.iter("a", "link")
-    next_visits = {_target(link, second) for link in further if _next_score(link)}
-    for link in links:
-        for path in paths_to(link, {"next"}) + paths_by_text(link):
-            read = _LINKS.reader([path.selector])
-            # On a last page there is nothing to confirm it by, so it must find nothing.
-            then = read(second) or ()
-            is_named = "next" in path.text.lower() or path.language == "xpath"
-            is_confirmed = (
-                len(then) == 1 and then[0] in next_visits if then else is_named or not next_visits
-            )
-            if read(page) == (url,) and is_confirmed and not path.positional:
-                yield path
+def _after_current(current: Element, link: Element) -> Iterator[SelectorPath]:
+    """Selectors for the link that follows the current page's number."""
+    above_link = {link, *link.iterancestors()}
+    # The two as children of the pager.
+    marker = next(e for e in (current, *current.iterancestors()) if e.getparent() in above_link)
+    pager = next(marker.iterancestors())
+    item = next((box for box in above_link if box.getparent() is pager), marker)
+    if item is marker:
+        return
+    boxes = [pager, *pager.iterancestors()][:3]
+    for step in steps_to(marker):
+        if CURRENT_WORDS & set(re.split(r"[\W_]+", step.css.lower())):
+            onward = f"{step.css} + {tag_of(item)}{'' if item is link else ' a'}"
+            scopes = (steps_to(box)[0] for box in boxes)
+            yield from (SelectorPath(s.cost, "query", f"{s.css} {onward}") for s in scopes)
+    names = (name for box in boxes for name in box.get("class", "").split()[:1])
+    within = [f"//*[contains(@class, '{name}')]" for name in names if is_identifier(name)][:1]
+    numbered = f"{tag_of(item)}[number(translate(., '[]()', ''))][1]/descendant-or-self::a"
+    for cost, test in enumerate(_marker_tests(marker), start=8):
+        for scope in (*within, ""):
+            xpath = f"{scope}//{test}/following-sibling::{numbered}"
+            yield SelectorPath(cost + (not scope) / 2, "xpath", xpath)
+
+
+def _marker_tests(marker: Element) -> Iterator[str]:
+    """XPath steps that may tell the current page's number from the others."""
+    for part in marker.iter("*"):
+        for name in filter(is_identifier, part.get("class", "").split()):
+            if CURRENT_WORDS & set(re.split(r"[-_]+", name.lower())):
+                has_class = f"contains(concat(' ', @class, ' '), ' {name} ')"
+                yield f"*[{has_class}]" if part is marker else f"*[.//*[{has_class}]]"
+    yield "*[descendant-or-self::*[@aria-current]]"
+    yield f"{tag_of(marker)}[not(descendant-or-self::a[@href])][number(.)]"
+
+
+def _onward_path(
+    paths: list[SelectorPath], url: str, page: Scope, second: Scope | None, is_named: bool = True
+) -> SelectorPath | None:
+    """The most stable selector that gives the URL, and on that page nothing but the one after."""
+    is_markup = second is not None and not second.is_json
+    after = next_candidates(second, Outline(second.element)) if second and is_markup else []
+    further = [candidate.url for candidate in after[:1]]
+    for path in sorted(set(paths))[:_PATHS_TRIED]:
+        finds = compile_selectors([path.selector])
+        if links_in(finds, page) != [url]:
+            continue
+        then = [link for link in links_in(finds, second) if link != url] if second else []
+        if then == further and (then or not path.positional):
+            return path
+        # What calls itself "next" is believed over the ranking, unless it leads back.
+        if is_named and len(then) == 1 and then != [page.document.url]:
+            return path
+    return None

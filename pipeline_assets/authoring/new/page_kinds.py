@@ -1,31 +1,36 @@
 """Detects what kind of page a URL is, and drafts the source that suits it."""
 
 from collections.abc import Sequence
-from urllib.parse import urlsplit
+from functools import partial
 
-from pipeline_assets.authoring.new.card_fields import card_fields
-from pipeline_assets.authoring.new.cards import Cards, contains_text, find_cards
-from pipeline_assets.authoring.new.column_names import choose_key, column_name
-from pipeline_assets.authoring.new.draft import Draft, DraftLevel, slot_of, values_of
+from pipeline_assets.authoring.new.cards import Group, contains_text
+from pipeline_assets.authoring.new.category_tree import from_categories, is_front_page
+from pipeline_assets.authoring.new.column_names import column_name
+from pipeline_assets.authoring.new.draft import Draft, DraftLevel
 from pipeline_assets.authoring.new.examples import Example, add_example
 from pipeline_assets.authoring.new.json_records import from_records
-from pipeline_assets.authoring.new.next_link import Paging, find_paging
-from pipeline_assets.authoring.new.page_fetcher import PageFetcher
-from pipeline_assets.authoring.new.product_pages import (
-    is_detail_page,
-    is_marked_up,
-    is_product,
-    subject_level,
+from pipeline_assets.authoring.new.linked_pages import (
+    follow,
+    follow_to_details,
+    has_products,
+    linked_pages,
 )
+from pipeline_assets.authoring.new.list_page import from_list
+from pipeline_assets.authoring.new.page_fetcher import PageFetcher
+from pipeline_assets.authoring.new.page_locale import declared_locale, page_locale, settle_currency
+from pipeline_assets.authoring.new.page_purpose import PagePurpose
+from pipeline_assets.authoring.new.product_pages import organisation_level, product_level
+from pipeline_assets.authoring.new.row_key import set_key
 from pipeline_assets.authoring.new.shop_feeds import from_feed, from_shop_page
 from pipeline_assets.authoring.new.sitemap_start import from_discovered_sitemap, from_sitemap
+from pipeline_assets.authoring.new.tables import from_file
+from pipeline_assets.authoring.new.xml_feeds import from_xml
 from pipeline_assets.extract.document import BadPage
-from pipeline_assets.extract.html.text import element_text
-from pipeline_assets.extract.selectors import Scope, compile_each
+from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.project.errors import PipelineError
 
-_LINKED_PAGES = 3
-_CARDS_STUDIED = 120
+# Fewer cards than this on a product's page are related items, whatever an example names.
+_LEAST_ASKED_FOR = 10
 
 
 def draft_source(start: str, fetcher: PageFetcher, examples: Sequence[Example]) -> Draft:
@@ -35,131 +40,119 @@ def draft_source(start: str, fetcher: PageFetcher, examples: Sequence[Example]) 
         raise PipelineError(f"{start} {error}. Nothing was written.") from None
     if draft is None:
         raise PipelineError(
-            f"{start} shows no list, product, feed or sitemap to draft from. Name a value that "
-            'you can see, as in --example title="A Book". If a script draws the page, give the '
-            "address of the JSON that it loads."
+            f"{start} shows no list, table, product, feed or sitemap to draft from. Name a value "
+            'that you can see, as in --example title="A Book". If a script draws the page, give '
+            "the address of the JSON that it loads."
         )
     return draft
 
 
-def _draft_by_kind(start: str, fetcher: PageFetcher, examples: Sequence[Example]) -> Draft | None:
-    if draft := _as_sitemap(start, fetcher):
-        return _with_examples(draft, examples, fetcher)
-    page = fetcher.scope(fetcher.first)
-    if page.is_json:
-        draft = from_feed(start, page, fetcher) or from_records(start, page, fetcher)
-        return draft and _with_examples(draft, examples, fetcher)
-    feed = from_shop_page(page, fetcher)
-    if feed and all(any(add_example(e, level) for level in feed.levels[::-1]) for e in examples):
-        return _with_key(feed)
-    draft = _as_list(start, page, fetcher, examples)
-    if not draft and (level := subject_level([page])):
-        draft = Draft("one page's structured data", start, [level])
-        draft.comments["start"] = "for more pages, list them, or write {file: watchlist.csv}"
-    if not draft and examples:
-        draft = Draft("your examples", start, [DraftLevel([page])])
-    if not draft and urlsplit(page.document.url).path.count("/") < 2:
-        draft = from_discovered_sitemap(fetcher)
-    return draft and _with_examples(draft, examples, fetcher)
-
-
-def _as_sitemap(start: str, fetcher: PageFetcher) -> Draft | None:
-    first = fetcher.first
-    is_page = "html" in first.header("content-type") and b"<html" in first.body.lower()
-    is_json = first.body.lstrip().startswith((b"{", b"["))
-    return None if is_page or is_json else from_sitemap(start, first, fetcher)
-
-
-def _as_list(
-    start: str, page: Scope, fetcher: PageFetcher, examples: Sequence[Example]
-) -> Draft | None:
-    texts = [example.text for example in examples]
-    if (not texts and is_marked_up(page)) or not (cards := find_cards(page, texts)):
-        return None
-    in_cards = [any(contains_text(card, text) for card in cards.elements) for text in texts]
-    if not any(in_cards) and any(contains_text(page.document.tree, text) for text in texts):
-        return None
-    is_asked_for = texts and all(in_cards) and len(cards.elements) > 9
-    if is_detail_page(page, cards.elements) and not is_asked_for:
-        return None
-    paging = find_paging(page, cards.each, cards.elements, fetcher)
-    level = _card_level(cards, page, paging)
-    if not level.fields or not choose_key(level):
-        return None
-    draft = Draft("repeating cards", (paging and paging.start) or start, [level])
-    draft.comments["each"] = "one row per match"
-    if "price" not in level.fields:
-        pages = _linked_pages(level, fetcher, examples)
-        if any(map(is_product, pages)) and (below := subject_level(pages)):
-            _follow(draft, below)
+def finish(draft: Draft, page: Scope, fetcher: PageFetcher, examples: Sequence[Example]) -> Draft:
+    """With the examples' fields, a key, a locale and a currency."""
+    _add_examples(draft, examples, fetcher)
+    for above, below in zip(draft.levels, draft.levels[1:], strict=False):
+        # An example may have reused the name of another level's field.
+        for name in above.fields.keys() & below.fields.keys():
+            above.fields[column_name(name, [*above.fields, *below.fields])] = above.fields.pop(name)
+    is_watchlist = isinstance(draft.start, dict) and "file" in draft.start
+    if not is_watchlist and str(draft.key) not in draft.levels[-1].fields:
+        set_key(draft)
+    draft.settings |= {"locale": fetcher.locale} if fetcher.locale else {}
+    if "price" not in draft.comments:
+        settle_currency(draft, page)
     return draft
 
 
-def _card_level(cards: Cards, page: Scope, paging: Paging | None) -> DraftLevel:
-    table = next(cards.elements[0].iterancestors("table"), None)
-    heads = [] if table is None else table.xpath("(.//tr[th and not(td)])[1]/th")
-    headers = list(map(element_text, heads)) if cards.elements[0].tag == "tr" else []
-    each = compile_each([cards.each.selector], ())
-    pages = [page, paging.second_page] if paging else [page]
-    rows = [row for scope in pages for row in each(scope) or ()]
-    selectors = {"next": paging.next.written} if paging and paging.next else {}
-    fields = card_fields(rows[:_CARDS_STUDIED], headers)
-    return DraftLevel(rows, selectors | {"each": cards.each.written}, fields)
+def _draft_by_kind(start: str, fetcher: PageFetcher, examples: Sequence[Example]) -> Draft | None:
+    first = fetcher.first
+    is_page = "html" in first.header("content-type") and b"<html" in first.body.lower()
+    is_json = first.body.lstrip().startswith((b"{", b"["))
+    if not (is_page or is_json) and (draft := from_sitemap(start, first, fetcher)):
+        return finish(draft, draft.levels[0].rows[0], fetcher, examples)
+    language = first.header("content-language")
+    page = Scope(fetcher.document(first, is_table=not is_json), {})
+    if page.document.kind == "html":
+        page = fetcher.scope(first)
+        feed = from_shop_page(page, fetcher)
+        if feed and all(
+            any(add_example(e, level) for level in feed.levels[::-1]) for e in examples
+        ):
+            return finish(feed, page, fetcher, ())
+        fetcher.locale = page.document.locale = page_locale(page, language)
+        draft = _from_html(start, page, fetcher, [example.text for example in examples])
+    elif page.is_json:
+        draft = from_feed(start, page, fetcher) or from_records(start, page, fetcher)
+    elif page.document.kind == "xml":
+        draft = from_xml(start, page)
+    else:
+        fetcher.locale = declared_locale([language], first.url)
+        draft = from_file(start, page.document, fetcher)
+    return draft and finish(draft, page, fetcher, examples)
 
 
-def _linked_pages(
-    level: DraftLevel, fetcher: PageFetcher, examples: Sequence[Example]
-) -> list[Scope]:
-    """The pages of the cards that the examples name, and then of the first cards."""
-    if not (name := _link_field(level)):
-        return []
-    texts = [example.text for example in examples]
-    rows = sorted(level.rows, key=lambda row: not any(contains_text(row.node, t) for t in texts))
-    urls = values_of(level.fields[name], rows[:_LINKED_PAGES])
-    return [page for url in urls if url and (page := fetcher.page(url.partition("#")[0]))]
+def _from_html(start: str, page: Scope, fetcher: PageFetcher, texts: Sequence[str]) -> Draft | None:
+    purpose = PagePurpose(page, texts)
+    if purpose.wall and not texts:
+        raise PipelineError(f"{start} is {purpose.wall}, so nothing was written.")
+    groups = _wanted_groups(purpose, texts)
+    draft = None
+    if groups is not None:
+        draft = _from_lists(start, purpose, groups, fetcher, texts)
+    if draft:
+        return draft
+    level = (
+        product_level([page]) if purpose.is_item else organisation_level([page], purpose.outline)
+    )
+    if level:
+        draft = Draft("one page's structured data", start, [level])
+        draft.comments["start"] = "for more pages, list them, or write {file: watchlist.csv}"
+        return draft
+    if texts:
+        return Draft("your examples", start, [DraftLevel([page])])
+    return from_discovered_sitemap(fetcher) if is_front_page(page) else None
 
 
-def _link_field(level: DraftLevel) -> str | None:
-    is_cards = "each" in level.selectors and not level.rows[0].is_json
-    links = (name for name, field in level.fields.items() if slot_of(field).spec.type == "url")
-    return next(links, None) if is_cards else None
+def _from_lists(
+    start: str,
+    purpose: PagePurpose,
+    groups: list[Group],
+    fetcher: PageFetcher,
+    texts: Sequence[str],
+) -> Draft | None:
+    """The page's list, or more: the categories below it, or for a front page the whole shop."""
+    draft = from_categories(start, purpose, fetcher, partial(has_products, fetcher=fetcher))
+    if not draft and (draft := from_list(start, purpose, groups, fetcher)):
+        level = draft.levels[0]
+        is_whole = purpose.is_paged or "total" in level.selectors
+        if is_front_page(purpose.page) and "price" in level.fields and not (is_whole or texts):
+            if catalogue := from_discovered_sitemap(fetcher, more_than=2 * len(level.rows)):
+                return catalogue
+            level.doubts.append("A front page may show only some products. If so, give a category.")
+    if draft and "price" not in draft.levels[0].fields:
+        follow_to_details(draft, fetcher, texts)
+    return draft
 
 
-def _follow(draft: Draft, below: DraftLevel) -> None:
-    above = draft.levels[0]
-    link = dict(above.fields[_link_field(above) or ""])
-    del link["type"]
-    below.selectors["link"] = link.get("select", link)
-    if "title" in above.fields:
-        below.fields.pop("name", None)
-    below.fields = {
-        column_name(name, above.fields): written for name, written in below.fields.items()
-    }
-    draft.levels.append(below)
-    draft.kind += " and the pages that they link to"
+def _wanted_groups(purpose: PagePurpose, texts: Sequence[str]) -> list[Group] | None:
+    """The groups to draft from, or None if the page itself is the row."""
+    cards = purpose.best.elements if purpose.best else []
+    in_cards = [any(contains_text(card, text) for card in cards) for text in texts]
+    if not any(in_cards) and any(contains_text(purpose.page.element, text) for text in texts):
+        return None
+    if purpose.is_item:
+        is_asked_for = texts and all(in_cards) and len(cards) >= _LEAST_ASKED_FOR
+        return purpose.groups if is_asked_for else None
+    return purpose.groups if any(in_cards) else purpose.lists
 
 
-def _with_examples(draft: Draft, examples: Sequence[Example], fetcher: PageFetcher) -> Draft:
+def _add_examples(draft: Draft, examples: Sequence[Example], fetcher: PageFetcher) -> None:
     left = [e for e in examples if not any(add_example(e, level) for level in draft.levels[::-1])]
-    is_flat = len(draft.levels) == 1
-    if left and is_flat and (pages := _linked_pages(draft.levels[0], fetcher, examples)):
-        _follow(draft, below := DraftLevel(pages))
+    texts = [example.text for example in examples]
+    if left and len(draft.levels) == 1 and (pages := linked_pages(draft.levels[0], fetcher, texts)):
+        follow(draft, below := DraftLevel(pages))
         left = [example for example in left if not add_example(example, below)]
     if left:
         raise PipelineError(
             f'The pages that were read do not show "{left[0].text}", so nothing was written. Copy '
             "the value from the page's source: what a script adds later is not there."
         )
-    return _with_key(draft)
-
-
-def _with_key(draft: Draft) -> Draft:
-    """Choose the key anew: an example may have renamed a field, or reused its name."""
-    for above, below in zip(draft.levels, draft.levels[1:], strict=False):
-        for name in above.fields.keys() & below.fields.keys():
-            taken = [*above.fields, *below.fields]
-            above.fields[column_name(name, taken)] = above.fields.pop(name)
-    deepest = draft.levels[-1]
-    if "each" in deepest.selectors and str(draft.key) not in deepest.fields:
-        draft.key = choose_key(deepest) or draft.key
-    return draft

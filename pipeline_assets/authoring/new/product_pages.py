@@ -4,57 +4,59 @@ import re
 from collections.abc import Sequence
 
 from pipeline_assets.authoring.new.draft import DraftLevel, values_of, with_price_limits
+from pipeline_assets.authoring.new.labelled_fields import labelled_fields
+from pipeline_assets.authoring.new.outline import Outline
 from pipeline_assets.extract.html.text import element_text
-from pipeline_assets.extract.html.tree import Element
-from pipeline_assets.extract.prices.vocabulary import MONEY, NUMBER
 from pipeline_assets.extract.selectors import Scope
 
-_MAX_PRICE_LENGTH = 60
 _OF_PRODUCT = ("name", "price", "sku", "gtin", "brand", "in_stock")
 _OF_ORGANISATION = ("name", "phone", "email", "website", "address")
+_CODE_LABEL = re.compile(
+    r"sku|ean|upc|isbn\w*|gtin|(?:article|item|part|product)_(?:no|number|code)"
+)
 
 
 def is_product(page: Scope) -> bool:
     return page.document.kind == "html" and all(map(page.subject.find, ("name", "price")))
 
 
-def is_marked_up(page: Scope) -> bool:
-    """Whether structured data states the page's price, as opposed to its merely showing one."""
-    price = page.subject.find("price") if is_product(page) else None
-    return price is not None and not price.origin.startswith("visible")
-
-
-def is_detail_page(page: Scope, cards: Sequence[Element]) -> bool:
-    """Whether it is one item's page, whose cards are only related items with other prices."""
-    if not (level := subject_level([page])):
-        return False
-    price = page.subject.find("price")
-    if "price" not in level.fields or is_marked_up(page) or price is None:
-        return True
-    amount = re.sub(r"\D", "", str(price.value)).rstrip("0")
-    inside = {node for card in cards for node in card.iter()}
-    outside = (node for node in page.element.iter("*") if node not in inside and len(node) < 4)
-    texts = (element_text(node) for node in outside if inside.isdisjoint(node.iter()))
-    return any(
-        re.sub(r"\D", "", number).rstrip("0") == amount
-        for text in texts
-        if len(text) < _MAX_PRICE_LENGTH and MONEY.search(text)
-        for number in NUMBER.findall(text)
-    ) or not any(MONEY.search(element_text(card)) for card in cards)
-
-
 def subject_level(pages: Sequence[Scope]) -> DraftLevel | None:
-    """A level with the `schema` fields that most of the pages have."""
+    """For pages that are known to be about one thing each, as a sitemap's section is."""
     pages = [page for page in pages if page.document.kind == "html"]
-    if products := list(filter(is_product, pages)):
-        level = _level(products, _OF_PRODUCT)
-        level.fields["price"] = with_price_limits({"schema": "price", "type": "price"}, products)
-        return level
+    if any(map(is_product, pages)):
+        return product_level(pages)
     for names, needed in ((_OF_ORGANISATION, {"address"}), (_OF_PRODUCT, {"sku", "gtin"})):
         level = _level(pages, names)
         if "name" in level.fields and needed & level.fields.keys():
             return level
     return None
+
+
+def product_level(pages: Sequence[Scope]) -> DraftLevel:
+    """The `schema` fields that most of the pages have, or a labelled code if they give none."""
+    products = list(filter(is_product, pages)) or list(pages)
+    level = DraftLevel(products, fields={"name": {"schema": "name"}})
+    level.fields["price"] = with_price_limits({"schema": "price", "type": "price"}, products)
+    level.fields = level.fields | _level(products, _OF_PRODUCT).fields | level.fields
+    if not is_product(products[0]):
+        del level.fields["price"]["max"]
+        level.doubts.append('No price was found. If the page shows one, add --example price="..."')
+    if level.fields.keys().isdisjoint(("sku", "gtin")):
+        labelled = labelled_fields(products, products).items()
+        level.fields |= [pair for pair in labelled if _CODE_LABEL.fullmatch(pair[0])][:1]
+    return level
+
+
+def organisation_level(pages: Sequence[Scope], outline: Outline) -> DraftLevel | None:
+    """If the heading names it: most sites describe their owner in the markup of every page."""
+    level = subject_level(pages)
+    if not level or "price" in level.fields:
+        return None
+    name = str(values_of(level.fields["name"], pages)[0]).casefold()
+    heading = outline.heading
+    is_bare = heading is None and len(outline.texts) < 10
+    is_named = heading is not None and name in element_text(heading).casefold()
+    return level if is_bare or is_named else None
 
 
 def _level(pages: list[Scope], names: Sequence[str]) -> DraftLevel:

@@ -4,7 +4,7 @@ import re
 from typing import Any
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
-from pipeline_assets.authoring.new.draft import Draft, DraftLevel, with_price_limits
+from pipeline_assets.authoring.new.draft import Draft, DraftLevel, rows_in, with_price_limits
 from pipeline_assets.authoring.new.page_fetcher import PageFetcher
 from pipeline_assets.authoring.new.shopify_feed import (
     CURRENCY_HEADER,
@@ -12,8 +12,7 @@ from pipeline_assets.authoring.new.shopify_feed import (
     market_of,
     refuse_oversized,
 )
-from pipeline_assets.extract.selectors import Scope, compile_each
-from pipeline_assets.sources.selector_spec import Selector
+from pipeline_assets.extract.selectors import Scope
 
 _SHOPIFY = re.compile(r"cdn\.shopify\.com|/cdn/shop/|\bShopify\.(?:shop|theme)\b")
 _SHOPIFY_LIST = re.compile(r"((?:/[a-z]{2}(?:-[a-z]{2})?)?(?:/collections/[^/]+)?)/?", re.I)
@@ -67,8 +66,8 @@ def _shopify(start: str, page: Scope, fetcher: PageFetcher) -> Draft:
     refuse_oversized(start, fetcher)
     currency = currency_of(start, fetcher)
     money = {"type": "price", "currency": {"header": CURRENCY_HEADER}}
-    products = _rows("products", [page])
-    variants = _rows("variants", products)
+    products = rows_in("products", [page])
+    variants = rows_in("variants", products)
     product_fields = {
         "product_id": {"select": "id", "type": "int"},
         "title": "title",
@@ -92,13 +91,14 @@ def _shopify(start: str, page: Scope, fetcher: PageFetcher) -> Draft:
         DraftLevel(variants, {"each": "variants"}, variant_fields),
     ]
     comments = {} if currency else {"price": "the feed names no currency: add `currency:` below"}
+    settings = {"currency": currency} if currency else {}
     if not market:
         comments["start"] = "prices follow the caller's country: pin one, as with &country=US"
-    return Draft("a Shopify product feed", start, levels, "variant_id", currency, comments)
+    return Draft("a Shopify product feed", start, levels, "variant_id", settings, comments)
 
 
 def _woocommerce(start: str, page: Scope) -> Draft:
-    products = _rows("@", [page])
+    products = rows_in("@", [page])
     money = {
         "type": "price",
         "currency": "prices.currency_code",
@@ -126,11 +126,6 @@ def _paged(url: str, settings: dict[str, str]) -> str:
     given = [pair for pair in parse_qsl(query, keep_blank_values=True) if pair[0] != "page"]
     given += [pair for pair in settings.items() if pair[0] not in dict(given)]
     return f"{base}?{urlencode(given, safe='${}/,')}&page={{page}}"
-
-
-def _rows(query: str, scopes: list[Scope]) -> list[Scope]:
-    each = compile_each([Selector.model_validate({"query": query})], ())
-    return [row for scope in scopes for row in each(scope) or ()]
 
 
 def _all_have(items: Any, *keys: str) -> bool:

@@ -20,30 +20,33 @@ _KINDS_TRIED = 3
 _PAGES_PER_KIND = 2
 
 
-def from_sitemap(start: str, response: Response, fetcher: PageFetcher) -> Draft | None:
+def from_sitemap(
+    start: str, response: Response, fetcher: PageFetcher, more_than: int = 0
+) -> Draft | None:
+    """With `more_than`, only of a section that has more products than that."""
     kinds: dict[str, list[str]] = defaultdict(list)
     for url in _sitemap_urls(response, fetcher):
         kinds[_pattern(url)].append(url)
     ranked = sorted(kinds, key=lambda kind: (not _PRODUCT_WORD.search(kind), -len(kinds[kind])))
     fallback = None
-    for pattern in ranked[:_KINDS_TRIED]:
+    for pattern in [kind for kind in ranked if len(kinds[kind]) > more_than][:_KINDS_TRIED]:
         # A section's first address is often its own index page.
         sample = sample_evenly(kinds[pattern][len(kinds[pattern]) > 2 :], _PAGES_PER_KIND)
-        pages = [page for page in map(fetcher.page, sample) if page and not page.is_json]
+        pages = fetcher.pages_in_their_locale(sample)
         written = {"sitemap": start, "match": pattern}
-        if level := subject_level(pages):
+        if (level := subject_level(pages)) and (not more_than or "price" in level.fields):
             return Draft("a sitemap of pages with structured data", written, [level])
-        if pages and not fallback:
+        if pages and not fallback and not more_than:
             level = DraftLevel(pages, fields={"title": ["h1", "title"]})
             fallback = Draft("a sitemap", written, [level])
     return fallback
 
 
-def from_discovered_sitemap(fetcher: PageFetcher) -> Draft | None:
+def from_discovered_sitemap(fetcher: PageFetcher, more_than: int = 0) -> Draft | None:
     """A draft from the sitemap in robots.txt, or else from /sitemap.xml."""
     for path in ("/robots.txt", "/sitemap.xml"):
         response = fetcher.response(url := fetcher.address(path))
-        if response and (draft := from_sitemap(url, response, fetcher)):
+        if response and (draft := from_sitemap(url, response, fetcher, more_than)):
             return draft
     return None
 

@@ -1,0 +1,174 @@
+"""Drafts a source from a page that shows a list: of cards, in a table or in its scripts."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from pipeline_assets.authoring.new.card_fields import add_card_fields
+from pipeline_assets.authoring.new.cards import Cards, Group, selectable, with_novelty
+from pipeline_assets.authoring.new.draft import (
+    Draft,
+    DraftLevel,
+    YamlValue,
+    rejected_rows,
+    rows_in,
+)
+from pipeline_assets.authoring.new.list_total import find_total
+from pipeline_assets.authoring.new.next_link import Paging, find_paging, guess_paging
+from pipeline_assets.authoring.new.outline import Outline
+from pipeline_assets.authoring.new.page_fetcher import PageFetcher
+from pipeline_assets.authoring.new.page_purpose import PagePurpose
+from pipeline_assets.authoring.new.script_records import script_level
+from pipeline_assets.authoring.new.tables import add_table_fields, data_tables, table_each
+from pipeline_assets.extract.document import BadPage
+from pipeline_assets.extract.html.text import element_text
+from pipeline_assets.extract.selectors import Scope, match_text
+
+_ROWS_READ = 2000
+_LISTS_TRIED = 3
+_MAX_REJECTED = 0.3
+_LEAST_TABLE_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class _Listing:
+    """One way to read the page as a list."""
+
+    kind: str
+    each: YamlValue
+    # Adds the rows of the pages, and the fields, to a level.
+    fill: Callable[[DraftLevel, list[Scope]], None]
+    # What a page lists, as texts to compare.
+    items: Callable[[Scope], list[str]]
+    shows_prices: bool = False
+
+
+def from_list(
+    start: str,
+    purpose: PagePurpose,
+    groups: Sequence[Group],
+    fetcher: PageFetcher,
+    siblings: Sequence[Scope] | None = None,
+) -> Draft | None:
+    """The first listing whose draft runs. `siblings` are further lists of a category tree."""
+    unpriced = None
+    for listing in _listings(purpose, groups, fetcher):
+        level = DraftLevel([])
+        paging = _add_paging(level, purpose, listing, fetcher, may_number=siblings is None)
+        level.selectors["each"] = listing.each
+        second = [paging.second_page] if paging and paging.second_page else []
+        listing.fill(level, [purpose.page, *second, *(siblings or ())])
+        rejected = rejected_rows(level)
+        is_telling = len(level.fields) > 1 or "title" in level.fields
+        if is_telling and rejected <= _MAX_REJECTED * len(level.rows):
+            if rejected:
+                level.doubts.append(f"{rejected} of the {len(level.rows)} rows seen are rejected.")
+            draft = Draft(listing.kind, (paging and paging.start) or start, [level])
+            draft.comments["each"] = "one row per match"
+            if "price" in level.fields or not listing.shows_prices:
+                return unpriced if unpriced and "price" not in level.fields else draft
+            unpriced = unpriced or draft
+    return unpriced
+
+
+def _listings(
+    purpose: PagePurpose, groups: Sequence[Group], fetcher: PageFetcher
+) -> Iterator[_Listing]:
+    page, outline = purpose.page, purpose.outline
+    onward = (fetcher.page(link.url) for link in purpose.next_links[:1] if link.is_paged)
+    if len(groups) > 1 and (second := next(onward, None)) and not second.is_json:
+        groups = with_novelty(groups, outline, Outline(second.element))
+    if table := _table(purpose, groups):
+        yield table
+    # Cards without prices may be the tiles round a list that a script draws.
+    is_drawn = not (groups and groups[0].is_wares) and not purpose.is_item
+    if is_drawn and (level := script_level(page)):
+        each = level.selectors["each"]
+        yield _Listing("the data in a page's scripts", each, partial(_copy, level), _items(each))
+    for _, cards in zip(range(_LISTS_TRIED), selectable(groups, page), strict=False):
+        fill, items = partial(_fill_cards, cards), partial(_card_texts, cards)
+        yield _Listing("repeating cards", cards.each.written, fill, items, cards.is_wares)
+
+
+def _table(purpose: PagePurpose, groups: Sequence[Group]) -> _Listing | None:
+    """The largest table with a header, unless the page has a better list elsewhere."""
+    if purpose.is_item or not (tables := data_tables(outline := purpose.outline)):
+        return None
+    if groups:
+        is_main = not set(tables).isdisjoint(groups[0].elements[0].iterancestors())
+    else:
+        is_main = (
+            outline.boxes[tables[0]].characters > _LEAST_TABLE_SHARE * outline.content_characters
+        )
+    if not is_main or not (found := table_each(tables, purpose.page)):
+        return None
+    each, names = found
+
+    def fill(level: DraftLevel, pages: list[Scope]) -> None:
+        level.rows = [row for page in pages for row in _rows(each, page, names)][:_ROWS_READ]
+        add_table_fields(level, names)
+
+    return _Listing("a table", each, fill, _items(each, names))
+
+
+def _rows(each: YamlValue, page: Scope, names: Sequence[str]) -> list[Scope]:
+    try:
+        return rows_in(each, [page], names)
+    except BadPage:
+        return []
+
+
+def _items(each: YamlValue, names: Sequence[str] = ()) -> Callable[[Scope], list[str]]:
+    return lambda page: [match_text(row.node) for row in _rows(each, page, names)]
+
+
+def _copy(found: DraftLevel, level: DraftLevel, pages: list[Scope]) -> None:
+    level.rows = [row for page in pages for row in _rows(found.selectors["each"], page, ())]
+    level.fields = found.fields
+    level.doubts += found.doubts
+
+
+def _card_texts(cards: Cards, page: Scope) -> list[str]:
+    return [element_text(card) for card in cards.each.matches(page) if not page.is_json]
+
+
+def _fill_cards(cards: Cards, level: DraftLevel, pages: list[Scope]) -> None:
+    pages = [page for page in pages if not page.is_json]
+    originals = [match for page in pages for match in cards.each.matches(page)][:_ROWS_READ]
+    is_nested = not set(originals).isdisjoint(a for card in originals for a in card.iterancestors())
+    level.rows = rows_in(cards.each.written, pages)[:_ROWS_READ]
+    add_card_fields(level, [row.node for row in level.rows] if is_nested else originals)
+    if cards.has_rival:
+        level.doubts.append(
+            'The page has another list. For that one, give a value from it: --example title="..."'
+        )
+
+
+def _add_paging(
+    level: DraftLevel,
+    purpose: PagePurpose,
+    listing: _Listing,
+    fetcher: PageFetcher,
+    may_number: bool,
+) -> Paging | None:
+    page, shown = purpose.page, len(listing.items(purpose.page))
+    paging = find_paging(page, purpose.next_links, listing.items, fetcher, may_number)
+    total = find_total(page, purpose.total_statements, shown)
+    is_short = total is not None and total.rows > shown
+    if not paging and may_number and (is_short or purpose.has_more_button):
+        paging = guess_paging(page, listing.items, fetcher)
+    if paging and paging.next:
+        level.selectors["next"] = paging.next
+    second = paging and paging.second_page
+    if total and is_short == bool(paging) and (not second or total.holds_on(second)):
+        level.selectors["total"] = total.path.written
+    if paging and not second:
+        level.doubts.append("The second page was not read, so `next` is untested.")
+    elif not paging and (is_short or purpose.has_more_button or purpose.is_paged):
+        stated = f"states {total.rows:,} items" if total and is_short else "seems to have more"
+        level.doubts.append(
+            f"The page {stated}, but shows {shown:,} and no link to the rest that works. If a "
+            "script loads them, draft from the address of its JSON, or use "
+            "`fetch: {via: browser}`."
+        )
+    return paging
