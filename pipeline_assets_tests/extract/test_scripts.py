@@ -83,6 +83,16 @@ def test_what_only_running_the_code_could_tell_is_empty(code):
     assert value(script, "item.ok", type="bool") is True
 
 
+def test_a_key_with_several_values_is_refused_for_one_field():
+    script = json.dumps({"related": [{"price": 5}], "product": {"price": 9}})
+    assert (
+        "several values under `price`"
+        in parse_page(page(script), {"p": {"script": "price"}}).failure
+    )
+    assert value(script, "product.price") == "9"
+    assert value(script, "price", many=True) == ["5", "9"]
+
+
 @pytest.mark.parametrize(
     ("script", "fault"),
     [

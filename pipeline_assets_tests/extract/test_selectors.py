@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from .pages import parse_pages
+from .pages import parse_pages, values_in
 
 VALUES = [
     "a", " a  b ", "", " ", "é", "\ud83d", "1.299", "£5", "<b>7</b>", "yes", 0, 12, 2.5, -1, True, False, None,
@@ -40,3 +40,14 @@ def test_a_row_holds_neither_its_neighbours_nor_the_rows_nested_in_it():
         ["3"],
         ["5"],
     ]
+
+
+@pytest.mark.parametrize("body", ["{}", "<tbody>{}</tbody>"])
+def test_a_browsers_selector_finds_a_cell_with_or_without_tbody(body):
+    rows = body.format("<tr><td>a</td></tr><tr><td>b</td></tr>")
+    page = f"<html><body><div><table><thead><tr><th>x</th></tr></thead>{rows}</table></div>"
+    fields = {
+        "css": "div > table > tbody > tr:nth-child(2) > td",
+        "xpath": {"xpath": "//table/tbody/tr[2]/td"},
+    }
+    assert values_in(page, fields) == values_in(page, fields, each="div") == [("b", "b")]

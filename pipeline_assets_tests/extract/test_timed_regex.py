@@ -1,8 +1,12 @@
 import re
 
 import pytest
+from lxml import etree
 
+from pipeline_assets.extract import timed_regex
+from pipeline_assets.extract.html.xpath import compile_xpath
 from pipeline_assets.extract.timed_regex import TimedRegex
+from pipeline_assets.project.errors import SourceError
 
 TEXT = "Area: 5 m² ½ किताब e\u0301\x1c\u00a0٣ [a] {e} Käse KÄSE\nab ab-12.50 a:] x{e<=1}\n"
 
@@ -44,3 +48,25 @@ def test_a_runaway_pattern_names_its_field_and_the_day_can_be_run_again(folder, 
     source(folder, site, r"^\w+", "a" * 80 + "!")
     folder.cli("run")
     assert folder.value("SELECT title FROM shop.records") == "a" * 80
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "count(//b[re:test(., '^AB', 'i')])",
+        r"string(re:match(//b, '(\w+)-(\d+)')[3])",
+        r"count(re:match(/p, '\d', 'g'))",
+        r"re:replace(//b, '(\d)', 'g', '<\1>')",
+        "re:replace(//b, '[a-z]', '', '')",
+    ],
+)
+def test_xpaths_functions_give_what_lxmls_do(expression):
+    page = etree.fromstring("<p><b>ab-12</b><b>cd-3</b></p>")
+    expected = page.xpath(expression, namespaces={"re": "http://exslt.org/regular-expressions"})
+    assert compile_xpath(expression)(page) == expected
+
+
+def test_a_runaway_pattern_in_xpath_is_stopped(monkeypatch):
+    monkeypatch.setattr(timed_regex, "_SECONDS", 0.05)
+    with pytest.raises(SourceError, match="The regex of an XPath"):
+        compile_xpath(r"re:test(., '^(\w|\w\w|a)+$')")(etree.fromstring(f"<p>{'a' * 80}!</p>"))

@@ -37,14 +37,14 @@ def without_totals(rows: Sequence[GridRow]) -> list[GridRow]:
     previous: Sequence[str] = ()
     follows_total = False
     for at, row in enumerate(rows):
+        is_closing = last - at < _CLOSING_ROWS
         if row.role == "banner":
             kept.append(row)
         elif (
             row.role == "foot"
-            or (follows_total and last - at < _CLOSING_ROWS and _is_postscript(row))
-            or (
-                previous
-                and _is_total(row.cells, previous, (part, everything), _ends(rows, at, last))
+            or (is_closing and follows_total and _is_postscript(row))
+            or _is_total(
+                row.cells, previous, (part, everything), is_closing and _ends(rows, at, last)
             )
             or (at == last and _is_bare_sum(row.cells, everything))
         ):
@@ -68,11 +68,9 @@ def mentions_total(text: str) -> bool:
 
 
 def _ends(rows: Sequence[GridRow], at: int, last: int) -> bool:
-    """Whether the row is the last, or one of a few closing rows."""
-    return last - at < _CLOSING_ROWS and all(
-        mentions_total(" ".join(row.cells)) or _is_postscript(row)
-        for row in rows[at + 1 : last + 1]
-    )
+    """Whether only totals and notes follow that row."""
+    below = rows[at + 1 : last + 1]
+    return all(mentions_total(" ".join(row.cells)) or _is_postscript(row) for row in below)
 
 
 def _is_postscript(row: GridRow) -> bool:
@@ -116,12 +114,17 @@ def _is_total(
     cells: Sequence[str], neighbour: Sequence[str], groups: Sequence[_Sums], ends_table: bool
 ) -> bool:
     # Before the label, a subtotal may repeat the name of its group.
-    for at, label in enumerate(cells):
+    for at, label in enumerate(cells if neighbour else ()):
         if label != neighbour[at] and label not in _BLANK:
             break
     else:
         return False
-    if len(label) > _LONGEST_LABEL or not (word := _HAS_TOTAL.search(lower := label.lower())):
+    is_id = label[-1].isdigit() and " " not in label
+    if (
+        is_id
+        or len(label) > _LONGEST_LABEL
+        or not (word := _HAS_TOTAL.search(lower := label.lower()))
+    ):
         return False
     rest = [(place, cell) for place, cell in enumerate(cells) if place > at and cell != label]
     if any(_is_wording(cell) and cell != neighbour[place] for place, cell in rest):
@@ -160,7 +163,8 @@ def _is_bare_sum(cells: Sequence[str], items: _Sums) -> bool:
 
 
 def _is_wording(cell: str) -> bool:
-    return not (any(map(str.isdigit, cell)) or _ONLY_FILLER.fullmatch(cell.lower()))
+    lower = cell.lower()
+    return not (any(map(str.isdigit, cell)) or lower[:4] == "all " or _ONLY_FILLER.fullmatch(lower))
 
 
 def _numbers(cells: Iterable[tuple[int, str]]) -> dict[int, float]:

@@ -23,7 +23,7 @@ def names(*lines, header="Name,Brand,Price"):
     "last",
     [
         "Total,,30", "TOTAL:,,30.00", "Grand total,,30", "Summe,,\"30,00 €\"", "Total (2 items),,30",
-        "Total,,", "Total,,29", ",Total,30", "合計,,30", ",,30", "Totals,,$30.00",
+        "Total,,", "Total,All brands,30", "Total,,29", ",Total,30", "合計,,30", ",,30", "Totals,,$30.00",
         "Subtotal,,30\nTotal incl. VAT,,36", "Source: our own count", "* Prices include tax",
         "\nGenerated on 1 March 2026", "Total,,30\nAverage,,15", "Total,,30\nPrinted by the shop",
     ],
