@@ -155,14 +155,12 @@ def first_matches(finds: Sequence[Find], scope: Scope) -> list[Any] | None:
     return nothing
 
 
-def compile_each(selectors: Sequence[Selector], wanted: Wanted | Sequence[str] = ()) -> Each:
+def compile_each(selectors: Sequence[Selector], wanted: Wanted | None = None) -> Each:
     """`each`: the rows of a scope. `wanted` are the columns that are read from a table."""
     if not selectors:
         return lambda scope: [scope]
     if selectors[0].is_table:
-        return _table_rows(
-            selectors, wanted if isinstance(wanted, Wanted) else Wanted(tuple(wanted))
-        )
+        return _table_rows(selectors, wanted or Wanted())
     if selectors[0].schema_name == "variants":
         return lambda scope: [replace(scope, variant=v) for v in scope.subject.variants()] or None
     finds = compile_selectors(selectors, "`each`")

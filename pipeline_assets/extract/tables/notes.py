@@ -46,7 +46,8 @@ def mark_notes(rows: list[GridRow]) -> None:
         text = max(rows[at].cells)
         place = rows[at].cells.index(text)
         is_heading = place == first and (holds_codes[first] or (are_sections and at < items[-1]))
-        is_aside = place < first or at >= footer or (at > items[-1] and _FOOTNOTE.match(text))
+        is_postscript = at >= footer and (":" in text or text.count(" ") > 1)
+        is_aside = place < first or is_postscript or (at > items[-1] and _FOOTNOTE.match(text))
         if (is_heading or is_aside) and not (holds_codes[place] and is_code(text)):
             rows[at] = rows[at]._replace(role="banner")
 

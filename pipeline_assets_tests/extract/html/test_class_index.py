@@ -25,6 +25,6 @@ def test_a_match_from_the_index_is_the_only_one_that_css_finds(tags, on_row, css
     body = f'<ul><li class="{on_row}">{inner}</li></ul>'.encode()
     page = Scope(Document(body, "text/html; charset=utf-8", "http://a/", datetime.now(UTC)), {})
     selectors = [Selector.model_validate({"css": css})]
-    for row in compile_each([Selector.model_validate({"css": "li"})], [])(page):
+    for row in compile_each([Selector.model_validate({"css": "li"})])(page):
         if (match := compile_fast_path(selectors, False)(row)) is not None:
             assert first_matches(compile_selectors(selectors), row) == [match]

@@ -45,6 +45,7 @@ def test_an_item_may_be_called_total_or_be_bare(item):
 def test_a_bare_code_is_an_item_also_below_an_empty_row():
     text = "Name,SKU\nGel,A1\nWax,A2\n\n,A3\n"
     assert values_in(text, {"sku": "SKU"}, each="csv") == [("A1",), ("A2",), ("A3",)]
+    assert names("Gel,Acme,10", "Wax,Nord,20", "", "Hand soap")[-1] == "Hand soap"
 
 
 def test_a_firm_called_total_is_an_item_and_its_sum_is_not():
