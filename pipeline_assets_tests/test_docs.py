@@ -42,6 +42,8 @@ def test_every_source_key_is_documented(pages):
 
 def test_every_whole_source_in_the_manual_is_valid(pages, folder):
     folder.write("watchlist.csv", "url,our sku\nhttps://shop.example/,1")
+    folder.write("terms.csv", "term\ntea")
+    folder.write("spider.py", "def more(response): ...")
     blocks = (
         block for text in pages.values() for block in re.findall(r"```yaml\n(.*?)```", text, re.S)
     )
