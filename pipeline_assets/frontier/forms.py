@@ -9,6 +9,7 @@ from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.selectors import Find, Scope, first_matches
 from pipeline_assets.frontier.links import Link, LinkDetails
 from pipeline_assets.frontier.pager import is_disabled
+from pipeline_assets.frontier.templates import with_secrets_unescaped
 
 _POSTBACK = re.compile(
     r"""(?:__doPostBack|PostBackOptions)\(\s*\\?["']([^"'\\]*)\\?["']\s*,\s*\\?["']([^"'\\]*)"""
@@ -56,7 +57,7 @@ def _request(form: Element, control: Element, pairs: Pairs, page: Document) -> L
         return None
     encoding = "utf-8" if "utf-8" in form.get("accept-charset", "").lower() else page.encoding
     pairs = [(name, _LINE_BREAK.sub("\r\n", value)) for name, value in pairs]
-    body = urlencode(pairs, safe="${}", encoding=encoding, errors="xmlcharrefreplace")
+    body = with_secrets_unescaped(urlencode(pairs, encoding=encoding, errors="xmlcharrefreplace"))
     if (control.get("formmethod") or form.get("method", "")).lower() == "post":
         return LinkDetails(url=url, body=body, body_type="form")
     return page.linked_page(f"{url.partition('?')[0]}?{body}")

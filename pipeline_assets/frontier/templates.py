@@ -76,10 +76,14 @@ def fill_url(url: str, values: Values, in_path: str = "") -> str:
         if match.start() == 0:
             return _written(match, values)
         safe = "/" if match[2] else "" if "?" in url[: match.start()] else in_path
-        # A cursor may hold a hidden secret, which is filled in when the request is sent.
-        return _QUOTED_SECRET.sub(r"${\1}", quote(_written(match, values), safe))
+        return with_secrets_unescaped(quote(_written(match, values), safe))
 
     return NAMED_VALUE.sub(escaped, url)
+
+
+def with_secrets_unescaped(quoted: str) -> str:
+    """A cursor or a form may hold a hidden secret, which is filled in when the request is sent."""
+    return _QUOTED_SECRET.sub(r"${\1}", quoted)
 
 
 def fill_json(template: Any, values: Values, as_text: bool = False) -> Any:

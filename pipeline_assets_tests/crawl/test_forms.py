@@ -74,7 +74,7 @@ def submitted(html, content_type="text/html; charset=utf-8", encoding="utf-8"):
         ("<select name=s><option>a<option selected value=2>b</select><select name=t><option> x y </select><button id=go>", "s=2&t=x+y"),
         ("<textarea name=t>a\nb</textarea><button id=go>", "t=a%0D%0Ab"),
         ("<input id=go type=button onclick=\"__doPostBack('g','')\">", "__EVENTTARGET=g&__EVENTARGUMENT="),
-        ("<a id=go href='javascript:WebForm_DoPostBackWithOptions(new WebForm_PostBackOptions(\"g$n\", \"\", true))'>", "__EVENTTARGET=g$n&__EVENTARGUMENT="),
+        ("<a id=go href='javascript:WebForm_DoPostBackWithOptions(new WebForm_PostBackOptions(\"g$n\", \"\", true))'>", "__EVENTTARGET=g%24n&__EVENTARGUMENT="),
     ],
 )  # fmt: skip
 def test_a_form_is_sent_as_a_browser_sends_it(inside, sent):
