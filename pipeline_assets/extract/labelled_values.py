@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, takewhile, zip_longest
 from typing import Any
 
 from pipeline_assets.extract.html.text import BLOCK_TAGS, element_text, fold
@@ -14,13 +14,20 @@ _NO_LABELS = frozenset("a button nav option script select style template title".
 # They set the direction of text, and cannot be seen.
 _MARKS = "\u200e\u200f"
 _COLON = "[:：]"
-# What ends a value in running text: a separator, or the next label.
-_VALUE_END = re.compile(
-    rf"\s[|•·]\s|[\t\n]|[.,;]\s+(?=[^\W\d](?:[^\W\d]|[ .()-]){{0,30}}{_COLON}\s)"
-    rf"|[\s;](?=[A-Z][a-z]{{2,20}}{_COLON}(?!//))"
-    rf"|\s(?=[^\W\d](?:[^\W\d]|[.-]){{1,30}}{_COLON}\s)|(?<=[\w)]{{2}})\.\s+(?=[A-Z][a-z]+ [a-z])"
+_LETTER = r"[^\W\d]"
+# After a colon, three words that no further colon follows are a subtitle, as in a film's name.
+_NO_SUBTITLE = r"(?!(?: [^\s:：]++){3}[^:：\n]*+(?![:：]))"
+_ENDS = (
+    r"\s[|•·]\s|[\t\n]",
+    # The next label, after punctuation or as one word.
+    rf"[.,;]\s+(?={_LETTER}(?:{_LETTER}|[ .()-]){{0,30}}{_COLON}\s)",
+    rf"[\s;](?=[A-Z][a-z]{{2,20}}{_COLON}(?![\s/]))",
+    rf"\s(?={_LETTER}(?:{_LETTER}|[.-]){{1,30}}{_COLON}(?=\s){_NO_SUBTITLE})",
+    # The end of a sentence, but not of "Dr".
+    r"(?<=[\w)]{2})(?<!\b[A-Z][a-z])(?<!\b[A-Z][a-z]{2})\.\s+(?=[A-Z][a-z]+ [a-z])",
 )
-_MAX_CELLS, _MAX_LENGTH = 100, 2000
+_VALUE_END = re.compile("|".join(_ENDS))
+_MAX_CELLS = 100
 _Ranked = Iterator[tuple[int, Any]]
 
 
@@ -43,7 +50,8 @@ class LabelSearch:
 
     def in_text(self, text: str) -> list[Any]:
         """In lines whose cells are separated by tabs."""
-        return _best(self._in_running_text(text))
+        values = ((rank, _cut(rest)) for rank, rest, _ in self._mentions(text))
+        return _best((rank, value) for rank, value in values if not _has_colon(value))
 
     def _at(self, node: Element, root: Element) -> _Ranked:
         if node.text and self._mention.search(node.text) and _may_hold_label(node):
@@ -86,16 +94,15 @@ class LabelSearch:
         line = fold(text)
         if (alone := self._alone.fullmatch(line)) and not alone[1] and following is not None:
             yield _SIDE_BY_SIDE, _following("", following)
-        for match in self._in_text.finditer(line):
-            rest = line[match.end() : match.end() + _MAX_LENGTH] + " " * text[-1].isspace()
-            value = _following(rest, following if len(rest) < _MAX_LENGTH else None)
-            yield _WITH_COLON if match["colon"] else _SIDE_BY_SIDE, value
+        for rank, rest, is_last in self._mentions(line + " " * text[-1].isspace()):
+            yield rank, _following(rest, following if is_last else None)
 
-    def _in_running_text(self, text: str) -> _Ranked:
-        for match in self._in_text.finditer(text):
-            value = _cut(text[match.end() : match.end() + _MAX_LENGTH])
-            if not _has_colon(value):
-                yield _WITH_COLON if match["colon"] else _SIDE_BY_SIDE, value
+    def _mentions(self, text: str) -> Iterator[tuple[int, str, bool]]:
+        """For each place of the label: its rank, the text up to the next, and if it is the last."""
+        matches = [*self._in_text.finditer(text)]
+        for match, later in zip_longest(matches, matches[1:]):
+            rest = text[match.end() : later.end() + 1 if later else None]
+            yield _WITH_COLON if match["colon"] else _SIDE_BY_SIDE, rest, not later
 
 
 def _best(found: _Ranked) -> list[Any]:
@@ -205,4 +212,5 @@ def _following(text: str, element: Element | None) -> Any:
 
 def _cut(text: str) -> str:
     value = _VALUE_END.split(f" {text.lstrip(f':：{_MARKS}')}", maxsplit=1)[0]
-    return fold(value).rstrip("|•·,; ")
+    # After a word, a full stop may be a part of the value: "Acme Inc."
+    return fold(value).rstrip("|•·,; " + "." * any(map(str.isdigit, value)))

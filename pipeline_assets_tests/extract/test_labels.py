@@ -26,6 +26,9 @@ def beside(label, html, **options):
         "<p>Colour: Red<br>Weight: 1.5 kg<br>Size: L</p>",
         "<p>Net weight: 1 kg. Weight: 1.5 kg. Made in: Spain</p>",
         "<p>Colour: Red | Weight: 1.5 kg | Size: L</p>",
+        "<p>Colour: Red Weight: 1.5 kg Size: L</p>",
+        "<p>A fine kettle. Weight: 1.5 kg. It boils quickly.</p>",
+        "<p>A fine kettle. Weight: 1.5 kg.</p>",
         "<p>Colour: Red, Weight: 1.5 kg, Size: L</p>",
         "<p><b>Weight:</b> 1.5 kg <b>Size:</b> L</p>",
         "<p><strong>Weight</strong>: <i>1.5</i> kg</p>",
@@ -60,6 +63,16 @@ def test_the_ways_to_write_a_label(html):
 )
 def test_another_labels_value_is_never_taken(html):
     assert beside("Weight", html) is None
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["Dr. Martens boots", "Star Wars: A New Hope", "Acme Inc.", "9:30", "long " * 900 + "end"],
+    ids=range(5),
+)
+def test_a_value_is_not_cut_short(value):
+    assert beside("Name", f"<p>Name: {value}</p>") == value
+    assert beside("Name", f"<p><b>Name:</b> {value}<br><b>Size:</b> L</p>") == value
 
 
 def test_links_lists_and_further_steps():
