@@ -1,8 +1,9 @@
 """Scores `schema` fields on the product pages in ../shared/data.
 
-python benchmarks/products.py [--part tuned|held-out] [--misses] [--no-markup] [--time]
+python benchmarks/products.py [--part tuned|held-out] [--misses] [--damage KIND] [--time]
 
 A third of the shops are held out, by a hash of their name. Their misses are never listed.
+`--damage` scores the price on pages from which one kind of evidence has been taken.
 """
 
 import argparse
@@ -11,8 +12,9 @@ import hashlib
 import json
 import re
 import time
+import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import NamedTuple
@@ -32,6 +34,12 @@ PARTS = ("tuned", "held-out")
 TIMED = (("name", "price"), ("name", "price", "sku", "brand", "availability"))
 MARKUP = re.compile(r"ld\+json|item(?:prop|scope|type)|(?:og|product):(?:sale_)?price")
 
+STATED_PRICE = re.compile(
+    r'("(?:price|lowPrice|highPrice)"\s*:\s*"?|(?:itemprop="price"|price:amount")[^<>]*? content=")'
+    r"(\d+\.?\d*)"
+)
+NAMES = re.compile(r'\b(class|id|data-test(?:id)?)="([^"]*)"')
+
 Labels = dict[str, list[str]]
 
 
@@ -39,6 +47,29 @@ class Page(NamedTuple):
     url: str
     html: str
     labels: Labels
+
+
+def _without_markup(html: str) -> str:
+    return MARKUP.sub("x", html)
+
+
+def _with_hashed_names(html: str) -> str:
+    """Names that say `hidden` are kept, since their style sheet is not on the page."""
+
+    def hashed(name: str) -> str:
+        return name if re.search("hid|none", name) else f"c{zlib.crc32(name.encode())}"
+
+    return NAMES.sub(lambda m: f'{m[1]}="{" ".join(map(hashed, m[2].split()))}"', html)
+
+
+DAMAGE: dict[str, Callable[[str], str]] = {
+    "no-markup": _without_markup,
+    "no-markup-or-names": lambda html: _with_hashed_names(_without_markup(html)),
+    "no-markup-or-h1": lambda html: re.sub(r"<(/?)h1\b", r"<\1div", _without_markup(html)),
+    "stale-markup": lambda html: STATED_PRICE.sub(
+        lambda m: f"{m[1]}{float(m[2]) * 0.87:.2f}", html
+    ),
+}
 
 
 def part_of(url: str) -> str:
@@ -112,12 +143,12 @@ def milliseconds(pages: list[Page], names: tuple[str, ...]) -> tuple[float, floa
     return 1000 * parsing / len(pages), 1000 * finding / len(pages)
 
 
-def print_scores(dataset: str, part: str, show_misses: bool, without_markup: bool) -> None:
-    pages = load_pages(dataset, part)
-    if without_markup:
-        pages = [page._replace(html=MARKUP.sub("x", page.html)) for page in pages]
+def print_scores(dataset: str, part: str, show_misses: bool, damage: str | None) -> None:
+    pages, names = load_pages(dataset, part), SCORED[dataset]
+    if damage:
+        pages, names = [page._replace(html=DAMAGE[damage](page.html)) for page in pages], ("price",)
     print(f"{dataset}, {part}: {len(pages)} pages")
-    for name, count in score(pages, SCORED[dataset], show_misses and part == "tuned").items():
+    for name, count in score(pages, names, show_misses and part == "tuned").items():
         print(
             f"  {name:13}F1 {f1(count):.3f}  precision {precision(count):.3f}  "
             f"(tp {count['tp']}, fp {count['fp']}, fn {count['fn']})"
@@ -135,7 +166,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--part", choices=PARTS, help="score only that part")
     parser.add_argument("--misses", action="store_true", help="list the tuned part's errors")
-    parser.add_argument("--no-markup", action="store_true", help="disable the structured data")
+    parser.add_argument("--damage", choices=DAMAGE, help="alter the pages first")
     parser.add_argument("--time", action="store_true", help="measure CPU time instead")
     arguments = parser.parse_args()
     if arguments.time:
@@ -143,7 +174,7 @@ def main() -> None:
         return
     for dataset in SCORED:
         for part in [arguments.part] if arguments.part else PARTS:
-            print_scores(dataset, part, arguments.misses, arguments.no_markup)
+            print_scores(dataset, part, arguments.misses, arguments.damage)
 
 
 if __name__ == "__main__":

@@ -175,7 +175,7 @@ def _read_labels(entries: list[_Entry], lines: Sequence[Line]) -> None:
             entry.label |= {Role.NO_PRICE}
         elif order and _touches(entry) and not before - {Role.NEUTRAL}:
             entry.label |= entries[order - 1].label & _CALLED
-        is_remark = entry.gap is not None or Role.UNIT in entry.label
+        is_remark = entry.gap is not None or Role.UNIT in entry.label or "/" in source.after
         if is_remark and (entry.gap or own or lines[source.first - 1].text).endswith("("):
             entry.label |= {Role.CONVERTED}
 

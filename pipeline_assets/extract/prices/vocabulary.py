@@ -41,7 +41,7 @@ _CODES = (
 )
 # Of the spellings in Latin letters, only these are seldom anything else beside a number.
 _LATIN = (
-    "kr Kr KR zl ZŁ Kč KČ Kc Ft lei Lei LEI Rs RS Rp RM R TL kn Fr SFr KSh Ksh Dhs DH Tk S/ Gs din "
+    "kr Kr zl ZŁ Kč KČ Kc Ft lei Lei LEI Rs Rp RM R TL kn Fr SFr KSh Ksh Dhs DH Tk S/ Gs "
     "Euro EURO euro euros Euros eur Eur usd pln RMB NIS FCFA"
 )
 _NAMES = [
@@ -54,22 +54,20 @@ _NAME = "|".join(
     for letter, names in groupby(sorted(_NAMES, reverse=True), key=itemgetter(0))
 )
 _SYMBOL = (
-    r"(?:\b[A-Z]{1,3} ?)?\$|[¢-¥₠-₿฿৳﷼￥元円원]"
-    rf"|(?<![^\W\d])(?=[^\s\d])(?:{_NAME})(?![^\W\d])\.?"
+    rf"(?:\b[A-Z]{{1,3}} ?)?\$|[¢-¥₠-₿฿৳﷼￥元円원]|(?<![^\W\d])(?=[^\s\d])(?:{_NAME})(?![^\W\d])\.?"
 )
 _NUMBER = r"\d(?:[\d.,'’]|\s(?=\d{3}(?!\d)))*(?:[-–]{1,2}(?!\s?[\d$€£]))?"
 
 SYMBOL = re.compile(_SYMBOL)
 NUMBER = re.compile(_NUMBER)
 MONEY = re.compile(
-    rf"(?:{_SYMBOL})\s?{_NUMBER}(?:\s?(?:{_CODES.replace(' ', '|')})\b)?"
-    r"|\d(?:\d|\s(?=\d{3}))*+:-"
+    rf"(?:{_SYMBOL})\s?{_NUMBER}(?:\s?(?:{_CODES.replace(' ', '|')})\b)?|\d(?:\d|\s(?=\d{{3}}))*+:-"
     rf"|(?!\d+\s[$£]\d){_NUMBER}\s?(?:{_SYMBOL})(?:\d\d\b(?![.,]?\d|\s?%))?"
 )
 RANGE = re.compile(r"[-–—~]+|\.{2,}|…|to|and|bis|à|a|al|tot|till?|do|až|до|至|到", re.IGNORECASE)
 
 _PRICE = (
-    r"prices?|\w*preis|prix|precio|pre[cç]o|prezzo|\w*prijs|\w*pris|\w*hinta|\w*hind|kaina|cen[aа]"
+    r"prices?|\w*preis|prix|precio|pre[cç]o|prezzo|\w*prijs|\w*pris|\w*hinta|hind|kaina|cen[aа]"
     r"|cijena|ára?|pre[țţt]|fiyat\w*|цена|ціна|стоимость|τιμή|harga|giá|ราคา|السعر|قیمت|מחיר"
     r"|価格|[價价]格?|가격|판매가"
 )
@@ -100,7 +98,7 @@ _MONTH = (
 )
 _PER = r"(?:/|per |pro |je |par |por |le |la |al |a |za |за |pr\.? ) ?"
 _MONTHLY = (
-    r"monthly|monatlich|mtl|mensu[ae]l\w*|mensil\w+|měsíčně|mesačne|miesięcznie|lunar[eă]?|havi"
+    r"monthly|monatlich|mtl|mensu[ae]l\w*|mensil\w+|měsíčně|mesačne|miesięcznie|lunar[eă]|havi"
     r"|aylık|kuumakse|в месяц|月々|月額"
 )
 _MEMBERS = (
@@ -134,34 +132,34 @@ BEFORE = {
     ),
     Role.FORMER: (
         rf"was|were|{_RECOMMENDED}|originally|previously|compare(?: at| to)?|list|retail|worth"
-        r"|(?:est\w*\.?|comp\w*\.?|total) value|^value|valued|estimate|msrp"
-        r"|(?:original|old|previous|market|recommended|suggested|typical|lowest) price"
-        r"|statt|vorher|bisher|ehem\w*|alter preis|listenpreis|\w*preisempfehlung|niedrigster"
-        r"|au lieu de|avant|ancien prix|prix (?:initial|conseillé|barré|d'origine|de référence)"
-        r"|antes|pre[cç]i?o (?:anterior|original|recomendado|de lista)|anziché|invece di|listino"
+        r"|(?:est\w*\.?|comp\w*\.?|total) value|^value|valued|estimate"
+        r"|(?:original|old|previous|market|recommended|suggested|typical|lowest) price|statt|vorher"
+        r"|bisher|ehem\w*|alter preis|listenpreis|\w*preisempf\w*|niedrigster|au lieu de|avant"
+        r"|ancien prix|prix (?:initial|conseillé|barré|d'origine|de référence)|antes"
+        r"|pre[cç]i?o (?:anterior|original|recomendado|de lista)|anziché|invece di|listino"
         r"|prezzo (?:consigliato|precedente)|adviesprijs|førpris|før|tidigare|původn[íě]|pôvodná"
         r"|cena (?:katalogowa|poprzednia)|najniższa|pre[țt] vechi|eredeti ár|старая цена|было"
         r"|стара (?:ціна|цена)|原[價价]|定[価價价]|市[價价]|参考価格|希望小売価格|정가|소비자가"
-        r"|prix public|valeur|(?:im )?wert(?: von)?|^prima|ennen|(?:veil|vejl|rek)\w*\.? pris|sena kaina"
-        r"|piyasa fiyatı|eski fiyat|liste fiyatı|αρχική τιμή|giá (?:gốc|niêm yết)|harga (?:asli|awal)"
-        r"|le plus bas|más bajo|più basso|laagste prijs|laveste|lägsta|nejnižší|najnižšia|alin hinta"
-        r"|before discount|před slevou|pred zľavou|przed obniżką|до скидки|без скидки"
-        r"|30 (?:days|tagen?|jours|dn[ií]|d[ií]as|giorni|dag\w+|zile)(?: \w+){0,2}"
+        r"|prix public|valeur|(?:im )?wert(?: von)?|^prima|ennen|(?:veil|vejl|rek)\w*\.? pris"
+        r"|sena kaina|piyasa fiyatı|eski fiyat|liste fiyatı|αρχική τιμή|giá (?:gốc|niêm yết)"
+        r"|harga (?:asli|awal)|le plus bas|más bajo|più basso|laagste prijs|laveste|lägsta|nejnižší"
+        r"|najnižšia|alin hinta|before discount|před slevou|pred zľavou|przed obniżką|до скидки"
+        r"|без скидки|30 (?:days|tagen?|jours|dn[ií]|d[ií]as|giorni|dag\w+|zile)(?: \w+){0,2}"
     ),
     Role.REGULAR: (
         r"reg|regular|normally|(?:normal|standard|usual|full) price|(?:normaler|regulärer) preis"
         r"|normalpr(?:eis|is)|normale prijs|ord\w*\.? pris|prix (?:habituel|normal|régulier)"
         r"|pre[cç]i?o (?:habitual|normal|regular)|běžná cena|bežná cena|cena regularna|^de|^van"
-        r"|normaalihinta|tavahind"
-        r"|通常価格"
+        r"|normaalihinta|tavahind|通常価格"
     ),
     Role.CURRENT: (
         r"now|today|sale|(?:special|current|offer|our|your|deal|final|discount(?:ed)?|new) price"
         r"|you pay|(?:current|winning) bid|jetzt|heute|(?:aktions|angebots|sonder|verkaufs)preis"
-        r"|unser preis|maintenant|prix (?:soldé|promo\w*|réduit)|ahora|oferta|agora|^(?:por|voor|nu|nyt|ora)"
-        r"|(?:after|with|con|com) (?:discount|descuento|desconto)|prezzo scontato|teraz|nyní"
-        r"|(?:vår|vores) pris|nuestro precio|notre prix|onze prijs|indirimli fiyat|soodushind"
-        r"|cena promocyjna|сейчас|deal(?: of the day)?|販売価格|促[銷销][價价]|特[價价価]|售[價价]|優惠價|할인가"
+        r"|unser preis|maintenant|prix (?:soldé|promo\w*|réduit)|ahora|oferta|agora"
+        r"|^(?:por|voor|nu|nyt|ora)|(?:after|with|con|com) (?:discount|descuento|desconto)"
+        r"|prezzo scontato|teraz|nyní|(?:vår|vores) pris|nuestro precio|notre prix|onze prijs"
+        r"|indirimli fiyat|soodushind|cena promocyjna|сейчас|deal(?: of the day)?|販売価格"
+        r"|促[銷销][價价]|特[價价価]|售[價价]|優惠價|할인가"
     ),
     Role.NET: _NET,
     Role.GROSS: _GROSS,
@@ -175,8 +173,9 @@ BEFORE = {
         r"|(?:starting|opening) (?:price|bid)|startpreis|mise à prix"
     ),
     Role.UNIT: (
-        rf"unit price|grundpreis|stückpreis|prix (?:unitaire|au \w+)|(?:{_PRICE}) (?:per|pro|por) \w+"
-        r"|cena za \w+|jmf\w*|kilopris|literpris|per (?:piece|unit|item|stuk|kg)|(?:kg|l|ml|g) =|soit"
+        r"unit price|grundpreis|stückpreis|prix (?:unitaire|au \w+)"
+        rf"|(?:{_PRICE}) (?:per|pro|por) \w+|cena za \w+|jmf\w*|kilopris|literpris"
+        r"|per (?:piece|unit|item|stuk|kg)|(?:kg|l|ml|g) =|soit"
     ),
     Role.CONVERTED: r"approx\w*|circa|ca|environ|aprox\w*|ungefähr|≈",
     Role.RECURRING: (
@@ -184,24 +183,24 @@ BEFORE = {
         r"|ratenzahlung|rat[ay]|splátk\w+|taksit\w*|рассрочк\w+|кредит|emi|δόσεις|\d+ ?[x×](?: de)?"
     ),
     Role.NEUTRAL: (
-        rf"{BUY}|(?:{_FREE}) (?:{_DELIVERY})|(?:{_DELIVERY}) (?:{_FREE}|included)|in stock|each|new|buy"
-        r"|of|de|di|von|for|für|at|is|you|sie|du|vous|an?|the|this|item|product|only|just|nur"
+        rf"{BUY}|(?:{_FREE}) (?:{_DELIVERY})|(?:{_DELIVERY}) (?:{_FREE}|included)|in stock|each|new"
+        r"|buy|of|de|di|von|for|für|at|is|you|sie|du|vous|an?|the|this|item|product|only|just|nur"
         r"|seulement|s[oó]lo|apenas|tylko|jen|всего|sem juros|sin interés|neu|neuf|us|ab|from"
         r"|starting|as low as|dès|[àa] partir|desde|da|vanaf|från|fra|od|от|від|de la|total|cost"
         r"|payments?|one-time|purchase|1 ?\+|pay|cash|online|non-members?"
     ),
     Role.EXTRA: (
-        rf"{_DELIVERY}|(?:(?<!\d)\+|plus|zzgl\.?|dont|add)(?= ?$)|add-?on|extra|deposit|pfand|fee|surcharge"
-        r"|warranty|protection|insurance|garant[ií][ea]\w*|garanzia|záruka|gwarancja|гаранти\w+"
-        r"|gift ?wrap\w*|geschenkverpackung|emballage cadeau|installation|assembly|montage"
-        r"|éco-?part\w*|subtotal|(?<!to )(?:basket|cart|bag)(?=\W*$)|points|rewards?"
+        rf"{_DELIVERY}|(?:(?<!\d)\+|plus|zzgl\.?|dont|add)(?= ?$)|add-?on|extra|deposit|pfand|fee"
+        r"|surcharge|warranty|protection|insurance|garant[ií][ea]\w*|garanzia|záruka|gwarancja"
+        r"|гаранти\w+|gift ?wrap\w*|geschenkverpackung|emballage cadeau|installation|assembly"
+        r"|montage|éco-?part\w*|subtotal|(?<!to )(?:basket|cart|bag)(?=\W*$)|points|rewards?"
         r"|ポイント|적립금"
     ),
     Role.PRICE: _PRICE,
 }
 AFTER = {
     Role.NO_PRICE: (
-        r"off|(?:discount|savings?|cashback|rabatt|sparen)(?! price)|saved|gespart|günstiger"
+        r"off|(?:discount|savings?|cashback|rabatt|sparen)(?! price| of)|saved|gespart|günstiger"
         r"|de (?:descuento|desconto|réduction|remise)|d'économie|di sconto|korting|taniej|or more"
         r"|gift card|voucher|coupon|gutschein|(?:\+ )?orders|d'achat|(?:ve )?üzeri|以上|引き"
     ),
@@ -209,7 +208,9 @@ AFTER = {
     Role.REGULAR: r"reg(?:ular)?(?=\W*$)",
     Role.NET: _NET,
     Role.GROSS: _GROSS,
-    Role.RECURRING: rf"{_PER}(?:{_MONTH}|wk|week)|p/?m|{_MONTHLY}|im monat|[x×] ?\d+",
+    Role.RECURRING: (
+        rf"{_PER}(?:{_MONTH}|wk|week)|p/?m|{_MONTHLY}|im monat|for \d+ months|[x×] ?\d+"
+    ),
     Role.UNIT: (
         rf"{_PER}(?:\d+[.,]?\d* ?)?(?:kg|kilo\w*|g|l|lit(?:re|er|ro)|ml|oz|fl\.? oz|ounce|lb|m[2²]?"
         r"|count|ct|piece|pcs?|item|unit\w*|unidad\w*|ea|each|st|stk|stück|stuk|pièce|pz|szt|ks|шт"
@@ -224,7 +225,9 @@ AFTER = {
         rf"(?:(?:for|de|di|flat|rate|standard|express|next.day) )*(?:{_DELIVERY}|deposit|pfand)"
         r"(?: (?:fee|charge|cost)s?)?(?=\W*$)|d'éco-?part\w*|due at"
     ),
-    Role.NEUTRAL: rf"(?:\+|plus|zzgl\.?|&)? ?(?:(?:{_FREE}) )?(?:{_DELIVERY})|only|c/u|起|[àa] vista",
+    Role.NEUTRAL: (
+        rf"(?:\+|plus|zzgl\.?|&)? ?(?:(?:{_FREE}) )?(?:{_DELIVERY})|only|c/u|起|[àa] vista"
+    ),
 }
 
 # Matched against the words of class names, ids and JSON keys: `priceOld` is "price old".

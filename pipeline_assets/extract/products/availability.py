@@ -43,12 +43,10 @@ _AWAITED = re.compile(
     r"|coming soon|(?:notify|e-?mail|tell) me when [\w' ]{0,20}(?:in stock|available))\W*"
 )
 _WORDING = re.compile(
-    rf"(?:(?:availability|stock|status)\s?:\s?|this (?:item|product) is )?"
-    rf"(?:(?P<OutOfStock>{_SOLD_OUT.pattern})"
+    rf"(?:(?:availability|stock|status)\s?:\s?|this (?:item|product) is )?(?:(?P<OutOfStock>{_SOLD_OUT.pattern})"
     r"|(?P<InStock>(?:only )?(?:\d+ )?(?:left )?in stock|available|auf lager|sofort lieferbar"
-    r"|en stock|disponibilità immediata|disponibile|disponible|em stock|em estoque|op voorraad"
-    r"|dostępny|skladem|i lager|på lager|в наличии|在庫あり)"
-    r")\s?(?:$|[.!(]|[-–] )"
+    r"|en stock|disponibilità immediata|disponibile|disponible|em stock|em estoque"
+    r"|op voorraad|dostępny|skladem|i lager|på lager|в наличии|在庫あり))\s?(?:$|[.!(]|[-–] )"
 )
 
 

@@ -35,8 +35,8 @@ class BuyBox:
         self._text = text
         self._url = url
         self._locale = locale
-        # Whether the lines read so far say so.
-        self.says_sold_out = False
+        # What the lines that were last read show. A button right by the name is a sticky bar's.
+        self.says_sold_out = self.has_buy_button = False
 
     def first_lines(self, is_stated: bool) -> list[Line]:
         """The text up to the first amount and its neighbours."""
@@ -48,7 +48,7 @@ class BuyBox:
     def _lines(self, is_stated: bool, past_first_amount: int) -> list[Line]:
         """With a price `is_stated` in the markup, none is looked for far below the button."""
         lines = []
-        self.says_sold_out = False
+        self.says_sold_out = self.has_buy_button = False
         end, has_amount = NEARBY, False
         for line in self._text:
             text, element, distance = line
@@ -61,8 +61,9 @@ class BuyBox:
             if may_hold_an_amount(text):
                 end, has_amount = min(end, distance + len(text) + past_first_amount), True
             # Prices further down belong to accessories, or to substitutes for what is sold out.
-            elif (has_amount or is_stated) and says_buy(text):
-                end = min(end, distance + _BUTTON_REACH)
+            elif says_buy(text):
+                self.has_buy_button |= distance > SAME_BOX
+                end = min(end, distance + _BUTTON_REACH) if has_amount or is_stated else end
             elif worded_availability(text) == "OutOfStock":
                 end, self.says_sold_out = min(end, distance + _BUTTON_REACH), True
         return lines

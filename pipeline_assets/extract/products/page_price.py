@@ -112,7 +112,9 @@ class Pricing:
                 self._candidates = box.candidates(more, page.styles)
         for claims in self._unread:
             self._claims |= claims
-        if not _has_price(self._candidates) and not (box and box.says_sold_out):
+        # Where the buy box is by the heading and has no price, one elsewhere is another product's.
+        is_by_the_heading = box is not None and (box.says_sold_out or box.has_buy_button)
+        if not (is_by_the_heading or _has_price(self._candidates)):
             self._candidates = next(filter(_has_price, self._other_boxes()), self._candidates)
         choice = self._pick()
         if self._claims and not (choice and (choice.claim or self._is_confirmed(choice))):

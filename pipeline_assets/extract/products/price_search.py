@@ -36,6 +36,7 @@ _BUTTONS = (
 )
 _TITLE_PARTS = re.compile(r"\s[-–—|:·•]\s|[|｜]|: ")
 _BY_A_DISTANT_BUTTON = 0.6
+_MAX_BUTTONS = 1000
 _MAX_BUY_BUTTONS = 4
 _MAX_BOX_ELEMENTS = 600
 _MAX_MENTIONS = 40
@@ -93,7 +94,7 @@ def by_the_amount(page: PageData, amount: Decimal) -> Iterator[list[Candidate]]:
 
 
 def _buy_buttons(page: PageData) -> Iterator[BrowserElement]:
-    for button in select(page.root, _BUTTONS):
+    for button in select(page.root, _BUTTONS)[:_MAX_BUTTONS]:
         text = input_label(button.node) if button.tag == "input" else button.node.text
         if says_buy(text.strip()) and _is_own(button, page):
             yield button
@@ -111,6 +112,8 @@ def _namesakes(page: PageData) -> Iterator[BrowserElement]:
         if has_more_than(element, 5) or similarity(text_of(element), name) < 0.75:
             continue
         lineage = [element, *element.iterancestors()]
+        if any(box.tag == "th" for box in lineage):
+            continue  # a table that compares it with other products
         is_heading = heading is not None and heading.element in lineage
         if not (is_heading or in_link_away(lineage, page.url)) and _is_own(element, page):
             yield element

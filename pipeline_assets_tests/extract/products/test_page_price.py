@@ -2,7 +2,10 @@ from decimal import Decimal
 
 import pytest
 
-from .pages import meta, offer, product, read, script, value, values
+from pipeline_assets.extract.products.subject import read_subject
+from pipeline_assets_tests.extract.pages import parse_pages
+
+from .pages import URL, meta, offer, product, read, script, value, values
 
 TITLE = "<title>Blue Kettle | Shop</title>"
 HEADING = "<h1>Blue Kettle</h1>"
@@ -43,6 +46,42 @@ def test_price_specifications():
     ]
     subject = read(script(product(offers={"priceSpecification": specifications})))
     assert values(subject, "price list_price currency") == [20, 30, "EUR"]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        {"@type": "DeliveryChargeSpecification"},
+        {"priceComponentType": "https://schema.org/Installment"},
+        {"billingDuration": 24, "unitCode": "MON"},
+        {"eligibleQuantity": {"minValue": 10}},
+        {"referenceQuantity": {"value": 100, "unitCode": "GRM"}},
+        {"valueAddedTaxIncluded": False},
+        {"validThrough": "2025-12-31T23:59:59Z"},
+        {"validFrom": "2026-03-01"},
+    ],
+)
+def test_a_specification_that_is_not_the_current_unit_price(first):
+    page = script(product(offers={"priceSpecification": [{"price": 5, **first}, {"price": 20}]}))
+    (row,) = parse_pages({"fields": {"price": {"schema": "price"}}}, [page])[page].rows
+    assert Decimal(row["price"]) == 20
+
+
+@pytest.mark.parametrize(
+    ("end", "shown", "expected"),
+    [
+        ("2026-02-01", "", 15),
+        ("2026-01-15", "", None),
+        ("2026-01-15", "$15", 15),
+        ("2026-01-15", "$20", 20),
+    ],
+)
+def test_the_page_decides_about_a_sale_that_ends_this_month(end, shown, expected):
+    specifications = [{"price": 15, "validThrough": end}, {"price": 20}]
+    html = (
+        f"{HEADING}<p>{shown}</p>{script(product(offers={'priceSpecification': specifications}))}"
+    )
+    assert value(read_subject(html, URL, None, "2026-01"), "price") == expected
 
 
 @pytest.mark.parametrize(
