@@ -2,8 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import chain, islice, pairwise, permutations, takewhile
+from typing import Any
 
 from pipeline_assets.extract.html.style_rules import StyleRules, is_struck_inline
 from pipeline_assets.extract.html.text import BLOCK_TAGS, AnyElement
@@ -53,6 +54,8 @@ class _Entry:
         self.candidate = Candidate(amount, currency, element=source.element, readings=options)
         self.candidate.shape = tuple(map(_kind, lineage[:_NAMED_LEVELS]))
         self.label = NO_ROLES
+        # The button, label or link that it stands on.
+        self.option = next((box for box in lineage[:3] if box.tag in _OPTION_TAGS), None)
         # The text from the previous amount to this one, if they are close.
         self.gap: str | None = None
 
@@ -70,12 +73,16 @@ def candidates_in(
     outside: Collection[AnyElement],
     styles: StyleRules | None,
     locale: str | None,
+    is_foreign: Callable[[Any], bool] = lambda _: False,
 ) -> list[Candidate]:
-    """`outside` are the elements around the whole product, which say nothing about one amount."""
+    """`outside` are the elements around the whole product, which say nothing about one amount.
+
+    `is_foreign` tells the elements that belong to another product.
+    """
     entries: list[_Entry] = []
     lines = normalised(lines)
     for source in amounts_in(lines):
-        if not (source.has_sign or _is_called_a_price(source, lines)):
+        if not (source.has_sign or _is_called_a_price(source, lines)) or is_foreign(source.element):
             continue
         boxes = chain([source.digits], source.digits.iterancestors())
         entry = _Entry(source, list(takewhile(lambda box: box not in outside, boxes)), locale)
@@ -158,8 +165,9 @@ def _read_labels(entries: list[_Entry], lines: Sequence[Line]) -> None:
         shares_line = order > 0 and entries[order - 1].source.last == source.first
         own = left_over if shares_line else source.before
         before = roles_before(own) if shares_line else _label(source, lines, free)
-        limit = entries[order + 1].source.first if order + 1 < len(entries) else len(lines)
-        following = _following(source, lines, limit)
+        later = entries[order + 1] if order + 1 < len(entries) else None
+        limit = later.source.first if later else len(lines)
+        following = _following(entry, later, lines, limit)
         words = " ".join(filter(None, (source.after, *following)))
         is_between = limit < len(lines) and limit <= source.last + len(following) + 1
         is_between = is_between and _block(lines[limit].element) == _block(source.element)
@@ -218,21 +226,27 @@ def _is_title(element: AnyElement) -> bool:
     )
 
 
-def _following(source: LineAmount, lines: Sequence[Line], limit: int) -> list[str]:
+def _following(entry: _Entry, later: _Entry | None, lines: Sequence[Line], limit: int) -> list[str]:
     """The texts after an amount that may qualify it: in its own block, or a short note below."""
-    block = _block(source.element)
+    source, block = entry.source, _block(entry.source.element)
     ahead = lines[source.last + 1 : min(source.last + 3, limit)]
     texts = [line.text for line in takewhile(lambda line: _block(line.element) == block, ahead)]
-    if ahead and not texts and not source.after:
-        note = roles_after(ahead[0].text)[0]
-        is_label = limit == source.last + 2 and _block(lines[limit - 1].element) == _block(
-            lines[min(limit, len(lines) - 1)].element
-        )
-        # Above another amount, "Member price" is that one's label.
-        is_label |= Role.RESTRICTED in note and limit <= source.last + 2 < len(lines)
-        if note and note <= _NOTES and not is_label:
-            return [ahead[0].text]
-    return texts
+    if texts or source.after or not ahead:
+        return texts
+    note = roles_after(ahead[0].text)[0]
+    is_label = later is not None and len(ahead) == 1 and _labels(ahead[0], note, entry, later)
+    return [ahead[0].text] if note and note <= _NOTES and not is_label else []
+
+
+def _labels(line: Line, note: Roles, above: _Entry, below: _Entry) -> bool:
+    """Whether a line between two amounts is about the lower one on the page."""
+    if _block(line.element) == _block(below.source.element):
+        return True
+    first, second = above.candidate.amount, below.candidate.amount
+    if not (first and second) or Role.UNIT in note:
+        return False
+    # Only the price with tax is the higher of two.
+    return (second > first) == (Role.GROSS in note)
 
 
 def _block(element: AnyElement) -> AnyElement:
@@ -308,8 +322,7 @@ def _option_lists(entries: list[_Entry]) -> list[list[_Entry]]:
     """The amounts on buttons, labels or links that stand side by side."""
     lists: defaultdict[object, dict[AnyElement, _Entry]] = defaultdict(dict)
     for entry in entries:
-        option = next((box for box in entry.lineage[:3] if box.tag in _OPTION_TAGS), None)
-        if option is not None and entry.candidate.roles <= _PLAIN:
+        if (option := entry.option) is not None and entry.candidate.roles <= _PLAIN:
             lists[option.getparent(), option.tag].setdefault(option, entry)
     return [list(options.values()) for options in lists.values() if len(options) > 1]
 
@@ -332,6 +345,8 @@ def _mark_reductions(entries: list[_Entry], lines: Sequence[Line]) -> None:
     for previous, entry in pairwise(entries):
         left, right = previous.candidate, entry.candidate
         if entry.gap is None or not left.amount or not right.amount or left.amount == right.amount:
+            continue
+        if None not in (previous.option, entry.option) and previous.option != entry.option:
             continue
         low, high = (left, right) if left.amount < right.amount else (right, left)
         assert low.amount and high.amount

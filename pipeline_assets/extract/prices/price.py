@@ -115,6 +115,8 @@ def _chosen(candidates: list[Candidate]) -> list[Candidate]:
     # Zero is a template that was never filled in: "Was $25, now $0.00".
     if choice is None or choice.shown is None or choice.amount == 0:
         raise InvalidValue(_SEVERAL_PRICES)
+    if Role.FORMER in choice.shown.roles and any(c.amount != choice.amount for c in candidates):
+        raise InvalidValue("holds a former price and a saving or the like, but not the price")
     # In "$30 RRP $20" the label follows its amount, and the lower "old" price gives that away.
     if choice.amount and any(
         other.amount and other.amount < choice.amount and other.roles <= _SAME_ITEM

@@ -94,11 +94,18 @@ def roles_after(text: str, before: Roles = NO_ROLES, is_between: bool = False) -
     while phrase := _after().match(text[:_REACH].lower()) if text else None:
         role = Role(str(phrase.lastgroup))
         # In "ex VAT £10 inc VAT £12" each label comes first.
-        if (role in _TAX and before & _TAX) or (is_between and role in _MOSTLY_BEFORE):
+        if (role in _TAX and before & _TAX) or (is_between and _is_a_label(role, phrase[0])):
             break
         roles.add(role)
         text = text[phrase.end() :]
     return frozenset(roles), text
+
+
+def _is_a_label(role: Role, phrase: str) -> bool:
+    """Whether a phrase mostly comes before its amount: "Club price" does, "with code" does not."""
+    if role is Role.RESTRICTED:
+        return len(phrase.split()) == 1 or Role.PRICE in roles_before(phrase)
+    return role in _MOSTLY_BEFORE
 
 
 def roles_of_element(element: AnyElement) -> Roles:

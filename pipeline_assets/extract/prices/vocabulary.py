@@ -217,8 +217,8 @@ AFTER = {
         rf"|кг|л|100)|(?:/ ?|per |pro )(?!{_WHOLE})[^\W\d]+|each|apiece|l'unité"
     ),
     Role.RESTRICTED: (
-        rf"(?:(?:for|für|pour|para|per|voor|{_PRICE}) (?:\w+ )?)?(?:{_MEMBERS})(?: (?:{_PRICE}))?(?=\W*$)"
-        r"|when you (?:buy|subscribe|join)"
+        rf"(?:(?:for|für|pour|para|per|voor|{_PRICE}) (?:\w+ )?)?(?:{_MEMBERS})"
+        rf"(?: (?:{_PRICE}))?(?=\W*$)|when you (?:buy|subscribe|join)"
         rf"|(?:with|after|mit|avec|con|com|met|med|z|s|с|по) (?!{_FREE}|{_DELIVERY}|discount)\w+"
     ),
     Role.EXTRA: (

@@ -39,11 +39,13 @@ _STOCKED = (
     r"|disponível|op voorraad|leverbaar|dostępny|в наличии"
 )
 _AWAITED = re.compile(
-    rf"\W*(?:(?:{_SOON})(?: \w+){{0,3}} (?:{_STOCKED})|(?:\w+ )?(?:{_STOCKED})(?: again)? (?:{_SOON})"
+    rf"\W*(?:(?:{_SOON})(?: \w+){{0,3}} (?:{_STOCKED})"
+    rf"|(?:\w+ )?(?:{_STOCKED})(?: again)? (?:{_SOON})"
     r"|coming soon|(?:notify|e-?mail|tell) me when [\w' ]{0,20}(?:in stock|available))\W*"
 )
 _WORDING = re.compile(
-    rf"(?:(?:availability|stock|status)\s?:\s?|this (?:item|product) is )?(?:(?P<OutOfStock>{_SOLD_OUT.pattern})"
+    rf"(?:(?:availability|stock|status)\s?:\s?|this (?:item|product) is )?"
+    rf"(?:(?P<OutOfStock>{_SOLD_OUT.pattern})"
     r"|(?P<InStock>(?:only )?(?:\d+ )?(?:left )?in stock|available|auf lager|sofort lieferbar"
     r"|en stock|disponibilità immediata|disponibile|disponible|em stock|em estoque"
     r"|op voorraad|dostępny|skladem|i lager|på lager|в наличии|在庫あり))\s?(?:$|[.!(]|[-–] )"

@@ -1,6 +1,7 @@
 """The candidates for a page's price: those near its heading."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import cast
 
 from pipeline_assets.extract.html.browser_tree import BrowserElement
@@ -117,11 +118,8 @@ def own_candidates(
     lines: Sequence[Line], anchor: Heading, styles: StyleRules | None, url: str, locale: str | None
 ) -> list[Candidate]:
     """Those that are neither in another product's card nor in a link to another page."""
-    return [
-        candidate
-        for candidate in candidates_in(lines, anchor.lineage, styles, locale)
-        if not _is_elsewhere(cast(BrowserElement, candidate.element), anchor, url)
-    ]
+    is_foreign = partial(_is_elsewhere, anchor=anchor, url=url)
+    return candidates_in(lines, anchor.lineage, styles, locale, is_foreign)
 
 
 def _is_elsewhere(element: BrowserElement, anchor: Heading, url: str) -> bool:

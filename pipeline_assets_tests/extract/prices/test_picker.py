@@ -61,6 +61,11 @@ def test_a_name_that_ends_in_a_number_or_a_saving_is_refused(text):
         read_price(text)
 
 
+def test_a_former_price_does_not_stand_in_for_a_missing_one():
+    with pytest.raises(InvalidValue, match="not the price"):
+        read_price("Was $30 Save $10")
+
+
 def test_a_card_names_the_elements_of_its_current_and_former_price():
     prices = card('<a href="/p">Kettle</a><s>$30</s><b>$<i>19</i><sup>99</sup></b> <u>$2/kg</u>')
     assert [(p.element.tag, str(p.amount)) for p in prices[:2]] == [("b", "19.99"), ("s", "30")]
