@@ -3,10 +3,9 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache, cached_property, lru_cache
-from itertools import islice
 from typing import NamedTuple
 
-from pipeline_assets.extract.html.text import AnyElement
+from pipeline_assets.extract.html.text import AnyElement, self_and_ancestors
 
 STRUCK_TAGS = ("del", "s", "strike")
 _HIDDEN_CLASS = re.compile(r"(?:^|\s)(?:[a-z]{1,3}-)?(?:hidden|hide|d-none)(?:\s|$)")
@@ -174,7 +173,7 @@ class StyleRules:
 
     def _names(self, element: AnyElement) -> frozenset[str]:
         if element not in self._known_names:
-            self._known_names[element] = _simple_selectors(element.tag, *element.items())
+            self._known_names[element] = _simple_selectors(str(element.tag), *element.items())
         return self._known_names[element]
 
     def _matches(self, element: AnyElement, rule: _Rule) -> bool:
@@ -187,15 +186,15 @@ class StyleRules:
             ]
             if not matching:
                 return False
-            parents = (above for box in matching for above in islice(box.iterancestors(), 1))
+            parents = (above for box in matching for above in self_and_ancestors(box, 1)[1:])
             reached = parents if is_child else matching[0].iterancestors()
         return True
 
 
 @lru_cache(maxsize=4096)
-def _simple_selectors(tag: object, *attributes: tuple[str, str]) -> frozenset[str]:
+def _simple_selectors(tag: str, *attributes: tuple[str, str]) -> frozenset[str]:
     """Those that match such an element."""
-    names = [str(tag)]
+    names = [tag]
     for attribute, value in attributes:
         if attribute == "class":
             names += ["." + name for name in value.split()]

@@ -22,6 +22,12 @@ def fold(text: str) -> str:
     return " ".join(text.split())
 
 
+def self_and_ancestors(element: AnyElement, levels: int | None = None) -> list[AnyElement]:
+    """The element and its ancestors, or that many of them, innermost first."""
+    ancestors: Iterator[AnyElement] = element.iterancestors()
+    return [element, *islice(ancestors, levels)]
+
+
 def has_more_than(box: AnyElement, elements: int) -> bool:
     """Whether `box` has more than that many elements, counting itself."""
     return next(islice(box.iter(), elements, None), None) is not None

@@ -17,7 +17,7 @@ _SKIPPED_TAGS = frozenset({"script", "style", "template", *STRUCK_TAGS})
 _BLOCK_TAGS = frozenset("br dd div dt li p td th tr".split())
 _SKIPPED_STYLE = re.compile(r"line-through|display\s*:\s*none", re.IGNORECASE)
 _CENTS_CLASS = re.compile(
-    r"\b(?:cents?|centavos|decimals?|fraction\w*|pence|penny|mantissa|sup|superscript)\b"
+    r"\b(?:cents?|centavos|dec|decimals?|fraction\w*|pence|penny|mantissa|sup|superscript)\b"
 )
 _SCREEN_READER_CLASS = re.compile(r"\b(?:sr only|screen ?reader|visually ?hidden|off ?screen)\b")
 _DIGIT = re.compile(r"\d")
@@ -91,7 +91,7 @@ def _is_skipped(node: AnyElement) -> bool:
 
 
 def _style_of(node: AnyElement, outer: _Style) -> _Style:
-    return _Style(*map(or_, outer, _declared_style(node.tag, node.get("class", ""))))
+    return _Style(*map(or_, outer, _declared_style(str(node.tag), node.get("class", ""))))
 
 
 @lru_cache(maxsize=4096)
@@ -104,9 +104,14 @@ def _declared_style(tag: str, classes: str) -> _Style:
     )
 
 
+def is_small(element: AnyElement) -> bool:
+    """Whether it is raised, or named as cents."""
+    return _declared_style(str(element.tag), element.get("class", "")).small
+
+
 def joined_text(parts: Iterable[tuple[str, AnyElement]]) -> str:
     """One amount from the texts of its parts, each with the element that holds it."""
-    return _joined([(text, _Style(_style_of(holder, _Style()).small)) for text, holder in parts])
+    return _joined([(text, _Style(is_small(holder))) for text, holder in parts])
 
 
 def _joined(pieces: list[tuple[str, _Style]]) -> str:

@@ -4,11 +4,16 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from functools import lru_cache
-from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pipeline_assets.extract.html.text import BLOCK_TAGS, AnyElement, has_more_than
-from pipeline_assets.extract.prices.element_text import joined_text
+from pipeline_assets.extract.html.text import (
+    BLOCK_TAGS,
+    AnyElement,
+    has_more_than,
+    self_and_ancestors,
+)
+from pipeline_assets.extract.prices.currencies import lookup_sign
+from pipeline_assets.extract.prices.element_text import is_small, joined_text
 from pipeline_assets.extract.prices.mentions import may_end_a_name
 from pipeline_assets.extract.prices.price import read_price
 from pipeline_assets.extract.prices.vocabulary import MONEY, NUMBER, SYMBOL, shown_symbol
@@ -23,6 +28,7 @@ _EURO_CENTS = re.compile(r"€ ?\d\d$")
 _HAS_CENTS = re.compile(r"[.,](?:\d\d|[-–]+)$")
 _SIGN_AT_END = re.compile(rf"(?:{SYMBOL.pattern})$")
 _LONE_NUMBER = re.compile(rf"(?:[^\d:]{{3,18}}: ?)?({NUMBER.pattern})")
+_AFFIXED_NUMBER = re.compile(rf"(?:([^\d\s]{{1,8}}) ?)?{NUMBER.pattern}(?(1)| ?([^\d\s]{{1,8}}))")
 _GROUPS = re.compile(r"\d{1,3}(?:[ .,]\d{3})*")
 _THOUSANDS = re.compile(r"\d{3}(?:[.,]\d\d)?")
 _MAX_BOX_ELEMENTS = 12
@@ -33,7 +39,8 @@ class Line(NamedTuple):
     """A text node."""
 
     text: str
-    element: AnyElement
+    # A card's or a page's kind of element.
+    element: Any
     # Visible characters between it and the heading; negative before the heading.
     distance: int
 
@@ -70,6 +77,10 @@ def normalised(lines: Sequence[Line]) -> list[Line]:
     ]
 
 
+def has_cents(text: str) -> bool:
+    return _HAS_CENTS.search(text) is not None
+
+
 def may_hold_an_amount(text: str) -> bool:
     """Whether a line has a currency sign, with a number or all but alone."""
     return (len(text) <= 4 or bool(_DIGIT.search(text))) and bool(SYMBOL.search(text))
@@ -86,6 +97,8 @@ def amounts_in(lines: Sequence[Line]) -> Iterator[LineAmount]:
         if number and (amount := _from_parts(lines, index, free, number, has_sign=False)):
             free = amount.last + 1
             yield amount._replace(before=amount.before or text[: number.start(1)])
+        elif not matches and _has_a_rare_sign(text):
+            yield LineAmount(text, index, index, "", "", element, element, has_sign=False)
         edges = [0, *(edge for match in matches for edge in match.span()), len(text)]
         for order, match in enumerate(matches):
             before = text[edges[2 * order] : match.start()]
@@ -96,6 +109,13 @@ def amounts_in(lines: Sequence[Line]) -> Iterator[LineAmount]:
             amount = amount or LineAmount(match[0], index, index, "", after, element, element, True)
             free = amount.last + 1
             yield amount._replace(before=before)
+
+
+def _has_a_rare_sign(text: str) -> bool:
+    """As in "KD 12.500" or "99 din", whose letters mean a currency only in a price's place."""
+    match = _AFFIXED_NUMBER.fullmatch(text)
+    sign = match and lookup_sign(match[1] or match[2], None)
+    return bool(sign and not sign.hundredths)
 
 
 def _from_parts(
@@ -109,7 +129,7 @@ def _from_parts(
     before, after = "", line.text[match.end() :]
     if not after:
         last = _add_thousands(lines, index, parts)
-    if not after and not _HAS_CENTS.search(parts[0][0]):
+    if not after and not has_cents(parts[0][0]):
         last, after = _add_cents(lines, last, parts)
     if not has_sign:
         may_have_sign = index > free and written == match[0]
@@ -162,9 +182,7 @@ def _add_cents(
     marks = following[:1] if following and following[0].text in (".", ",") else []
     if len(following) > len(marks):
         line = following[len(marks)]
-        cents = _CENTS.match(line.text) or (
-            line.element.tag == "sup" and _EURO_CENTS.match(line.text)
-        )
+        cents = _CENTS.match(line.text) or (is_small(line.element) and _EURO_CENTS.match(line.text))
         rest = line.text[cents.end() :] if cents else ""
         is_alone = not rest.strip(" *") or SYMBOL.match(rest.lstrip()) or rest.lstrip()[0] == "/"
         if cents and is_alone and cents[0] not in "-–" and _levels(lines[index], line) <= 2:
@@ -182,8 +200,8 @@ def _text_after(lines: Sequence[Line], index: int) -> tuple[str, Line]:
 
 def _levels(one: Line, other: Line) -> int:
     """How far above the first text the two meet. Texts in a large box's blocks never do."""
-    above = {other.element, *islice(other.element.iterancestors(), _LEVELS)}
-    lineage = (one.element, *islice(one.element.iterancestors(), _LEVELS))
+    above = set(self_and_ancestors(other.element, _LEVELS))
+    lineage = self_and_ancestors(one.element, _LEVELS)
     level = next((level for level, box in enumerate(lineage) if box in above), None)
     if level is None:
         return _LEVELS + 1
@@ -192,7 +210,7 @@ def _levels(one: Line, other: Line) -> int:
 
 
 def _common_box(*elements: AnyElement) -> AnyElement:
-    lineages = [[element, *islice(element.iterancestors(), 2 * _LEVELS)] for element in elements]
+    lineages = [self_and_ancestors(element, 2 * _LEVELS) for element in elements]
     shared = (box for box in lineages[0] if all(box in lineage for lineage in lineages[1:]))
     return next(shared, elements[-1])
 

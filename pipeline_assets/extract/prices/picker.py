@@ -115,7 +115,11 @@ def pick(
     if not ranked or ranked[0].weight <= (0 if ranked[0].claim else least):
         return None
     is_split = len(ranked) > 1 and ranked[0].weight < _MARGIN * ranked[1].weight
-    return None if is_split else ranked[0]
+    # Only its place says that the markup's price is a former one.
+    is_disputed = ranked[0].claim is None and any(
+        choice.claim and choice.shown and Role.PRESUMED in choice.shown.roles for choice in ranked
+    )
+    return None if is_split or is_disputed else ranked[0]
 
 
 def standing(candidate: Candidate, candidates: Sequence[Candidate]) -> float:

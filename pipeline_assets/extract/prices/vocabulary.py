@@ -17,6 +17,7 @@ class Role(StrEnum):
     PRICE = auto()
     CURRENT = auto()  # a sale price, or "our price"
     FORMER = auto()  # struck out, recommended or estimated
+    PRESUMED = auto()  # former only because a lower price is right beside it
     REGULAR = auto()  # the former price if a lower one is beside it, else the one paid
     LISTED = auto()  # by a name that themes give to the former price, and also to the only one
     NET = auto()
@@ -187,7 +188,7 @@ BEFORE = {
         r"|buy|of|de|di|von|for|für|at|is|you|sie|du|vous|an?|the|this|item|product|only|just|nur"
         r"|seulement|s[oó]lo|apenas|tylko|jen|всего|sem juros|sin interés|neu|neuf|us|ab|from"
         r"|starting|as low as|dès|[àa] partir|desde|da|vanaf|från|fra|od|от|від|de la|total|cost"
-        r"|payments?|one-time|purchase|1 ?\+|pay|cash|online|non-members?"
+        r"|payments?|one-time|purchase|1 ?\+|pay|cash|online|non-members?|or|ou|oder"
     ),
     Role.EXTRA: (
         rf"{_DELIVERY}|(?:(?<!\d)\+|plus|zzgl\.?|dont|add)(?= ?$)|add-?on|extra|deposit|pfand|fee"

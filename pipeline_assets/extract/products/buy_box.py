@@ -6,8 +6,9 @@ from typing import cast
 
 from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.html.style_rules import StyleRules
-from pipeline_assets.extract.prices.candidates import candidates_in, is_selected
+from pipeline_assets.extract.prices.candidates import candidates_in
 from pipeline_assets.extract.prices.line_amounts import MAX_LINE_LENGTH, Line, may_hold_an_amount
+from pipeline_assets.extract.prices.options import is_selected
 from pipeline_assets.extract.prices.picker import SAME_BOX, Candidate
 from pipeline_assets.extract.prices.roles import says_buy
 from pipeline_assets.extract.prices.vocabulary import Role

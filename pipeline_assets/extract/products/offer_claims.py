@@ -34,7 +34,7 @@ def claims_of(
         currency = offers[0].price.currency
         offers.sort(key=lambda o: (o.price.currency != currency, not _is_in_stock(o), o.amount))
     claims: Claims = {}
-    seen = set()
+    seen: set[object] = set()
     for offer in offers:
         if (offer.amount, offer.highest) not in seen and len(seen) < _MAX_AMOUNTS:
             seen.add((offer.amount, offer.highest))

@@ -26,9 +26,9 @@ def shown_availability(page: PageData) -> Found | None:
         if IN_STOCK[state] or not _can_be_bought(page):
             return Found(state, "stock wording by the title")
     for box in select(page.root, '[id="availability"], [id="stock"]')[:5]:
-        state = worded_availability(text_of(box))
-        if state and is_shown(box, page.heading) and _is_own(box, page):
-            return Found(state, "stock wording in the availability box")
+        boxed = worded_availability(text_of(box))
+        if boxed and is_shown(box, page.heading) and _is_own(box, page):
+            return Found(boxed, "stock wording in the availability box")
     return None
 
 
