@@ -260,7 +260,3 @@ FREE = re.compile(rf"\W*(?:{_FREE})\W*", re.IGNORECASE)
 def shown_symbol(text: str) -> str | None:
     symbol = SYMBOL.search(text)
     return symbol[0] if symbol else None
-
-
-PRICE_CLASS, SALE_CLASS = re.compile(NAMES[Role.PRICE]), re.compile(NAMES[Role.CURRENT])
-OTHER_CLASS = re.compile("|".join(NAMES[r] for r in (Role.EXTRA, Role.RECURRING, Role.NO_PRICE)))
