@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, Self, TypeGuard
@@ -158,12 +159,18 @@ def _selectors() -> TypeAdapter[Any]:
     return TypeAdapter(Selectors)
 
 
+def _is_url_template(text: str) -> bool:
+    return bool(placeholders_in(text)) and text.startswith(("/", "http", "{", "?", "${"))
+
+
 def _selectors_or(model: type[Model]) -> WrapValidator:
     """The keys decide which it is, so that a mistake gets one message and not one for each."""
     keys = {field.alias or name for name, field in model.model_fields.items()}
 
     def validate(written: Any, _: object) -> Any:
-        if isinstance(written, dict) and "submit" in written:
+        if model is BuiltLink and isinstance(written, str) and _is_url_template(written):
+            raise SpecError(f"has a placeholder, so write it as {{url: '{written}'}}.")
+        if isinstance(written, dict) and get_close_matches("submit", map(str, written), cutoff=0.8):
             return Submit.model_validate(written)
         if isinstance(written, dict) and not keys.isdisjoint(written):
             return model.model_validate(written)

@@ -1,16 +1,25 @@
 """`for_each`, and starts whose cookies conflict."""
 
 import json
+import shutil
+from dataclasses import replace
 from http.cookies import SimpleCookie
 from itertools import count
+from operator import itemgetter
 
 import pytest
 
+from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.export import export_crawl
+from pipeline_assets.crawl.plan import plan_crawl
+from pipeline_assets.crawl.session import Session
+from pipeline_assets.crawl.shards import Shard
+from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.project.errors import SourceError
+from pipeline_assets.project.progress import no_progress
 from pipeline_assets_tests.support import faults
 from pipeline_assets_tests.support.crawling import crawl, replayed, run_day, scraped
-from pipeline_assets_tests.support.folder import Folder
+from pipeline_assets_tests.support.folder import Folder, days_ago
 from pipeline_assets_tests.support.site import Reply
 from pipeline_assets_tests.support.waiting import wait_until
 
@@ -196,8 +205,45 @@ def test_an_export_keeps_combinations_and_jars_apart(folder, site, tmp_path):
     export_crawl(crawled := crawl(folder), path := tmp_path / "day.warc.gz")
     (other := Folder(tmp_path / "other")).add_source(source)
     other.cli("import", "shop", path)
-    imported = type(crawled)(other.project.archive("shop") / crawled.name)
+    imported = Crawl(other.project.archive("shop") / crawled.name)
     assert replayed(other, imported) == replayed(folder, crawled)
     assert sorted(row["price"] for row in replayed(other, imported)[0]) == sorted(
         r[3] for r in RIGHT
     )
+
+
+def test_shards_keep_each_hosts_combinations_apart(folder, new_site):
+    sites = [new_site(), new_site()]
+    for site in sites:
+        Chain(site, has_sessions=True)
+    starts = [f"{site.url}/store/{{store}}?q={{term}}" for site in sites]
+    folder.add_source(f"start: {starts}\n{PRODUCTS}for_each: {{store: {[*STORES]}, term: [tea]}}")
+    source, day = folder.source(), days_ago(0)
+    plan = plan_crawl(source, day, None, False)
+    crawled = Crawl.create(source.project.archive("shop"), day, plan.manifest, plan.seeds)
+    for number in (1, 2):
+        stored = replace(plan, seeds=crawled.seeds(), resumed=crawled)
+        with ParsePool(source) as parse_pool:
+            Session(source, day, stored, parse_pool, None, Shard(number, 2)).run(no_progress)
+    rows, failures = replayed(folder, crawled)
+    assert sorted(map(itemgetter(*COLUMNS), rows)) == sorted(
+        [r for r in RIGHT if r[1] == "tea"] * 2
+    )
+    assert not failures and len(sites[0].targets) == len(sites[1].targets) == 96
+
+
+def test_a_browser_keeps_combinations_apart_and_hands_its_cookies_on(folder, site):
+    pytest.importorskip("playwright", reason="needs the browser extra")
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium on PATH")
+    Chain(site)
+    script = "<script>document.cookie = 'store=' + location.search.slice(1)</script>"
+    site.pages["/"] = lambda seen: script + f"<li><a href=/p/{seen.headers['x-size']}></a></li>"
+    source = f"""
+        start: {site.url}/?{{store}}
+        for_each: {{store: [north, south, east], size: [1, 2]}}
+        fetch: {{via: browser, wait_for: li, concurrency: 1, headers: {{X-Size: "{{size}}"}}}}
+        follow: {{link: a, via: direct, fields: {{price: {{css: b, type: int}}}}}}
+    """
+    expected = sorted((store, base + size) for store, base in STORES.items() for size in (1, 2))
+    assert scraped(folder, source, "store", "price") == expected

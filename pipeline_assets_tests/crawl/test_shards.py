@@ -38,3 +38,8 @@ def test_each_start_is_in_one_shard_and_each_site_too(hosts, machines):
 @pytest.mark.parametrize("fetch", [{"max_requests": 10}, {"via": "scrapeless"}])
 def test_a_crawl_with_a_cap_is_not_split(fetch):
     assert len(split(["a.test", "b.test"], 2, fetch=fetch)) == 1
+
+
+def test_a_refresh_token_is_used_by_one_machine():
+    oauth2 = {"token_url": "http://a.test/", "client_id": "me", "refresh_token": "r"}
+    assert len(split(["a.test", "b.test"], 2, auth={"oauth2": oauth2})) == 1

@@ -8,6 +8,8 @@ from pipeline_assets.archive.segments import timestamp
 from pipeline_assets.extract.document import BadPage
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.frontier.sitemaps import read_sitemap
+from pipeline_assets.project.errors import SourceError
+from pipeline_assets_tests.support.crawling import crawl
 from pipeline_assets_tests.support.site import Reply
 
 
@@ -73,3 +75,14 @@ def test_saved_sitemaps_give_what_their_manifest_counts(shared_data):
         if found != listed["entries"]:
             disagreements[listed["file"]] = found
     assert disagreements == {}
+
+
+def test_a_match_that_runs_away_is_stopped_and_named(folder, site, monkeypatch):
+    monkeypatch.setattr("pipeline_assets.extract.timed_regex._SECONDS", 0.05)
+    site.pages = {"/sitemap.txt": f"{site.url}/{'a' * 60}!"}
+    match = "'/(a|aa)+$'"
+    folder.add_source(
+        f"start: {{sitemap: {site.url}/sitemap.txt, match: {match}}}\nfields: {{t: h1}}"
+    )
+    with pytest.raises(SourceError, match="The regex of a sitemap's `match`"):
+        crawl(folder)

@@ -3,6 +3,7 @@
 import importlib
 import json
 from collections import Counter
+from functools import partial
 
 import pytest
 
@@ -22,7 +23,17 @@ RIGHT = {
     "90b": (0, 3, "1 failed"),
     "91b": (0, 3, "1 failed"),
 }
-WITH_ITS_KEY = {"80": ({"next": {"header": "Link"}}, 4), "81": ({"first_page": 0}, 6)}
+WITH_ITS_KEY = {
+    "80": ({"next": {"header": "Link"}}, 4),
+    "81": ({"first_page": 0}, 6),
+    "85": ({"next": {"submit": "a.next"}}, 4),
+}
+
+
+def second_page_by_postback(first, seen):
+    if seen.body != b"__EVENTTARGET=grid&__EVENTARGUMENT=Page%242&__VIEWSTATE=v1":
+        return first
+    return first.body.replace(">a<", ">c<").replace(">b<", ">d<").replace('class="next"', "")
 
 
 @pytest.mark.parametrize("name", RIGHT)
@@ -36,6 +47,8 @@ def test_a_made_up_case(shared_data, days, folder, site, name):
     assert verdict.summary.rows * verdict.passed == rows
     assert said in days.result.text
     assert days.changes() + days.changes("removed") == []
+    if name == "85":
+        replies[-1]["/l"] = partial(second_page_by_postback, replies[-1]["/l"])
     if name in WITH_ITS_KEY:
         key, rows = WITH_ITS_KEY[name]
         assert days.live(json.dumps(case["source"] | key), replies[-1]).summary.rows == rows
