@@ -28,7 +28,7 @@ def _choices(written: Any, _: object) -> tuple[Choice, ...] | ValuesFile:
         return ValuesFile.model_validate(written)
     if isinstance(written, str) and written.lower().endswith((".csv", ".tsv", ".txt", ".xlsx")):
         raise SpecError(
-            f"looks like a file. Write {{file: {written}}}, or [{written}] for a value."
+            f"looks like a file. Write {{file: {written}}}, or put it in a list."
         )
     if not (values := as_list(written)):
         raise SpecError("is empty. List its values, or write {file: NAME.csv}.")
