@@ -140,13 +140,13 @@ def test_a_killed_load_leaves_the_old_day_or_the_new(folder, tmp_path):
     assert folder.sql(state) == states[1]
 
 
-def test_duckdb_1_reads_all_six_relations(loaded):
+def test_duckdb_1_reads_every_relation(loaded):
     older = Path(sys.prefix, "duckdb1")
     if not older.is_dir():
         pytest.skip("DuckDB 1.x is not installed; `make setup` does that")
     loaded.cli("run")
     with holder(loaded, "read", cwd=older) as reader:
         assert reader.ask("SELECT version()").startswith("[('v1.")
-        for relation in RELATIONS:
+        for relation in (*RELATIONS, "observations"):
             query = f"FROM shop.{relation} ORDER BY ALL"
             assert reader.ask(query) == str(loaded.sql(query))
