@@ -25,7 +25,8 @@ def claims_of(
         selected = selected_variant(variants, url)
         if selected and (selected_offers := offers_of(selected, locale)):
             # A variant that merely has the page's own address was not asked for.
-            weight *= _SELECTED if "?" in url else 1
+            is_default = selected is selected_variant(variants, url.partition("?")[0])
+            weight *= 1 if is_default else _SELECTED
             offers = selected_offers
             break
         for node in (product, *product.children("hasVariant")):

@@ -5,6 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
+from pipeline_assets.extract.prices.currencies import lookup_sign
 from pipeline_assets.extract.prices.line_amounts import Line
 from pipeline_assets.extract.prices.picker import (
     SAME_BOX,
@@ -57,10 +58,10 @@ class Pricing:
         if offer := self._offer:
             currency = offer.price.currency or self._page.currency or shown
             return offer.price._replace(currency=currency)
-        if not _is_iso(shown):
-            stated = (offer.price.currency for offer in self._claims.values())
-            shown = next(stated, None) or self._page.currency or shown
-        return Found(choice.amount, "visible price", shown)
+        stated = next((offer.price.currency for offer in self._claims.values()), None)
+        return Found(
+            choice.amount, "visible price", _currency(shown, stated or self._page.currency)
+        )
 
     @cached_property
     def list_price(self) -> Found | None:
@@ -180,5 +181,7 @@ def _has_price(box: Sequence[Candidate]) -> bool:
     return any(shown.weight * standing(shown, box) > _LEAST_WEIGHT for shown in box)
 
 
-def _is_iso(currency: str | None) -> bool:
-    return bool(currency and len(currency) == 3 and currency.isalpha() and currency.isupper())
+def _currency(shown: str | None, stated: str | None) -> str | None:
+    """The markup says which dollar a `$` is, unless the page converts from another currency."""
+    sign = lookup_sign(shown, None) if shown else None
+    return stated if stated and (sign is None or stated in sign.codes) else shown

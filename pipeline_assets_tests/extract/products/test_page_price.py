@@ -127,7 +127,12 @@ def test_a_visible_price_follows_the_locale():
 
 @pytest.mark.parametrize(
     ("shown", "head", "currency"),
-    [("$20", "", "$"), ("20 €", "", "EUR"), ("$20", meta({"og:price:currency": "CAD"}), "CAD")],
+    [
+        ("$20", "", "$"),
+        ("20 €", "", "EUR"),
+        ("$20", meta({"og:price:currency": "CAD"}), "CAD"),
+        ("$20", meta({"og:price:currency": "EUR"}), "$"),
+    ],
 )
 def test_currency_is_a_code_only_where_the_page_says_which(shown, head, currency):
     assert read(f"{HEADING}<p>{shown}</p>", head).find("price").currency == currency
@@ -166,6 +171,15 @@ def test_markup_stands_unless_the_page_shows_it_as_superseded(box, expected):
 def test_an_opengraph_price_without_tax_gives_way():
     head = meta({"product:price:amount": "20.00", "product:price:currency": "EUR"})
     assert value(read(f'{HEADING}<p class="price">24,00 €</p>', head), "price") == 24
+
+
+@pytest.mark.parametrize(
+    ("first", "query", "expected"), [("?size=s", "?size=l", 12), ("", "?utm_source=mail", 9)]
+)
+def test_only_a_variant_that_the_url_asks_for_outweighs_the_shown_one(first, query, expected):
+    offers = [offer(5, url=URL + first), offer(12, url=f"{URL}?size=l")]
+    body = f'{HEADING}<p class="price">$9</p>{script(product(offers=offers))}'
+    assert value(read(body, url=URL + query), "price") == expected
 
 
 def test_of_several_offers_the_shown_one_is_the_price():
