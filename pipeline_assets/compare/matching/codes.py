@@ -8,6 +8,7 @@ from pipeline_assets.compare.matching.word_weights import Weigh
 from pipeline_assets.compare.matching.words import abbreviates
 
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
+_COLOUR_ENDINGS = ("bk", "blk", "wh", "wht", "slv", "sil")
 _DIGITS = re.compile(r"\d+")
 
 
@@ -111,5 +112,6 @@ def _is_colour(ending: str, before: str, title: Title, other: Title) -> bool:
     """Whether an ending that only one code has stands for a colour that the titles name."""
     if len(ending) == 1 and title.colours and title.colours == other.colours:
         return True
-    colours = title.colours | other.colours
+    if not (colours := title.colours | other.colours):
+        return ending in _COLOUR_ENDINGS
     return any(abbreviates(end, colour) for end in (ending, before + ending) for colour in colours)

@@ -12,7 +12,7 @@ _MOST_NAMESAKES, _MOST_TITLES_A_GTIN = 20, 3
 # Two listings with one title and prices this far apart are variants that the title does not name.
 _VARIANT_PRICES = 1.25
 # The rest is in log odds, fitted to the train pairs of benchmarks/matching.py.
-_SURE_STRENGTH, _SURE_LEAD, _REVIEW_ODDS = 0.5, 0.5, 2.0
+_SURE_STRENGTH, _SURE_LEAD, _REVIEW_ODDS = 0.25, 0.5, 2.0
 # What equal prices add, what each factor of e between them takes away, and the most that they can.
 _SAME_PRICE, _PRICE_GAP, _WORST_PRICE = 1.0, 3.0, -3.5
 # A listing is one product, while a shop may list a product twice.
@@ -91,8 +91,9 @@ def _judged(pairs: pl.LazyFrame, max_price_ratio: float) -> pl.LazyFrame:
     )
     pairs = pairs.with_columns(reason=reason, odds=odds)
     is_sure, by_gtin = pl.col("reason").is_null(), pl.col("method") == "gtin"
+    is_likely = pl.col("odds") > _REVIEW_ODDS
     is_listed = (
-        is_sure | by_gtin | (pl.col("reason") == FAR_APART) | (pl.col("odds") > _REVIEW_ODDS)
+        is_sure | by_gtin | (pl.col("reason") == FAR_APART) | is_likely
     )
     # A listing that is surely one product is not offered as another.
     is_taken = is_sure.any().over("key") & ~is_sure

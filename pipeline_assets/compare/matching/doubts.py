@@ -57,7 +57,11 @@ def _other_numbers(ours: Title, theirs: Title, covered: Sequence[Coverage]) -> l
         [w for w in side.unexplained if is_number(w) and w not in title.code_words]
         for title, side in zip((ours, theirs), covered, strict=True)
     ]
-    return numbers[0] + numbers[1] if len(numbers[0]) == len(numbers[1]) else []
+    # "Series 4" is no answer to "720p".
+    lengths = [sorted(len(number.partition(".")[0]) for number in side) for side in numbers]
+    if len(lengths[0]) != len(lengths[1]) or any(abs(a - b) > 1 for a, b in zip(*lengths, strict=True)):
+        return []
+    return numbers[0] + numbers[1]
 
 
 def odd_beside_mpn(ours: Title, theirs: Title, covered: Sequence[Coverage]) -> list[str]:
@@ -68,7 +72,8 @@ def odd_beside_mpn(ours: Title, theirs: Title, covered: Sequence[Coverage]) -> l
         odd += a | b
     # So end the titles of two variants, in a colour or a flavour that is on no list.
     endings = [ours.last_word, theirs.last_word]
-    return odd + endings * ([side.unexplained for side in covered] == [endings[:1], endings[1:]])
+    are_own = [side.unexplained for side in covered] == [endings[:1], endings[1:]]
+    return odd + endings * (are_own and ours.last_word not in ours.code_words)
 
 
 def odd_beside_code(
@@ -78,7 +83,9 @@ def odd_beside_code(
     odd = odd_beside_mpn(ours, theirs, covered)
     sides = (ours, theirs, covered[0]), (theirs, ours, covered[1])
     for title, other, side in sides:
-        is_accessory = not ACCESSORIES.isdisjoint(other.words)
+        # In "Garmin suction mount 0101082303", the number is the mount's own.
+        is_its_own = title.compact.endswith(codes.shared) and title.first_word in other.words
+        is_accessory = is_its_own or not ACCESSORIES.isdisjoint(other.words)
         odd += [
             word
             for word in side.unexplained

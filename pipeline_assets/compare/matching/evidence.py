@@ -42,8 +42,8 @@ class Signals(NamedTuple):
 
 
 # Fitted to the train pairs of benchmarks/matching.py, and rounded.
-WEIGHTS = Signals(3.0, 4.0, 5.0, 3.0, -1.5, -1.5, -2.0, -1.0, -2.0, -1.5, -1.0, -1.0)
-_BIAS = -4.75
+WEIGHTS = Signals(3.0, 4.0, 5.0, 3.0, -1.5, -1.5, -3.0, -1.0, -2.0, -1.5, -1.0, -1.0)
+_BIAS = -5.0
 
 
 def weigh_pair(ours: Title, theirs: Title, weights: WordWeights) -> Evidence:

@@ -153,7 +153,10 @@ def _read_chunk(chunk: str) -> tuple[str, tuple[str, ...], tuple[str, ...]]:
 def _is_code(chunk: str, compact: str) -> bool:
     if not _DIGIT.search(compact):
         return bool(_ONLY_CONSONANTS.fullmatch(compact))
-    return len(compact) >= (5 if compact.isdigit() else 4) and not _SPECIFICATION.fullmatch(chunk)
+    # Years, and round numbers, are in the names of many products.
+    if len(compact) == 4 and compact.isdigit() and (chunk[:2] in ("19", "20") or chunk[-1] == "0"):
+        return False
+    return len(compact) >= 4 and not _SPECIFICATION.fullmatch(chunk)
 
 
 def _stem(word: str) -> str:
