@@ -1,9 +1,11 @@
 """The entry point for `schema` fields: a page's main product or organisation."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 from pipeline_assets.extract.html.browser_tree import BrowserTree
+from pipeline_assets.extract.masked_emails import MASK, unmask_emails
 from pipeline_assets.extract.products import organisation
 from pipeline_assets.extract.products.availability import IN_STOCK
 from pipeline_assets.extract.products.found import Found
@@ -22,8 +24,18 @@ class Subject:
     _product: Product
     _organisation: Organisation
     _variant: Variant | None = None
+    # The same page with Cloudflare's masks undone. Looking for them takes a tenth of a page's time.
+    _unmasked: Callable[[], "Subject | None"] = lambda: None
 
     def find(self, name: str) -> Found | None:
+        found = self._find(name)
+        may_be_masked = name == "email" or (found is not None and MASK in str(found.value))
+        if not (may_be_masked and (page := self._unmasked())):
+            return found
+        variant = self._variant and Variant(self._variant.node, page._product)
+        return replace(page, _variant=variant)._find(name)
+
+    def _find(self, name: str) -> Found | None:
         if self._product.page.not_found:
             return None
         if name == "in_stock":
@@ -40,10 +52,8 @@ class Subject:
             return [self]
         if self._product.page.not_found or not self._is_product:
             return []
-        return [
-            Subject(self._product, self._organisation, Variant(node, self._product))
-            for node in self._product.variants()
-        ] or [self]
+        variants = [Variant(node, self._product) for node in self._product.variants()]
+        return [replace(self, _variant=variant) for variant in variants] or [self]
 
     @cached_property
     def _is_product(self) -> bool:
@@ -54,5 +64,11 @@ class Subject:
 
 def read_subject(html: str, url: str, locale: str | None, month: str = "") -> Subject:
     """`month`, as `2025-03`, is when the page was fetched. A day would spoil the parse cache."""
+
+    @cache
+    def unmasked() -> Subject | None:
+        text = unmask_emails(html)
+        return None if text is html else read_subject(text, url, locale, month)
+
     page = PageData(BrowserTree(html), url, locale, month)
-    return Subject(Product(page), Organisation(page))
+    return Subject(Product(page), Organisation(page), None, unmasked)

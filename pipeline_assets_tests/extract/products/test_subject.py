@@ -102,3 +102,12 @@ def test_comments_templates_and_an_early_end_lose_nothing(body):
 def test_a_heading_in_a_template_does_not_say_that_the_page_is_missing():
     body = f"<h1>Blue Kettle</h1><template><h1>Not found</h1></template>{script(product())}"
     assert value(read(body), "price") == 20
+
+
+def test_what_cloudflare_masks_is_restored():
+    secret = bytes([42, *(byte ^ 42 for byte in b"jo@example.com")]).hex()
+    mask = f'<span data-cfemail="{secret}">[email&#160;protected]</span>'
+    link = f'<a href="/cdn-cgi/l/email-protection#{secret}">Write to us</a>'
+    subject = read(f"<h1>Mug for {mask}</h1><p>$20</p>{link}")
+    assert value(subject, "name") == "Mug for jo@example.com"
+    assert value(read(f"<h1>Jo's</h1>{link}"), "email") == "jo@example.com"
