@@ -47,8 +47,8 @@ def repair_selector(ref: SelectorRef, pairs: Sequence[Pair], deadline: float) ->
     if candidates:
         hint = f". {flow_yaml(candidates[0].path.written)} has similar values, but {objections[0]}"
     if is_lost:
-        # Any page may have a 0 or a "yes" by chance.
-        is_telling = search.is_distinctive or ref.spec.type == "price"
+        # Any page may have a small number by chance.
+        is_telling = search.is_distinctive or ref.spec.type in ("price", "text")
         if is_telling and (trace := hint.removeprefix(". ") or trace_of(search)):
             return Finding(ref, "unsure", f"it is lost in {rows}. {trace}")
         reason = f"it is lost in {rows}, and nothing has taken its place{hint}"
