@@ -1,5 +1,7 @@
 """Reasons why a selector that reproduces the values may still be the wrong one."""
 
+import re
+
 from pipeline_assets.authoring.css_steps import words_of
 from pipeline_assets.authoring.repair.element_fingerprint import (
     Fingerprint,
@@ -50,6 +52,8 @@ class PlausibilityCheck:
             return "it is marked as a former or list price"
         if self._is_price and _has_second_price(candidate):
             return "it also matches another price in the same box"
+        if self._is_price and _goes_by_order(candidate):
+            return "nothing names it, and it is right only as the first of several matches"
         names = candidate.fingerprint.words | words_of(keys)
         if names & _OTHER_DATES and not (search.ref.hints | old.words) & _OTHER_DATES:
             return "it is marked as the date of something else"
@@ -120,6 +124,14 @@ def _has_second_price(candidate: Candidate) -> bool:
             if is_beside and not are_related(first, second) and _differ(first, second):
                 return True
     return False
+
+
+def _goes_by_order(candidate: Candidate) -> bool:
+    """Whether it is a bare tag, of which a sale or a badge may put another first."""
+    path = candidate.path
+    is_bare = path.language == "query" and re.fullmatch(r"[\w >+]+", path.text)
+    is_crowded = any(len({*map(match_text, matches)}) > 1 for matches in candidate.matches)
+    return bool(is_bare and candidate.fingerprint.tag and is_crowded)
 
 
 def _differ(first: Element, second: Element) -> bool:
