@@ -3,7 +3,7 @@
 import json
 
 from pipeline_assets_tests.support.folder import days_ago
-from pipeline_assets_tests.support.offline import URL, run
+from pipeline_assets_tests.support.offline import ITEMS, URL, items, run
 from pipeline_assets_tests.support.shop import DEEP_SOURCE, SOURCE, catalogue, listing, stock
 from pipeline_assets_tests.support.site import Reply
 
@@ -78,3 +78,14 @@ def test_strict_fails_on_a_rejected_row_of_one_page(folder):
     for price, code in (("5", 0), ("", 1)):
         page = folder.write("page.html", listing(stock(3) | {"p1": price})["/"])
         folder.cli("try", "shop", page, "--strict", expect=code)
+
+
+def test_a_narrower_key_is_tried_against_a_day_in_which_it_repeats(folder):
+    source = ITEMS + "fields: {shop: shop, sku: sku, stock: stock}\nduplicates: first\nkey: "
+    folder.add_source(source + "[shop, sku]")
+    for ago in (2, 1):
+        rows = ({"shop": s, "sku": n, "stock": n * ago % 3} for s in "ab" for n in range(4))
+        run(folder, days_ago(ago), items(*rows))
+    folder.add_source(source + "sku")
+    shown = folder.cli("try", "shop", "--day", "yesterday").out
+    assert "with 4 rows" in shown and "Its key has changed" in shown
