@@ -47,7 +47,11 @@ def _check_named_files(source: Source) -> str:
         from pipeline_assets.quality.row_validation import try_schemas
 
         try_schemas(source)
-    if not any(start.file for start in source.spec.start):
+    for function in filter(None, (level.requests for level in source.spec.levels)):
+        from pipeline_assets.frontier.request_functions import RequestFunction
+
+        RequestFunction(function)
+    if not (source.spec.for_each or any(start.file for start in source.spec.start)):
         return ""
     from pipeline_assets.frontier.seeds import resolve_seeds
 

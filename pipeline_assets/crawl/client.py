@@ -14,7 +14,7 @@ from pipeline_assets.archive.pages import Entry, Request, Response
 from pipeline_assets.archive.redaction import redact
 from pipeline_assets.crawl.address_guard import AddressGuard
 from pipeline_assets.crawl.cookies import Snapshot, overridden
-from pipeline_assets.crawl.credentials import Credentials
+from pipeline_assets.crawl.credentials import Credentials, trusted_origins
 from pipeline_assets.crawl.download_handlers import DownloadHandler, Send
 from pipeline_assets.crawl.fetch_errors import (
     RATE_LIMITED,
@@ -288,9 +288,8 @@ class Client:
         url = self.masks.page(request.url, self._secrets.conceal_url(target))
         if not url:
             raise FetchError("redirects to something that is not a web address")
-        if origin_of(self.masks.real(url)) != origin_of(self.masks.real(request.url)):
-            is_upgrade = self.masks.host(url) == self.masks.host(request.url) and "s:" in url[:6]
-            request = request if is_upgrade else request._replace(headers=())
+        if origin_of(self.masks.real(url)) not in trusted_origins(self.masks.real(request.url)):
+            request = request._replace(headers=())
         if status not in (307, 308) or not request.body_type:
             return request._replace(url=url, body="", body_type="")
         if self.masks.host(url) != self.masks.host(request.url):

@@ -17,6 +17,7 @@ from pipeline_assets.sources.auth_spec import Auth
 from pipeline_assets.sources.fetch_spec import API_KEY_NAMES, HARMLESS_HEADERS
 from pipeline_assets.sources.request_spec import placeholders_in
 from pipeline_assets.sources.source import Source
+from pipeline_assets.sources.spec import Spec
 
 PRODUCT_TOKEN = "pipeline-assets"
 ACCESS_TOKEN = "AUTH_ACCESS_TOKEN"
@@ -31,7 +32,7 @@ def secrets_of(source: Source) -> Secrets:
     spec = source.spec
     texts = [request.text for request in (*spec.start, *spec.built_links)]
     texts += [*_labelled(spec.fetch.headers), *_labelled(spec.fetch.cookies)]
-    texts += [text for submit in spec.submits for text in _labelled(submit.form)]
+    texts += _in_forms_and_functions(spec)
     texts += [spec.fetch.proxy or ""]
     texts += [spec.login.url, *_labelled(spec.login.form)] if spec.login else []
     if spec.api:
@@ -43,6 +44,11 @@ def secrets_of(source: Source) -> Secrets:
         if not names_in(value):
             secrets.add(name, value)
     return secrets
+
+
+def trusted_origins(url: str) -> tuple[str, str]:
+    """Up to HTTPS on the same host is safe. Down to HTTP is not."""
+    return (origin := origin_of(url)), origin.replace("http://", "https://")
 
 
 def basic_authorization(username: str, password: str) -> str:
@@ -82,7 +88,7 @@ class Credentials:
         everywhere = names_in(*written.values(), *self._cookies.values(), self._key_parameter)
         everywhere |= {ACCESS_TOKEN, "AUTH_API_KEY", "AUTH_BEARER_TOKEN"} if auth else set()
         everywhere |= names_in(*(link.text for link in spec.built_links if not link.names_its_host))
-        everywhere |= names_in(*(text for submit in spec.submits for text in submit.form.values()))
+        everywhere |= names_in(*_in_forms_and_functions(spec))
         for names in self._names.values():
             names |= everywhere
         for link in spec.built_links:
@@ -135,8 +141,10 @@ class Credentials:
 
     def _add_auth(self, auth: Auth, headers: dict[str, str]) -> None:
         if auth.basic:
-            pair = map(self.secrets.reveal, (auth.basic.username, auth.basic.password))
-            headers["authorization"] = basic_authorization(*pair)
+            # One variable may hold both, as `name:password`.
+            name, _, password = self.secrets.reveal(auth.basic.username).partition(":")
+            password = self.secrets.reveal(auth.basic.password) or password
+            headers["authorization"] = basic_authorization(name, password)
             self.secrets.add("AUTH_BASIC", headers["authorization"].removeprefix("Basic "))
         elif auth.bearer:
             headers["authorization"] = f"Bearer {auth.bearer.removeprefix('Bearer ')}"
@@ -173,10 +181,15 @@ class Credentials:
         return self._by_combination[combination]
 
     def _grant(self, url: str, names: set[str]) -> None:
-        origin = origin_of(self._masks.real(url))
-        # Up to HTTPS on the same host is safe. Down to HTTP is not.
-        for granted in (origin, origin.replace("http://", "https://")):
+        for granted in trusted_origins(self._masks.real(url)):
             self._names[granted] |= names
+
+
+def _in_forms_and_functions(spec: Spec) -> list[str]:
+    code = (level.requests.code.decode(errors="replace") for level in spec.levels if level.requests)
+    # In lower case, it is more likely a piece of a script that the function looks for.
+    in_code = [f"${{{name}}}" for name in names_in(*code) if name.isupper()]
+    return in_code + [text for submit in spec.submits for text in _labelled(submit.form)]
 
 
 def _labelled(values: Mapping[str, str]) -> list[str]:

@@ -1,6 +1,7 @@
 """The download handler for direct HTTP requests, with cookies."""
 
 import re
+from contextlib import suppress
 from functools import lru_cache
 from urllib.parse import quote
 
@@ -35,9 +36,11 @@ class HttpHandler:
         await self._transport.aclose()
 
     def cookie_header(self, request: Request) -> bytes:
-        """What its jar holds for it."""
-        port = _parsed(_ORIGIN_AND_TARGET.findall(request.url)[0][0]).port
-        return self.jars.of(request).header_for(request.url, port)
+        """What its jar holds for it. A URL that is not usable fails when it is sent."""
+        with suppress(httpx.InvalidURL, ValueError):
+            port = _parsed(_ORIGIN_AND_TARGET.findall(request.url)[0][0]).port
+            return self.jars.of(request).header_for(request.url, port)
+        return b""
 
     def _outgoing(self, request: Request, headers: dict[str, str]) -> httpx.Request:
         headers = headers | {"accept-encoding": ACCEPT_ENCODING}

@@ -70,6 +70,7 @@ class Frontier:
         self._key = page_key_fields(spec, self._levels[-1])
         self._has_twins = spec.has_content_key
         self._seen: defaultdict[int, set[str]] = defaultdict(set)
+        self._branches: defaultdict[object, set[str]] = defaultdict(set)
         self._has_listed: set[int] = set()
 
     def starts(self) -> list[Visit]:
@@ -238,7 +239,13 @@ class Frontier:
     def _branch_visits(
         self, visit: Visit, entry: Entry, page: ParsedPage
     ) -> Iterator[Visit | None]:
-        visits = (self.visits.beside(visit, entry, url, "descend") for url in page.branches)
+        urls = page.branches
+        if urls and not self._sample:
+            # Every page may have the whole menu.
+            met = self._branches[visit.depth, entry.jar, visit.request._replace(url="", body="")]
+            urls = [url for url in urls if url not in met]
+            met.update(urls)
+        visits = (self.visits.beside(visit, entry, url, "descend") for url in urls)
         if not self._sample:
             return visits
         if page.listed:

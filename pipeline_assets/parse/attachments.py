@@ -3,8 +3,8 @@
 import mimetypes
 import re
 from collections.abc import Mapping
-from pathlib import Path
 
+from pipeline_assets.archive.crawls import Crawl
 from pipeline_assets.archive.pages import Entry
 from pipeline_assets.archive.records import read_body
 from pipeline_assets.extract.rows import EMPTY, FAULTS, RAW, Row, note
@@ -23,7 +23,7 @@ class Attachments:
         spec: Spec,
         frontier: Frontier,
         entries: Mapping[str, Entry],
-        archive: Path,
+        crawl: Crawl,
         log: PageLog,
         is_sample: bool,
     ) -> None:
@@ -31,7 +31,9 @@ class Attachments:
         self._fields = spec.all_fields
         self._frontier = frontier
         self._entries = entries
-        self._archive = archive
+        self._archive = crawl.archive
+        manifest = crawl.manifest()
+        self._has_all_it_wanted = manifest.reached_its_end and not manifest.imported_from
         self._log = log
         self._is_sample = is_sample
         self._failures: dict[str, str] = {}
@@ -62,8 +64,9 @@ class Attachments:
         if not (visit := self._frontier.visits.file(page, entry, url)):
             return "", "is on another host, which `fetch.hosts` does not list"
         key = visit.request.key
-        if not (file := self._entries.get(key)) and self._is_sample:
-            return url, ""
+        if not (file := self._entries.get(key)) and (self._is_sample or self._has_all_it_wanted):
+            # The field is newer than that crawl.
+            return url if self._is_sample else "", ""
         if key not in self._failures:
             failure = self._failures[key] = self._failure(visit, file) if file else NEVER_ARCHIVED
             address = visit.request.address

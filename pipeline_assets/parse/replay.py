@@ -40,7 +40,7 @@ class Replay:
         self._progress = progress
         self._lists = [name for name, field in spec.all_fields.items() if field.many]
         self._attachments = Attachments(
-            spec, self._frontier, self._entries, crawl.archive, self.log, is_sample
+            spec, self._frontier, self._entries, crawl, self.log, is_sample
         )
         self._rows = 0
 

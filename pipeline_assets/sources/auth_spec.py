@@ -16,9 +16,7 @@ class Basic(Model):
 
 def _expand_basic(written: Any) -> Any:
     if isinstance(written, str):
-        written = written.split(":", 1)
-    if isinstance(written, list) and len(written) <= 2:
-        return dict(zip(("username", "password"), written, strict=False))
+        return dict(zip(("username", "password"), written.split(":", 1), strict=False))
     return written
 
 

@@ -12,6 +12,7 @@ from pydantic_core import ErrorDetails
 from pipeline_assets.project.errors import SourceError, UsageError
 from pipeline_assets.project.folder import Project
 from pipeline_assets.sources.base_model import Model, SpecError, suggestion
+from pipeline_assets.sources.for_each_spec import ValuesFile
 from pipeline_assets.sources.source import Source
 from pipeline_assets.sources.spec import Spec
 from pipeline_assets.sources.yaml_file import Location, YamlFile, read_yaml
@@ -143,6 +144,10 @@ def _check_named_files(source: Source) -> None:
         if start.file and not source.find_file(start.file):
             message = f"`{start.file}` is in neither sources/ nor the project folder."
             raise SpecError(message, "start", index, "file")
+    for name, choices in source.spec.for_each.items():
+        if isinstance(choices, ValuesFile) and not source.find_file(choices.file):
+            message = f"`{choices.file}` is in neither sources/ nor the project folder."
+            raise SpecError(message, "for_each", name, "file")
     for key in ("transform", "pandera"):
         if (reference := getattr(source.spec, key)) and not source.module_file(reference):
             module = reference.partition(":")[0]

@@ -209,5 +209,5 @@ def test_a_mistake_is_explained(folder, text, message):
 @pytest.mark.parametrize("start", ["http://a.test/?k=${KEY}", "{url: 'http://a.test', json: {}}"])
 def test_a_start_that_no_api_can_send_is_refused(folder, start):
     folder.add_source(f"start: {start}\nfields: {{title: h1}}\nfetch: {{via: scrapeless}}")
-    with pytest.raises(UsageError, match="has a secret or a POST"):
+    with pytest.raises(UsageError, match="has a secret, a POST or headers"):
         folder.source()

@@ -27,7 +27,11 @@ def test_a_replaced_attachment_is_a_change(days, folder):
 
 
 def test_files_of_detail_pages_are_fetched_once_each(folder, site):
-    site.pages = {"/": "<a href=/1></a><a href=/2></a>", "/all.pdf": pdf(b"all"), "/1.pdf": pdf(b"1")}
+    site.pages = {
+        "/": "<a href=/1></a><a href=/2></a>",
+        "/all.pdf": pdf(b"all"),
+        "/1.pdf": pdf(b"1"),
+    }
     site.fallback = lambda seen: f"<h1>x</h1><a href=/all.pdf></a><a href={seen.path}.pdf></a>"
     site.pages["/2.pdf"] = Reply(status=404)
     source = f"start: {site.url}\nfollow: {{link: a, fields: {{files: {{css: a, type: file, many: true}}}}}}"
@@ -49,3 +53,13 @@ def test_a_file_that_fails_rejects_its_row_and_is_no_new_version(folder, site, r
     (bad, good), failures = replayed(folder, crawl(folder))
     assert (bad["sheet"], bad["_faults"]) == (None, [f"sheet is a file that {said}"])
     assert (good["sheet"], failures) == (digest(b"two"), {f"{site.url}/a.pdf": said})
+
+
+def test_a_day_from_before_the_field_has_it_empty(folder, site):
+    site.pages = {"/": LIST}
+    folder.add_source(SOURCE.replace("URL", site.url).replace("file", "url"))
+    crawled = crawl(folder)
+    folder.add_source(SOURCE.replace("URL", site.url))
+    rows, failures = replayed(folder, crawled)
+    assert [(row["sheet"], row.get("_faults")) for row in rows] == [(None, None)] * 2
+    assert not failures

@@ -43,7 +43,9 @@ def test_in_place_of_a_link_it_leads_one_level_down(folder, site):
     """
     folder.write("spider.py", spider)
     source = f"start: {site.url}\nfor_each: {{lang: [de, en]}}\neach: data\nfields: {{id: id}}\n"
-    rows = scraped(folder, source + "follow: {requests: 'spider:details', fields: {at: h1}}", "id", "at")
+    rows = scraped(
+        folder, source + "follow: {requests: 'spider:details', fields: {at: h1}}", "id", "at"
+    )
     assert rows == [("ab", "/de/ba"), ("ab", "/en/ba"), ("cd", "/de/dc"), ("cd", "/en/dc")]
 
 
@@ -80,6 +82,12 @@ def test_a_missing_module_or_function_is_named(folder, site):
     with pytest.raises(SourceError, match="no module `spider`"):
         folder.source()
     folder.write("spider.py", "")
-    site.pages = {"/": "{}"}
-    with pytest.raises(SourceError, match="has no function `more`"):
-        crawl(folder)
+    assert "has no function `more`" in folder.cli("check", expect=2).err
+
+
+def test_a_functions_secret_is_sent_and_not_stored(folder, site):
+    site.fallback = lambda seen: json.dumps({"data": [{"id": seen.body.decode() or "first"}]})
+    folder.set_variables({"API_KEY": "k-0123456789"})
+    folder.write("spider.py", "def more(_): return {'url': '/a', 'form': {'key': '${API_KEY}'}}")
+    assert scraped(folder, f"start: {site.url}\n{ROWS}", "id") == ["first", "key=${API_KEY}"]
+    assert site.seen[-1].body == b"key=k-0123456789"

@@ -20,6 +20,7 @@ GOOD = "start: http://127.0.0.1:9/PATH\neach: li\nfields: {id: b}\nkey: id\n"
         ("{id}", "for_each: {id: [1]}", "second column"),
         ("{term}", "for_each: {term: []}", "is empty"),
         ("{term}", "for_each: {term: terms.csv}", "Write {file: terms.csv}"),
+        ("{term}", "for_each: {term: {file: none.csv}}", "`none.csv` is in neither"),
         ("{page}", "for_each: {page: [1]}", "built-in placeholder"),
         ("", "follow: {link: {url: '/{idd}'}}", "5: follow.link: `{idd}` is no placeholder"),
         ("", "follow: {link: '/x/{id}'}", "write it as {url: '/x/{id}'}"),
