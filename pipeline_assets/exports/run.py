@@ -57,11 +57,8 @@ class _Run:
         for target in self._export.targets:
             with self._attempting(target):
                 target.check(len(self._export.spec.sheets))
-                if (
-                    why := self._why_no_file(target)
-                    if target.is_file
-                    else self._why_no_mail(target)
-                ):
+                why_not = self._why_no_file if target.is_file else self._why_no_mail
+                if why := why_not(target):
                     self._lines.append(f"Left out {target.label}: {why}.")
                 else:
                     chosen.append(target)

@@ -84,9 +84,11 @@ def test_a_selector_that_misreads_the_rows_on_sale_is_passed_over(repair):
 
 def test_a_bare_tag_is_not_trusted_to_give_the_price_first(repair):
     old = cards("<li><b>{sku}</b><i>£{price}</i></li>")
-    new = cards("<li><b>{sku}</b><p><em>£{price}</em></p><em>In stock</em></li>")
+    new = cards("<li><b>{sku}</b><em>£{price}</em><em>In stock</em></li>")
     source = "each: li\nkey: sku\nfields: {sku: b, price: {css: i, type: price}}"
-    assert "fields.price: p em agrees" in repair(source, old, new).replace("p > em", "p em")
+    said = repair(source, old, new)
+    assert "agrees on 12 of 12 rows" in said
+    assert "fields.price: em " not in said
 
 
 def test_a_table_with_another_class_and_a_renamed_column(repair):
