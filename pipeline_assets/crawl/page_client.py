@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class Fetch(Protocol):
     def __call__(self, url: str, depth: int = 0) -> Response:
-        """`depth` says which level's `via` applies."""
+        """`depth` says which level's `via` applies. A fragment may name a `for_each` combination."""
 
 
 class NoPage(PipelineError):
@@ -28,27 +28,36 @@ class NoPage(PipelineError):
 def open_page_client(source: Source) -> Iterator[Fetch]:
     """One client for all pages, so that one login, robots.txt and delay cover them."""
     clients: list[Client] = []
-    starts: list[Request] = []
+    # By combination of `for_each`, its first start; and those that have been opened.
+    starts: dict[str, Request] = {}
+    opened: set[str] = set()
 
-    async def fetch(url: str, depth: int) -> Response:
+    async def fetch(address: str, depth: int) -> Response:
         # The network libraries load with the first request, and most repairs make none.
         from pipeline_assets.crawl.client import Client
         from pipeline_assets.crawl.fetch_errors import FetchError
         from pipeline_assets.crawl.login import log_in
 
+        url, _, fragment = address.partition("#")
+        if not clients:
+            masks = masks_of(source)
+            seeds = resolve_seeds(source, source.today(), watermark_for(source.spec, None))
+            requests = [request_of(seed, masks, source.spec.first_page) for seed in seeds]
+            clients.append(Client(source, masks, requests))
+            for request in requests:
+                starts.setdefault(request.combination, request)
+        client, start = clients[0], starts.get(fragment) or next(iter(starts.values()))
+        is_own = client.masks.host(url) == client.masks.host(start.url)
+        request = start._replace(url=url, body="", body_type="", headers=start.headers * is_own)
         try:
-            if not clients:
-                masks = masks_of(source)
-                seeds = resolve_seeds(source, source.today(), watermark_for(source.spec, None))
-                starts.extend(request_of(seed, masks) for seed in seeds)
-                clients.append(Client(source, masks, starts))
+            if start.combination not in opened:
+                opened.add(start.combination)
                 if source.spec.login:
-                    await log_in(clients[0], source.spec.login, starts[0].combination)
-            # As the first start, and the first combination of `for_each`, sees it.
-            first, host = starts[0], clients[0].masks.host
-            headers = first.headers if host(url) == host(first.url) else ()
-            request = Request(url, headers=headers, combination=first.combination)
-            response = await clients[0].fetch_with_retries(request, depth=depth)
+                    await log_in(client, source.spec.login, start.combination)
+                # It may choose the store that the page is to show.
+                if start.combination and depth:
+                    await client.fetch_with_retries(start)
+            response = await client.fetch_with_retries(request, depth=depth)
         except FetchError as error:
             raise NoPage(f"{url}: {error.reason}.") from None
         if response.status >= 300:

@@ -87,7 +87,8 @@ class _CrawlContext:
         fields = {n: f for level in depths[-1] for n, f in level.fields.items() if not f.is_column}
         self.fields = {name for name, field in fields.items() if field.contains is None}
         self.prices = {name for name, field in fields.items() if field.type == "price"}
-        self.reads_key = all(name in fields for choice in spec.key_choices for name in choice)
+        known = {*fields, *spec.for_each}
+        self.reads_key = all(name in known for choice in spec.key_choices for name in choice)
         self._archive, self._parser = crawl.archive, PageParser(spec, masks)
         self._last: tuple[str, Profile] | None = None
 
