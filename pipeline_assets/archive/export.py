@@ -48,7 +48,7 @@ def export_crawl(crawl: Crawl, path: Path) -> int:
 
 def _records(crawl: Crawl, entry: Entry) -> Iterator[bytes]:
     request = Request.from_key(entry.key)
-    if entry.key != Request(*request[:3]).key:
+    if entry.jar or entry.key != Request(*request[:3]).key:
         yield warc.response_record(_response(crawl, entry), entry, with_key=True)
         return
     if request.body_type:

@@ -11,6 +11,8 @@ import orjson
 
 Outcome = Literal["ok", "absent", "failed"]
 TOTAL_HEADERS = ("x-total-count", "x-total", "x-wp-total")
+# Begins the name of the jar of a request that chose something, such as a store, by a cookie.
+CHOSEN = "chosen"
 _LONGEST_BODY_IN_KEY = 500
 _NEXT_LINK = re.compile(r"""<([^<>]*)>[^<]*?;\s*rel\s*=\s*(?:"[^"]*)?\bnext\b""", re.I)
 
@@ -112,6 +114,11 @@ class Entry:
         self.fetched_at, self.segment = intern(self.fetched_at), intern(self.segment)
         self.content_type, self.lastmod = intern(self.content_type), intern(self.lastmod)
         self.dictionary = intern(self.dictionary)
+
+    @property
+    def made_a_choice(self) -> bool:
+        """Such a request usually redirects to the front page, or to wherever it came from."""
+        return bool(self.jar and self.jar.startswith(CHOSEN) and self.jar not in self.key)
 
     @property
     def body_size(self) -> int:

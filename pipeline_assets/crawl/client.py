@@ -13,7 +13,7 @@ import httpx
 from pipeline_assets.archive.pages import Entry, Request, Response
 from pipeline_assets.archive.redaction import redact
 from pipeline_assets.crawl.address_guard import AddressGuard
-from pipeline_assets.crawl.cookies import Snapshot, overridden
+from pipeline_assets.crawl.cookies import overridden
 from pipeline_assets.crawl.credentials import Credentials, trusted_origins
 from pipeline_assets.crawl.download_handlers import DownloadHandler, Send
 from pipeline_assets.crawl.fetch_errors import (
@@ -78,10 +78,6 @@ class Client:
         self._robots: dict[str, asyncio.Task[Robots]] = {}
         oauth2 = source.spec.auth and source.spec.auth.oauth2
         self._token = OAuthToken(oauth2, self._secrets, self._ask_for_token) if oauth2 else None
-
-    def cookies_for(self, request: Request) -> Snapshot:
-        """What is in the request's jar now."""
-        return self._direct.jars.of(request).snapshot()
 
     async def close(self) -> None:
         for task in self._robots.values():
@@ -209,12 +205,13 @@ class Client:
         proxy = fetch.proxy and self._secrets.reveal_url(fetch.proxy)
         transport = transport or NetworkTransport(self._guard, proxy)
         self._direct = HttpHandler(transport, fetch.timeout)
+        self.jars = self._direct.jars
         self._handlers: dict[str, DownloadHandler] = {}
         if installation:
             from pipeline_assets.crawl.browser.pool import BrowserPool
 
             self._handlers["browser"] = BrowserPool(
-                fetch, installation, self._credentials, self._guard, proxy, self._direct.jars
+                fetch, installation, self._credentials, self._guard, proxy, self.jars
             )
         if self._api:
             from pipeline_assets.crawl.apis.scrapeless import Scrapeless

@@ -11,9 +11,9 @@ from pipeline_assets.crawl.archive_writer import ArchiveWriter
 from pipeline_assets.crawl.client import Client
 from pipeline_assets.crawl.fetch_errors import FetchError, HostGivenUp
 from pipeline_assets.crawl.host_queue import HostQueue
+from pipeline_assets.crawl.list_jars import ListJars, Opened
 from pipeline_assets.crawl.plan import Plan
 from pipeline_assets.crawl.read_ahead import ReadAhead
-from pipeline_assets.crawl.start_jars import StartJars
 from pipeline_assets.extract.rows import FAULTS
 from pipeline_assets.frontier.frontier import BAD_REDIRECT, Frontier
 from pipeline_assets.frontier.page_parser import FILE, SITEMAP, ParsedPage
@@ -57,8 +57,8 @@ class Crawler:
 
     async def run(self, client: Client, starts: list[Visit]) -> None:
         self._client = client
-        rivals = () if self._fetch.share_cookies else filter(self._opens_list, starts)
-        self._start_jars = StartJars((visit.request for visit in rivals), self._parse_pool.masks)
+        lists = filter(self._opens_list, starts)
+        self._list_jars = ListJars(self._spec, client.jars, lists, client.masks)
         try:
             async with asyncio.TaskGroup() as self._tasks:
                 self._read_ahead = ReadAhead(
@@ -116,8 +116,7 @@ class Crawler:
         if entry and is_sound and entry.jar is None:
             page = self._parse_if_needed(visit, entry)
             if not self._frontier.failure(visit, entry, page):
-                if visit.via == "start":
-                    self._start_jars.note(visit.request, self._client.cookies_for(visit.request))
+                self._list_jars.note(visit)
                 self._complete(queue, visit, entry)
                 return True
         earlier = self._usable_earlier(visit) if self._fetch.trust_lastmod else None
@@ -175,24 +174,10 @@ class Crawler:
     def _opens_list(self, visit: Visit) -> bool:
         return not visit.position and visit.depth != SITEMAP and self._frontier.gives_links(visit)
 
-    async def _open_list(self, visit: Visit, earlier: Entry | None) -> tuple[Response, str | None]:
-        """Also gives the jar in which the page left cookies for the pages behind it, if it did."""
-        is_start = visit.via == "start"
-        request = self._start_jars.isolated(visit.request) if is_start else visit.request
-        before = self._client.cookies_for(request)
-        try:
-            # The cookies that came with the earlier copy may not come with a 304.
-            is_plain = earlier and earlier.jar is None
-            response = await self._get(visit, request, earlier if is_plain else None)
-        finally:
-            cookies = self._client.cookies_for(request)
-            if is_start:
-                self._start_jars.note(visit.request, cookies)
-        if request is not visit.request:
-            conflicts = await self._start_jars.conflicts(visit.request, cookies)
-            return response, request.jar if conflicts else None
-        # A retry may find them set by its first try.
-        return response, request.jar if cookies != before or (is_start and cookies) else None
+    async def _open_list(self, visit: Visit, earlier: Entry | None) -> Opened:
+        # The cookies that came with the earlier copy may not come with a 304.
+        earlier = earlier if earlier and earlier.jar is None else None
+        return await self._list_jars.open(visit, lambda request: self._get(visit, request, earlier))
 
     def _archive(self, visit: Visit, response: Response, fetched_at: str) -> Entry:
         earlier = self._earlier.get(visit.request.key)

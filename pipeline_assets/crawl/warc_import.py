@@ -151,8 +151,7 @@ class _Importer:
                 if target not in self._entries:
                     target = self._redirects.get(Request(target), target)
             if target in self._entries and request.key not in self._entries:
-                jar = self._jars.get(request.key)
-                redirected = replace(self._entries[target], key=request.key, jar=jar)
+                redirected = replace(self._entries[target], key=request.key)
                 self._entries[request.key] = self._writer.add_unchanged(redirected, None, "")
         self._writer.flush()
         return self._entries

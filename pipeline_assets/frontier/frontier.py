@@ -170,6 +170,8 @@ class Frontier:
         asked, final = visit.request.url, entry.url
         if asked == final or entry.outcome != "ok" or normalise_url(asked) == normalise_url(final):
             return False
+        if entry.made_a_choice:
+            return False
         if visit.via != "start":
             return redirects_to_home(asked, final) or normalise_url(final) in self._start_lists
         # A source's only list may simply have moved.

@@ -284,7 +284,7 @@ class _ListPages:
 
 
 def _moved_to(page: Page) -> str:
-    final = page.entry.url if page.entry else page.url
+    final = page.entry.url if page.entry and not page.entry.made_a_choice else page.url
     return "" if final == page.url or normalise_url(final) == normalise_url(page.url) else final
 
 

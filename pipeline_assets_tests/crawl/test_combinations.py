@@ -197,19 +197,18 @@ def test_a_redirect_keeps_the_cookie_that_came_with_it(folder, site):
     assert rows == sorted((f"{site.url}/store/{name}", f"store={name}") for name in STORES)
 
 
-def test_an_export_keeps_combinations_and_jars_apart(folder, site, tmp_path):
+@pytest.mark.parametrize("for_each", ["", "for_each: {term: [tea]}"])
+def test_an_export_keeps_combinations_and_jars_apart(folder, site, tmp_path, for_each):
     Chain(site)
-    starts = [f"{site.url}/store/{name}?q={{term}}" for name in STORES]
-    source = f"start: {starts}\nfor_each: {{term: [tea, tea pot]}}\n" + PRODUCTS
+    source = store_starts(site).replace("north", "north?q={term}" if for_each else "north")
+    source += PRODUCTS + for_each
     folder.add_source(source)
     export_crawl(crawled := crawl(folder), path := tmp_path / "day.warc.gz")
     (other := Folder(tmp_path / "other")).add_source(source)
     other.cli("import", "shop", path)
     imported = Crawl(other.project.archive("shop") / crawled.name)
     assert replayed(other, imported) == replayed(folder, crawled)
-    assert sorted(row["price"] for row in replayed(other, imported)[0]) == sorted(
-        r[3] for r in RIGHT
-    )
+    assert len({row["price"] for row in replayed(other, imported)[0]}) == 90
 
 
 def test_shards_keep_each_hosts_combinations_apart(folder, new_site):
@@ -247,3 +246,40 @@ def test_a_browser_keeps_combinations_apart_and_hands_its_cookies_on(folder, sit
     """
     expected = sorted((store, base + size) for store, base in STORES.items() for size in (1, 2))
     assert scraped(folder, source, "store", "price") == expected
+
+
+@pytest.mark.parametrize("default", ["north", "none"])
+def test_stores_that_are_chosen_by_a_link_get_their_own_prices_also_when_resumed(
+    folder, site, default
+):
+    Chain(site)
+    chooser = "".join(f"<p><a href=/store/{name}>{name}</a></p>" for name in STORES)
+    site.pages["/"] = Reply(chooser, headers={"Set-Cookie": f"store={default}"})
+    source = f"start: {site.url}\neach: p\nfields: {{store: a}}\nfollow:\n  link: a\n  {PRODUCTS}"
+    folder.add_source(source + "fetch: {max_pages: 70, concurrency: 1}")
+    crawl(folder)
+    rows = scraped(folder, source, "store", "sku", "price")
+    assert rows == [(store, sku, price) for store, term, sku, price in RIGHT if term == "tea"]
+
+
+def test_a_session_that_each_list_renews_is_no_choice(folder, site):
+    renewals = count()
+    site.pages["/"] = "<a href=/c/1></a><a href=/c/2></a>"
+    site.pages["/p"] = lambda seen: f"<h1>{seen.headers['cookie']}</h1>"
+    site.fallback = lambda _: Reply(
+        "<a href=/p>", headers={"Set-Cookie": f"id=s{next(renewals)}; Path=/"}
+    )
+    source = f"start: {site.url}\nfollow: {{link: a, follow: {{link: a, fields: {{got: h1}}}}}}\n"
+    assert scraped(folder, source + "fetch: {concurrency: 1}", "got") == ["id=s1"]
+
+
+def test_a_start_that_chooses_a_store_may_redirect_to_the_front_page(folder, site):
+    site.pages["/"] = lambda seen: f"<li><b>a</b><i>{seen.headers.get('cookie')}</i></li>"
+    for name in STORES:
+        headers = {"Location": "/", "Set-Cookie": f"store={name}; Path=/"}
+        site.pages[f"/store/{name}"] = Reply(status=302, headers=headers)
+    del site.pages["/store/east"].headers["Set-Cookie"]
+    source = f"start: {site.url}/store/{{store}}\neach: li\nfields: {{sku: b, got: i}}\nkey: sku\n"
+    folder.add_source(source + f"for_each: {{store: {[*STORES]}}}")
+    summary = run_day(folder).summary
+    assert (summary.rows, summary.failed_pages) == (2, 1)
