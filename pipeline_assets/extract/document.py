@@ -74,11 +74,10 @@ class Document:
         self.is_binary = _BINARY_START.match(body) is not None
         self._is_table = is_table
         self._media_type = content_type.partition(";")[0].lower()
-        self.encoding, text = (
+        # The text as sent, for what needs no masked email address restored.
+        self.encoding, self.sent_text = (
             ("", "") if self.is_binary else html_to_unicode(content_type, body, url=url)
         )
-        self.text = text if _JSON_START.match(text) else unmask_emails(text)
-        self._body_is_text = self.encoding == "utf-8" and self.text is text
 
     def member(self, name: str, content: bytes) -> "Document":
         """A file in this archive."""
@@ -89,9 +88,15 @@ class Document:
         return file
 
     @cached_property
+    def text(self) -> str:
+        sent = self.sent_text
+        return sent if _JSON_START.match(sent) else unmask_emails(sent)
+
+    @cached_property
     def utf8(self) -> bytes:
         """The body as UTF-8, for the parsers. Most pages are UTF-8 already."""
-        content = self.body if self._body_is_text else self.text.encode()
+        is_as_sent = self.encoding == "utf-8" and self.text is self.sent_text
+        content = self.body if is_as_sent else self.text.encode()
         return content.removeprefix(BOM_UTF8)
 
     @cached_property
@@ -103,13 +108,14 @@ class Document:
     def kind(self) -> Kind:
         if self.is_binary:
             return _binary_kind(self.body)
-        if self._is_table and not (self.text.startswith("{") or _MARKUP_START.match(self.text)):
+        text = self.sent_text
+        if self._is_table and not (text.startswith("{") or _MARKUP_START.match(text)):
             return "csv"
         # Servers often call JSON text/html, and call their HTML error pages JSON.
-        if _JSON_START.match(self.text):
+        if _JSON_START.match(text):
             return "json"
-        is_xml = self._media_type.endswith("xml") or _XML_START.match(self.text)
-        return "xml" if is_xml and not _HTML_START.search(self.text, 0, 1000) else "html"
+        is_xml = self._media_type.endswith("xml") or _XML_START.match(text)
+        return "xml" if is_xml and not _HTML_START.search(text, 0, 1000) else "html"
 
     @cached_property
     def json(self) -> Any:
@@ -165,7 +171,7 @@ class Document:
         # Imported late: most sources have no `schema` field.
         from pipeline_assets.extract.products.subject import read_subject
 
-        return read_subject(self.text, self.url, self.locale, f"{self.fetched_at:%Y-%m}")
+        return read_subject(self.sent_text, self.url, self.locale, f"{self.fetched_at:%Y-%m}")
 
     @cached_property
     def scripts(self) -> "Scripts":

@@ -213,7 +213,7 @@ class _DepthParser:
         if document.kind == "csv" and parsed.listed:
             parsed.is_unclosed = lacks_last_line_end(document.text)
         elif document.kind == "html":
-            self._add_signals(document.text, parsed)
+            self._add_signals(document.sent_text, parsed)
         elif document.kind == "json" and not self._is_list:
             parsed.wording = json_wording(document.json)
             parsed.opening = json_opening(document.json)
