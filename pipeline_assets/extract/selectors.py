@@ -1,5 +1,6 @@
 """Selectors, compiled once and applied to a page or to one of its rows."""
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -8,7 +9,6 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import jmespath
-import orjson
 
 from pipeline_assets.extract.document import BadPage, Document, parse_json
 from pipeline_assets.extract.html.class_index import CLASS_SELECTOR, ClassIndex, index_classes
@@ -142,7 +142,8 @@ def match_text(match: Any) -> str:
     if isinstance(match, Element):
         return element_text(match)
     if isinstance(match, bool | dict | list):
-        return orjson.dumps(match, default=str).decode()
+        # Not orjson, which refuses an integer of over 64 bits and half of a character.
+        return json.dumps(match, default=str, ensure_ascii=False, separators=(",", ":"))
     return match_text(match.value) if isinstance(match, Found) else str(match)
 
 

@@ -51,3 +51,7 @@ def test_a_browsers_selector_finds_a_cell_with_or_without_tbody(body):
         "xpath": {"xpath": "//table/tbody/tr[2]/td"},
     }
     assert values_in(page, fields) == values_in(page, fields, each="div") == [("b", "b")]
+
+
+def test_an_object_with_a_huge_integer_is_text():
+    assert values_in(json.dumps({"v": {"é": 10**30}}), {"v": "v"}) == [(f'{{"é":{10**30}}}',)]

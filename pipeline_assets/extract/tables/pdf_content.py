@@ -12,7 +12,7 @@ from statistics import median, mode
 from sys import intern
 from typing import Any
 
-import pypdfium2 as pdfium
+import pypdfium2 as pdfium  # type: ignore[import-untyped]
 from pypdfium2 import raw
 
 from pipeline_assets.extract.tables.grid import BadTable
