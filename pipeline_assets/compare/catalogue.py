@@ -1,8 +1,8 @@
 """The owner's catalogue, read from a CSV file or a workbook."""
 
 import re
-from collections.abc import Callable, Mapping
-from decimal import Decimal
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -31,6 +31,10 @@ _HEADERS = {
     "url": ("url", "link", "product url"),
 }
 _ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
+_LOOKS_LIKE = {
+    "price": r"\b(price|preis|prix|precio|prezzo|prijs)",
+    "gtin": r"\b(gtin|ean|upc|barcode)",
+}
 _NOTHING = {"", "-", "–", "n/a", "na", "none", "null"}
 
 
@@ -38,11 +42,12 @@ class Catalogue(NamedTuple):
     products: pl.DataFrame
     # The roles that it has a column for.
     roles: list[str]
-    # A sentence for each cell that was left empty, or row that was left out.
+    # A sentence for each cell, row or column that was left out.
     faults: list[str]
 
 
-def read_catalogue(path: Path, spec: ComparisonSpec) -> Catalogue:
+def read_catalogue(path: Path, spec: ComparisonSpec, currency: str | None) -> Catalogue:
+    """`currency` is what a bare amount is in."""
     given = spec.columns_of(CATALOGUE)
     headers = {
         role: [given[role]] if role in given else [spec.shared_columns.get(role, role), *names]
@@ -62,12 +67,11 @@ def read_catalogue(path: Path, spec: ComparisonSpec) -> Catalogue:
         if _ROUNDED.fullmatch(sku):
             fault = f"has the sku {sku} in row {number}, which a spreadsheet has rounded"
             raise table_error(path, _CALLED, f"{fault}; format that column as text")
-        price, currency = (
-            _cell(number, cells, "price", _price(spec, cells), unpriced) or (None,) * 2
-        )
+        read = partial(_price, locale=spec.locale, currency=cells.get("currency") or currency)
+        price = _cell(number, cells, "price", read, unpriced) or (None, None)
         gtin = _cell(number, cells, "gtin", read_gtin, faults)
         texts = (cells.get(role) or None for role in ("title", "brand", "mpn", "url"))
-        row = (sku, *texts, gtin, price, currency)
+        row = (sku, *texts, gtin, *price)
         first, known = rows.setdefault(sku, (number, row))
         if known != row:
             fault = f"has the sku `{sku[:80]}` in rows {first} and {number}, with other values"
@@ -79,7 +83,9 @@ def read_catalogue(path: Path, spec: ComparisonSpec) -> Catalogue:
     schema = dict.fromkeys(names, pl.String)
     products = pl.DataFrame([row for _, row in rows.values()], schema, orient="row")
     products = products.cast({"shown_price": PRICE}).select(*PRODUCTS)
-    return Catalogue(products, [*columns], unpriced + faults)
+    return Catalogue(
+        products, [*columns], [*_overlooked(records[0][1], columns), *unpriced, *faults]
+    )
 
 
 def _columns(
@@ -101,18 +107,22 @@ def _columns(
     return found
 
 
-def _price(
-    spec: ComparisonSpec, cells: Mapping[str, str]
-) -> Callable[[str], tuple[str, str | None]]:
-    currency = cells.get("currency") or (spec.currency.to if spec.currency else None)
+def _overlooked(record: Mapping[str, str], columns: Mapping[str, str]) -> Iterator[str]:
+    for role, pattern in _LOOKS_LIKE.items():
+        like = [
+            name for name in record if re.search(pattern, name) and name not in columns.values()
+        ]
+        if like and role not in columns:
+            setting = f"columns: {{{CATALOGUE}: {{{role}: {like[0][:80]}}}}}"
+            yield f"It has no `{role}` column. If that is the one, add `{setting}`."
 
-    def read(text: str) -> tuple[str, str | None]:
-        price = read_price(text, spec.locale, currency)
-        if price.amount == Decimal(0):
-            raise InvalidValue("is zero")
-        return stored_decimal(price.amount, "price"), price.currency
 
-    return read
+def _price(text: str, locale: str | None, currency: str | None) -> tuple[str | None, str | None]:
+    amount, code = read_price(text, locale, currency)
+    if currency and not code:
+        raise InvalidValue("may be in several currencies: give its code in a `currency` column")
+    # Zero is how many systems say that there is no price.
+    return stored_decimal(amount, "price") if amount else None, code
 
 
 def _cell(

@@ -45,10 +45,10 @@ class CatalogueCopies:
             return None
         return Copy.read(self._record(earlier[-1]))
 
-    def take(self, path: Path, spec: ComparisonSpec) -> Copy:
+    def take(self, path: Path, spec: ComparisonSpec, currency: str | None) -> Copy:
         """Of the present file."""
-        settings = spec.model_dump(include={"columns", "locale", "currency"})
-        read_from = digest_of(_digest_of(path), settings)
+        settings = spec.model_dump(include={"columns", "locale"})
+        read_from = digest_of(_digest_of(path), settings, currency)
         for day in self._days()[-1:]:
             try:
                 last = Copy.read(self._record(day))
@@ -56,7 +56,7 @@ class CatalogueCopies:
                 continue
             if last and last.read_from == read_from and self._is_whole(last):
                 return last
-        products, _, faults = read_catalogue(path, spec)
+        products, _, faults = read_catalogue(path, spec, currency)
         products.write_parquet(content := io.BytesIO())
         copy = Copy(
             digest=hashlib.sha256(content.getvalue()).hexdigest(),
@@ -71,10 +71,11 @@ class CatalogueCopies:
     def assign(self, day: date, copy: Copy) -> None:
         copy.write(self._record(day))
 
-    def products(self, copy: Copy) -> pl.DataFrame:
+    def products(self, copy: Copy, currency: str | None) -> pl.DataFrame:
         if not self._is_whole(copy):
             raise self._damage(copy)
-        return pl.read_parquet(self._file(copy), glob=False)
+        stated = pl.col("shown_currency").fill_null(pl.lit(currency, pl.String))
+        return pl.read_parquet(self._file(copy), glob=False).with_columns(stated)
 
     def verify(self) -> Iterator[Finding]:
         copies = {}

@@ -80,7 +80,7 @@ def missing_rates(
     ]
     faults += [
         f"Prices in {code} would fit the others if its rate were the other way up. Check "
-        f"`inverse` under `currency`: 1 {code} is taken as {rates.worth[code]:.4g} {rates.currency}."
+        f"`currency.inverse`: 1 {code} is taken as {rates.worth[code]:.4g} {rates.currency}."
         for code in _inverted(offers, rates)
     ]
     return _result("missing_rates", faults, "", "Every price is in the common currency.")
@@ -137,8 +137,8 @@ def own_files(
 ) -> CheckResult:
     faults = []
     if copy and copy.fault_count:
-        cells = counted(copy.fault_count, "cell")
-        faults.append(f"{spec.catalogue} has {cells} that cannot be read. {copy.first_fault}")
+        count = counted(copy.fault_count, "fault")
+        faults.append(f"{spec.catalogue} has {count}. {copy.first_fault}")
     if (
         spec.catalogue
         and matched.products["shown_price"].is_null().all()

@@ -136,11 +136,13 @@ class Comparison:
             return try_inputs(self)
 
     def run(self, day: date, options: RunOptions, /) -> Outcome | None:
-        from pipeline_assets.compare.run import compare_day
+        from pipeline_assets.compare.run import compare_day, restore_lost_days
 
         if options.rebuild and day not in self.days():
             return None
         with self._naming_its_file():
+            if not options.rebuild:
+                restore_lost_days(self, day, options)
             return compare_day(self, day, options)
 
     def _is_due(self, day: date) -> bool:

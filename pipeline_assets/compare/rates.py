@@ -54,7 +54,7 @@ def read_rates(
         if rate != other:
             raise SourceError(
                 f"{source.name} has several rates for {currency} on one day. If they are of "
-                f"several dates, name that field with `columns: {{{source.name}: {{date: FIELD}}}}`."
+                f"several dates, add `columns: {{{source.name}: {{date: FIELD}}}}`."
             )
         quotes[currency] = rate
     return Rates(conversion.to, _worth(quotes, conversion))
@@ -67,17 +67,17 @@ def _worth(quotes: Mapping[str, float], conversion: Conversion) -> dict[str, flo
     return {code: worth / common for code, worth in in_base.items()} if common else {}
 
 
-def only_currency(tables: Mapping[str, pl.DataFrame]) -> str | None:
-    """For a comparison with no `currency`: the one that most prices of each table are in."""
+def only_currency(shops: Mapping[str, pl.DataFrame]) -> str | None:
+    """For a comparison with no `currency`: the one that most prices of each shop are in."""
     usual = {
         name: codes.mode().min()
-        for name, items in tables.items()
+        for name, items in shops.items()
         if len(codes := items["shown_currency"].drop_nulls())
     }
     if len(set(usual.values())) > 1:
         found = ", ".join(f"{code!s} in {name}" for name, code in usual.items())
         raise SourceError(
-            f"Prices are in several currencies ({found}). Add `currency: {{to: CODE, rates: NAME}}`,"
-            " where NAME is a source with `currency` and `rate` fields."
+            f"Prices are in several currencies ({found}). Add `currency: {{to: CODE, rates: FX}}`,"
+            " where FX is a source with `currency` and `rate` fields."
         )
     return next(map(str, usual.values()), None)

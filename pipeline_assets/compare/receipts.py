@@ -1,4 +1,4 @@
-"""What a compared day was made from, and how its checks went: data/parsed/NAME/DAY/compared.json."""
+"""What a day was compared from, and how its checks went: data/parsed/NAME/DAY/compared.json."""
 
 from datetime import date
 from pathlib import Path

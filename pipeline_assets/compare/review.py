@@ -85,10 +85,15 @@ def respelled(answers: pl.DataFrame, column: str, known: pl.Series) -> pl.DataFr
     return found.with_columns(pl.coalesce("real", column).alias(column)).drop("plain", "real")
 
 
-def unreturned_answers(path: Path, shops: Collection[str], answers: pl.DataFrame) -> bool:
-    """Whether the review file holds work that writing it anew would lose."""
+def unreturned_answers(
+    path: Path, shops: Collection[str], answers: pl.DataFrame, has_file: bool
+) -> bool:
+    """Whether the review file holds work that writing it anew would lose.
+
+    Without a `confirmed` file, it may have the last copy of the earlier answers too.
+    """
     try:
-        filled_in = read_answers(path, shops, only_new=True) if path.exists() else answers
+        filled_in = read_answers(path, shops, only_new=has_file) if path.exists() else answers
     except SourceError:
         return True
     return not filled_in.join(answers, on=[*ANSWERS], how="anti").is_empty()

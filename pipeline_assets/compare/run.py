@@ -1,6 +1,6 @@
 """Compares one day: reads the shops, matches them, checks the result and writes the tables."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -23,6 +23,7 @@ from pipeline_assets.compare.roles import rate_roles, shop_roles
 from pipeline_assets.parse.parsed_files import declared_columns
 from pipeline_assets.project.formatting import counted
 from pipeline_assets.sources.derived import Outcome, RunOptions, today_in
+from pipeline_assets.storage.damage import tolerating_damage
 from pipeline_assets.warehouse.connection import read_only, transaction
 from pipeline_assets.warehouse.source_schema import Schema
 
@@ -37,6 +38,19 @@ class _Stored:
     before: tuple[date, pl.DataFrame] | None = None
 
 
+def restore_lost_days(comparison: Comparison, before: date, options: RunOptions) -> None:
+    """Otherwise the history would begin anew, in silence, after the warehouse is replaced."""
+    name, project = comparison.name, comparison.project
+    if not project.warehouse.exists():
+        return
+    with read_only(project, options.say) as connection:
+        lost = set(comparison.days()).difference(tables.compared_days(Schema(connection, name)))
+    for day in sorted(day for day in lost if day < before):
+        with tolerating_damage():
+            if compare_day(comparison, day, replace(options, rebuild=True)):
+                options.say(f"{name} {day}: the warehouse had lost it, so it was compared again.")
+
+
 def compare_day(comparison: Comparison, day: date, options: RunOptions) -> Outcome | None:
     project, name, spec = comparison.project, comparison.name, comparison.spec
     version, answers = comparison.version(day), _answers(comparison)
@@ -45,12 +59,9 @@ def compare_day(comparison: Comparison, day: date, options: RunOptions) -> Outco
         options.say(f"{name} {day}: no shop has a loaded day by then, so nothing is compared.")
         return None
     copies = CatalogueCopies(project.archive(name))
-    copy = _catalogue_copy(comparison, copies, day, options)
-    catalogue = copies.products(copy) if copy else None
-    rates = stored.rates or _without_conversion(comparison, catalogue, stored.shops)
-    if catalogue is not None:
-        common = pl.col("shown_currency").fill_null(pl.lit(rates.currency, pl.String))
-        catalogue = rates.convert(catalogue.with_columns(common))
+    rates = stored.rates or Rates(only_currency(stored.shops), {})
+    copy = _catalogue_copy(comparison, copies, day, rates, options)
+    catalogue = rates.convert(copies.products(copy, rates.currency)) if copy else None
     shops = {shop: rates.convert(listings) for shop, listings in stored.shops.items()}
     scorer = Scorer(project.cache(name) / "scores", anew=options.full or options.rebuild)
     matched = match_shops(catalogue, shops, answers, spec.max_price_ratio, scorer)
@@ -82,13 +93,16 @@ def try_inputs(comparison: Comparison) -> str:
     _answers(comparison)
     lines = []
     if spec.catalogue:
-        products, found[spec.catalogue], faults = read_catalogue(comparison.catalogue_file(), spec)
+        path, currency = comparison.catalogue_file(), spec.currency.to if spec.currency else None
+        products, found[spec.catalogue], faults = read_catalogue(path, spec, currency)
         lines = [f", {counted(len(products), 'product')}", *(f"  warning: {f}" for f in faults[:3])]
     for source in map(comparison.source, comparison.reads):
         # A transform may add columns that the file does not name.
         if not source.spec.transform:
             roles = shop_roles if source.name in spec.sources else rate_roles
             found[source.name] = [*roles(source, declared_columns(source.spec), spec)]
+    if spec.confirmed and not comparison.find_file(spec.confirmed):
+        lines.append(f"  {spec.confirmed} does not exist yet")
     lines += [f"  {table}: {', '.join(sorted(roles))}" for table, roles in found.items()]
     return "\n".join(lines if spec.catalogue else ["", *lines])
 
@@ -122,20 +136,13 @@ def _read_warehouse(comparison: Comparison, day: date, options: RunOptions) -> _
 
 
 def _catalogue_copy(
-    comparison: Comparison, copies: CatalogueCopies, day: date, options: RunOptions
+    comparison: Comparison, copies: CatalogueCopies, day: date, rates: Rates, options: RunOptions
 ) -> Copy | None:
     if not comparison.spec.catalogue:
         return None
     is_past = options.rebuild or day < today_in(comparison.timezone)
     kept = copies.of_past_day(day) if is_past and not options.reread_files else None
-    return kept or copies.take(comparison.catalogue_file(), comparison.spec)
-
-
-def _without_conversion(
-    comparison: Comparison, catalogue: pl.DataFrame | None, shops: dict[str, pl.DataFrame]
-) -> Rates:
-    ours = {} if catalogue is None else {str(comparison.spec.catalogue): catalogue}
-    return Rates(only_currency(ours | shops), {})
+    return kept or copies.take(comparison.catalogue_file(), comparison.spec, rates.currency)
 
 
 def _update_review(
@@ -144,8 +151,8 @@ def _update_review(
     """Returns what the owner should do about it."""
     path, spec = comparison.review_file, comparison.spec
     shown = path.relative_to(comparison.project.root)
-    hand_back = f"save it as {spec.confirmed}" if spec.confirmed else "name it under `confirmed`"
-    if unreturned_answers(path, spec.sources, answers):
+    hand_back = f"save it as {spec.confirmed or 'the file that you name under `confirmed`'}"
+    if unreturned_answers(path, spec.sources, answers, bool(comparison.find_file(spec.confirmed))):
         return f"\n  {shown} has answers that do not count yet, and is left as it is: {hand_back}."
     write_review(path, matched.matches, answers, scratch)
     if not (matched.matches["status"] == "review").any():

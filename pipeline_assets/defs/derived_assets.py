@@ -101,11 +101,10 @@ def derived_definitions(
 
 def _dependency(upstream: Upstream, timezone: str) -> dg.AssetDep:
     # Dagster maps days to days only within one time zone.
-    mapping = (
-        dg.TimeWindowPartitionMapping(allow_nonexistent_upstream_partitions=True)
-        if upstream.timezone == timezone
-        else dg.LastPartitionMapping()
-    )
+    if upstream.timezone != timezone:
+        return dg.AssetDep(upstream.key, partition_mapping=dg.LastPartitionMapping())
+    with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
+        mapping = dg.TimeWindowPartitionMapping(allow_nonexistent_upstream_partitions=True)
     return dg.AssetDep(upstream.key, partition_mapping=mapping)
 
 

@@ -92,9 +92,7 @@ def _judged(pairs: pl.LazyFrame, max_price_ratio: float) -> pl.LazyFrame:
     pairs = pairs.with_columns(reason=reason, odds=odds)
     is_sure, by_gtin = pl.col("reason").is_null(), pl.col("method") == "gtin"
     is_likely = pl.col("odds") > _REVIEW_ODDS
-    is_listed = (
-        is_sure | by_gtin | (pl.col("reason") == FAR_APART) | is_likely
-    )
+    is_listed = is_sure | by_gtin | is_likely | (pl.col("reason") == FAR_APART)
     # A listing that is surely one product is not offered as another.
     is_taken = is_sure.any().over("key") & ~is_sure
     return pairs.filter(is_listed & ~is_taken).select(

@@ -5,7 +5,13 @@ from collections.abc import Sequence
 from pipeline_assets.compare.matching.codes import Codes
 from pipeline_assets.compare.matching.measures import Measure
 from pipeline_assets.compare.matching.titles import Title
-from pipeline_assets.compare.matching.vocabulary import ACCESSORIES, EDITIONS, KINDS, WEARERS
+from pipeline_assets.compare.matching.vocabulary import (
+    ACCESSORIES,
+    CONDITIONS,
+    EDITIONS,
+    KINDS,
+    WEARERS,
+)
 from pipeline_assets.compare.matching.words import Coverage, is_number, names_brand
 
 OTHER_SIZE = "the sizes differ"
@@ -59,21 +65,31 @@ def _other_numbers(ours: Title, theirs: Title, covered: Sequence[Coverage]) -> l
     ]
     # "Series 4" is no answer to "720p".
     lengths = [sorted(len(number.partition(".")[0]) for number in side) for side in numbers]
-    if len(lengths[0]) != len(lengths[1]) or any(abs(a - b) > 1 for a, b in zip(*lengths, strict=True)):
+    if len(lengths[0]) != len(lengths[1]) or any(
+        abs(a - b) > 1 for a, b in zip(*lengths, strict=True)
+    ):
         return []
     return numbers[0] + numbers[1]
 
 
 def odd_beside_mpn(ours: Title, theirs: Title, covered: Sequence[Coverage]) -> list[str]:
     """The words that make two products of one maker's code, which may be that of a style."""
-    odd = _other_numbers(ours, theirs, covered)
-    odd += [word for side in covered for word in side.unexplained if word in KINDS]
+    odd = [word for side in covered for word in side.unexplained if word in KINDS]
     if (a := ours.words & WEARERS) and (b := theirs.words & WEARERS) and a != b:
         odd += a | b
+    if len(ours.words & theirs.words) < 2:
+        return odd
     # So end the titles of two variants, in a colour or a flavour that is on no list.
     endings = [ours.last_word, theirs.last_word]
     are_own = [side.unexplained for side in covered] == [endings[:1], endings[1:]]
-    return odd + endings * (are_own and ours.last_word not in ours.code_words)
+    odd += endings * (are_own and ours.last_word not in ours.code_words)
+    return odd + _other_numbers(ours, theirs, covered)
+
+
+def doubt_beside_gtin(ours: Title, theirs: Title) -> str:
+    """Shops give a multipack the code of what is in it, and a used item that of a new one."""
+    conditions = (ours.words ^ theirs.words) & CONDITIONS
+    return other_pack(ours, theirs, is_silence_one=False) or only_one_says([*conditions])
 
 
 def odd_beside_code(

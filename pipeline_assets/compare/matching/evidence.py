@@ -48,8 +48,7 @@ _BIAS = -5.0
 
 def weigh_pair(ours: Title, theirs: Title, weights: WordWeights) -> Evidence:
     if ours.gtin and ours.gtin == theirs.gtin:
-        # Shops often give a multipack the code of what is in it.
-        return Evidence(_BY_GTIN, "gtin", doubts.other_pack(ours, theirs, is_silence_one=False))
+        return Evidence(_BY_GTIN, "gtin", doubts.doubt_beside_gtin(ours, theirs))
     signals, doubt, is_by_mpn = compare_titles(ours, theirs, weights)
     strength = _BIAS + sum(map(mul, WEIGHTS, signals))
     method = "mpn" if is_by_mpn else "title"

@@ -8,12 +8,12 @@ from pipeline_assets.compare.matching.vocabulary import PACK_WORDS, ROUNDED_UNIT
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _UNIT = rf"fl\.? ?oz|cu ?\.? ?ft|{'|'.join(sorted(UNITS, key=len, reverse=True))}|\"|''?"
 _MEASURE = re.compile(
-    rf"(?<![\w.,-])(?:(\d{{1,3}}) ?x ?|({_NUMBER}) ?- ?|x)?({_NUMBER}|\.\d+)[ -]?({_UNIT})"
+    rf"(?<![\w.,-])(?:(\d{{1,3}}) ?x ?|({_NUMBER}) ?- ?|(x ?))?({_NUMBER}|\.\d+)[ -]?({_UNIT})"
     r"(?!\w|(?<=v)-\d|[ -]?\d(?<=in[ -]\d))(?:\.? ?x ?(\d{1,3})(?![\w,]|\.\d)(?: ?un?i?\b)?)?"
 )
 _FRACTION = re.compile(rf"(?<![\w./])(?:(\d+)[ -])?([1357])/(2|4|8|16)(?=[ -]?(?:{_UNIT})(?!\w))")
 _PACK = re.compile(
-    rf"(?<![\w.,-])x?(\d{{1,4}})[ -]?(?:{'|'.join(PACK_WORDS)})(?:[ -]?pack)?\b"
+    rf"(?<![\w.,-])(?:x ?)?(\d{{1,4}})[ -]?(?:{'|'.join(PACK_WORDS)})(?:[ -]?pack)?\b"
     r"|\b(?:pack|set|box|case|lot|paquete) (?:of|de) (\d{1,4})\b"
     r"|(?<!\S)(?<!\d )x ?(\d{1,2})$|^(\d{1,2}) ?x(?= )"
 )
@@ -50,14 +50,14 @@ def take_sizes(text: str) -> tuple[str, Sizes]:
     totals: list[Measure] = []
 
     def measure(found: re.Match[str]) -> str:
-        times, lowest, number, unit, times_after = found.groups()
+        times, lowest, sign, number, unit, times_after = found.groups()
         dimension, size = UNITS[unit := unit if unit in UNITS else _spelled_out(unit)]
         is_grouped = size < 1 and _THOUSANDS.fullmatch(number)
         value = size * float(number.replace(",", ".")) * (1000 if is_grouped else 1)
         measures.append(each := Measure(dimension, value, unit in ROUNDED_UNITS))
         count = int(times or times_after or 1)
         if dimension not in ("kg", "l"):
-            return f" {times or lowest or times_after or ''} "
+            return f" {times or lowest or sign or times_after or ''} "
         totals.append(each._replace(value=value * count) if count > 1 else each)
         packs.extend([count] * (count > 1))
         return f" {lowest or ''} "

@@ -27,6 +27,7 @@ _SIGNS = str.maketrans(
 )
 _PHRASE = re.compile(rf"\b(?:{'|'.join(PHRASES)})\b")
 _MARKS = re.compile(r"\( ?(?:r|tm|c|s) ?\)| ?'s\b")
+_VERSION_MARK = re.compile(r"(?<![\w-])(?<!\d )v\.? ?(?=\d\d?\b)")
 _JEANS = re.compile(r"\bw ?(\d\d)\W{0,3}l ?(\d\d)\b|\b(\d\d)w[ /x]{1,3}(\d\d)l\b")
 _CLOTHING_SIZE = re.compile(
     r"\b(?:size|gr|grosse|taille|talla|maat)\W{1,2}(\d?x*[sml]|small|medium|large)\b"
@@ -85,6 +86,7 @@ _NO_SIZES = Sizes()
 def read_title(title: str, brand: str = "", mpn: str = "", gtin: str = "") -> Title:
     text, sizes = _plain(title[:_LONGEST_TITLE]), _NO_SIZES
     if _DIGIT.search(text):
+        text = _VERSION_MARK.sub("", text)
         text, sizes = take_sizes(_JEANS.sub(lambda m: "x".join(filter(None, m.groups())), text))
     stated = {CLOTHING_SIZES.get("".join(found)) for found in _CLOTHING_SIZE.findall(text)}
     size = stated.pop() if len(stated) == 1 else None

@@ -21,7 +21,8 @@ COLOURS = _by_spelling(
 SYNONYMS = _by_spelling(
     "2 ii two, 3 iii three, 4 iv four, 5 five, 6 vi six, 7 vii, 8 viii, pro professional, "
     "standard std, edition ed edt, upgrade upg upgr upgrd, deluxe dlx, mac macintosh, win windows, "
-    "photo picture foto, tv television, men mens man herren homme hombre, women womens woman ladies damen femme mujer, "
+    "photo picture foto, tv television, men mens man herren homme hombre, "
+    "women womens woman ladies damen femme mujer, "
     "kids kid children childrens kinder, academic education educational edu, "
     "refurbished refurb renewed reconditioned generaluberholt reconditionne reacondicionado"
 )
@@ -36,20 +37,21 @@ CLOTHING_SIZES = _by_spelling(
 # They say nothing of which product it is.
 FILLERS = frozenset(
     "the and with for of by in on to from new brand genuine original official sale offer buy "
-    "online v x un inc ltd llc gmbh corp co size colour color model der die das und mit fur von neu "
+    "online inc ltd llc gmbh corp co size colour color model der die das und mit fur von neu "
     "de du des le la les et avec pour el los con para di il per en met voor van het".split()
 )
 # A title that has one of these is another product than the same title without it.
 EDITIONS = frozenset(
     "pro plus max mini ultra lite slim air se ti super deluxe premium zero".split()
 )
-# These even beside the same model number.
-KINDS = frozenset("upgrade academic refurbished used gebraucht defective refill bundle".split())
+# These even beside the same GTIN, and the next beside the same model number.
+CONDITIONS = frozenset(("refurbished", "used", "gebraucht", "defective"))
+KINDS = CONDITIONS | {"upgrade", "academic", "refill", "bundle"}
 WEARERS = frozenset(("men", "women", "kids"))
 ACCESSORIES = frozenset(
     "case cover sleeve protector strap charger battery adapter mount stand dock filter bag "
-    "replacement spare compatible pad head cushion skin holder lid "
-    " hulle coque funda akku ersatz".split()
+    "replacement spare compatible pad head cushion skin holder lid hulle "
+    "coque funda akku ersatz".split()
 )
 # What follows is what the product fits.
 FITS = frozenset("for fits compatible fur pour para voor".split())
@@ -100,6 +102,6 @@ ROUNDED_UNITS = frozenset(
     "pouces ft foot feet cuft tb".split()
 )
 PACK_WORDS = (
-    "pack packs pk pck count ct pcs pc piece pieces stuck stk st er erpack stuks unidades uni un pezzi "
-    "rolls tablets capsules pods bags cans bottles pairs"
+    "pack packs pk pck count ct pcs pc piece pieces stuck stk st er erpack stuks unidades "
+    "uni un pezzi rolls tablets capsules pods bags cans bottles pairs"
 ).split()

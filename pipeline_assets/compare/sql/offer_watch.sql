@@ -5,8 +5,8 @@ _true AS (
     WHERE ({{ condition }}
     )
 )
-SELECT count(*) OVER () AS _count, concat_ws(' at ', coalesce(title, product), source) AS _label,
-    url AS _url, _true.*
+SELECT count(*) OVER () AS _count,
+    concat_ws(': ', product || ' at ' || source, title) AS _label, url AS _url, _true.*
 FROM _true
 {% if not is_new %}
 {# It is no news if it would hold had the offer, and our price, stayed as they were. #}
