@@ -59,12 +59,12 @@ def main_heading(tree: BrowserTree, titles: Sequence[str], url: str) -> Heading 
     def resemblance(heading: Heading) -> float:
         return max((similarity(heading.text, title) for title in titles), default=0)
 
-    path = page_urls.path("", url)
     root, h1s = tree.root, tree.listed("h1")[:_MAX_HEADINGS]
     first_level = _headings([h1 for h1 in h1s if not _is_logo(h1)])
-    best = max(
-        first_level, key=lambda h1: (resemblance(h1), similarity(h1.text, path)), default=None
-    )
+    best = next(iter(first_level), None)
+    if len(first_level) > 1:
+        path = page_urls.path("", url)
+        best = max(first_level, key=lambda h1: (resemblance(h1), similarity(h1.text, path)))
     if best and (not titles or _leads_a_title(best, titles) or resemblance(best) >= 0.6):
         return best
     others = _headings([*islice(root.iter("h2", "h3"), _MAX_HEADINGS)])

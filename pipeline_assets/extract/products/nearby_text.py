@@ -16,7 +16,7 @@ from pipeline_assets.extract.html.style_rules import is_hidden_inline
 from pipeline_assets.extract.html.text import has_more_than
 from pipeline_assets.extract.prices.line_amounts import Line
 from pipeline_assets.extract.products.heading import Heading
-from pipeline_assets.extract.products.product_cards import MAX_CARD_ELEMENTS, SUBHEADINGS, is_card
+from pipeline_assets.extract.products.product_cards import SUBHEADINGS, is_card
 
 _SKIPPED_TAGS = frozenset(
     "script style template noscript svg select textarea iframe dialog nav footer head".split()
@@ -130,11 +130,9 @@ def is_shown(element: BrowserElement, heading: Heading | None) -> bool:
 def in_other_product(element: BrowserElement, heading: Heading | None) -> bool:
     lineage = unshared_ancestors(element, heading)
     known = heading.foreign if heading else {}
-    is_small = True
     for box in lineage:
         if box not in known:
-            is_small = is_small and not has_more_than(box, MAX_CARD_ELEMENTS)
-            known[box] = _is_unrelated(box) or (is_small and is_card(box))
+            known[box] = _is_unrelated(box) or is_card(box)
         if known[box]:
             return True
     return False

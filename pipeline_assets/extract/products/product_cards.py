@@ -6,7 +6,7 @@ from pipeline_assets.extract.html.browser_tree import BrowserElement
 from pipeline_assets.extract.html.text import has_more_than
 
 SUBHEADINGS = ("h2", "h3", "h4", "h5")
-MAX_CARD_ELEMENTS = 80
+_MAX_CARD_ELEMENTS = 80
 _NO_PAGE = re.compile(r"^(?:#|javascript:|tel:|mailto:)|\.(?:jpe?g|png|webp)$")
 _CARD_CLASS = re.compile("card|tile|product")
 
@@ -29,7 +29,7 @@ def is_card(box: BrowserElement) -> bool:
 
 
 def _links(box: BrowserElement) -> list[BrowserElement]:
-    if next(box.iter("a"), None) is None or has_more_than(box, MAX_CARD_ELEMENTS):
+    if next(box.iter("a"), None) is None or has_more_than(box, _MAX_CARD_ELEMENTS):
         return []
     return [link for link in box.iter("a") if not _NO_PAGE.search(link.get("href", "#"))]
 
