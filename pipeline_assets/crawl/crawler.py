@@ -16,7 +16,7 @@ from pipeline_assets.crawl.plan import Plan
 from pipeline_assets.crawl.read_ahead import ReadAhead
 from pipeline_assets.extract.rows import FAULTS
 from pipeline_assets.frontier.frontier import BAD_REDIRECT, Frontier
-from pipeline_assets.frontier.page_parser import FILE, SITEMAP, ParsedPage
+from pipeline_assets.frontier.page_parser import FILE, ParsedPage
 from pipeline_assets.frontier.parse_pool import ParsePool
 from pipeline_assets.frontier.visits import Visit
 from pipeline_assets.sources.fetch_spec import Fetch
@@ -57,8 +57,7 @@ class Crawler:
 
     async def run(self, client: Client, starts: list[Visit]) -> None:
         self._client = client
-        lists = filter(self._opens_list, starts)
-        self._list_jars = ListJars(self._spec, client.jars, lists, client.masks)
+        self._list_jars = ListJars(self._spec, self._frontier, client.jars, starts, client.masks)
         try:
             async with asyncio.TaskGroup() as self._tasks:
                 self._read_ahead = ReadAhead(
@@ -141,7 +140,7 @@ class Crawler:
     async def _download(self, queue: HostQueue, visit: Visit, attempt: int) -> None:
         earlier = self._usable_earlier(visit)
         try:
-            if self._opens_list(visit):
+            if self._list_jars.may_need_jar(visit):
                 response, jar = await self._open_list(visit, earlier)
                 fetched_at = timestamp()
             else:
@@ -170,9 +169,6 @@ class Crawler:
         if reason := self._queue_of(visit).given_up:
             raise HostGivenUp(reason)
         return await self._client.fetch(request, visit.referrer, earlier, depth=visit.depth)
-
-    def _opens_list(self, visit: Visit) -> bool:
-        return not visit.position and visit.depth != SITEMAP and self._frontier.gives_links(visit)
 
     async def _open_list(self, visit: Visit, earlier: Entry | None) -> Opened:
         # The cookies that came with the earlier copy may not come with a 304.

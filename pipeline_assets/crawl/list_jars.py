@@ -2,13 +2,15 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from pipeline_assets.archive.pages import CHOSEN, Request, Response, short_digest
 from pipeline_assets.crawl.cookies import CookieJars, Cookies, Snapshot
 from pipeline_assets.extract.urls import Masks
+from pipeline_assets.frontier.frontier import Frontier
+from pipeline_assets.frontier.page_parser import SITEMAP
 from pipeline_assets.frontier.visits import Visit
 from pipeline_assets.page_identity.url_identity import words_of
 from pipeline_assets.sources.spec import Spec
@@ -30,21 +32,33 @@ class _Rivals:
 class ListJars:
     """Which jar a list gets never depends on the order of the answers, so it can be resumed."""
 
-    def __init__(self, spec: Spec, jars: CookieJars, starts: Iterable[Visit], masks: Masks) -> None:
-        """`starts` are those that lead to other pages."""
-        self._jars = jars
+    def __init__(
+        self, spec: Spec, frontier: Frontier, jars: CookieJars, starts: list[Visit], masks: Masks
+    ) -> None:
+        self._frontier, self._jars = frontier, jars
         is_on = not spec.fetch.share_cookies
         # A browser would need a new profile for each list.
         self._depths = {d for d, how in enumerate(spec.renderings) if is_on and how.via == "direct"}
         keys: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
-        for start in (visit.request for visit in starts if is_on):
+        for start in (visit.request for visit in starts if is_on and self.may_need_jar(visit)):
             keys[masks.host(start.url), start.combination, start.jar].append(start.key)
         self._rivals: dict[str, _Rivals] = {}
         for group in keys.values():
             self._rivals |= dict.fromkeys(group, _Rivals(group[0]))
 
+    def may_need_jar(self, visit: Visit) -> bool:
+        """For the first page of a list, and for a start that is not one of a watchlist's many."""
+        if visit.position or visit.depth == SITEMAP:
+            return False
+        is_written = visit.via == "start" and not visit.seed.rows and 0 in self._depths
+        return is_written or self._frontier.gives_links(visit)
+
     async def open(self, visit: Visit, get: Get) -> Opened:
-        """Fetches a list's first page."""
+        response, jar = await self._open(visit, get)
+        is_needed = self._frontier.gives_links(visit) or (jar and jar.startswith(CHOSEN))
+        return response, jar if is_needed else None
+
+    async def _open(self, visit: Visit, get: Get) -> Opened:
         request = visit.request
         rivals = self._rivals.get(request.key) if visit.via == "start" else None
         if rivals and rivals.first != request.key:
@@ -58,7 +72,11 @@ class ListJars:
             response = await get(request)
         finally:
             self.note(visit)
-        if len(self._rivals) > 1 and rivals and (chosen := self._chosen_by_start(request, response, jar)):
+        if (
+            len(self._rivals) > 1
+            and rivals
+            and (chosen := self._chosen_by_start(request, response, jar))
+        ):
             return response, chosen
         return response, request.jar if jar.snapshot() != before else None
 

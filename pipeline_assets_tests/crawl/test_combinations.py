@@ -192,9 +192,17 @@ def test_starts_whose_cookies_agree_share_their_pages(folder, site, cookie, sett
 def test_a_redirect_keeps_the_cookie_that_came_with_it(folder, site):
     Chain(site)
     site.pages["/search"] = lambda seen: f"<h1>{seen.headers['cookie']}</h1>"
-    source = store_starts(site) + "fields: {got: h1}\nfetch: {delay: 0.02}"
+    folder.write("urls.csv", "\n".join(["url", *(f"{site.url}/store/{name}" for name in STORES)]))
+    source = "start: {file: urls.csv}\nfields: {got: h1}\nfetch: {delay: 0.02}"
     rows = scraped(folder, source, "_url", "got")
     assert rows == sorted((f"{site.url}/store/{name}", f"store={name}") for name in STORES)
+
+
+def test_starts_with_no_links_do_not_share_a_session(folder, site):
+    chain = Chain(site, has_sessions=True)
+    site.pages["/search"] = lambda seen: f"<h1>{chain.sessions[seen.headers['cookie'][3:]]}</h1>"
+    source = store_starts(site) + "fields: {got: h1}\nfetch: {delay: 0.02}"
+    assert scraped(folder, source, "got") == sorted(STORES)
 
 
 @pytest.mark.parametrize("for_each", ["", "for_each: {term: [tea]}"])
