@@ -56,6 +56,8 @@ class Request(NamedTuple):
 
     @property
     def key(self) -> str:
+        if not (self.body_type or self.combination or self.jar or self.label or self.tag):
+            return self.url
         target, body = self.address, self.body
         if self.jar or self.tag:
             target += f"{'' if '#' in target else '#'}#{self.jar}{self.tag}"

@@ -218,8 +218,10 @@ class Frontier:
 
     def only_leads_on(self, visit: Visit, page: ParsedPage) -> bool:
         """Whether the page lists nothing, and need not: it is an index of other pages."""
-        is_index = page.next if visit.depth in self._with_paging_function else page.branches
-        return bool(is_index) and not page.listed and not (page.branches and visit.position)
+        if page.listed:
+            return False
+        is_asking = visit.depth in self._with_paging_function and page.next
+        return bool(is_asking or (page.branches and not visit.position))
 
     def _linked_visits(
         self, visit: Visit, entry: Entry, page: ParsedPage, listing: ListState

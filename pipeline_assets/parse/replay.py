@@ -61,7 +61,8 @@ class Replay:
                     continue
                 parent = from_above.get(visit.root_key)
                 stamp = {"_url": visit.request.address, "_fetched_at": entry.fetched_at}
-                stamp |= {name: str(value) for name, value in visit.seed.values.items()}
+                for name, value in visit.seed.values.items():
+                    stamp[name] = str(value)
                 page = self.log.pages[-1]
                 if depth in self._frontier.visits.file_fields:
                     self._attachments.resolve(visit, entry, parsed.rows)
