@@ -36,34 +36,30 @@ class ListJars:
         self, spec: Spec, frontier: Frontier, jars: CookieJars, starts: list[Visit], masks: Masks
     ) -> None:
         self._frontier, self._jars = frontier, jars
-        is_on = not spec.fetch.share_cookies
-        # A browser would need a new profile for each list.
-        self._depths = {d for d, how in enumerate(spec.renderings) if is_on and how.via == "direct"}
+        self._is_on = not spec.fetch.share_cookies
+        # A browser would need a new profile for each page.
+        self._direct = {depth for depth, how in enumerate(spec.renderings) if how.via == "direct"}
+        self._has_several_starts = len(starts) > 1
         keys: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
-        for start in (visit.request for visit in starts if is_on and self.may_need_jar(visit)):
-            keys[masks.host(start.url), start.combination, start.jar].append(start.key)
+        for visit in starts:
+            if self._is_on and self._begins_list(visit):
+                start = visit.request
+                keys[masks.host(start.url), start.combination, start.jar].append(start.key)
         self._rivals: dict[str, _Rivals] = {}
         for group in keys.values():
             self._rivals |= dict.fromkeys(group, _Rivals(group[0]))
 
     def may_need_jar(self, visit: Visit) -> bool:
-        """For the first page of a list, and for a start that is not one of a watchlist's many."""
-        if visit.position or visit.depth == SITEMAP:
-            return False
-        is_written = visit.via == "start" and not visit.seed.rows and 0 in self._depths
-        return is_written or self._frontier.gives_links(visit)
+        return self._begins_list(visit) or (visit.via == "start" and self._is_lone_page(visit))
 
     async def open(self, visit: Visit, get: Get) -> Opened:
-        response, jar = await self._open(visit, get)
-        is_needed = self._frontier.gives_links(visit) or (jar and jar.startswith(CHOSEN))
-        return response, jar if is_needed else None
-
-    async def _open(self, visit: Visit, get: Get) -> Opened:
         request = visit.request
+        if not self._begins_list(visit):
+            return await self._open_lone_page(visit, get)
         rivals = self._rivals.get(request.key) if visit.via == "start" else None
         if rivals and rivals.first != request.key:
             return await self._open_later_start(request, get, rivals)
-        if visit.via == "link" and visit.depth in self._depths:
+        if visit.via == "link" and self._is_on and visit.depth in self._direct:
             return await self._open_link(request, get)
         jar = self._jars.of(request)
         # A start's retry may find them set by its first try.
@@ -72,11 +68,7 @@ class ListJars:
             response = await get(request)
         finally:
             self.note(visit)
-        if (
-            len(self._rivals) > 1
-            and rivals
-            and (chosen := self._chosen_by_start(request, response, jar))
-        ):
+        if rivals and (chosen := self._chosen_by_start(request, response, jar)):
             return response, chosen
         return response, request.jar if jar.snapshot() != before else None
 
@@ -86,6 +78,21 @@ class ListJars:
         if rivals and rivals.first == visit.request.key:
             rivals.cookies = self._jars.of(visit.request).snapshot()
             rivals.is_known.set()
+
+    def _begins_list(self, visit: Visit) -> bool:
+        return not visit.position and visit.depth != SITEMAP and self._frontier.gives_links(visit)
+
+    def _is_lone_page(self, start: Visit) -> bool:
+        """One of several starts that leads to no other page. A watchlist's many share a jar."""
+        is_direct = start.depth in self._direct
+        return self._is_on and self._has_several_starts and is_direct and not start.seed.rows
+
+    async def _open_lone_page(self, start: Visit, get: Get) -> Opened:
+        response = await get(alone := start.request._replace(jar=short_digest(start.request.key)))
+        has_files = start.depth in self._frontier.visits.file_fields
+        jar = self._jars.of(alone) if has_files else self._jars.discard(alone)
+        kept = alone.jar if has_files and jar.snapshot() else None
+        return response, self._chosen_by_start(start.request, response, jar) or kept
 
     async def _open_later_start(self, start: Request, get: Get, rivals: _Rivals) -> Opened:
         """As a new visitor, since a site may keep the choice of a store in the session."""
@@ -101,7 +108,8 @@ class ListJars:
 
     def _chosen_by_start(self, start: Request, response: Response, jar: Cookies) -> str:
         """A start that makes a choice and redirects gets a jar whose name says so."""
-        if response.url == start.url or not _choices(start, jar.snapshot()):
+        is_redirected = self._has_several_starts and response.url != start.url
+        if not (is_redirected and _choices(start, jar.snapshot())):
             return ""
         self._jars.of(start._replace(jar=(name := CHOSEN + short_digest(start.key)))).update(jar)
         return name

@@ -165,6 +165,13 @@ class VisitBuilder:
             below.template = template
         return below
 
+    def key_below(self, visit: Visit, entry: Entry, link: Link, row: Row) -> str | None:
+        """The key of `below`'s request, which for most links is their URL."""
+        has_session = entry.jar or visit.request.jar or visit.request.combination
+        if isinstance(link, str) and not (has_session or self._carried[visit.depth + 1]):
+            return link if self.allows(link, entry.url) else None
+        return below.request.key if (below := self.below(visit, entry, link, row)) else None
+
     def empty_link_fields(self, visit: Visit, row: Row) -> list[str]:
         """The fields that the next level's built link needs, and this row lacks."""
         built = self._built.get(visit.depth + 1)

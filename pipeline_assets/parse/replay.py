@@ -181,12 +181,12 @@ class Replay:
 
     def _is_dead_end(self, row: Row, visit: Visit, entry: Entry, for_below: Parents) -> bool:
         """Hand the row's values down its links. A listed row that has none goes to quarantine."""
-        links, below = row.pop(LINKS), self._frontier.visits.below
-        followed = [linked for link in links if (linked := below(visit, entry, link, row))]
+        links, key_of = row.pop(LINKS), self._frontier.visits.key_below
+        followed = [key for link in links if (key := key_of(visit, entry, link, row))]
         self.log.links_off_site += len(links) - len(followed)
         row[PARENT] = entry.url
-        for linked in followed:
-            for_below.add(linked.request.key, row)
+        for key in followed:
+            for_below.add(key, row)
         if followed or not self._frontier.has_each[visit.depth]:
             return False
         if empty := self._frontier.visits.empty_link_fields(visit, row):

@@ -291,3 +291,14 @@ def test_a_start_that_chooses_a_store_may_redirect_to_the_front_page(folder, sit
     folder.add_source(source + f"for_each: {{store: {[*STORES]}}}")
     summary = run_day(folder).summary
     assert (summary.rows, summary.failed_pages) == (2, 1)
+
+
+def test_paged_starts_do_not_wait_for_a_single_page_before_them(folder, site):
+    site.fallback = lambda seen: f"<li>{seen.path}</li>" * (seen.query.get("p") in (None, "1"))
+    starts = [f"{site.url}/a", f"{site.url}/b?p={{page}}", f"{site.url}/c?p={{page}}"]
+    source = f"start: {starts}\neach: li\nfields: {{at: li}}\nkey: at\n"
+    assert scraped(folder, source + "fetch: {concurrency: 1, deadline: 20}", "at") == [
+        "/a",
+        "/b",
+        "/c",
+    ]
