@@ -23,6 +23,8 @@ from pipeline_assets.extract.selectors import Scope
 
 _CARDS_STUDIED = 40
 _CARDS_READ = 500
+_FAILURES_STUDIED = 10
+_MAIN = {"title", "price", "url"}
 _MAX_FIELDS = 12
 _MAX_UNNAMED = 4
 _COLUMNS_TRIED = 16
@@ -39,6 +41,32 @@ _CODES = {
 def add_card_fields(level: DraftLevel, originals: Sequence[Element]) -> None:
     """`originals` are the level's rows as they stand in their pages."""
     studied = _varied(level.rows[:_CARDS_READ])
+    best = _drafted(level.rows, studied, originals)
+    # The rows that the fields fail on show what the sample lacked.
+    if failed := [n for n in _failed(best) if n not in studied][:_FAILURES_STUDIED]:
+        again = _drafted(level.rows, sorted([*studied, *failed]), originals)
+        is_whole = again.fields.keys() >= best.fields.keys() & _MAIN
+        best = again if is_whole and len(_failed(again)) < len(_failed(best)) else best
+    level.fields = best.fields
+    level.doubts += best.doubts
+
+
+def _failed(level: DraftLevel) -> list[int]:
+    """The rows that lack a title, a link, or the price that they seem to show."""
+    rows = level.rows[:_CARDS_READ]
+    columns = {name: values_of(level.fields[name], rows) for name in level.fields.keys() & _MAIN}
+    return [
+        n
+        for n, row in enumerate(rows)
+        if any(
+            values[n] is None and (name != "price" or MONEY.search(element_text(row.node)))
+            for name, values in columns.items()
+        )
+    ]
+
+
+def _drafted(rows: list[Scope], studied: list[int], originals: Sequence[Element]) -> DraftLevel:
+    level = DraftLevel(rows)
     cards = [level.rows[n] for n in studied]
     columns = columns_of(cards)
     link = link_field(cards)
@@ -72,6 +100,7 @@ def add_card_fields(level: DraftLevel, originals: Sequence[Element]) -> None:
             known.append(column.texts)
     if link:
         level.fields[column_name("url", level.fields)] = link
+    return level
 
 
 def _varied(cards: Sequence[Scope]) -> list[int]:

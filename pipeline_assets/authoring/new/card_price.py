@@ -59,7 +59,6 @@ def add_prices(level: DraftLevel, cards: Sequence[Scope], originals: Sequence[El
     paths = _current_paths(current, former)
     chosen = fit_selectors(paths, cards, wanted, as_field, at_most=4, tries=90, is_same=_is_amount)
     if not chosen:
-        level.doubts.append("The cards show prices, but no selector reads the right one in each.")
         return
     written = _readable(chosen, level.rows)
     level.fields["price"] = with_price_limits(written, level.rows)
@@ -82,15 +81,17 @@ def _picks(cards: Sequence[Element], locale: str | None) -> tuple[list[CardPrice
     """The picker's choice in each card, amended by what only a whole list shows, with doubts."""
     picks = [card_prices(card, locale) for card in cards]
     bare = [list(_bare_amounts(card, locale)) for card in cards]
-    if (
-        sum(bool(pick.current) for pick in picks) < len(cards) / 3
-        and sum(map(bool, bare)) > len(cards) / 2
-    ):
-        only = [
-            pick if pick.current or len(found) != 1 else CardPrices(found[0])
-            for pick, found in zip(picks, bare, strict=True)
+    if sum(bool(pick.current) for pick in picks) < len(cards) / 3:
+        sole = [
+            found if len(found) == 1 else [*_named_amounts(c, locale)]
+            for c, found in zip(cards, bare, strict=True)
         ]
-        return only, ["The cards' only amount is not called a price that is paid. Check `price`."]
+        if sum(len(found) == 1 for found in sole) > len(cards) / 2:
+            only = [
+                pick if pick.current or len(found) != 1 else CardPrices(found[0])
+                for pick, found in zip(picks, sole, strict=True)
+            ]
+            return only, ["The cards do not plainly say what is paid. Check `price`."]
     amended = [
         _as_reduction(found) or pick if not (pick.former or pick.is_range) else pick
         for pick, found in zip(picks, bare, strict=True)
@@ -105,13 +106,25 @@ def _bare_amounts(box: Element, locale: str | None) -> Iterator[CardPrice]:
     for element in box.iterchildren("*"):
         if is_struck_inline(element) or is_hidden_inline(element.get):
             continue
-        if len(element) > 3 or not MONEY.fullmatch(text := amount_text(element)):
+        if len(element) > 3 or not MONEY.fullmatch(amount_text(element)):
             yield from _bare_amounts(element, locale)
-            continue
-        try:
-            yield CardPrice(element, *read_price(text, locale, None, None))
-        except InvalidValue:
-            continue
+        else:
+            yield from _amount(element, locale)
+
+
+def _named_amounts(box: Element, locale: str | None) -> Iterator[CardPrice]:
+    """The outermost elements that are named for a price, and can be read as one."""
+    for element in box.iterchildren("*"):
+        is_named = roles_of_element(element) == {Role.PRICE}
+        yield from (is_named and _amount(element, locale)) or _named_amounts(element, locale)
+
+
+def _amount(element: Element, locale: str | None) -> list[CardPrice]:
+    try:
+        price = read_price(amount_text(element), locale, None, None)
+    except InvalidValue:
+        return []
+    return [CardPrice(element, price.amount, price.currency)] if price.amount else []
 
 
 def _as_reduction(amounts: list[CardPrice]) -> CardPrices | None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from pipeline_assets.authoring.new.card_columns import Column, columns_of
-from pipeline_assets.authoring.new.draft import values_of
+from pipeline_assets.authoring.new.draft import values_of, written_field
 from pipeline_assets.authoring.new.outline import HEADINGS, href_of, name_words
 from pipeline_assets.authoring.new.selector_fit import Unknown, fit_selectors
 from pipeline_assets.authoring.selector_candidates import SelectorPath
@@ -61,8 +61,21 @@ def find_title(
             close = (c for c in ranked if scores[c] > scores[best] - _CLOSE)
             has_rival = any(_agreement(words[best], words[c]) < 0.5 for c in close)
             paths[0] = untruncated(paths[0], cards, columns)
-            return Title(paths, has_rival)
+            return Title(paths + _for_the_rest(paths, cards, urls, is_product), has_rival)
     return None
+
+
+def _for_the_rest(
+    paths: list[SelectorPath], cards: Sequence[Scope], urls: Sequence[str | None], is_product: bool
+) -> list[SelectorPath]:
+    """Selectors for the cards of another layout, in which `paths` find nothing."""
+    titles = values_of(written_field(paths), cards)
+    rest = [n for n, title in enumerate(titles) if title is None and urls[n]]
+    if not 0 < len(rest) < len(cards):
+        return []
+    others = [cards[n] for n in rest]
+    title = find_title(columns_of(others), others, [urls[n] for n in rest], is_product)
+    return title.paths if title else []
 
 
 def untruncated(
@@ -90,7 +103,7 @@ def _may_be_title(column: Column) -> bool:
 
 
 def _variety(column: Column) -> float:
-    return (len(set(column.filled)) - 1) / max(len(column.filled) - 1, 1)
+    return (len(set(column.filled)) - 1) / (len(column.filled) - 1) if column.filled[1:] else 0.5
 
 
 def _words(text: str) -> set[str]:

@@ -66,8 +66,12 @@ def from_list(
             draft = Draft(listing.kind, (paging and paging.start) or start, [level])
             draft.comments["each"] = "one row per match"
             if "price" in level.fields or not listing.shows_prices:
-                return unpriced if unpriced and "price" not in level.fields else draft
+                if unpriced and "price" not in level.fields:
+                    break
+                return draft
             unpriced = unpriced or draft
+    if unpriced:
+        unpriced.levels[0].doubts.append('No price could be read. Give one: --example price="..."')
     return unpriced
 
 

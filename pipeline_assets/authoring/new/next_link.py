@@ -23,7 +23,11 @@ from pipeline_assets.extract.selectors import Scope, compile_selectors
 from pipeline_assets.frontier.links import links_in
 
 _CANDIDATES_TRIED = 2
+_NUMBERS_TRIED = 3
 _PATHS_TRIED = 40
+_NUMBER = re.compile(
+    r"(?:(\w*(?:pag|offset|start|skip|from)\w*|\bp)[=/-])?(?<![\d%])(\d{1,5})(?![\dA-F])"
+)
 _NAMES_NEXT = re.compile(r"next|older|right|forward|more", re.IGNORECASE)
 _BUTTON_URLS = ("data-url", "data-href", "data-next", "data-next-url", "data-next-page")
 
@@ -100,17 +104,16 @@ def guess_paging(page: Scope, items: _Items, fetcher: PageFetcher) -> Paging | N
 
 
 def _numbered(url: str, shown: list[str], items: _Items, fetcher: PageFetcher) -> str | None:
-    """The second page's URL with a placeholder, if the first page answers to that too."""
-    counts = re.finditer(rf"(\w+)[=/]({len(shown)})(?!\w)", url)
-    offset = next((found for found in counts if OFFSET_KEY.search(found[1])), None)
-    # The last 2 that stands alone, and is not part of the host.
-    number = re.fullmatch(r"(.*?://[^/]+/.*(?<![\d%]))(2)(?![\dA-F]).*", url)
-    for found, name, first in ((offset, "{offset}", "0"), (number, "{page}", "1")):
-        if found:
-            start = url[: found.start(2)] + name + url[found.end(2) :]
-            page = fetcher.page(start.replace(name, first))
-            if page and not set(shown).isdisjoint(items(page)):
-                return start
+    """The next page's URL with a placeholder, if this page answers to that too."""
+    # The numbers that stand alone, and are not part of the host.
+    numbers = list(_NUMBER.finditer(url, url.find("/", url.find("//") + 2)))
+    for found in sorted(reversed(numbers), key=lambda found: not found[1])[:_NUMBERS_TRIED]:
+        is_offset = bool(OFFSET_KEY.search(found[1] or ""))
+        name, step = ("{offset}", len(shown)) if is_offset else ("{page}", 1)
+        start, before = url[: found.start(2)] + name + url[found.end(2) :], int(found[2]) - step
+        page = fetcher.page(start.replace(name, str(before))) if before >= (not is_offset) else None
+        if page and not set(shown).isdisjoint(items(page)) and not (is_offset and before % step):
+            return start
     return None
 
 
@@ -156,22 +159,22 @@ def _after_current(current: Element, link: Element) -> Iterator[SelectorPath]:
             yield from (SelectorPath(s.cost, "query", f"{s.css} {onward}") for s in scopes)
     names = (name for box in boxes for name in box.get("class", "").split()[:1])
     within = [f"//*[contains(@class, '{name}')]" for name in names if is_identifier(name)][:1]
-    numbered = f"{tag_of(item)}[number(translate(., '[]()', ''))][1]/descendant-or-self::a"
-    for cost, test in enumerate(_marker_tests(marker), start=8):
+    numbered = f"{tag_of(item)}[number(translate(., '[]()', '')) > 0][1]/descendant-or-self::a"
+    for cost, test in enumerate(_marker_tests(marker, item), start=8):
         for scope in (*within, ""):
             xpath = f"{scope}//{test}/following-sibling::{numbered}"
             yield SelectorPath(cost + (not scope) / 2, "xpath", xpath)
 
 
-def _marker_tests(marker: Element) -> Iterator[str]:
-    """XPath steps that may tell the current page's number from the others."""
-    for part in marker.iter("*"):
-        for name in filter(is_identifier, part.get("class", "").split()):
-            if CURRENT_WORDS & set(re.split(r"[-_]+", name.lower())):
-                has_class = f"contains(concat(' ', @class, ' '), ' {name} ')"
-                yield f"*[{has_class}]" if part is marker else f"*[.//*[{has_class}]]"
+def _marker_tests(marker: Element, item: Element) -> Iterator[str]:
+    """XPath steps that may tell the current page's number from the next one's."""
     yield "*[descendant-or-self::*[@aria-current]]"
-    yield f"{tag_of(marker)}[not(descendant-or-self::a[@href])][number(.)]"
+    usual = {name for part in item.iter("*") for name in part.get("class", "").split()}
+    names = (name for part in marker.iter("*") for name in part.get("class", "").split())
+    own = [name for name in names if is_identifier(name) and name not in usual]
+    for name in sorted(own, key=lambda name: CURRENT_WORDS.isdisjoint(re.split(r"[-_]", name))):
+        yield f"*[descendant-or-self::*[contains(concat(' ', @class, ' '), ' {name} ')]]"
+    yield f"{tag_of(marker)}[not(descendant-or-self::a[@href])][number(translate(., '[]()', '')) > 0]"
 
 
 def _onward_path(

@@ -65,7 +65,10 @@ def next_candidates(
     inside = {link for card in cards for link in card.iter("a")}
     found: dict[str, Candidate] = {}
     for link in page.element.iter("a", "link"):
-        evidence = {} if link in inside or not href_of(link) else _link_evidence(link)
+        evidence = _link_evidence(link) if href_of(link) else {}
+        # A card may have a pager of its own, as a forum's thread does, but not one that says "next".
+        if link in inside and (evidence.get("words", 0) < 3.5 or "pager" not in evidence):
+            continue
         current = _number_before(link, outline, page) if "numeral" in evidence else None
         url = page.document.linked_page(href_of(link)) if evidence else None
         if url and url != page.document.url:

@@ -30,6 +30,7 @@ _LOAD_MORE = re.compile(
 )
 # How many texts below or above its heading a product's price may stand.
 _PRICE_REACH = range(-6, 40)
+_ARTICLE_LENGTH = 600
 
 
 class PagePurpose:
@@ -64,7 +65,7 @@ class PagePurpose:
             return []
         own = [g for g in self.groups if g.weight > FRAME or self._share(g) > 0.7]
         if self.is_paged:
-            return [group for group in own if group.score > 3]
+            return [group for group in own if group.score > 1]
         found = [group for group in own if self._is_grid(group) or self._fills_page(group)]
         return found if found and found[0] is own[0] else []
 
@@ -128,12 +129,27 @@ class PagePurpose:
         )
 
     def _fills_page(self, group: Group) -> bool:
-        """Without prices or pages, only many like cards that fill the page make a list."""
+        """Without prices or pages, only like cards that fill the page make a list."""
         is_regular = group.weight > FRAME and group.likeness > 0.85 and group.score > 2
         # Without prices, a shop's page has tiles and advice where a script adds its wares.
         least = 0.5 if self._is_shop or len(group.elements) < 6 else 0.3
+        evidence = group.evidence
+        if (
+            group.weight == 1
+            and min(evidence.linked, evidence.pictured) > 0.8
+            and evidence.values > 1.8
+        ):
+            least -= 0.2 * self._list_signs
         is_short = len(group.elements) < 5 and (self._is_shop or self._profile.asks_for_password)
-        return is_regular and self._share(group) > least and not is_short
+        is_teasing = not self._list_signs and self._prose_before(group) > _ARTICLE_LENGTH
+        return is_regular and self._share(group) > least and not (is_short or is_teasing)
+
+    def _prose_before(self, group: Group) -> int:
+        """The characters in long texts between the page's heading and the group."""
+        boxes, heading = self.outline.boxes, self.outline.heading
+        start = 0 if heading is None else boxes[heading].texts.stop
+        texts = self.outline.texts[start : boxes[group.elements[0]].texts.start]
+        return sum(len(text) for text in texts if len(text) > 80)
 
     def _follows_heading(self, group: Group) -> bool:
         """Whether no price stands between the page's heading and the group."""
