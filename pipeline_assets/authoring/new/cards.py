@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import zip_longest
 from statistics import fmean
 from typing import TypeVar
 
@@ -12,8 +13,7 @@ from pipeline_assets.authoring.new.each_selector import each_selector
 from pipeline_assets.authoring.new.outline import (
     CAROUSEL,
     FILTER_WORDS,
-    FRAME,
-    Outline,
+ FRAME, Box,     Outline,
     kind_of,
     name_words,
 )
@@ -190,7 +190,9 @@ def _trimmed(elements: list[Element], outline: Outline) -> tuple[Element, ...]:
 def _group(members: list[Element], outline: Outline) -> Group:
     weights = [outline.boxes[member].weight for member in members]
     weight = weights[0] if len(set(weights)) == 1 else 0.85 * fmean(weights)
-    evidence = _evidence(_sample(members), outline)
+    boxes = [outline.boxes[member] for member in members]
+    pairs = _sample(list(zip_longest(boxes, boxes[1:])))
+    evidence = _evidence([box.without(following) for box, following in pairs], outline)
     is_control = evidence.pictured < 0.5 and _is_filter(members[len(members) // 2], evidence)
     return Group(members, evidence, min(weight, FRAME) if is_control else weight)
 
@@ -202,12 +204,11 @@ def _is_filter(member: Element, evidence: Evidence) -> bool:
     return not FILTER_WORDS.isdisjoint(names) or (has_switch and evidence.linked < 0.5)
 
 
-def _sample(elements: list[Element]) -> list[Element]:
+def _sample(elements: list[_Item]) -> list[_Item]:
     return elements[:: -(-len(elements) // _CARDS_SCORED)]
 
 
-def _evidence(cards: list[Element], outline: Outline) -> Evidence:
-    boxes = [outline.boxes[card] for card in cards]
+def _evidence(boxes: list[Box], outline: Outline) -> Evidence:
     contents = {
         (
             frozenset(_first(outline.texts, box.texts)),
@@ -232,7 +233,7 @@ def _evidence(cards: list[Element], outline: Outline) -> Evidence:
         ),
         values=fmean(min(len(own), 4) for own in values),
         length=fmean(min(sum(map(len, own)), 300) for own in values),
-        distinct=len(contents) / len(cards),
+        distinct=len(contents) / len(boxes),
         crowded=fmean(
             min(len({link.partition("?")[0] for link in links}), box.pictures, box.amounts) > 3
             for (_, links), box in contents.items()

@@ -12,6 +12,7 @@ from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.extract.urls import is_web
 
 _VALUES_READ = 200
+_TEXT_NAME = re.compile(r"title|name|description|product|subject|summary", re.IGNORECASE)
 _GTIN_NAME = re.compile(r"(?:^|_)(?:gtin|ean|upc|barcode|isbn)_?\d*$", re.IGNORECASE)
 _CODE_NAME = re.compile(
     r"(?:^|_)(?:id|sku|mpn|code|zip|postcode|phone|tel|model|no|nr)$", re.IGNORECASE
@@ -60,6 +61,8 @@ def _candidates(texts: Sequence[str], name: str) -> list[dict[str, Any]]:
     def all_are(shape: re.Pattern[str]) -> bool:
         return all(map(shape.fullmatch, texts))
 
+    if all(is_web(text) and " " not in text for text in texts):
+        return [{"type": "url"}]
     if _GTIN_NAME.search(name):
         return [{"type": "gtin"}]
     if len(texts) > 1 and {text.lower() for text in texts} <= _YES_OR_NO:
@@ -72,6 +75,8 @@ def _candidates(texts: Sequence[str], name: str) -> list[dict[str, Any]]:
     if _is_relative_date(texts):
         # Its day moves with the hour of the crawl, and is lost once it is weeks old.
         return [{"regex": _NAMES_A_DAY, "type": "date", "max_null": 1, "track": False}]
-    if all(map(is_date, texts)):
+    # Names may have a date in them. Dates have no more words than months and weekdays.
+    words = {word for text in texts for word in re.findall(r"[^\W\d]{3,}", text)}
+    if all(map(is_date, texts)) and len(words) < 25 and not _TEXT_NAME.search(name):
         return [{"type": "datetime"}] * all(map(_CLOCK.search, texts)) + [{"type": "date"}]
-    return [{"type": "url"}] if all(is_web(text) and " " not in text for text in texts) else []
+    return []

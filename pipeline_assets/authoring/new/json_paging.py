@@ -11,7 +11,7 @@ from pipeline_assets.authoring.new.draft import Draft, YamlValue, rows_in
 from pipeline_assets.authoring.new.page_fetcher import PageFetcher
 from pipeline_assets.authoring.new.page_links import OFFSET_KEY, with_parameter
 from pipeline_assets.authoring.selector_candidates import json_values
-from pipeline_assets.extract.selectors import Scope, match_text
+from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.frontier.pager import paging_of
 from pipeline_assets.sources.selector_spec import Selector
 
@@ -37,7 +37,7 @@ def add_json_paging(draft: Draft, each: str, page: Scope, fetcher: PageFetcher) 
     """Sets the draft's `start`, `next` and `total`. Returns the pages that were read."""
 
     def items(scope: Scope | None) -> list[str]:
-        return [match_text(row.node) for row in rows_in(each, [scope])] if scope else []
+        return [repr(row.node) for row in rows_in(each, [scope])] if scope else []
 
     level, shown = draft.levels[0], len(items(page))
     stated = paging_of(page.document, Selector(query=each), [], is_last=True)
@@ -56,7 +56,7 @@ def add_json_paging(draft: Draft, each: str, page: Scope, fetcher: PageFetcher) 
         level.selectors |= {"next": way.next} if way.next else {}
     elif is_short:
         level.doubts.append(
-            f"The reply says that there is more than its {shown:,} rows, but no way to the rest "
+            f"The reply says that there are more rows than its {shown:,}, but no way to the rest "
             "was found. Put {page}, {offset} or {cursor} in `start`, as the API's manual says."
         )
     # A `count` that equals the rows of a paged list is that of one page.

@@ -22,7 +22,7 @@ from pipeline_assets.authoring.new.script_records import script_level
 from pipeline_assets.authoring.new.tables import add_table_fields, data_tables, table_each
 from pipeline_assets.extract.document import BadPage
 from pipeline_assets.extract.html.text import element_text
-from pipeline_assets.extract.selectors import Scope, match_text
+from pipeline_assets.extract.selectors import Scope
 
 _ROWS_READ = 2000
 _LISTS_TRIED = 3
@@ -123,7 +123,7 @@ def _rows(each: YamlValue, page: Scope, names: Sequence[str]) -> list[Scope]:
 
 
 def _items(each: YamlValue, names: Sequence[str] = ()) -> Callable[[Scope], list[str]]:
-    return lambda page: [match_text(row.node) for row in _rows(each, page, names)]
+    return lambda page: [repr(row.cells or row.node) for row in _rows(each, page, names)]
 
 
 def _copy(found: DraftLevel, level: DraftLevel, pages: list[Scope]) -> None:

@@ -58,6 +58,21 @@ class Box:
     # 1 in the page's own content, and less in and around menus, sidebars and carousels.
     weight: float = 1
 
+    def without(self, following: "Box | None") -> "Box":
+        """Less the box that follows it, if an unclosed tag has nested that in it."""
+        if following is None or following.elements.start >= self.elements.stop:
+            return self
+        return Box(
+            slice(self.elements.start, following.elements.start),
+            slice(self.texts.start, following.texts.start),
+            slice(self.links.start, following.links.start),
+            self.characters - following.characters,
+            self.pictures - following.pictures,
+            self.prices - following.prices,
+            self.amounts - following.amounts,
+            self.headings - following.headings,
+        )
+
 
 class Outline:
     def __init__(self, root: Element) -> None:

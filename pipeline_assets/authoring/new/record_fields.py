@@ -59,7 +59,9 @@ def add_named_fields(level: DraftLevel, columns: Iterable[NamedColumn]) -> None:
     usual = {column for _, column in _usual_columns(columns)}
     # In a wide table, the columns that tell what a row is must not be crowded out.
     kept = sorted(columns, key=lambda c: c not in usual and not _is_amount(c))[:_MAX_FIELDS]
-    for column in filter(set(kept).__contains__, columns):
+    # A price's field brings such a column with it.
+    implied = {f"{column.name}_currency" for column in kept if _is_amount(column)}
+    for column in (c for c in columns if c in kept and c.name not in implied):
         level.fields[column_name(column.label, level.fields)] = _field(column, columns, level)
     if len(columns) > len(kept):
         level.doubts.append(f"Only {len(kept)} of the {len(columns)} columns became fields.")
@@ -161,7 +163,10 @@ def _field(
         written = with_price_limits(written, level.rows)
         _doubt_cents(column, written, level)
     if options and rejects_any(written, level.rows):
-        written = column.selector
+        # A column of prices may hold refunds.
+        written = column.selector | {"type": "decimal"}
+        if not _is_price(options) or rejects_any(written, level.rows):
+            written = column.selector
     written = written | optional
     return written["select"] if written.keys() == {"select"} else written
 
@@ -178,7 +183,7 @@ def _options(
     if _is_amount(column) and Role.PRICE in roles_of_names(column.name.removesuffix("amount")):
         return {"type": "price"}
     options = type_options(list(map(str, values)), name or column.name, level.rows[0].document)
-    if kinds <= {int, Decimal} and options.get("type") != "gtin":
+    if kinds and kinds <= {int, Decimal} and options.get("type") != "gtin":
         return {"type": "int" if kinds == {int} else "decimal"}
     # JSON has numbers, so digits in quotes are a code.
     is_quoted = "select" in column.selector and level.rows[0].is_json and options == {"type": "int"}
