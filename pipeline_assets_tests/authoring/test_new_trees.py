@@ -64,6 +64,24 @@ def test_a_category_gives_the_products_below_it_and_no_others(folder, site):
     assert not any(target.startswith("/p/") for target in site.targets)
 
 
+def test_categories_without_a_common_address_are_found_by_their_markup(folder, site, new_site):
+    elsewhere = new_site()
+    tops = ["men", "women", "kids", "home", "about-us"]
+    links = "".join(f"<a href=/{top}/>{top}</a>" for top in tops)
+    head = f"<header><div class=top>{links}<a href={elsewhere.url}/>Follow us</a></div></header>"
+    site.pages = {f"/{top}/": head + cards(range(4 * n, 4 * n + 4)) for n, top in enumerate(tops)}
+    site.pages |= {
+        "/": f"{head}<h1>Welcome</h1>",
+        "/about-us/": f"{head}<h1>About</h1>",
+        "/women/": f"{head}<h1>Women</h1><ul class=kinds><li><a href=/hats>Hats</a></ul>",
+        "/hats": head + cards(range(4, 8)),
+    }
+    folder.cli("new", "shop", site.url)
+    folder.cli("run")
+    assert folder.sql("SELECT count(*) FROM shop.latest") == [(16,)]
+    assert elsewhere.seen == []
+
+
 def test_a_leaf_does_not_descend_into_its_filters_or_siblings(folder, site):
     side = "<div><a href=/c/a>A</a><a href=/c/b>B</a></div><p><a href=/c/a/red>Red</a></p>"
     site.pages = {"/c/a": side + cards(range(6)), "/c/a/red": side + cards(range(3))}

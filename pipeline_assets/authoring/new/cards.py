@@ -13,7 +13,9 @@ from pipeline_assets.authoring.new.each_selector import each_selector
 from pipeline_assets.authoring.new.outline import (
     CAROUSEL,
     FILTER_WORDS,
- FRAME, Box,     Outline,
+    FRAME,
+    Box,
+    Outline,
     kind_of,
     name_words,
 )

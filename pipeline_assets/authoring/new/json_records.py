@@ -40,7 +40,10 @@ def json_columns(records: Sequence[Any]) -> list[NamedColumn]:
         if not isinstance(value, dict | list | None) and value != "" and "[]" not in at:
             values.setdefault(at, []).append(value)
     paths = sorted(values, key=lambda at: at.count("."))
-    return [NamedColumn(at.encode().decode("unicode_escape"), {"select": at}, values[at]) for at in paths]
+    return [
+        NamedColumn(at.encode().decode("unicode_escape"), {"select": at}, values[at])
+        for at in paths
+    ]
 
 
 def _weight(records: list[Any]) -> float:

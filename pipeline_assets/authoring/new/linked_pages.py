@@ -15,7 +15,7 @@ _PAGES_READ = 3
 _LEAST_LABELS = 3
 
 
-def has_products(purpose: PagePurpose, fetcher: PageFetcher) -> bool:
+def lists_products(purpose: PagePurpose, fetcher: PageFetcher) -> bool:
     """Whether the page lists products: its cards have prices, or the first leads to a product."""
     if not purpose.lists or purpose.lists[0].is_wares:
         return bool(purpose.lists)

@@ -12,6 +12,7 @@ from pipeline_assets.authoring.new.draft import (
     YamlValue,
     rejected_rows,
     rows_in,
+    values_of,
 )
 from pipeline_assets.authoring.new.list_total import find_total
 from pipeline_assets.authoring.new.next_link import Paging, find_paging, guess_paging
@@ -25,6 +26,7 @@ from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.selectors import Scope
 
 _ROWS_READ = 2000
+_ROWS_COMPARED = 10
 _LISTS_TRIED = 3
 _MAX_REJECTED = 0.3
 _LEAST_TABLE_SHARE = 0.15
@@ -84,14 +86,20 @@ def _listings(
         groups = with_novelty(groups, outline, Outline(second.element))
     if table := _table(purpose, groups):
         yield table
-    # Cards without prices may be the tiles round a list that a script draws.
     is_drawn = not (groups and groups[0].is_wares) and not purpose.is_item
-    if is_drawn and (level := script_level(page)):
+    if is_drawn and (level := script_level(page)) and _is_same_list(level, groups):
         each = level.selectors["each"]
         yield _Listing("the data in a page's scripts", each, partial(_copy, level), _items(each))
     for _, cards in zip(range(_LISTS_TRIED), selectable(groups, page), strict=False):
         fill, items = partial(_fill_cards, cards), partial(_card_texts, cards)
         yield _Listing("repeating cards", cards.each.written, fill, items, cards.is_wares)
+
+
+def _is_same_list(level: DraftLevel, groups: Sequence[Group]) -> bool:
+    """Whether script data is that of the page's cards, which lack its prices, if it has any."""
+    shown = " ".join(element_text(card) for group in groups[:1] for card in group.elements)
+    titles = values_of(level.fields["title"], level.rows[:_ROWS_COMPARED])
+    return not groups or sum(title in shown for title in titles) > len(titles) / 2
 
 
 def _table(purpose: PagePurpose, groups: Sequence[Group]) -> _Listing | None:
@@ -168,7 +176,7 @@ def _add_paging(
         level.selectors["total"] = total.path.written
     if paging and not second:
         level.doubts.append("The second page was not read, so `next` is untested.")
-    elif not paging and (is_short or purpose.has_more_button or purpose.is_paged):
+    elif not paging and (is_short or purpose.goes_on):
         stated = f"states {total.rows:,} items" if total and is_short else "seems to have more"
         level.doubts.append(
             f"The page {stated}, but shows {shown:,} and no link to the rest that works. If a "

@@ -28,6 +28,7 @@ _PATHS_TRIED = 40
 _NUMBER = re.compile(
     r"(?:(\w*(?:pag|offset|start|skip|from)\w*|\bp)[=/-])?(?<![\d%])(\d{1,5})(?![\dA-F])"
 )
+_IS_NUMBER = "[number(translate(., '[]()', '')) > 0]"
 _NAMES_NEXT = re.compile(r"next|older|right|forward|more", re.IGNORECASE)
 _BUTTON_URLS = ("data-url", "data-href", "data-next", "data-next-url", "data-next-page")
 
@@ -56,9 +57,7 @@ def find_paging(
         return Paging(second, {"header": "Link"})
     for candidate in [c for c in candidates if fetcher.is_same_host(c.url)][:_CANDIDATES_TRIED]:
         second = fetcher.page(candidate.url)
-        # Many a site names a next page in its head on pages that have none.
-        is_plain = candidate.is_paged and any(link.tag == "a" for link in candidate.links)
-        if set(shown).issuperset(items(second)) if second else not is_plain:
+        if set(shown).issuperset(items(second)) if second else not candidate.is_evident:
             continue
         named = [path for link in candidate.links[:4] for path in _named_paths(link)]
         if path := _onward_path(named, candidate.url, page, second):
@@ -107,7 +106,8 @@ def _numbered(url: str, shown: list[str], items: _Items, fetcher: PageFetcher) -
     """The next page's URL with a placeholder, if this page answers to that too."""
     # The numbers that stand alone, and are not part of the host.
     numbers = list(_NUMBER.finditer(url, url.find("/", url.find("//") + 2)))
-    for found in sorted(reversed(numbers), key=lambda found: not found[1])[:_NUMBERS_TRIED]:
+    numbers.sort(key=lambda found: (not found[1], -found.start()))
+    for found in numbers[:_NUMBERS_TRIED]:
         is_offset = bool(OFFSET_KEY.search(found[1] or ""))
         name, step = ("{offset}", len(shown)) if is_offset else ("{page}", 1)
         start, before = url[: found.start(2)] + name + url[found.end(2) :], int(found[2]) - step
@@ -159,7 +159,7 @@ def _after_current(current: Element, link: Element) -> Iterator[SelectorPath]:
             yield from (SelectorPath(s.cost, "query", f"{s.css} {onward}") for s in scopes)
     names = (name for box in boxes for name in box.get("class", "").split()[:1])
     within = [f"//*[contains(@class, '{name}')]" for name in names if is_identifier(name)][:1]
-    numbered = f"{tag_of(item)}[number(translate(., '[]()', '')) > 0][1]/descendant-or-self::a"
+    numbered = f"{tag_of(item)}{_IS_NUMBER}[1]/descendant-or-self::a"
     for cost, test in enumerate(_marker_tests(marker, item), start=8):
         for scope in (*within, ""):
             xpath = f"{scope}//{test}/following-sibling::{numbered}"
@@ -174,7 +174,7 @@ def _marker_tests(marker: Element, item: Element) -> Iterator[str]:
     own = [name for name in names if is_identifier(name) and name not in usual]
     for name in sorted(own, key=lambda name: CURRENT_WORDS.isdisjoint(re.split(r"[-_]", name))):
         yield f"*[descendant-or-self::*[contains(concat(' ', @class, ' '), ' {name} ')]]"
-    yield f"{tag_of(marker)}[not(descendant-or-self::a[@href])][number(translate(., '[]()', '')) > 0]"
+    yield f"{tag_of(marker)}[not(descendant-or-self::a[@href])]{_IS_NUMBER}"
 
 
 def _onward_path(

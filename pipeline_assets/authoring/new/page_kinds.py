@@ -1,10 +1,10 @@
 """Detects what kind of page a URL is, and drafts the source that suits it."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from pipeline_assets.authoring.new.cards import Group, contains_text
-from pipeline_assets.authoring.new.category_tree import from_categories, is_front_page
+from pipeline_assets.authoring.new.category_menus import is_front_page
+from pipeline_assets.authoring.new.category_tree import from_categories
 from pipeline_assets.authoring.new.column_names import column_name
 from pipeline_assets.authoring.new.draft import Draft, DraftLevel
 from pipeline_assets.authoring.new.examples import Example, add_example
@@ -12,7 +12,6 @@ from pipeline_assets.authoring.new.json_records import from_records
 from pipeline_assets.authoring.new.linked_pages import (
     follow,
     follow_to_details,
-    has_products,
     linked_pages,
 )
 from pipeline_assets.authoring.new.list_page import from_list
@@ -109,7 +108,7 @@ def _from_html(start: str, page: Scope, fetcher: PageFetcher, texts: Sequence[st
         return draft
     if texts:
         return Draft("your examples", start, [DraftLevel([page])])
-    return from_discovered_sitemap(fetcher) if is_front_page(page) else None
+    return from_discovered_sitemap(fetcher) if is_front_page(page.document.url) else None
 
 
 def _from_lists(
@@ -120,11 +119,15 @@ def _from_lists(
     texts: Sequence[str],
 ) -> Draft | None:
     """The page's list, or more: the categories below it, or for a front page the whole shop."""
-    draft = from_categories(start, purpose, fetcher, partial(has_products, fetcher=fetcher))
+    draft = from_categories(start, purpose, fetcher)
     if not draft and (draft := from_list(start, purpose, groups, fetcher)):
         level = draft.levels[0]
         is_whole = purpose.is_paged or "total" in level.selectors
-        if is_front_page(purpose.page) and "price" in level.fields and not (is_whole or texts):
+        if (
+            is_front_page(purpose.page.document.url)
+            and "price" in level.fields
+            and not (is_whole or texts)
+        ):
             if catalogue := from_discovered_sitemap(fetcher, more_than=2 * len(level.rows)):
                 return catalogue
             level.doubts.append("A front page may show only some products. If so, give a category.")

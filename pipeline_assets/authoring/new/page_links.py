@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from itertools import islice, takewhile
 from urllib.parse import unquote, urlsplit
 
 from pipeline_assets.authoring.new.outline import Outline, href_of, name_words
@@ -12,17 +13,19 @@ from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.selectors import Scope
 
 NEXT_WORDS = re.compile(
-    r"\b(?:next|older|weiter|vor|nächste\w*|ältere?|suivante?s?|anciens?|siguientes?|próxim[ao]"
-    r"|seguinte|antig[ou]\w+|successiv[ao]|avanti|prossima|volgende|oudere?|nästa|næste|neste|seuraava"
-    r"|następn\w+|dalej|starsze|další|ďalš\w+|starší|következő|următoare\w*|sonraki|ileri|επόμεν\w+"
-    r"|далее|дальше|впер[её]д|след\w*|наступн\w+|следваща|התבא|הבא|التالي|بعدی|berikutnya|selanjutnya"
-    r"|tiếp|sau)\b|次|下一?[页頁]|后页|다음|ถัดไป",
+    r"\b(?:next|older|weiter|vor|vorwärts|nächste\w*|ältere?|suivante?s?|suiv|anciens?|siguientes?"
+    r"|próxim[ao]|seguinte|següent|antig[ou]\w+|successiv[aeio]|avanti|prossima|volgende|oudere?"
+    r"|nästa|näste|næste|neste|seuraava|järgmine|następn\w+|dalej|starsze|další|ďalš\w+|starší"
+    r"|sljedeća|sledeća|naslednja|következő|următo\w+|înainte|sonraki|ileri|επόμεν\w+|далее|дальше"
+    r"|впер[её]д|след\w*|наступн\w+|далі|הבא|التالي|بعدی|berikutnya|selanjutnya|tiếp|sau)\b"
+    r"|次|下一?[页頁]|后页|다음|ถัดไป",
     re.IGNORECASE,
 )
 _MORE_WORDS = re.compile(r"\b(?:more|mehr|plus|más|mais|meer|altri|ещё|еще)\b|もっと|更多", re.I)
 _BACK_WORDS = re.compile(
-    r"\b(?:prev\w*|newer|back|first|last|zurück|vorherige|letzte|précédente?|derni\w+|anterior|últim\w+"
-    r"|vorige|laatste|назад|пред\w*|послед\w+|конец)\b|前|上一?[页頁]|[末尾][页頁]|最後|이전|^[‹«<←❮]+$",
+    r"\b(?:prev\w*|newer|back|first|last|zurück|vorherige|letzte|précédente?|derni\w+|anterior"
+    r"|últim\w+|vorige|laatste|назад|пред\w*|послед\w+|конец)\b|前|上一?[页頁]|[末尾][页頁]|最後|이전"
+    r"|^[‹«<←❮]+$",
     re.IGNORECASE,
 )
 _ARROW = re.compile(r"[›>→❯▶►⟩〉＞]|(»|>>|≫)")
@@ -30,6 +33,7 @@ _PAGE_KEY = re.compile(
     r"(?:^|_)(?:p|pg|pn|pag|pageno)$|page|pagina|seite|sayfa|strona|stranica", re.I
 )
 OFFSET_KEY = re.compile(r"(?:^|_)(?:offset|\w*start\w*|skip|from|first|st|nao)$", re.IGNORECASE)
+_CURSOR_KEY = re.compile(r"(?:cursor|after|token|updated-max|before|max_id)=", re.IGNORECASE)
 _NUMBER_IN_URL = re.compile(r"(?:([^\W\d]\w*)=|([^\W\d_]*)[-_/:,]?)(\d{1,7})(?!\d)")
 _PAGER_WORDS = frozenset(
     "pagination pager paging paginator pagenavi pagenav pages paginate".split()
@@ -37,6 +41,7 @@ _PAGER_WORDS = frozenset(
 CURRENT_WORDS = frozenset("active current selected cur on act".split())
 _MAX_LINK_TEXT = 40
 _LEAST_SCORE = 4.5
+_SAYS_NEXT = 3.5
 
 
 @dataclass
@@ -57,6 +62,12 @@ class Candidate:
         """Whether it is plainly a page of this list, and not the next article or month."""
         return self.evidence.get("url", 0) > 0 or self.evidence.get("number", 0) > 0
 
+    @property
+    def is_evident(self) -> bool:
+        """Whether it may be drafted untested. Many a site names a next page only in its head."""
+        is_shown = any(link.tag == "a" for link in self.links)
+        return is_shown and (self.is_paged or _is_pagers_next(self.evidence))
+
 
 def next_candidates(
     page: Scope, outline: Outline, cards: Collection[Element] = ()
@@ -66,8 +77,8 @@ def next_candidates(
     found: dict[str, Candidate] = {}
     for link in page.element.iter("a", "link"):
         evidence = _link_evidence(link) if href_of(link) else {}
-        # A card may have a pager of its own, as a forum's thread does, but not one that says "next".
-        if link in inside and (evidence.get("words", 0) < 3.5 or "pager" not in evidence):
+        # A card may have page numbers of its own, as a forum's thread does.
+        if link in inside and not _is_pagers_next(evidence):
             continue
         current = _number_before(link, outline, page) if "numeral" in evidence else None
         url = page.document.linked_page(href_of(link)) if evidence else None
@@ -80,7 +91,9 @@ def next_candidates(
             for kind, weight in evidence.items():
                 candidate.evidence[kind] = max(weight, candidate.evidence.get(kind, weight))
     for candidate in found.values():
-        candidate.evidence["url"] = _url_evidence(page.document.url, candidate.url)
+        here, there = (re.sub(r"[\W\d_]", "", url) for url in (page.document.url, candidate.url))
+        is_renumbered = bool(candidate.current) and here == there
+        candidate.evidence["url"] = _url_evidence(page.document.url, candidate.url) or is_renumbered
     likely = (c for c in found.values() if c.score >= (_LEAST_SCORE if c.is_paged else 3))
     return sorted(likely, key=lambda candidate: (not candidate.is_paged, -candidate.score))
 
@@ -101,105 +114,88 @@ def _url_numbers(url: str) -> dict[str, list[int]]:
 
 
 def _url_evidence(here: str, there: str) -> float:
-    old, new = _url_numbers(here), _url_numbers(there)
-    weights = []
-    for word, numbers in new.items():
+    old, weights = _url_numbers(here), []
+    for word, numbers in _url_numbers(there).items():
         before = [n for n in old.get(word, ()) if n not in numbers]
-        for number in (n for n in numbers if n not in old.get(word, ())):
-            is_step = number == (before[-1] if before else 1) + 1
-            is_onward = number > (before[-1] if before else 0)
-            if _PAGE_KEY.search(word):
-                # `?p=123` is also how WordPress names a post.
-                weights.append(
-                    3.5
-                    if is_step
-                    else 1
-                    if is_onward and (word != "p" or number == 1)
-                    else 0
-                    if is_onward
-                    else -4
-                )
-            elif OFFSET_KEY.search(word):
-                weights.append(2 if is_onward else -4)
-            elif is_step:
-                weights.append(1.5)
+        changed = (n for n in numbers if n not in old.get(word, ()))
+        weights += [_step_evidence(word, before[-1] if before else None, n) for n in changed]
     a, b = urlsplit(here), urlsplit(there)
-    has_cursor = re.search(r"(?:cursor|after|token|updated-max|before|max_id)=", b.query, re.I)
-    is_same_list = a.path.rstrip("/") == b.path.rstrip("/") and b.query
-    return max(weights, key=abs, default=0) or (1.5 if has_cursor else 0.5 if is_same_list else 0)
+    is_same_list = a.path.rstrip("/") == b.path.rstrip("/") and bool(b.query)
+    otherwise = 1.5 if _CURSOR_KEY.search(b.query) else 0.5 * is_same_list
+    return max(weights, key=abs, default=0) or otherwise
+
+
+def _step_evidence(word: str, before: int | None, number: int) -> float:
+    """Of a URL's number that changes, by the word in front of it."""
+    is_step, is_onward = number == (1 if before is None else before) + 1, number > (before or 0)
+    if not _PAGE_KEY.search(word):
+        return (2 if is_onward else -4) if OFFSET_KEY.search(word) else 1.5 * is_step
+    if is_step or not is_onward:
+        return 3.5 if is_step else -4
+    # `?p=123` is also how WordPress names a post.
+    return word != "p" or number == 1
 
 
 def _link_evidence(link: Element) -> dict[str, float]:
-    evidence: dict[str, float] = {}
-    if "next" in link.get("rel", "").lower().split():
-        evidence["rel"] = 3
+    evidence: dict[str, float] = {"rel": 3} if "next" in link.get("rel", "").lower().split() else {}
     text = element_text(link)
     if link.tag != "a" or len(text) > _MAX_LINK_TEXT:
         return evidence
-    wrappers = (
-        [box for box in list(link.iterancestors())[:2] if len(box.findall(".//a")) == 1]
-        if _is_alone(link)
-        else []
-    )
-    parts = [*wrappers, *list(link.iter("*"))[:6]]
+    wrappers = takewhile(lambda box: not box[2:3] and _has_one_link(box), link.iterancestors())
+    parts = [*islice(wrappers, 2), *islice(link.iter("*"), 6)]
     names = {word for part in parts for word in name_words(part)}
     if "disabled" in names or link.get("aria-disabled") == "true":
         return {}
-    labels = (part.get(name, "") for part in parts for name in ("aria-label", "title", "alt"))
-    words = " ".join([text, *(label for label in labels if len(label) <= _MAX_LINK_TEXT)]).strip()
+    around = (link, *islice(link.iterancestors(), 4))
+    if any(_PAGER_WORDS.intersection(name_words(box)) for box in around):
+        evidence["pager"] = 1
     if text.strip("[]() ").isdecimal():
         evidence["numeral"] = 1
-    if NEXT_WORDS.search(words):
-        evidence["words"] = 3.5 if len(text.split()) <= 3 else 2
-    elif _BACK_WORDS.search(words) or (
-        names & {"last", "first"} and "numeral" not in evidence and "next" not in names
-    ):
+    labels = (part.get(name, "") for part in parts for name in ("aria-label", "title", "alt"))
+    words = " ".join([text, *(label for label in labels if len(label) <= _MAX_LINK_TEXT)]).strip()
+    is_end = bool(names & {"last", "first"}) and "numeral" not in evidence and "next" not in names
+    if not NEXT_WORDS.search(words) and (is_end or _BACK_WORDS.search(words)):
         # A blog's "previous posts" are on its next page, which only the URL can show.
-        return (
-            evidence
-            | {"words": 0 if "post" in words.lower() or "entries" in words.lower() else -3}
-            | _pager(link)
-        )
-    elif arrow := _ARROW.fullmatch(text):
-        evidence["words"] = 2 if arrow[1] else 2.5
-    elif _MORE_WORDS.search(words):
-        evidence["words"] = 1.5
+        return evidence | {"words": 0 if re.search("post|entries", words.lower()) else -3}
+    if weight := _word_evidence(text, words):
+        evidence["words"] = weight
     if names & {"next", "nextpage", "nextpostslink", "older"}:
         evidence["name"] = 2.5
     elif names & {"right", "forward", "more"} and not text:
         evidence["name"] = 1.5
-    return evidence | _pager(link)
+    return evidence
 
 
-def _is_alone(link: Element) -> bool:
-    parent = link.getparent()
-    return parent is not None and len(parent) < 3
+def _word_evidence(text: str, with_labels: str) -> float:
+    if NEXT_WORDS.search(with_labels):
+        return _SAYS_NEXT if len(text.split()) <= 3 else 2
+    if arrow := _ARROW.fullmatch(text):
+        # A double arrow may lead to the last page.
+        return 2 if arrow[1] else 2.5
+    return 1.5 if _MORE_WORDS.search(with_labels) else 0
 
 
-def _pager(link: Element) -> dict[str, float]:
-    around = (link, *list(link.iterancestors())[:4])
-    return {"pager": 1} if any(_PAGER_WORDS.intersection(name_words(box)) for box in around) else {}
+def _has_one_link(box: Element) -> bool:
+    return len(list(islice(box.iter("a"), 2))) == 1
+
+
+def _is_pagers_next(evidence: dict[str, float]) -> bool:
+    return "pager" in evidence and evidence.get("words") == _SAYS_NEXT
 
 
 def _number_before(link: Element, outline: Outline, page: Scope) -> Element | None:
     """The element of the number one lower, just before the link, if it marks the current page."""
-    if link not in outline.boxes or len(digits := element_text(link).strip("[]() ")) > 7:
+    digits = element_text(link).strip("[]() ")
+    in_calendar = any("calendar" in name_words(box) for box in link.iterancestors())
+    if link not in outline.boxes or len(digits) > 7 or in_calendar:
         return None
     at = outline.boxes[link].texts.start
     earlier = (n for n in range(at - 1, max(at - 5, -1), -1) if re.search(r"\d", outline.texts[n]))
-    if (n := next(earlier, None)) is None or re.findall(r"\d+", outline.texts[n])[-1] != str(
-        int(digits) - 1
-    ):
+    place = next(earlier, None)
+    if place is None or re.findall(r"\d+", outline.texts[place])[-1] != str(int(digits) - 1):
         return None
-    holder = outline.holders[n]
-    around = [
-        box for box in (holder, *list(holder.iterancestors())[:2]) if link not in box.iter("a")
-    ]
-    is_marked = any(
-        CURRENT_WORDS.intersection(name_words(b)) or b.get("aria-current") for b in around
-    )
-    targets = [page.document.linked_page(href_of(b)) for b in around if b.tag == "a" and href_of(b)]
-    in_calendar = any("calendar" in name_words(box) for box in link.iterancestors())
-    return (
-        holder if (is_marked or targets in ([], [page.document.url])) and not in_calendar else None
-    )
+    holder, shared = outline.holders[place], set(link.iterancestors())
+    own = [box for box in (holder, *islice(holder.iterancestors(), 2)) if box not in shared]
+    is_marked = any(CURRENT_WORDS & set(name_words(box)) or box.get("aria-current") for box in own)
+    targets = {page.document.linked_page(href_of(box)) for box in own if href_of(box)}
+    return holder if is_marked or targets <= {page.document.url} else None

@@ -91,6 +91,10 @@ class PagePurpose:
     def is_paged(self) -> bool:
         return any(candidate.is_paged for candidate in self.next_links)
 
+    @property
+    def goes_on(self) -> bool:
+        return self.is_paged or self.has_more_button
+
     @cached_property
     def has_more_button(self) -> bool:
         if not self.best:
@@ -161,8 +165,7 @@ class PagePurpose:
     def _list_signs(self) -> int:
         path = urlsplit(self.page.document.url).path
         has_list_url = not self._has_item_url and bool(_LIST_URL.search(path))
-        goes_on = self.is_paged or self.has_more_button
-        return goes_on + self._has_sorting + bool(self.total_statements) + has_list_url
+        return self.goes_on + self._has_sorting + bool(self.total_statements) + has_list_url
 
     @cached_property
     def _has_item_url(self) -> bool:
