@@ -79,6 +79,11 @@ def missing_rates(
         for source, code, count in groups.iter_rows()
     ]
     faults += [
+        f"{spec.rates} has no new rate for {_short(code)}, so that of {dated} is used."
+        for code, dated in sorted(rates.outdated.items())
+        if code in priced["shown_currency"]
+    ]
+    faults += [
         f"Prices in {code} would fit the others if its rate were the other way up. Check "
         f"`currency.inverse`: 1 {code} is taken as {rates.worth[code]:.4g} {rates.currency}."
         for code in _inverted(offers, rates)

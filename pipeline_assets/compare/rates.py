@@ -1,13 +1,14 @@
 """The common currency, each day's exchange rates, and prices converted by them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from datetime import date
+from dataclasses import dataclass, field
+from datetime import date, timedelta
 
 import polars as pl
 from duckdb import DuckDBPyConnection
 
 from pipeline_assets.compare.frames import PRICE
+from pipeline_assets.compare.freshness import due_day
 from pipeline_assets.compare.listings import open_source_tables
 from pipeline_assets.compare.roles import rate_roles
 from pipeline_assets.compare.spec import ComparisonSpec, Conversion
@@ -26,6 +27,8 @@ class Rates:
     currency: str | None
     # What one unit of each other currency is worth in it.
     worth: Mapping[str, float]
+    # The date of each rate that should have a newer one.
+    outdated: Mapping[str, date] = field(default_factory=dict)
 
     def convert(self, items: pl.DataFrame) -> pl.DataFrame:
         """Adds `price`, which is null where there is no rate."""
@@ -44,20 +47,25 @@ def read_rates(
 ) -> Rates:
     conversion = spec.currency
     assert conversion
-    schema, layout, _ = open_source_tables(connection, source)
+    schema, layout, days = open_source_tables(connection, source)
     if not layout:
         return Rates(conversion.to, {})
     roles = rate_roles(source, layout.columns, spec)
     query = schema.render("rates.sql", roles=roles, day=sql_date(day), max_age=MAX_RATE_AGE)
-    quotes = {}
-    for currency, rate, other in connection.execute(query).fetchall():
+    quotes, dates = {}, {}
+    for currency, dated, rate, other in connection.execute(query).fetchall():
         if rate != other:
             raise SourceError(
                 f"{source.name} has several rates for {currency} on one day. If they are of "
                 f"several dates, add `columns: {{{source.name}: {{date: FIELD}}}}`."
             )
-        quotes[currency] = rate
-    return Rates(conversion.to, _worth(quotes, conversion))
+        quotes[currency], dates[currency] = rate, dated
+    expected, due = max(dates.values(), default=day), due_day(source, day)
+    last_weekday = due - timedelta(days=max(0, due.weekday() - 4))
+    if not any(last_weekday <= loaded for loaded in days):
+        expected = max(expected, last_weekday)
+    outdated = {code: dated for code, dated in dates.items() if dated < expected}
+    return Rates(conversion.to, _worth(quotes, conversion), outdated)
 
 
 def _worth(quotes: Mapping[str, float], conversion: Conversion) -> dict[str, float]:

@@ -109,7 +109,7 @@ def try_inputs(comparison: Comparison) -> str:
 
 def _answers(comparison: Comparison) -> pl.DataFrame:
     spec = comparison.spec
-    if path := comparison.find_file(spec.confirmed):
+    if (path := comparison.find_file(spec.confirmed)) and path.stat().st_size:
         return read_answers(path, spec.sources)
     return pl.DataFrame(schema=dict(ANSWERS))
 

@@ -111,6 +111,7 @@ def test_a_blocked_shop_shows_its_age_and_is_never_cheapest(market):
     load_all(market, YESTERDAY)
     market.load("north", TODAY, north())
     assert not market.load("south", TODAY, []).passed
+    market.load("fx", TODAY, [{"currency": "GBP", "rate": "0.8"}], RATES)
     market.define(BOTH)
     assert "2 of south's 2 listings are stale, by 1 day" in market.warnings()["stale_shops"]
     assert ("K", "south", 25, 1, True) in market.rows(
@@ -141,6 +142,9 @@ def test_a_missing_rate_and_a_far_price_warn_and_do_not_count(market):
     )
     assert "K costs 30.00, and 2.80 at north" in warnings["price_gaps"]
     assert ("K", None, 0) in market.rows("product, lowest, offers", "positions")
+    market.load("fx", days_ago(5), [{"currency": "GBP", "rate": "0.8"}], RATES)
+    assert f"so that of {days_ago(5)} is used" in market.warnings()["missing_rates"]
+    assert ("K", 25, 1) in market.rows("product, lowest, offers", "positions")
     market.define("sources: [north, south]")
     with pytest.raises(PipelineError, match=r"several currencies \(EUR in north, GBP in south\)"):
         market.run()

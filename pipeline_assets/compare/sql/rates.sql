@@ -1,5 +1,5 @@
 {# Each currency's newest rate, as it was known on the day, or else as it was first published. #}
-SELECT _currency, min(_rate), max(_rate)
+SELECT _currency, max(_date), min(_rate), max(_rate)
 FROM (
     SELECT
         upper(trim({{ roles.currency | quoted }})) AS _currency,
