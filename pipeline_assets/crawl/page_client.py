@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 class Fetch(Protocol):
     def __call__(self, url: str, depth: int = 0) -> Response:
-        """`depth` says which level's `via` applies. A fragment may name a `for_each` combination."""
+        """`depth` says which level's `via` applies. A fragment may name a combination."""
 
 
 class NoPage(PipelineError):

@@ -27,9 +27,7 @@ def _choices(written: Any, _: object) -> tuple[Choice, ...] | ValuesFile:
     if isinstance(written, dict):
         return ValuesFile.model_validate(written)
     if isinstance(written, str) and written.lower().endswith((".csv", ".tsv", ".txt", ".xlsx")):
-        raise SpecError(
-            f"looks like a file. Write {{file: {written}}}, or put it in a list."
-        )
+        raise SpecError(f"looks like a file. Write {{file: {written}}}, or put it in a list.")
     if not (values := as_list(written)):
         raise SpecError("is empty. List its values, or write {file: NAME.csv}.")
     for index, value in enumerate(values):

@@ -75,7 +75,9 @@ class Issuer:
     def _issue(self, seen):
         form = dict(parse_qsl(seen.body.decode()))
         if not self._is_client(form, seen.headers):
-            return Reply(json.dumps({"error": "invalid_client", "error_description": str(form)}), 401)
+            return Reply(
+                json.dumps({"error": "invalid_client", "error_description": str(form)}), 401
+            )
         self.forms.append(form)
         token = f"tok-{len(self.forms):04}-abcdefgh"
         self.left[token], self.ends[token] = self._uses, time.time() + (self._seconds or 600)
@@ -106,7 +108,9 @@ def test_a_token_that_is_refused_mid_crawl_is_renewed_and_stored_nowhere(folder,
 def test_a_token_is_renewed_before_its_stated_time(folder, site, source):
     issuer = Issuer(site, in_form, seconds=0.3)
     # This API has no 401 by which to notice.
-    site.fallback = lambda seen: json.dumps({"ids": [*"abcdef"], "id": seen.headers["authorization"]})
+    site.fallback = lambda seen: json.dumps(
+        {"ids": [*"abcdef"], "id": seen.headers["authorization"]}
+    )
     scraped(folder, source(OAUTH) + "\nfetch: {delay: 0.12}", "id")
     assert len({seen.headers["authorization"] for seen in site.seen if seen.method == "GET"}) > 1
     assert len(issuer.forms) > 1
@@ -148,7 +152,9 @@ def test_a_signed_jwt_is_exchanged_for_a_token(folder, site, source):
 def test_a_wrong_client_stops_the_crawl_and_its_secret_is_not_shown(folder, site, source):
     serve(site, Issuer(site, lambda *_: False).allows)
     folder.add_source(source(OAUTH))
-    with pytest.raises(PipelineError, match=r"answered 401 \(invalid_client.*auth\.oauth2") as error:
+    with pytest.raises(
+        PipelineError, match=r"answered 401 \(invalid_client.*auth\.oauth2"
+    ) as error:
         crawl(folder)
     assert SECRET not in str(error.value)
     assert site.targets == ["/token"] * 2
@@ -161,5 +167,7 @@ def test_no_credential_follows_a_link_to_another_host(folder, site, new_site, so
     auth = OAUTH[:-1] + ", api_key: {query: key, value: '${SECRET}'}}\nfetch: {hosts: '*'}"
     folder.add_source(source(auth))
     assert replayed(folder, crawl(folder))[1] == {f"{other.url}/1": "answered 401"}
-    assert [(seen.query, seen.headers.get("authorization")) for seen in other.seen] == [({}, None)] * 2
+    assert [(seen.query, seen.headers.get("authorization")) for seen in other.seen] == [
+        ({}, None)
+    ] * 2
     assert len(issuer.forms) == 1

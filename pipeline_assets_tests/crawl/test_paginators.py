@@ -134,7 +134,9 @@ def test_a_row_without_the_links_field_is_quarantined_and_the_rest_load(folder, 
     site.pages["/items"] = json.dumps({"data": [{"id": n} for n in range(200)] + [{"shop": "x"}]})
     folder.add_source(items + "follow: {link: {url: /i, json: {id: '{id}'}}, fields: {got: got}}")
     assert run_day(folder).summary.rows == 200
-    assert folder.sql("SELECT _reason FROM shop.quarantine") == [("id is empty, and `link` needs it",)]
+    assert folder.sql("SELECT _reason FROM shop.quarantine") == [
+        ("id is empty, and `link` needs it",)
+    ]
 
 
 def test_a_built_links_secret_goes_only_to_the_host_that_it_names(folder, site, new_site, items):
@@ -156,7 +158,10 @@ def test_a_scraped_value_stays_one_value(text):
     request = template.request(Masks())
     assert request.url.startswith("http://h/a?id=") and not {*"&#/ "} & {*request.url[14:]}
     literal = json.dumps(text)
-    assert json.loads(request.body) == {"id": text, "query": f"query {{ item(id: {literal}) {{id}} }}"}
+    assert json.loads(request.body) == {
+        "id": text,
+        "query": f"query {{ item(id: {literal}) {{id}} }}",
+    }
     labelled = request._replace(combination="a=1", label="b=2", jar="j", tag="t")
     assert Request.from_key(labelled.key).address == labelled.address
     assert Request.from_key(labelled.key).key == labelled.key

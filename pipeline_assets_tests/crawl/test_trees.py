@@ -75,7 +75,10 @@ def test_rows_on_the_trees_own_pages_inherit_from_the_level_above(folder, site):
     }
     source = f"start: {site.url}\neach: p\nfields: {{range: b}}\nkey: name\n"
     below = "follow: {link: a, descend: nav a, each: li, fields: {name: li}}"
-    assert scraped(folder, source + below, "range", "name") == [("Garden", "Rake"), ("Home", "Lamp")]
+    assert scraped(folder, source + below, "range", "name") == [
+        ("Garden", "Rake"),
+        ("Home", "Lamp"),
+    ]
 
 
 def test_try_goes_down_until_it_finds_rows(folder, site):
@@ -84,6 +87,8 @@ def test_try_goes_down_until_it_finds_rows(folder, site):
         if seen.path.count("/") > 4
         else "<nav>" + "".join(f"<a href={seen.path}/{number}></a>" for number in range(9))
     )
-    folder.add_source(f"start: {site.url}/c\ndescend: nav a\neach: li\nfields: {{name: li}}\nkey: name")
+    folder.add_source(
+        f"start: {site.url}/c\ndescend: nav a\neach: li\nfields: {{name: li}}\nkey: name"
+    )
     assert try_source(folder.source()).rows
     assert len(site.targets) < 30
