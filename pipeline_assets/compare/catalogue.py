@@ -30,7 +30,8 @@ _HEADERS = {
     "currency": ("currency", "price currency"),
     "url": ("url", "link", "product url"),
 }
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
+# What a spreadsheet makes of a long number.
+ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _LOOKS_LIKE = {
     "price": r"\b(price|preis|prix|precio|prezzo|prijs)",
     "gtin": r"\b(gtin|ean|upc|barcode)",
@@ -64,7 +65,7 @@ def read_catalogue(path: Path, spec: ComparisonSpec, currency: str | None) -> Ca
         if not (sku := cells["sku"]):
             faults.append(f"Row {number} has no sku.")
             continue
-        if _ROUNDED.fullmatch(sku):
+        if ROUNDED_ID.fullmatch(sku):
             fault = f"has the sku {sku} in row {number}, which a spreadsheet has rounded"
             raise table_error(path, _CALLED, f"{fault}; format that column as text")
         read = partial(_price, locale=spec.locale, currency=cells.get("currency") or currency)

@@ -1,7 +1,7 @@
 """A comparison's checks. Each warns, since what it finds is left out of the positions."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 
 import polars as pl
@@ -23,28 +23,30 @@ def lost_matches(
     before: tuple[date, pl.DataFrame] | None,
     matched: Matched,
     offers: pl.DataFrame,
-    shops: Sequence[str],
+    shops: Collection[str],
 ) -> CheckResult:
-    """`before` is the compared day before, with its pairs."""
-    faults = []
-    if before:
+    """`before` is the compared day before, with its pairs. `shops` are those that are loaded."""
+    day, earlier = before or (None, offers.clear())
+    if (matched.matches["method"] == "self").any():
         # Without a catalogue a product may change its name, while its listing stays matched.
-        earlier = before[1].filter(pl.col("source").is_in(shops))
-        if (matched.matches["method"] == "self").any():
-            paired = offers.filter(pl.len().over("product") > 1)
-            earlier = earlier.filter(pl.len().over("product") > 1)
-            lost = earlier.join(paired, on=["source", "key"], how="anti")
-        else:
-            earlier = earlier.join(matched.products, on="product", how="semi")
-            lost = earlier.join(offers, on=["product", "source"], how="anti")
-        for shop in shops:
-            gone, had = lost.filter(source=shop)["product"], len(earlier.filter(source=shop))
-            if _is_unusual(len(gone), had):
-                faults.append(
-                    f"{shop} has lost {len(gone):,} of its {had:,} matches of {before[0]}, such as "
-                    f"{_short(gone.min())}."
-                )
-    fix = "See whether its titles or keys have changed, and look for them in the review file."
+        earlier, offers = (
+            pairs.filter(pl.len().over("product") > 1) for pairs in (earlier, offers)
+        )
+        lost = earlier.join(offers, on=["source", "key"], how="anti")
+    else:
+        earlier = earlier.join(matched.products, on="product", how="semi")
+        lost = earlier.join(offers, on=["product", "source"], how="anti")
+    faults = []
+    for shop in shops:
+        gone, had = lost.filter(source=shop)["product"], len(earlier.filter(source=shop))
+        if _is_unusual(len(gone), had):
+            faults.append(
+                f"{shop} has lost {len(gone):,} of its {had:,} matches of {day}, such as "
+                f"{_short(gone.min())}."
+            )
+        elif shop not in offers["source"]:
+            faults.append(f"{shop} has no match.")
+    fix = "Look at its titles and keys, and for its pairs in the review file."
     return _result("lost_matches", faults, fix, "No shop has lost many matches.")
 
 
@@ -104,11 +106,13 @@ def _why_not(code: str | None, spec: ComparisonSpec) -> str:
 
 def _inverted(offers: pl.DataFrame, rates: Rates) -> list[str]:
     """The currencies whose prices are off by about the square of their rate."""
+    if not rates.worth:
+        return []
     price, code = pl.col("price").cast(pl.Float64), pl.col("shown_currency")
     at_home = price.filter(code == rates.currency).median().over("product")
-    abroad = offers.filter("counted") if rates.worth else offers.clear()
     gaps = (
-        abroad.select(
+        offers.filter("counted")
+        .select(
             code, gap=(price / pl.coalesce(pl.col("our_price").cast(pl.Float64), at_home)).log()
         )
         .drop_nulls()

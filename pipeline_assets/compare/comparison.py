@@ -116,11 +116,7 @@ class Comparison:
     def version(self, day: date) -> str:
         """Changes with the rows that the day reads, and with today's files until it is over."""
         rows = [
-            (
-                (loaded := Ledger.of(source).receipt(day)) and loaded.rows_digest,
-                due_day(source, day),
-            )
-            for source in self._valid_sources.values()
+            (_rows_by(source, day), due_day(source, day)) for source in self._valid_sources.values()
         ]
         if day != today_in(self.timezone):
             receipt = read_receipt(self.project, self.name, day)
@@ -147,16 +143,10 @@ class Comparison:
 
     def _is_due(self, day: date) -> bool:
         """Once any shop is loaded: each day on which one was crawled, or if one has a schedule."""
-        ledgers = [Ledger.of(shop) for shop in self._shops]
         is_expected = any(
-            ledger.source.is_scheduled or day in ledger.archived_days() for ledger in ledgers
+            shop.is_scheduled or day in Ledger.of(shop).archived_days() for shop in self._shops
         )
-        return is_expected and any(
-            ledger.receipt_path(loaded).exists()
-            for ledger in ledgers
-            for loaded in day_folders(ledger.folder)
-            if loaded <= day
-        )
+        return is_expected and any(_rows_by(shop, day) for shop in self._shops)
 
     @cached_property
     def _valid_sources(self) -> dict[str, Source]:
@@ -176,6 +166,13 @@ class Comparison:
             yield
         except SourceError as error:
             raise SourceError(f"comparisons/{self.name}.yaml: {error}") from None
+
+
+def _rows_by(source: Source, day: date) -> tuple[date, str] | None:
+    """Its newest loaded day by then, with the digest of that day's rows."""
+    ledger = Ledger.of(source)
+    earlier = (other for other in reversed(day_folders(ledger.folder)) if other <= day)
+    return next(((d, receipt.rows_digest) for d in earlier if (receipt := ledger.receipt(d))), None)
 
 
 def load_comparisons(project: Project) -> tuple[list[Comparison], dict[str, SourceError]]:

@@ -1,12 +1,12 @@
 """The file of pairs to review, and the owner's answers when it is handed back as `confirmed`."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 
 import duckdb
 import polars as pl
 
+from pipeline_assets.compare.catalogue import ROUNDED_ID
 from pipeline_assets.compare.frames import ANSWERS
 from pipeline_assets.extract.values.booleans import read_bool
 from pipeline_assets.extract.values.invalid import InvalidValue
@@ -28,7 +28,6 @@ _WORDS = {
     **dict.fromkeys(("rejected", "different", "no match", "falsch", "faux", "falso"), False),
     **dict.fromkeys(("", "?", "-", "maybe", "review", "sure")),
 }
-_ROUNDED = re.compile(r"\d([.,]\d+)?E\+\d\d")
 # A spreadsheet would round it, drop its zeros, or make a date of it.
 _NUMBER_LIKE = r"(?i)^(0\d+|\d{12,}|\d+(([-/.,:]|e\+?)\d+)+|\d+[- ][a-z]{3}|[a-z]{3}[- ]?\d{1,4})$"
 _PAIR = ["product", "source", "key"]
@@ -45,7 +44,7 @@ def read_answers(path: Path, shops: Collection[str], only_new: bool = False) -> 
         is_match = _answer(path, number, written)
         if is_match is None or (only_new and is_match == _WORDS.get(record.get("status", ""))):
             continue
-        if not (product and shop and key) or any(map(_ROUNDED.fullmatch, (product, key))):
+        if not (product and shop and key) or any(map(ROUNDED_ID.fullmatch, (product, key))):
             fault = "is empty, or was rounded by a spreadsheet"
             raise table_error(
                 path, _CALLED, f"has a product, source or key in row {number} that {fault}"

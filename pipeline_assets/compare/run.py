@@ -56,7 +56,7 @@ def compare_day(comparison: Comparison, day: date, options: RunOptions) -> Outco
     version, answers = comparison.version(day), _answers(comparison)
     stored = _read_warehouse(comparison, day, options)
     if not stored.shops:
-        options.say(f"{name} {day}: no shop has a loaded day by then, so nothing is compared.")
+        options.say(f"{name} {day}: nothing is compared, since no shop has a loaded day by then.")
         return None
     copies = CatalogueCopies(project.archive(name))
     rates = stored.rates or Rates(only_currency(stored.shops), {})
@@ -67,7 +67,7 @@ def compare_day(comparison: Comparison, day: date, options: RunOptions) -> Outco
     matched = match_shops(catalogue, shops, answers, spec.max_price_ratio, scorer)
     offers = best_offers(matched.matches)
     results = [
-        checks.lost_matches(stored.before, matched, offers, spec.sources),
+        checks.lost_matches(stored.before, matched, offers, shops),
         checks.missing_rates(matched, offers, rates, spec),
         checks.price_gaps(matched, spec),
         checks.stale_shops(shops, spec.sources),

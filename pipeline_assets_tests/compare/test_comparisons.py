@@ -170,6 +170,8 @@ def test_matches_that_vanish_warn(market):
     renamed = [row | {"title": f"Item {row['id']}"} for row in north()]
     market.load("north", TODAY, renamed, SHOP + "checks: {value_drift: {action: warn}}")
     assert f"north has lost 2 of its 3 matches of {YESTERDAY}" in market.warnings()["lost_matches"]
+    market.folder.write("catalogue.csv", "sku,title\nS,Sofa")
+    assert "north has no match" in market.warnings()["lost_matches"]
 
 
 def test_without_a_catalogue_the_shops_are_matched_with_each_other(market):
