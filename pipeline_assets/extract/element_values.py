@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from pipeline_assets.extract.html.footnotes import number_text
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.lazy_images import image_address, on_whole_images
@@ -24,6 +25,9 @@ def _contact_text(element: Element) -> str:
 
 
 _READERS: dict[FieldType, ElementReader] = {
+    "int": number_text,
+    "decimal": number_text,
+    "quantity": number_text,
     "price": amount_text,
     "url": url_text,
     "file": url_text,

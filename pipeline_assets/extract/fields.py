@@ -1,5 +1,6 @@
 """Extracts a level's fields from a page or a row, and converts them to their types."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -43,6 +44,9 @@ from pipeline_assets.extract.values.numbers import read_int
 from pipeline_assets.extract.values.units import unit_of_number
 from pipeline_assets.sources.field_spec import NUMERIC_TYPES, FieldSpec
 from pipeline_assets.sources.spec import Spec
+
+# `(20.00)`, `$(20)` and `20.00-`, but not `20.-`.
+_ACCOUNTING_MINUS = re.compile(r"\D{0,4}\(\D{0,4}\d[\d., ]*%?\)\D{0,4}|[\d., ]*\d-")
 
 
 class OutOfRange(InvalidValue):
@@ -117,6 +121,7 @@ class _Field:
         self._is_plain_text = spec.type == "text" and not spec.html
         self._drops_units = spec.type in ("int", "decimal")
         self._numeric = spec.type in NUMERIC_TYPES
+        self._is_number_column = self._numeric and any(s.column for s in spec.selectors)
         is_single = not (self._keeps_all or spec.map)
         self._fast_path = compile_fast_path(spec.selectors, self._numeric) if is_single else None
         self._default = [] if spec.default is None else [spec.default]
@@ -200,6 +205,11 @@ class _Field:
                 _refuse_damaged(raw, scope)
             if MASK in raw and MARK in scope.document.text:
                 raise InvalidValue("is masked by Cloudflare in a way that cannot be read")
+            if self._is_number_column and _ACCOUNTING_MINUS.fullmatch(raw):
+                raise InvalidValue(
+                    "may be negative, as accounts write it: take the number alone with `regex`, "
+                    "or convert the text in a `transform`"
+                )
         if self._is_price:
             return self._price(raw, match, scope, row)
         value = self._convert(raw, scope.document)

@@ -9,10 +9,12 @@ from pipeline_assets.extract.html.text import BLOCK_TAGS, element_text, fold
 from pipeline_assets.extract.html.tree import Element
 
 # From the surest way of writing a label to the least sure. Only the best on a page counts.
-_IN_TABLE, _WITH_COLON, _SIDE_BY_SIDE = range(3)
+_IN_TABLE, _WITH_COLON, _SIDE_BY_SIDE, _IN_SIDEBAR = range(4)
 _NO_LABELS = frozenset("a button nav option script select style template title".split())
 # They set the direction of text, and cannot be seen.
 _MARKS = "\u200e\u200f"
+# Icons that open an explanation of the label.
+_HINTS = "ⓘℹ🛈?"
 _COLON = "[:：]"
 _LETTER = r"[^\W\d]"
 # After a colon, three words that no further colon follows are a subtitle, as in a film's name.
@@ -36,7 +38,7 @@ class LabelSearch:
         words = label.strip().rstrip(":：").split()
         name = r"[^\S\t\n]+".join(map(re.escape, words))
         self._mention = re.compile(re.escape(max(words, key=len)), re.IGNORECASE)
-        self._alone = re.compile(rf"{name}[ *.{_MARKS}]*+({_COLON})?[ *{_MARKS}]*", re.IGNORECASE)
+        self._alone = re.compile(rf"{name}[ *.{_MARKS}{_HINTS}]*+({_COLON})?[ *{_MARKS}{_HINTS}]*", re.IGNORECASE)
         # After a word, it would be the end of another label: "Net weight".
         self._in_text = re.compile(
             rf"(?:^|[\t\n|•·(]|[.,;!?]\s|(?<=\d)\s|{_COLON}\s(?:\S+ ){{1,4}}?(?=(?-i:[A-Z])))"
@@ -46,7 +48,11 @@ class LabelSearch:
 
     def in_markup(self, root: Element) -> list[Any]:
         """Elements, or strings from running text."""
-        return _best(found for node in root.iter() for found in self._at(node, root))
+        return _best(
+            (rank + _IN_SIDEBAR * _is_in_sidebar(node), value)
+            for node in root.iter()
+            for rank, value in self._at(node, root)
+        )
 
     def in_text(self, text: str) -> list[Any]:
         """In lines whose cells are separated by tabs."""
@@ -111,6 +117,10 @@ def _best(found: _Ranked) -> list[Any]:
     return list(dict.fromkeys(value for rank, value in ranked if rank == best))
 
 
+def _is_in_sidebar(node: Element) -> bool:
+    return next(node.iterancestors("aside", "footer"), None) is not None
+
+
 def _is_choice(value: Any) -> bool:
     """A menu or a filter lists what could be chosen."""
     controls = value.iter("select", "input") if isinstance(value, Element) else ()
@@ -166,8 +176,10 @@ def _in_table(label: Element, has_colon: bool) -> _Ranked:
     before = [*islice(label.itersiblings("td", "th", preceding=True), _MAX_CELLS)]
     after = [*islice(label.itersiblings("td", "th"), _MAX_CELLS)]
     width = len(before) + 1 + len(after)
-    if width > 1 and not has_colon and all(cell.tag == "th" for cell in (*before, label, *after)):
+    if width > 1 and not has_colon and all(map(_is_heading, (*before, label, *after))):
         rows = [cells for cells in _rows_below(_parent(label)) if len(cells) == width]
+        # Bold cells are headings only above cells that are not.
+        rows = [] if label.tag == "td" and any(_is_heading(cells[0]) for cells in rows) else rows
         yield from ((_SIDE_BY_SIDE, cells[len(before)]) for cells in rows)
         if rows or _parent(_parent(label)).tag == "thead":
             return
@@ -175,6 +187,12 @@ def _in_table(label: Element, has_colon: bool) -> _Ranked:
     # In a row of several values, a plain cell is one of them.
     if value is not None and (label.tag == "th" or has_colon or len(before) % 2 == 0):
         yield _IN_TABLE, value
+
+
+def _is_heading(cell: Element) -> bool:
+    if cell.tag == "th" or len(cell) != 1 or cell[0].tag not in ("b", "strong"):
+        return cell.tag == "th"
+    return (text := element_text(cell)) == element_text(cell[0]) and not re.search(r"\d", text)
 
 
 def _rows_below(headings: Element) -> Iterator[list[Element]]:
@@ -194,7 +212,7 @@ def _following(text: str, element: Element | None) -> Any:
             is_label = _has_colon(own) or (element.tail or "").lstrip().startswith(":")
             if (is_label and own != ":") or (parts and _is_block(element)):
                 break
-            if _is_choice(element):
+            if _is_choice(element) or element.tag == "dt":
                 break
             if _is_block(element) and element.tag != "br":
                 # After an empty value comes the next label, with its own.

@@ -1,6 +1,7 @@
 """The real address of an image that a script would load later, in place of its placeholder."""
 
 import re
+from collections.abc import Iterator
 
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.sources.selector_spec import Selector
@@ -12,7 +13,8 @@ _LAZY_SOURCES = (
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset", "data-bgset")
 _PLACEHOLDER = re.compile(
     r"^(?:data:|about:|#|$)"
-    r"|(?:^|[/_.-])(?:blank|spacer|pixel|transparent|placeholder|lazy|lazyload|loading|loader|1x1)"
+    r"|(?:^|[/_.-])(?:blank|spacer|pixel|transparent|placeholder|lazy|lazyload|loading|loader|1x1"
+    r"|spinner|preloader)"
     r"\.(?:gif|png|svg|jpe?g|webp)(?:\?|$)",
     re.IGNORECASE,
 )
@@ -27,8 +29,27 @@ _SRC_OF_IMAGE = re.compile(
 def image_address(element: Element) -> str:
     """The element's lazy address, or its `src`, or the largest in its `srcset`; or nothing."""
     if element.tag == "picture" and (image := element.find(".//img")) is not None:
-        sources = (image_address(e) for e in (image, *element.iter("source")))
-        return next(filter(_is_real, sources), image.get("src", ""))
+        element = image
+    others = map(_own_address, _alternatives(element) if is_placeholder(element) else ())
+    return next(filter(_is_real, others), None) or _own_address(element)
+
+
+def is_placeholder(element: Element) -> bool:
+    """Whether it is an image whose real address can only be around it."""
+    return element.tag == "img" and not _is_real(_own_address(element))
+
+
+def _alternatives(image: Element) -> Iterator[Element]:
+    """The sources of its `picture`, and its copy for browsers that run no scripts."""
+    for picture in image.iterancestors("picture"):
+        yield from picture.iter("source")
+    if (box := image.getparent()) is not None:
+        are_copies_first = next(box.iterchildren("img", "noscript")).tag == "noscript"
+        beside = image.getprevious() if are_copies_first else image.getnext()
+        yield from beside.iter("img") if beside is not None and beside.tag == "noscript" else ()
+
+
+def _own_address(element: Element) -> str:
     source = element.get("src", "").strip()
     lazy = [_with_width(element, element.get(name, "").strip()) for name in _LAZY_SOURCES]
     lazy += (_largest(element.get(name, "")) for name in _LAZY_SETS)

@@ -14,6 +14,7 @@ from pipeline_assets.extract.document import BadPage, Document, parse_json
 from pipeline_assets.extract.html.class_index import CLASS_SELECTOR, ClassIndex, index_classes
 from pipeline_assets.extract.html.css import compile_css, css_fault
 from pipeline_assets.extract.html.scanner import Query
+from pipeline_assets.extract.html.footnotes import bare_cell
 from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element, detached_copy, outer_html, with_implied_tbody
 from pipeline_assets.extract.html.xpath import XPathError, compile_xpath
@@ -237,7 +238,7 @@ def _table_rows(selectors: Sequence[Selector], wanted: Wanted) -> Each:
     return rows
 
 
-def _cell(name: str) -> _FastPath:
+def _cell(name: str, as_written: bool = False) -> _FastPath:
     column = column_id(name)
     if column == FILE:
         return lambda scope: scope.document.file_name
@@ -246,14 +247,14 @@ def _cell(name: str) -> _FastPath:
         if scope.cells is None or (text := scope.cells.get(column)) is None:
             return scope.columns.get(column)
         if type(text) is MarkupCell:
-            return text.element
+            return text.element if as_written else bare_cell(text.element)
         return Decimal(text) if type(text) is NumberCell else text
 
     return cell
 
 
-def _column(name: str) -> Find:
-    cell = _cell(name)
+def _column(name: str, as_written: bool) -> Find:
+    cell = _cell(name, as_written)
     return lambda scope: None if (found := cell(scope)) is None or found == "" else [found]
 
 
@@ -314,7 +315,7 @@ def _starting_points(selector: Selector) -> list[Find]:
         return [_query(selector.query)]
     on_tree = [*map(_css, selector.css), *map(_xpath, selector.xpath)]
     if name := selector.column or selector.label:
-        box = _column(name) if selector.column else _label(name)
+        box = _column(name, as_written=bool(on_tree)) if selector.column else _label(name)
         return [_within(box, find) for find in on_tree] or [box]
     if header := (selector.header or "").lower():
         return [lambda scope: [value] if (value := scope.document.headers.get(header)) else None]

@@ -17,6 +17,8 @@ IMAGES = [
     '<img src="/blank.gif" srcset="/w_1,h_1/small.jpg 300w,/real.jpg 1200w, /mid.jpg 600w">',
     f'<img src="{GIF}" data-srcset="/small.jpg, /real.jpg 2x">',
     f'<img src="/real.jpg" data-src="{GIF}">',
+    '<img src="/loading.gif"><noscript><img src="/real.jpg"></noscript>',
+    '<picture><source srcset="/real.jpg"><img src="/spinner.svg"></picture>',
 ]
 
 
@@ -29,7 +31,7 @@ def masked(text, key=0x2A):
     return bytes([key, *(byte ^ key for byte in text.encode())]).hex()
 
 
-@pytest.mark.parametrize("selector", [{"css": "img"}, {"css": "p img::attr(src)"}, {"xpath": "//p/img/@src"}])  # fmt: skip
+@pytest.mark.parametrize("selector", [{"css": "img"}, {"css": "p img::attr(src)"}, {"xpath": "//p//img/@src"}])  # fmt: skip
 def test_a_lazy_image_gives_its_real_address(selector):
     field = {"image": selector | {"type": "url"}}
     assert [only_row(field, f"<p>{html}</p>")["image"] for html in IMAGES] == [REAL] * len(IMAGES)

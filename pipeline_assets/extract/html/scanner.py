@@ -12,9 +12,11 @@ from lxml import etree
 
 from pipeline_assets.extract.element_values import ElementReader, element_reader, value_selectors
 from pipeline_assets.extract.html.css import css_fault
+from pipeline_assets.extract.html.footnotes import number_text
 from pipeline_assets.extract.html.style_rules import STRUCK_TAGS
 from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element
+from pipeline_assets.extract.lazy_images import is_placeholder
 from pipeline_assets.extract.prices.element_text import amount_text
 from pipeline_assets.sources.field_spec import FieldSpec
 from pipeline_assets.sources.selector_spec import Selector
@@ -37,7 +39,7 @@ _END = re.compile(rb"</[bhBH](?i:ody|tml)")
 _CONTENT = re.compile(rb"<(?!script)[a-zA-Z]")
 # Most matches hold text and nothing else, which needs no parser unless attributes are read.
 _LEAF = re.compile(r"<(a|b|dd|div|h[1-6]|li|p|span|strong|td)(?: [^<>]*)?>(?P<text>[^<>&\0]*)</\1>")
-_TEXT_READERS = frozenset({element_text, amount_text})
+_TEXT_READERS = frozenset({element_text, amount_text, number_text})
 _FRAGMENT_PARSER = etree.HTMLParser(encoding="utf-8")
 
 
@@ -175,9 +177,10 @@ def _usable_match(source: str, column: _Column) -> str | Element | None:
 
 
 def _element(source: str) -> Element | None:
-    """The match as an element, or None if it might parse differently outside its page."""
+    """The match as an element, or None if it might read differently outside its page."""
     tag = _TAG.match(source)
     if not tag or "{" in tag[1] or _DOCUMENT_TAG.search(source):
         return None
     root = etree.fromstring(source.encode(), _FRAGMENT_PARSER)
-    return None if root is None else next(root.iter(tag[1].lower()), None)
+    element = None if root is None else next(root.iter(tag[1].lower()), None)
+    return None if element is None or is_placeholder(element) else element

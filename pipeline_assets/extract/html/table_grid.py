@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from pipeline_assets.extract.html.footnotes import bare_cell
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.tables.grid import (
@@ -68,7 +69,7 @@ def _cells(row: Element, number: int, hanging: dict[int, tuple[str, int]]) -> tu
     for element in _own(row, ("td", "th")):
         while len(cells) in above:
             cells.append(above[len(cells)])
-        cell = element_text(element)
+        cell = element_text(bare_cell(element))
         if not (len(element) or element.keys()):
             cells.append(cell)
             continue

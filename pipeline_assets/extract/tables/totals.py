@@ -18,6 +18,7 @@ _FILLER = (
     r"|general|général|geral|generale|net|gross|incl|excl|vat|tax|ht|ttc|netto|brutto|eur|usd|gbp"
 )
 _HAS_TOTAL = re.compile(rf"\b(?:{_TOTAL})\b")
+_ALL = re.compile(r"^(?:all|alle|tous|toutes|todos|todas) ")
 _ONLY_FILLER = re.compile(rf"(?:\([^()]*\)|:.*|\d+ (?=[a-z]{{4}})|\b(?:{_FILLER})\b|\W)*+")
 _NUMBER = re.compile(r"[^\d(-]{0,4}([(-]?)\D{0,4}(\d[\d.,'’\s]{0,30})\D{0,12}")
 _STATISTIC = re.compile(
@@ -102,7 +103,8 @@ class _Sums:
         return self
 
     def add_up_to(self, place: int, number: float) -> bool:
-        return isclose(self.totals.get(place, 0), number, rel_tol=1e-3, abs_tol=0.011)
+        """Published figures are rounded one by one, so their sum may be a little off."""
+        return isclose(self.totals.get(place, 0), number, rel_tol=5e-3, abs_tol=0.011)
 
     def are_far_below(self, place: int, number: float) -> bool:
         """Whether it is nearer to their sum than to any one of them, as on a table's last page."""
@@ -123,7 +125,7 @@ def _is_total(
     if (
         is_id
         or len(label) > _LONGEST_LABEL
-        or not (word := _HAS_TOTAL.search(lower := label.lower()))
+        or not (word := _HAS_TOTAL.search(lower := label.lower()) or _ALL.match(lower))
     ):
         return False
     rest = [(place, cell) for place, cell in enumerate(cells) if place > at and cell != label]
@@ -131,9 +133,11 @@ def _is_total(
         return False
     qualifier = f"{lower[: word.start()]} {lower[word.end() :]}".strip()
     names_group = qualifier.strip(":-– ") in map(str.lower, filter(None, neighbour))
-    is_bare = bool(_ONLY_FILLER.fullmatch(qualifier))
+    # "All regions" may also be an item's name, so only its numbers tell.
+    is_all = word.re is _ALL
+    is_bare = not is_all and bool(_ONLY_FILLER.fullmatch(qualifier))
     blanks = {p for p, cell in enumerate(cells) if cell in _BLANK or (p > at and cell == label)}
-    if not (is_bare or names_group or blanks):
+    if not (is_bare or names_group or is_all or blanks):
         return False
     groups = [sums for sums in map(_Sums.updated, groups) if sums.count]
     has_gap = bool(blanks - groups[-1].with_blanks) if groups else False
@@ -143,7 +147,9 @@ def _is_total(
         if any(summed) and (has_gap or (is_bare and ends_table)):
             return True
         is_group = sums.count > 1 or (is_bare and at > 0)
-        if summed and all(summed) and (is_bare or names_group) and is_group:
+        # Beside the sums there may be a rate or an average.
+        adds_up = any(summed) and (all(summed) or sum(summed) > 1 or (is_bare and at > 0))
+        if adds_up and (is_bare or names_group or is_all) and is_group:
             return True
         is_large = any(sums.are_far_below(place, number) for place, number in numbers.items())
         if is_bare and ends_table and (has_gap or is_large or [*numbers.values()] == [sums.count]):

@@ -209,3 +209,37 @@ def test_any_items_survive_any_order_of_columns_and_any_separator(items, order, 
     expected = [(a, b or None, c) for a, b, c in items]
     for body in (as_html(table), as_csv([["Export"], [], *table], separator)):
         assert values_in(body, {"a": "A", "b": "B", "c": "C"}, **TABLE) == expected
+
+
+def counted(cell, selector):
+    page = f"<table><tr><th>City<th>People<tr><td>Lima<sup>[a]</sup><td class=n>{cell}</table>"
+    (row,) = parse_page(page, {"city": "City", "n": selector | {"type": "int"}}, **TABLE).rows
+    return row["city"], row["n"], "_faults" in row
+
+
+@pytest.mark.parametrize("selector", [{"column": "People"}, {"css": ".n"}])
+@pytest.mark.parametrize(
+    "mark",
+    ['<sup><a href="#n">12</a></sup>', '<a href="#n"><sup>1</sup></a>', "<sup>[3][4]</sup>",
+     "<sup>2)</sup>", '<sup class="reference">7</sup>'],
+)  # fmt: skip
+def test_a_footnote_mark_is_no_digit_of_a_number(selector, mark):
+    assert counted(f"900{mark}", selector) == ("Lima", 900, False)
+
+
+@pytest.mark.parametrize("cell", ["900<sup>12</sup>", "(900)", "900-", "$(900)"])
+def test_a_number_that_may_mean_another_is_refused(cell):
+    assert counted(cell, {"column": "People"}) == ("Lima", None, True)
+
+
+def test_a_hidden_sort_key_is_read_only_when_it_is_asked_for():
+    cell = '<span style="display: none">0007</span>900'
+    assert counted(cell, {"column": "People"})[1] == 900
+    assert counted(cell, {"column": "People", "css": "span"})[1] == 7
+
+
+def test_totals_with_rates_beside_them_rounded_or_called_all():
+    lines = ["Leeds,120,130,8.3", "York,80,70,-12.5", "Subtotal,200,200,0.1", "All Saints,5,6,20"]
+    lines += ["Bath,45,54,20", "Subtotal,50,60,20", "All towns,250,260,4"]
+    assert names(*lines, header="Name,Then,Now,Change") == ["Leeds", "York", "All Saints", "Bath"]
+    assert names("Total,60.1", "A,30.2", "B,19.9", "C,10.1", header="Name,Spend") == ["A", "B", "C"]
