@@ -71,6 +71,12 @@ def test_rows_are_told_from_banners_of_the_same_class_while_the_list_turns_over(
     assert "each: div.tile:has(" in repair(source, old, new)
 
 
+def test_a_row_is_more_than_the_one_part_that_only_it_has(repair):
+    card = "<div class=%s><span>{sku} of sardines</span><span>by <b>Tin Town</b></span></div>"
+    source = "each: div.card\nkey: name\nfields: {name: span, seller: b}"
+    assert "each: div.tile finds" in repair(source, cards(card % "card"), cards(card % "tile"))
+
+
 def test_a_selector_that_misreads_the_rows_on_sale_is_passed_over(repair):
     def page(card, sale):
         return cards(card, WARES[:3]) + cards(sale, WARES[3:5]) + cards(card, WARES[5:])

@@ -42,7 +42,7 @@ class _Fit(NamedTuple):
 
     @property
     def rank(self) -> tuple[int, ...]:
-        return self.strays - 2 * self.found, -self.rows, -self.content
+        return self.strays - 2 * self.found, -self.content, -self.rows
 
 
 def repair_each(ref: SelectorRef, old: Sequence[Scope], new: Sequence[Scope]) -> Finding | None:
@@ -191,7 +191,7 @@ class _RowSearch:
             most = max(boxes[row].values())
             # From the inside out. The outer ones may hold new rows too.
             fullest = [box for box, weight in boxes[row].items() if weight == most]
-            size = len(self._tokens_of(fullest[0]))
+            size = max(len(self._tokens_of(fullest[0])), len(self.rows[row]))
             alike = [box for box in fullest if len(self._tokens_of(box)) < 2 * size]
             for box in dict.fromkeys([alike[0], *alike[-_BOXES_OF_A_ROW:]]):
                 yield box, box.getparent() in alike
