@@ -16,6 +16,8 @@ import daemon
 import growth
 import kinds
 import loads
+import report_page
+import request_kinds
 from harness import Bench
 
 ROWS = {
@@ -30,6 +32,8 @@ ROWS = {
     "daemon": daemon.fifty_sources,
     "commands": growth.commands,
     "kinds": kinds.kinds,
+    "request_kinds": request_kinds.request_kinds,
+    "report": report_page.large_report,
     "cluster": cluster.costs,
     "memory": growth.memory,
     "year": growth.year,
