@@ -84,6 +84,14 @@ def test_filters_cookies_and_suggestions_are_not_the_list(folder, site):
     assert [row["price"] for row in drafted(folder, f"{site.url}/list")] == [10, 11, 12, 13, 14]
 
 
+def test_an_advert_in_the_grid_is_no_row_but_a_product_without_a_price_is(folder, site):
+    advert = "<li class=card><a href=/sale><img src=/s.jpg>Our sale is on</a></li>"
+    sold = "<li class=card><a href=/p/9><img src=/9.jpg><h3>Ware 9</h3></a></li>"
+    site.pages = {"/list": cards(range(8)).replace("</ul>", f"{advert}{sold}</ul>")}
+    rows = values(drafted(folder, f"{site.url}/list"), "title", "price")
+    assert rows == [*((f"Ware {n}", 10 + n) for n in range(8)), ("Ware 9", None)]
+
+
 def test_the_list_is_what_changes_on_the_next_page(folder, site):
     def page(seen):
         number = int(seen.query.get("page", 1))
@@ -125,11 +133,12 @@ def test_a_product_is_not_taken_for_the_grid_below_it(folder, site):
     ("extra", "key"),
     [
         (lambda n: f"<button data-product_sku=W-{n}00>Add</button>", "sku"),
+        (lambda n: f"<a href=/p/{n} data-sku=/p/{n}></a>", "sku"),
         (lambda n: f"<p>EAN: 400638133393{n}</p>", "ean"),
         (lambda n: f"<i data-sku=W-{n}00></i>" * (n != 3), {"any": ["sku", "url"]}),
         (lambda n: f"<i data-product-id={n + 1}></i>", "url"),
     ],
-    ids=["sku", "ean", "most have a sku", "a position"],
+    ids=["sku", "also in the URL", "ean", "most have a sku", "a position"],
 )
 def test_a_code_is_the_key_before_the_url(folder, site, extra, key):
     site.pages = {"/list": listed(lambda n, *ware: card(n, *ware, extra(n)))}
@@ -154,12 +163,13 @@ def test_locale_and_currency_come_from_the_page(folder, site, head, price, setti
     assert {k: v for k, v in written(folder).items() if k in ("locale", "currency")} == settings
 
 
-def test_an_age_is_a_date_that_is_not_tracked(folder, site):
+@pytest.mark.parametrize("examples", [[], ["date=2 days ago"]])
+def test_an_age_is_a_date_that_is_not_tracked(folder, site, examples):
     ages = ["2 days ago", "yesterday", "5 days ago", "3 months ago"]
     jobs = (f"<div class=job><h2><a href=/j/{n}>Job {n}</a></h2><span class=when>{age}</span></div>"
             for n, age in enumerate(ages))  # fmt: skip
     site.pages = {"/jobs": "".join(jobs)}
-    rows = drafted(folder, f"{site.url}/jobs")
+    rows = drafted(folder, f"{site.url}/jobs", *examples)
     days = [str(days_ago(0) - timedelta(days=count)) for count in (2, 1, 5)]
     assert [row["date"] for row in rows] == [*days, None]
     assert folder.source().spec.fields["date"].track is False

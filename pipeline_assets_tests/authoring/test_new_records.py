@@ -18,6 +18,7 @@ from pipeline_assets_tests.authoring.drafting import (
     values,
     written,
 )
+from pipeline_assets_tests.extract.tables.files import as_pdf, pdf_table
 from pipeline_assets_tests.support.site import Reply
 
 HEADER = ["SKU", "Product", "Price", "In stock", "Updated"]
@@ -61,8 +62,8 @@ def zipped():
 @pytest.mark.parametrize(
     "content",
     [lambda: csv_text([HEADER, *ROWS]), lambda: gzip.compress(csv_text([HEADER, *ROWS], "\t").encode()),
-     german, workbook, zipped],
-    ids=["csv", "tsv.gz", "german", "xlsx", "zip"],
+     german, workbook, zipped, lambda: as_pdf(pdf_table([HEADER, *[[*map(str, r)] for r in ROWS]]))],
+    ids=["csv", "tsv.gz", "german", "xlsx", "zip", "pdf"],
 )  # fmt: skip
 def test_a_file_gives_typed_columns_however_it_was_saved(folder, site, content):
     site.pages = {"/export": Reply(content(), headers={"Content-Type": "application/octet-stream"})}

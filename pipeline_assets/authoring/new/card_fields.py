@@ -81,10 +81,10 @@ def _drafted(rows: list[Scope], studied: list[int], originals: Sequence[Element]
         level.doubts.append(
             'No part of a card looks like its name. Give one: --example title="..."'
         )
-    known = [urls, *(values_of(field, cards) for field in level.fields.values())]
+    known = [values_of(field, cards) for field in level.fields.values()]
     for name, written in labelled_fields(cards, level.rows, without_money=is_product).items():
         values = values_of({"label": written["label"]}, cards)
-        if title and values == known[1] and title.paths[0].cost > _STABLE_COST:
+        if title and values == known[0] and title.paths[0].cost > _STABLE_COST:
             level.fields["title"] = written
         elif name not in level.fields and not _repeats(values, known):
             level.fields[column_name(name, level.fields)] = written
@@ -164,7 +164,8 @@ def _repeats(texts: Sequence[str | None], known: Sequence[Sequence[Any]]) -> boo
     def is_in(text: str, other: object) -> bool:
         if not isinstance(other, str):
             return False
-        is_part = len(text) > 3 and ELLIPSIS.sub("", text) in other
+        is_cut = ELLIPSIS.search(text) or len(text) > len(other) / 2
+        is_part = bool(is_cut) and ELLIPSIS.sub("", text) in other
         return is_part or text.rpartition(": ")[2] == other
 
     least = 0.8 * sum(map(bool, texts))

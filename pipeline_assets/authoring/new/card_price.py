@@ -32,8 +32,11 @@ from pipeline_assets.extract.prices.vocabulary import MONEY, Role
 from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.extract.values.invalid import InvalidValue
 
-# The first of two amounts with a dash or "to" between them. It matches no single price.
-_LOW_END = r"^(\D*\d[\d.,\s]*\D{0,5}?)\s*(?:[-–—~]|to|bis|à)\s*\D{0,5}\d[\d.,\s]*(?![\d.,\s]*%)"
+# The first of two amounts with only a dash or "to" between them. It matches no single price,
+# and neither "$30 -$6" nor "$30 - 20%".
+_LOW_END = (
+    r"^(\D*\d[\d., ]*\D{0,4}?)(?<! )(?:[-–~]| (?:[-–~]|to|bis|à) )[^\da-z ]{0,4} ?(?![\d.,]+ ?%)\d"
+)
 _WORD = re.compile(r"[^\W\d]{2,}")
 _MAX_MAPPED = 5
 _MAX_STAND_IN_LENGTH = 40

@@ -104,7 +104,11 @@ class Cards:
 def ranked_groups(outline: Outline, examples: Sequence[str] = ()) -> list[Group]:
     """The best first. If some contain one of the examples, only those."""
     trimmed = dict.fromkeys(_trimmed(members, outline) for members in _like_elements(outline))
-    groups = [group for members in trimmed if (group := _group(list(members), outline)).score]
+    # What holds the page's only main heading is a section of it, as the boxes beside it are.
+    headings = list(outline.root.iter("h1"))
+    sections = set(headings[0].iterancestors()) if len(headings) == 1 else set()
+    cards = (list(found) for found in trimmed if len(found) > 8 or sections.isdisjoint(found))
+    groups = [group for members in cards if (group := _group(members, outline)).score]
     groups = _best_first(_showing(examples, groups, outline) or groups)
     groups = [_with_likeness(group, outline) for group in groups[:_GROUPS_COMPARED]]
     return _best_first(filter(_is_list, groups))

@@ -79,9 +79,7 @@ def _field(example: Example, level: DraftLevel) -> YamlValue | None:
 
 def _typed_field(example: Example, level: DraftLevel, options: dict[str, str]) -> YamlValue | None:
     rows = level.rows[:_ROWS_SEARCHED]
-    [typed] = values_of(
-        {"jmespath": "v"} | options, [Scope(rows[0].document, {}, {"v": example.text})]
-    )
+    [typed] = values_of({"column": "v"} | options, [Scope(rows[0].document, {"v": example.text})])
     if typed is None:
         return None
     is_price = options.get("type") == "price"

@@ -1,7 +1,7 @@
 """Drafts a source from a page that shows a list: of cards, in a table or in its scripts."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pipeline_assets.authoring.new.card_fields import add_card_fields
@@ -21,9 +21,11 @@ from pipeline_assets.authoring.new.page_fetcher import PageFetcher
 from pipeline_assets.authoring.new.page_purpose import PagePurpose
 from pipeline_assets.authoring.new.script_records import script_level
 from pipeline_assets.authoring.new.tables import add_table_fields, data_tables, table_each
+from pipeline_assets.authoring.selector_candidates import SelectorPath
 from pipeline_assets.extract.document import BadPage
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.selectors import Scope
+from pipeline_assets.sources.base_model import as_list
 
 _ROWS_READ = 2000
 _ROWS_COMPARED = 10
@@ -149,11 +151,29 @@ def _fill_cards(cards: Cards, level: DraftLevel, pages: list[Scope]) -> None:
     originals = [match for page in pages for match in cards.each.matches(page)][:_ROWS_READ]
     is_nested = not set(originals).isdisjoint(a for card in originals for a in card.iterancestors())
     level.rows = rows_in(cards.each.written, pages)[:_ROWS_READ]
+    known_doubts = len(level.doubts)
     add_card_fields(level, [row.node for row in level.rows] if is_nested else originals)
-    if cards.has_rival:
+    if narrowed := _without_adverts(cards.each, level, pages[0]):
+        level.selectors["each"] = narrowed.written
+        level.doubts[known_doubts:] = ["`each` leaves out the cards that have no name or price."]
+        _fill_cards(replace(cards, each=narrowed), level, pages)
+    elif cards.has_rival:
         level.doubts.append(
             'The page has another list. For that one, give a value from it: --example title="..."'
         )
+
+
+def _without_adverts(each: SelectorPath, level: DraftLevel, page: Scope) -> SelectorPath | None:
+    """A selector for the products alone, if a grid has other tiles among them."""
+    title = next(iter(as_list(level.fields.get("title"))), None)
+    if "price" not in level.fields or not isinstance(title, str) or ":has(" in each.text:
+        return None
+    columns = values_of(title, level.rows), values_of(level.fields["price"], level.rows)
+    is_product = [any(values) for values in zip(*columns, strict=True)]
+    inner = title.partition("::")[0]
+    narrowed = replace(each, text=f"{each.text}:has({inner})")
+    is_exact = [bool(rows_in(inner, [row])) for row in level.rows] == is_product
+    return narrowed if is_exact and not all(is_product) and narrowed.matches(page) else None
 
 
 def _add_paging(

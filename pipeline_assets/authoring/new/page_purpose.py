@@ -84,7 +84,7 @@ class PagePurpose:
         for_list = 1.75 + 1.25 * self._list_signs + 1.5 * (price is None)
         if grid := next((g for g in self.groups[:3] if g.is_wares and g.weight >= CAROUSEL), None):
             size = (len(grid.elements) > 11) + 2 * (self._share(grid) > 0.4)
-            for_list += grid.weight * (size + self._follows_heading(grid))
+            for_list += grid.weight**2 * (size + self._follows_heading(grid))
         return for_item > for_list
 
     @property
@@ -163,13 +163,18 @@ class PagePurpose:
 
     @cached_property
     def _list_signs(self) -> int:
-        path = urlsplit(self.page.document.url).path
-        has_list_url = not self._has_item_url and bool(_LIST_URL.search(path))
+        has_list_url = not self._has_item_url and bool(_LIST_URL.search(self._path))
         return self.goes_on + self._has_sorting + bool(self.total_statements) + has_list_url
 
     @cached_property
     def _has_item_url(self) -> bool:
-        return bool(_ITEM_URL.search(urlsplit(self.page.document.url).path))
+        return bool(_ITEM_URL.search(self._path))
+
+    @cached_property
+    def _path(self) -> str:
+        """Of the canonical URL, since the one that was given may be a short link."""
+        canonical = self.page.element.xpath("string(//link[@rel='canonical']/@href)")
+        return urlsplit(self.page.document.link(canonical) or self.page.document.url).path
 
     @cached_property
     def _has_own_price(self) -> bool:
