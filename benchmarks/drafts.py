@@ -3,6 +3,7 @@
 python benchmarks/drafts.py [SET...] [--misses] [--part tuned|held-out]
 
 A third of the sites are held out, by a hash of the site's name. `--misses` never lists those.
+Each site has only its saved page, so a next link is drafted without its usual test on the second.
 """
 
 import argparse

@@ -12,6 +12,7 @@ import pytest
 from pipeline_assets_tests.authoring.drafting import (
     WARES,
     as_json,
+    cards,
     doubts,
     drafted,
     product_page,
@@ -55,6 +56,7 @@ def zipped():
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         archive.writestr("readme.txt", "Hello")
+        archive.writestr("2025/notes.csv", "note\nNone\n")
         archive.writestr("2025/prices-0301.csv", csv_text([HEADER, *ROWS]))
     return content.getvalue()
 
@@ -190,6 +192,28 @@ def test_an_api_is_paged_in_its_own_way(folder, site, api, keys):
     source["start"] = source["start"].removeprefix(site.url)
     assert {key: source.get(key) for key in keys} == keys
     assert source["fields"]["made"]["type"] == "date"
+
+
+def test_a_placeholder_that_was_given_is_kept(folder, site):
+    site.pages = {"/api": by_offset}
+    assert len(drafted(folder, f"{site.url}/api?skip={{offset}}")) == 9
+    assert doubts(folder) == ""
+
+
+@pytest.mark.parametrize("is_json", [True, False])
+def test_a_secret_in_the_url_stays_a_name(folder, site, is_json):
+    def page(seen):
+        if seen.query.get("key") != "hunter2hunter2":
+            return Reply("No", 401)
+        number = int(seen.query.get("page", 1))
+        links = (f"<a href='/api?key=hunter2hunter2&page={n}'>{n}</a>" for n in (2, 3))
+        markup = cards(range(9)[3 * number - 3 :][:3]) + f"<p><b>1</b>{''.join(links)}"
+        return by_page(1)(seen) if is_json else markup
+
+    folder.set_variables({"KEY": "hunter2hunter2"})
+    site.pages = {"/api": page}
+    assert len(drafted(folder, site.url + "/api?key=${KEY}")) == 9
+    assert written(folder)["start"] == site.url + "/api?key=${KEY}&page={page}"
 
 
 def test_an_api_that_ignores_paging_is_not_taken_for_whole(folder, site):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlsplit
 
@@ -45,11 +46,13 @@ def add_json_paging(draft: Draft, each: str, page: Scope, fetcher: PageFetcher) 
     scalars = {
         at: v for at, v in json_values(page.document.json) if "[]" not in at and "${" not in at
     }
-    ways = (
-        *_by_link(page, scalars, fetcher),
-        *_by_cursor(draft.start, scalars, set(items(page)), items, fetcher),
-    )
-    way = next(iter(ways), None) or _by_number(draft.start, page, scalars, is_short, items, fetcher)
+    if re.search(r"\{(?:page|offset)\}", draft.start):
+        # The user has said how.
+        way: _Way | None = _Way(None)
+    else:
+        cursors = _by_cursor(draft.start, scalars, set(items(page)), items, fetcher)
+        way = next(chain(_by_link(page, scalars, fetcher), cursors), None)
+        way = way or _by_number(draft.start, page, scalars, is_short, items, fetcher)
     if way:
         draft.start = way.start or draft.start
         draft.settings |= way.settings

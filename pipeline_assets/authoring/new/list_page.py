@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 
 from pipeline_assets.authoring.new.card_fields import add_card_fields
 from pipeline_assets.authoring.new.cards import Cards, Group, selectable, with_novelty
@@ -44,7 +45,7 @@ class _Listing:
     fill: Callable[[DraftLevel, list[Scope]], None]
     # What a page lists, as texts to compare.
     items: Callable[[Scope], list[str]]
-    shows_prices: bool = False
+    cards: Cards | None = None
 
 
 def from_list(
@@ -55,28 +56,43 @@ def from_list(
     siblings: Sequence[Scope] | None = None,
 ) -> Draft | None:
     """The first listing whose draft runs. `siblings` are further lists of a category tree."""
-    unpriced = None
+    unpriced: Draft | None = None
     for listing in _listings(purpose, groups, fetcher):
-        level = DraftLevel([])
-        paging = _add_paging(level, purpose, listing, fetcher, may_number=siblings is None)
-        level.selectors["each"] = listing.each
-        second = [paging.second_page] if paging and paging.second_page else []
-        listing.fill(level, [purpose.page, *second, *(siblings or ())])
-        rejected = rejected_rows(level)
-        is_telling = len(level.fields) > 1 or "title" in level.fields
-        if is_telling and rejected <= _MAX_REJECTED * len(level.rows):
-            if rejected:
-                level.doubts.append(f"{rejected} of the {len(level.rows)} rows seen are rejected.")
-            draft = Draft(listing.kind, (paging and paging.start) or start, [level])
-            draft.comments["each"] = "one row per match"
-            if "price" in level.fields or not listing.shows_prices:
-                if unpriced and "price" not in level.fields:
-                    break
-                return draft
-            unpriced = unpriced or draft
+        # Another box round the same cards may give their price. Another list is no better.
+        if unpriced and listing.cards and listing.cards.has_rival:
+            continue
+        if not (draft := _verified(start, listing, purpose, fetcher, siblings)):
+            continue
+        lacks_price = "price" not in draft.levels[0].fields
+        if not (lacks_price and (unpriced or (listing.cards and listing.cards.is_wares))):
+            return draft
+        unpriced = unpriced or draft
     if unpriced:
         unpriced.levels[0].doubts.append('No price could be read. Give one: --example price="..."')
     return unpriced
+
+
+def _verified(
+    start: str,
+    listing: _Listing,
+    purpose: PagePurpose,
+    fetcher: PageFetcher,
+    siblings: Sequence[Scope] | None,
+) -> Draft | None:
+    """None if the fields, run on the pages, say too little or reject too many rows."""
+    level = DraftLevel([])
+    paging = _add_paging(level, purpose, listing, fetcher, may_number=siblings is None)
+    level.selectors["each"] = listing.each
+    second = [paging.second_page] if paging and paging.second_page else []
+    listing.fill(level, [purpose.page, *second, *(siblings or ())])
+    rejected = rejected_rows(level)
+    is_telling = len(level.fields) > 1 or "title" in level.fields
+    if not is_telling or rejected > _MAX_REJECTED * len(level.rows):
+        return None
+    if rejected:
+        level.doubts.append(f"The fields reject {rejected} of the {len(level.rows)} rows seen.")
+    comments = {"each": "one row per match"}
+    return Draft(listing.kind, (paging and paging.start) or start, [level], comments=comments)
 
 
 def _listings(
@@ -92,9 +108,9 @@ def _listings(
     if is_drawn and (level := script_level(page)) and _is_same_list(level, groups):
         each = level.selectors["each"]
         yield _Listing("the data in a page's scripts", each, partial(_copy, level), _items(each))
-    for _, cards in zip(range(_LISTS_TRIED), selectable(groups, page), strict=False):
+    for cards in islice(selectable(groups, page), _LISTS_TRIED):
         fill, items = partial(_fill_cards, cards), partial(_card_texts, cards)
-        yield _Listing("repeating cards", cards.each.written, fill, items, cards.is_wares)
+        yield _Listing("repeating cards", cards.each.written, fill, items, cards)
 
 
 def _is_same_list(level: DraftLevel, groups: Sequence[Group]) -> bool:
@@ -105,16 +121,14 @@ def _is_same_list(level: DraftLevel, groups: Sequence[Group]) -> bool:
 
 
 def _table(purpose: PagePurpose, groups: Sequence[Group]) -> _Listing | None:
-    """The largest table with a header, unless the page has a better list elsewhere."""
-    if purpose.is_item or not (tables := data_tables(outline := purpose.outline)):
-        return None
-    if groups:
-        is_main = not set(tables).isdisjoint(groups[0].elements[0].iterancestors())
-    else:
-        is_main = (
-            outline.boxes[tables[0]].characters > _LEAST_TABLE_SHARE * outline.content_characters
-        )
-    if not is_main or not (found := table_each(tables, purpose.page)):
+    """The table that holds the best group or, if there is none, a large one."""
+    outline = purpose.outline
+    tables = [] if purpose.is_item else data_tables(outline)
+    least = _LEAST_TABLE_SHARE * outline.content_characters
+    large = (table for table in tables if outline.boxes[table].characters > least)
+    holders = (box for group in groups[:1] for box in group.elements[0].iterancestors("table"))
+    main = next((table for table in (holders if groups else large) if table in tables), None)
+    if main is None or not (found := table_each(main, tables, purpose.page)):
         return None
     each, names = found
 

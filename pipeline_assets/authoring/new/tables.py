@@ -63,16 +63,18 @@ def data_tables(outline: Outline) -> list[Element]:
     return sorted(own, key=lambda table: -outline.boxes[table].characters)
 
 
-def table_each(tables: list[Element], page: Scope) -> tuple[YamlValue, list[str]] | None:
-    """`each` and the column names, for the first table and those that have its header."""
-    names = [_names(page, table) for table in tables]
-    alike = [table for table, header in zip(tables, names, strict=True) if header == names[0]]
+def table_each(
+    main: Element, tables: list[Element], page: Scope
+) -> tuple[YamlValue, list[str]] | None:
+    """`each` and the column names, for `main` and those of the tables that have its header."""
+    names = _names(page, main)
+    alike = [table for table in tables if _names(page, table) == names]
     each: YamlValue = {"table": "table"}
     count = sum(len(t.rows) for t in _read(page, alike))
     # The columns tell the table from others, unless one of those has most of them too.
-    if _count(each, page, names[0]) != count and (fit := each_selector(alike, page)):
+    if _count(each, page, names) != count and (fit := each_selector(alike, page)):
         each = {"table": fit.path.text}
-    return (each, names[0]) if len(names[0]) > 1 and _count(each, page, names[0]) > 1 else None
+    return (each, names) if len(names) > 1 and _count(each, page, names) > 1 else None
 
 
 def add_table_fields(level: DraftLevel, names: list[str]) -> None:
