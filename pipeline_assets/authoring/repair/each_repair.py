@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
+from statistics import median
 from typing import Any, NamedTuple
 
 from pipeline_assets.authoring.css_steps import steps_to, tag_of
@@ -27,6 +28,7 @@ _SELECTORS_REFINED = 4
 _PARTS_TRIED = 12
 _MIN_FOUND = 0.8
 _MAX_STRAYS = 0.1
+_ROWS_FOR_A_POSITION = 5
 
 
 class _Fit(NamedTuple):
@@ -68,6 +70,10 @@ def repair_each(ref: SelectorRef, old: Sequence[Scope], new: Sequence[Scope]) ->
     if fit.found < _MIN_FOUND * search.still_there:
         reason = f"the best selector finds {fit.found:,} of the {search.still_there:,} rows left"
         return Finding(ref, "unsure", reason, best)
+    if best.positional and fit.found < _ROWS_FOR_A_POSITION:
+        return Finding(ref, "unsure", "too few rows show that a position holds", best)
+    if fit.content < fit.found * search.usual_content / 2:
+        return Finding(ref, "unsure", "the best selector gives only a part of each row", best)
     return Finding.of_rows(ref, best, fit.found, len(search.rows))
 
 
@@ -84,11 +90,19 @@ class _RowSearch:
     @cached_property
     def still_there(self) -> int:
         """How many rows today's pages hold. One that left says nothing about the selector."""
-        today = _page_tokens(self._new)
         balance: Counter[int] = Counter()
         for token, row in self._row_of.items():
-            balance[row] += 1 if token in today else -1
+            balance[row] += 1 if token in self._today else -1
         return sum(count >= 0 for count in balance.values())
+
+    @cached_property
+    def usual_content(self) -> float:
+        """How much of a row's content is on today's pages."""
+        return median(len(row & self._today) for row in self.rows)
+
+    @cached_property
+    def _today(self) -> set[str]:
+        return _page_tokens(self._new)
 
     @cached_property
     def _outside_rows(self) -> set[str]:

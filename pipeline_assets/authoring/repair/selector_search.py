@@ -32,7 +32,7 @@ _TRIES_WITH_FEW_ROWS = 5
 # Trying a path visits a row's every element, so a huge page gets only the most stable ones.
 _ELEMENTS_VISITED, _MIN_PATHS_TRIED = 150_000, 25
 _DISTINCTIVE_LENGTH = 8
-_SPARE_MATCHES = 50
+_SPARE_MATCHES = 100
 _CROWDING_COST = 1.5
 
 
@@ -160,7 +160,9 @@ class SelectorSearch:
             return False
         matches = replace(path, regex="", jmespath="").matches(self.pairs[row].new)
         is_markup = not self.pairs[row].new.is_json
-        return is_markup and len(matches) > 2 * len(self.old_matches[row]) + _SPARE_MATCHES
+        is_list = self.ref.spec.many or self.ref.gives_links
+        needed = len(self.old_matches[row]) if is_list else 1
+        return is_markup and len(matches) > 2 * needed + _SPARE_MATCHES
 
     def _varied_rows(self) -> list[int]:
         """Sample rows, with the smallest and the largest, which may show a second price."""

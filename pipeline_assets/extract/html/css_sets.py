@@ -120,6 +120,9 @@ def _split(compound: Any) -> tuple[parser.Tree, list[parser.Tree]]:
 
 
 def _right_of(left: Elements, combinator: str, right: Elements) -> Iterator[Element]:
+    if combinator == ">":
+        yield from (element for element in right if element.getparent() in left)
+        return
     # Each element is visited once: a later walk that reaches it reuses its answer.
     leads_to_left = dict.fromkeys(left, True)
     for element in right:
