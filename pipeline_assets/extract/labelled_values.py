@@ -13,8 +13,8 @@ _IN_TABLE, _WITH_COLON, _SIDE_BY_SIDE, _IN_SIDEBAR = range(4)
 _NO_LABELS = frozenset("a button nav option script select style template title".split())
 # They set the direction of text, and cannot be seen.
 _MARKS = "\u200e\u200f"
-# Icons that open an explanation of the label.
-_HINTS = "ⓘℹ🛈?"
+# After a label, with the icons that open its explanation.
+_PADDING = f" *{_MARKS}ⓘℹ🛈?"
 _COLON = "[:：]"
 _LETTER = r"[^\W\d]"
 # After a colon, three words that no further colon follows are a subtitle, as in a film's name.
@@ -38,7 +38,7 @@ class LabelSearch:
         words = label.strip().rstrip(":：").split()
         name = r"[^\S\t\n]+".join(map(re.escape, words))
         self._mention = re.compile(re.escape(max(words, key=len)), re.IGNORECASE)
-        self._alone = re.compile(rf"{name}[ *.{_MARKS}{_HINTS}]*+({_COLON})?[ *{_MARKS}{_HINTS}]*", re.IGNORECASE)
+        self._alone = re.compile(rf"{name}[.{_PADDING}]*+({_COLON})?[{_PADDING}]*", re.IGNORECASE)
         # After a word, it would be the end of another label: "Net weight".
         self._in_text = re.compile(
             rf"(?:^|[\t\n|•·(]|[.,;!?]\s|(?<=\d)\s|{_COLON}\s(?:\S+ ){{1,4}}?(?=(?-i:[A-Z])))"

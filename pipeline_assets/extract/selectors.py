@@ -13,8 +13,8 @@ import jmespath
 from pipeline_assets.extract.document import BadPage, Document, parse_json
 from pipeline_assets.extract.html.class_index import CLASS_SELECTOR, ClassIndex, index_classes
 from pipeline_assets.extract.html.css import compile_css, css_fault
-from pipeline_assets.extract.html.scanner import Query
 from pipeline_assets.extract.html.footnotes import bare_cell
+from pipeline_assets.extract.html.scanner import Query
 from pipeline_assets.extract.html.text import element_text, fold
 from pipeline_assets.extract.html.tree import Element, detached_copy, outer_html, with_implied_tbody
 from pipeline_assets.extract.html.xpath import XPathError, compile_xpath
