@@ -265,10 +265,12 @@ class Frontier:
             listing.add(page, None)
             return
         items = items_of(page.rows, self._key, self._has_twins) if page.listed else []
-        signature = hash(tuple(items))
+        passed_over = page.paging.first_item if page.paging and page.is_filtered_out else None
+        signature = hash(passed_over or tuple(items))
         here = visit.position or PagePosition(self.visits.first_position(visit) or 0, signature, 0)
-        stale_pages = 0 if listing.add(page, items) or has_function else here.stale_pages + 1
-        number = here.number + ((page.items or page.listed) if visit.paging == "offset" else 1)
+        is_new = listing.add(page, items) or has_function or passed_over
+        stale_pages = 0 if is_new else here.stale_pages + 1
+        number = here.number + (page.offset_step if visit.paging == "offset" else 1)
         visits = list(filter(None, self.further_pages(visit, entry, page, number)))
         listing.has_branches |= len(visits) > 1
         # Past its last page, a site may serve that page, or the first, for ever.
@@ -278,7 +280,7 @@ class Frontier:
             # Which branch is the first to list an item depends on the order of the answers.
             is_over = stale_pages > 0 and not self._is_replay
         else:
-            is_over = stale_pages > limit or bool(items and is_repeat)
+            is_over = stale_pages > limit or bool((items or passed_over) and is_repeat)
         if is_over or not visits:
             yield from self._probe(visit, entry)
             return
@@ -295,7 +297,7 @@ class Frontier:
         if visit.paging == "cursor":
             return (self.visits.at(visit, entry, cursor) for cursor in page.next)
         if visit.is_counted:
-            goes_on = page.listed and not page.says_it_is_last
+            goes_on = (page.listed or page.is_filtered_out) and not page.says_it_is_last
             return [self.visits.at(visit, entry, number)] if goes_on else []
         return (self.visits.beside(visit, entry, link, "next", number) for link in page.next)
 

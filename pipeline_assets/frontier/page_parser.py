@@ -63,6 +63,15 @@ class ParsedPage:
     opening: int = 0
     is_unclosed: bool = False
 
+    @property
+    def offset_step(self) -> int:
+        return (self.paging and self.paging.size) or self.items or self.listed
+
+    @property
+    def is_filtered_out(self) -> bool:
+        """Whether the site sent items, and `each` passed over them all."""
+        return bool(not self.listed and self.paging and self.paging.size)
+
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> Self:
         parsed = cls(**values)

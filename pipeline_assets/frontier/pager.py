@@ -14,6 +14,7 @@ from pipeline_assets.sources.selector_spec import Selector
 
 _COUNT = re.compile(r"\d{1,3}(?:[,.'’\s]\d{3})+(?!\d)|\d{1,18}")
 _PLAIN_LIST = re.compile(r"(\w+(?:\.\w+)*)(?:\[\*?\](?:\.\w+)*)?")
+_PICKED_FROM = re.compile(r"(\w+(?:\.\w+)*|@?)\[(?:\?|\*?\])")
 _ABOUT_PAGING = re.compile(r"_?(?:meta(?:data)?|pagination|paging|page(?:info)?|links|info)")
 _TOTAL = re.compile(
     r"(?:total|nb)(?:count|results?|items?|records?|elements|hits|entries|rows)|total|count|numfound"
@@ -40,6 +41,9 @@ class Paging:
     # `next` matches a link that does nothing by itself, as a last page's often does.
     has_inert_next: bool = False
     error: str = ""
+    # The length of the JSON list that `each` filters or flattens, which is what the API counts.
+    size: int = 0
+    first_item: str = ""
 
 
 def declared_total(finds: list[Find], page: Scope) -> int | None:
@@ -75,8 +79,16 @@ def paging_of(
 def _read_json(data: Any, each: Selector | None, paging: Paging) -> None:
     if isinstance(data, dict) and (error := data.get("error") or data.get("errors")):
         paging.error = match_text(error)[:80]
+    query = (each.query or each.jmespath or "") if each else ""
+    if picked := _PICKED_FROM.match(query):
+        whole = data
+        for step in filter(None, picked[1].strip("@").split(".")):
+            whole = whole.get(step) if isinstance(whole, dict) else None
+        # A list of one may only wrap the items, as in `results[].hits[]`.
+        if isinstance(whole, list) and (len(whole) > 1 or picked[0].endswith("?")):
+            paging.size, paging.first_item = len(whole), match_text(whole[:1])[:500]
     # Beside a filtered list, a total counts something else.
-    plain = _PLAIN_LIST.fullmatch((each.query or each.jmespath or "") if each else "")
+    plain = _PLAIN_LIST.fullmatch(query)
     for path, parent in _around_list(data, plain[1].split(".")) if plain else ():
         names = {re.sub(r"[\W_]", "", name).lower(): name for name in parent}
         for folded, name in names.items():

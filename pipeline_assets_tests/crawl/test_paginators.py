@@ -165,3 +165,28 @@ def test_a_scraped_value_stays_one_value(text):
     labelled = request._replace(combination="a=1", label="b=2", jar="j", tag="t")
     assert Request.from_key(labelled.key).address == labelled.address
     assert Request.from_key(labelled.key).key == labelled.key
+
+
+@pytest.mark.parametrize("paging", ["offset={offset}", "page={page}"])
+@pytest.mark.parametrize(
+    ("each", "expected"),
+    [
+        ("data[?id < `3` || id > `11`]", [0, 1, 2, 12, 13]),
+        ("data[].sizes[]", [*range(28)]),
+        ("data[?id < `3`]", [0, 1, 2]),
+    ],
+)
+def test_paging_counts_what_the_api_sent_not_what_each_made_of_it(
+    folder, site, paging, each, expected
+):
+    items = [{"id": n, "sizes": [{"id": 2 * n}, {"id": 2 * n + 1}]} for n in range(14)]
+
+    def answer(seen):
+        # Past its end, it gives the last page for ever.
+        first = min(int(seen.query.get("offset") or 3 * int(seen.query.get("page", 1)) - 3), 12)
+        return json.dumps({"data": items[first : first + 3] if first >= 0 else []})
+
+    site.fallback = answer
+    source = f"start: {site.url}/?{paging}" + ROWS.replace("data", json.dumps(each))
+    assert sorted(set(scraped(folder, source, "id"))) == expected
+    assert len(site.seen) < 10
