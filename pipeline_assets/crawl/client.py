@@ -36,6 +36,7 @@ from pipeline_assets.sources.fetch_spec import API_KEY_NAMES, Rendering
 from pipeline_assets.sources.source import Source
 
 MAX_REDIRECTS = 10
+_CHALLENGE = "www-authenticate"
 _OVERLOADED = (*RATE_LIMITED, 503)
 _REFUSED = (401, 403)
 _NO_CACHE = {"cache-control": "no-cache", "pragma": "no-cache"}
@@ -154,10 +155,11 @@ class Client:
         assert self._token
         for _ in range(2):
             token = await self._token.current()
-            if (response := await send()).status != 401:
+            response = await send()
+            if response.status != 401 and "invalid_token" not in response.header(_CHALLENGE):
                 return response
             self._token.refused(token)
-        raise FetchError("answered 401", retry=True)
+        raise FetchError(f"answered {response.status}", retry=True)
 
     async def _ask_for_token(self, request: Request) -> Response:
         """It bypasses the throttle, whose slots are held by the requests that wait for it."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter, defaultdict
 from datetime import datetime, timedelta
+from functools import partial
 
 from pipeline_assets.archive.pages import Entry, Outcome, Request, Response
 from pipeline_assets.archive.records import still_stored
@@ -168,7 +169,8 @@ class Crawler:
     async def _get(self, visit: Visit, request: Request, earlier: Entry | None) -> Response:
         if reason := self._queue_of(visit).given_up:
             raise HostGivenUp(reason)
-        return await self._client.fetch(request, visit.referrer, earlier, depth=visit.depth)
+        fetch = partial(self._client.fetch, request, visit.referrer, earlier, depth=visit.depth)
+        return await self._list_jars.in_turn(visit, fetch)
 
     async def _open_list(self, visit: Visit, earlier: Entry | None) -> Opened:
         # The cookies that came with the earlier copy may not come with a 304.

@@ -4,15 +4,17 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from urllib.parse import unquote
+from urllib.parse import parse_qsl, unquote
 
 from pipeline_assets.archive.pages import CHOSEN, Request, Response, short_digest
 from pipeline_assets.crawl.cookies import CookieJars, Cookies, Snapshot
+from pipeline_assets.crawl.fetch_errors import FetchError
 from pipeline_assets.extract.urls import Masks
 from pipeline_assets.frontier.frontier import Frontier
-from pipeline_assets.frontier.page_parser import SITEMAP
+from pipeline_assets.frontier.page_parser import SITEMAP, page_levels
 from pipeline_assets.frontier.visits import Visit
 from pipeline_assets.page_identity.url_identity import words_of
+from pipeline_assets.project.errors import SourceError
 from pipeline_assets.sources.spec import Spec
 
 Get = Callable[[Request], Awaitable[Response]]
@@ -40,6 +42,14 @@ class ListJars:
         # A browser would need a new profile for each page.
         self._direct = {depth for depth, how in enumerate(spec.renderings) if how.via == "direct"}
         self._has_several_starts = len(starts) > 1
+        self._starts = {id(visit.seed): visit.request for visit in starts}
+        self._has_login = spec.login is not None
+        self._keyed = _depths_under_key(spec)
+        # With a login, the first link that was redirected to each page of each jar.
+        self._redirects: dict[Request, str] = {}
+        # By depth. Until it is known that they do not, a jar's forms are sent one at a time.
+        self._redirects_forms: dict[int, bool] = {}
+        self._form_locks: defaultdict[Cookies, asyncio.Lock] = defaultdict(asyncio.Lock)
         keys: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
         for visit in starts:
             if self._is_on and self._begins_list(visit):
@@ -52,6 +62,20 @@ class ListJars:
     def may_need_jar(self, visit: Visit) -> bool:
         return self._begins_list(visit) or (visit.via == "start" and self._is_lone_page(visit))
 
+    async def in_turn(self, visit: Visit, fetch: Callable[[], Awaitable[Response]]) -> Response:
+        """A site may keep a form's values in the session, for the page to which it redirects."""
+        request, depth = visit.request, visit.depth
+        is_form = visit.via == "link" and request.body_type == "form"
+        if not (is_form and self._redirects_forms.get(depth, True)):
+            return await fetch()
+        jar = self._jars.of(request)
+        async with self._form_locks[jar]:
+            response = await fetch()
+        if response.status == 200:
+            is_redirected = response.url != request.url
+            self._redirects_forms[depth] = self._redirects_forms.get(depth) or is_redirected
+        return response
+
     async def open(self, visit: Visit, get: Get) -> Opened:
         request = visit.request
         if not self._begins_list(visit):
@@ -60,7 +84,7 @@ class ListJars:
         if rivals and rivals.first != request.key:
             return await self._open_later_start(request, get, rivals)
         if visit.via == "link" and self._is_on and visit.depth in self._direct:
-            return await self._open_link(request, get)
+            return await self._open_link(visit, get)
         jar = self._jars.of(request)
         # A start's retry may find them set by its first try.
         before = frozenset() if visit.via == "start" else jar.snapshot()
@@ -111,25 +135,97 @@ class ListJars:
         is_redirected = self._has_several_starts and response.url != start.url
         if not (is_redirected and _choices(start, jar.snapshot())):
             return ""
-        self._jars.of(start._replace(jar=(name := CHOSEN + short_digest(start.key)))).update(jar)
-        return name
+        return self._keep(start, CHOSEN + short_digest(start.key), jar)
 
-    async def _open_link(self, request: Request, get: Get) -> Opened:
+    async def _open_link(self, visit: Visit, get: Get) -> Opened:
+        request, is_keyed = visit.request, visit.depth in self._keyed
         shared = self._jars.of(request)
         before = Cookies().update(shared)
+        has_own_rows = is_keyed and visit.depth < self._frontier.deepest
+        has_session = before.snapshot() and not self._has_login
+        # A form's token would be refused in another session.
+        if has_own_rows and has_session and not request.body:
+            return await self._open_in_new_session(visit, get, before)
         self._jars.of(alone := request._replace(jar=f"link {request.key}")).update(before)
         try:
             response = await get(alone)
+        except FetchError:
+            # The next try may need them.
+            if not _choices(request, self._jars.of(alone).snapshot() - before.snapshot()):
+                shared.update(self._jars.of(alone), since=before)
+            raise
         finally:
             after = self._jars.discard(alone)
-            changed = after.snapshot() - before.snapshot()
-            if not (choices := _choices(request, changed)):
-                shared.update(after, since=before)
-        if not choices:
-            return response, request.jar if changed else None
-        name = CHOSEN + short_digest(request.jar, choices)
-        self._jars.of(request._replace(jar=name)).update(after)
-        return response, name
+        changed = after.snapshot() - before.snapshot()
+        if choices := _choices(request, changed):
+            return response, self._keep(request, CHOSEN + short_digest(request.jar, choices), after)
+        is_held = after.snapshot() and _may_be_kept_in_session(request, response, is_keyed)
+        if is_held and has_session:
+            return await self._open_in_new_session(visit, get, before)
+        if is_held and self._has_login:
+            self._refuse_second_choice(request, response)
+        if is_held or has_own_rows or (is_keyed and changed):
+            return response, self._keep(request, short_digest(request.key), after)
+        shared.update(after, since=before)
+        return response, request.jar if changed else None
+
+    async def _open_in_new_session(self, visit: Visit, get: Get, before: Cookies) -> Opened:
+        """Comes as a new visitor would: by the start, and the page that has the link."""
+        request = visit.request
+        alone = request._replace(jar=short_digest(request.key))
+        self._jars.discard(alone)
+        start = self._starts[id(visit.seed)]
+        if not visit.seed.sitemap:
+            await get(start._replace(jar=alone.jar))
+        jar = self._jars.of(alone)
+        lacks_some = dict(before.snapshot()).keys() - dict(jar.snapshot())
+        if lacks_some and visit.depth > 0 and visit.referrer != start.url:
+            await get(Request(visit.referrer, combination=alone.combination, jar=alone.jar))
+        # Cookies from the pages between those two still hold.
+        jar.update(before.update(jar))
+        known = jar.snapshot()
+        response = await get(alone)
+        if _choices(request, jar.snapshot() - known):
+            return response, self._keep(request, CHOSEN + alone.jar, self._jars.discard(alone))
+        return response, alone.jar
+
+    def _keep(self, request: Request, name: str, cookies: Cookies) -> str:
+        self._jars.of(request._replace(jar=name)).update(cookies)
+        return name
+
+    def _refuse_second_choice(self, request: Request, response: Response) -> None:
+        """A login's one session cannot hold two stores."""
+        target = Request(response.url, combination=request.combination, jar=request.jar)
+        if self._redirects.setdefault(target, request.key) != request.key:
+            raise SourceError(
+                f"Several links redirect to {response.url}, so each may choose something in the "
+                "login's one session. Use `for_each`, which logs in for each value. If they "
+                "choose nothing, set `fetch: {share_cookies: true}`."
+            )
+
+
+def _depths_under_key(spec: Spec) -> set[int]:
+    """Those whose rows take a part of their key from the pages above, as a store's do."""
+    depths, rest = set(), set(spec.key_columns) - spec.for_each.keys()
+    whole = len(rest)
+    for depth, levels in enumerate(page_levels(spec)):
+        if 0 < len(rest) < whole:
+            depths.add(depth)
+        rest -= {name for level in levels for name in level.fields}
+    return depths
+
+
+def _may_be_kept_in_session(request: Request, response: Response, is_keyed: bool) -> bool:
+    """Whether it was redirected to a page whose address no longer says what was asked for.
+
+    Pages also move, so unless the key tells such lists apart, only a GET's parameters count.
+    """
+    if response.url == request.url:
+        return False
+    path, _, query = request.url.split("/", 3)[-1].partition("?")
+    values = " ".join(value for _, value in parse_qsl(query))
+    asked = f"{unquote(path)} {values} {request.body}" if is_keyed else values * (not request.body)
+    return not words_of(asked) <= words_of(unquote(response.url))
 
 
 def _choices(request: Request, cookies: Snapshot) -> list[tuple[str, str]]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from urllib.parse import unquote, urlencode
 
 from pipeline_assets.extract.document import BadPage, Document
+from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.selectors import Find, Scope, first_matches
 from pipeline_assets.frontier.links import Link, LinkDetails
@@ -22,12 +23,28 @@ Pairs = list[tuple[str, str]]
 
 def submissions(finds: list[Find], scope: Scope, entered: Mapping[str, str]) -> Iterator[Link]:
     """For each match that is not switched off. `entered` replaces the form's own values."""
+    links = (_clicked(control, scope.document, entered) for control in _controls(finds, scope))
+    return filter(None, links)
+
+
+def refuse_several_controls(finds: list[Find], page: Scope) -> None:
+    """The first of a pager's numbered links leads back from the second page, and ends the list."""
+    controls = _controls(finds, page)
+    texts = [*dict.fromkeys(element_text(c) or c.get("value", "") for c in controls)]
+    if len(texts := [*filter(None, texts)]) > 1:
+        raise BadPage(
+            f"has several controls for `next` to submit ({', '.join(texts)[:60]}): select only the "
+            "one to the next page, such as `.pager td:has(> span) + td a` after the current number"
+        )
+
+
+def _controls(finds: list[Find], scope: Scope) -> Iterator[Element]:
     for match in first_matches(finds, scope) or ():
         if not isinstance(match, Element):
             raise BadPage("gives text for `submit`, which must select a button or a link")
         control = match if match.tag == "form" else next(match.iter("a", "button", "input"), match)
-        if not is_disabled(control) and (link := _clicked(control, scope.document, entered)):
-            yield link
+        if not is_disabled(control):
+            yield control
 
 
 def _clicked(control: Element, page: Document, entered: Mapping[str, str]) -> Link | None:

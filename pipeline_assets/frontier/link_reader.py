@@ -6,7 +6,7 @@ from typing import Any
 
 from pipeline_assets.extract.rows import Row
 from pipeline_assets.extract.selectors import Find, Scope, compile_selectors
-from pipeline_assets.frontier.forms import submissions
+from pipeline_assets.frontier.forms import refuse_several_controls, submissions
 from pipeline_assets.frontier.links import Link, LinkDetails, cursor_in, links_in
 from pipeline_assets.frontier.request_functions import RequestFunction
 from pipeline_assets.frontier.templates import Values, fill
@@ -33,6 +33,7 @@ class LinkReader:
 
     def next_pages(self, page: Scope, wants_cursor: bool, values: Values) -> list[Any]:
         if isinstance(submit := self._level.next, Submit):
+            refuse_several_controls(self.next, page)
             return [*islice(_submitted(submit, self.next, page, values), 1)]
         return cursor_in(self.next, page) if wants_cursor else links_in(self.next, page)
 

@@ -30,7 +30,7 @@ def check_placeholders(spec: "Spec") -> None:
         [spec.fetch.headers, spec.fetch.cookies, spec.login and spec.login.form]
     )
     _check_known(placeholders_in(spec.fetch.cookies), spec.for_each, ("fetch", "cookies"))
-    used = spec.placeholders | in_settings
+    used = set(in_settings)
     for at, level, link, fields in _built_links(spec):
         for name in link.placeholders & fields.keys():
             if fields[name]:
@@ -45,10 +45,22 @@ def check_placeholders(spec: "Spec") -> None:
                 in_form = placeholders_in(submit.form)
                 _check_known(in_form, spec.for_each, (*["follow"] * depth, key, "form"))
                 used |= in_form
+    has_functions = any(level.requests for level in spec.levels)
+    for index, start in enumerate(spec.start if len(spec.start) > 1 and not has_functions else ()):
+        if spec.for_each and (used | start.placeholders).isdisjoint(spec.for_each):
+            name = next(iter(spec.for_each))
+            raise SpecError(
+                f"has no {{{name}}}, and each start begins as a new visitor, so every `{name}` "
+                f"would get the same page. To choose one first, use `fetch.cookies`, or `login` "
+                f"with {{{name}}} in its `form`.",
+                "start",
+                index,
+            )
+    used |= spec.placeholders
     if spec.first_page is not None and used.isdisjoint(("page", "offset")):
         raise SpecError("does nothing until `start` has {page} or {offset}.", "first_page")
     for name in spec.for_each:
-        if name not in used and not any(level.requests for level in spec.levels):
+        if name not in used and not has_functions:
             raise SpecError(
                 f"is not used. Put {{{name}}} in `start`, `fetch.headers` or `fetch.cookies`.",
                 "for_each",

@@ -171,3 +171,12 @@ def test_no_credential_follows_a_link_to_another_host(folder, site, new_site, so
         ({}, None)
     ] * 2
     assert len(issuer.forms) == 1
+
+
+def test_a_token_that_a_403_calls_invalid_is_renewed(folder, site, source):
+    Issuer(site, in_form)
+    refusals = [Reply("{}", 403, headers={"WWW-Authenticate": 'Bearer error="invalid_token"'})]
+    serve(site, lambda seen: True)
+    page = site.fallback
+    site.fallback = lambda s: refusals.pop() if refusals and s.path != "/robots.txt" else page(s)
+    assert len(scraped(folder, source(OAUTH), "id")) == 3

@@ -208,7 +208,8 @@ def test_starts_with_no_links_do_not_share_a_session(folder, site):
 @pytest.mark.parametrize("for_each", ["", "for_each: {term: [tea]}"])
 def test_an_export_keeps_combinations_and_jars_apart(folder, site, tmp_path, for_each):
     Chain(site)
-    source = store_starts(site).replace("north", "north?q={term}" if for_each else "north")
+    source = store_starts(site).replace("',", "?q={term}',").replace("']", "?q={term}']")
+    source = source if for_each else store_starts(site)
     source += PRODUCTS + for_each
     folder.add_source(source)
     export_crawl(crawled := crawl(folder), path := tmp_path / "day.warc.gz")
@@ -302,3 +303,62 @@ def test_paged_starts_do_not_wait_for_a_single_page_before_them(folder, site):
         "/b",
         "/c",
     ]
+
+
+def store_links(site, gives_session, link="/store/NAME"):
+    def page(seen):
+        links = "".join(f"<p><a href={link.replace('NAME', n)}>{n}</a></p>" for n in STORES)
+        return Reply(
+            links, headers={"Set-Cookie": f"id=v{next(visitors)}"} if gives_session else {}
+        )
+
+    visitors = count()
+    site.pages["/"] = page
+    return f"start: {site.url}\neach: p\nfields: {{store: a}}\nfollow:\n  link: a\n  {PRODUCTS}"
+
+
+@pytest.mark.parametrize(
+    ("gives_session", "redirects"), [(False, True), (True, True), (True, False)]
+)
+def test_stores_that_a_link_chooses_in_the_session_get_their_own_prices(
+    folder, site, gives_session, redirects
+):
+    chain = Chain(site, has_sessions=True)
+
+    def at_once(seen):
+        chain.answer(seen)
+        return "".join(f'<li><a href="/p/{number}">More</a></li>' for number in TERMS["tea"])
+
+    site.pages |= {} if redirects else {f"/store/{name}": at_once for name in STORES}
+    source = store_links(site, gives_session) + "key: [store, sku]"
+    rows = scraped(folder, source, "store", "sku", "price")
+    assert rows == [(store, sku, price) for store, term, sku, price in RIGHT if term == "tea"]
+
+
+def test_stores_in_a_session_that_the_key_does_not_tell_apart_are_refused(folder, site):
+    chain = Chain(site, has_sessions=True)
+
+    def choose(seen):
+        chain.sessions[seen.headers["cookie"][3:]] = seen.query["id"]
+        return Reply(status=302, headers={"Location": "/search"})
+
+    site.pages["/choose"] = choose
+    folder.add_source(store_links(site, True, "/choose?id=NAME") + "key: sku")
+    verdict = run_day(folder)
+    assert (verdict.passed, verdict.summary.rows) == (False, 0)
+
+
+def test_stores_in_a_logins_one_session_are_refused(folder, site):
+    site.pages["/login"] = Reply(headers={"Set-Cookie": "id=me"})
+    Chain(site, has_sessions=True)
+    source = store_links(site, False) + "key: [store, sku]\n"
+    folder.add_source(source + f"login: {{url: {site.url}/login, form: {{user: me}}}}")
+    with pytest.raises(SourceError, match="the login's one session"):
+        crawl(folder)
+
+
+def test_a_start_that_no_combination_changes_is_refused(folder, site):
+    starts = [f"{site.url}/store/{{store}}", f"{site.url}/search"]
+    with pytest.raises(SourceError, match="each start begins as a new visitor"):
+        folder.add_source(f"start: {starts}\n{PRODUCTS}for_each: {{store: [north, south]}}")
+        folder.source()

@@ -1,5 +1,6 @@
 """`next: {submit: CSS}`: forms and ASP.NET postbacks."""
 
+import time
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl
 
@@ -126,3 +127,26 @@ def test_a_search_form_is_filled_in_and_each_rows_postback_leads_to_its_page(fol
     expected = [(t, n, f"{t}${{PIN}} Select${n}") for t in ("käse", "tea") for n in "01"]
     assert scraped(folder, source, "term", "number", "title") == expected
     assert b"-4711-0815" in site.seen[-1].body
+
+
+def test_a_next_that_matches_a_pagers_numbers_is_refused(folder, site):
+    links = (POSTBACK.replace("Next", number) + f"{number}</a>" for number in "23")
+    site.pages["/list.aspx"] = f"<form method=post><li>a</li>{''.join(links)}</form>"
+    folder.add_source(SOURCE.replace("URL", site.url))
+    (reason,) = replayed(folder, crawl(folder))[1].values()
+    assert "several controls for `next` to submit (2, 3)" in reason
+
+
+def test_forms_whose_values_the_session_keeps_get_their_own_pages(folder, site):
+    chosen = []
+
+    def select(seen):
+        chosen.append(dict(parse_qsl(seen.body.decode()))["id"])
+        time.sleep(0.02)
+        return Reply(status=302, headers={"Location": "/detail"})
+
+    forms = (f"<form method=post action=/select><button name=id value={n}>{n}</button></form>" for n in "abcd")  # fmt: skip
+    site.pages |= {"/": "".join(forms), "/select": select, "/detail": lambda _: f"<h1>{chosen[-1]}"}
+    source = f"start: {site.url}\neach: form\nfields: {{id: button}}\nkey: id\n"
+    source += "follow: {link: {submit: button}, fields: {shown: h1}}"
+    assert scraped(folder, source, "id", "shown") == [(n, n) for n in "abcd"]
