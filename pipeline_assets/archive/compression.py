@@ -1,5 +1,6 @@
 """Decompression with a size limit, which guards against compression bombs."""
 
+import zipfile
 from collections.abc import Callable
 
 import brotli  # type: ignore[import-untyped]
@@ -8,6 +9,9 @@ from isal import isal_zlib
 
 # Above the 50 MB that the sitemap protocol allows.
 MAX_BODY_BYTES = 64 * 2**20
+MAX_UNPACKED_BYTES = 4 * MAX_BODY_BYTES
+# zipfile puts no limit on what the other methods give at a time.
+ZIP_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 TOO_LARGE = f"body is over {MAX_BODY_BYTES >> 20} MB"
 GZIP_MAGIC = b"\x1f\x8b"
 ACCEPT_ENCODING = "gzip, br, zstd"

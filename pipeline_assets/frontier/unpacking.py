@@ -7,15 +7,18 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from itertools import chain
 
-from pipeline_assets.archive.compression import GZIP_MAGIC, MAX_BODY_BYTES, inflate
+from pipeline_assets.archive.compression import (
+    GZIP_MAGIC,
+    MAX_BODY_BYTES,
+    MAX_UNPACKED_BYTES,
+    ZIP_METHODS,
+    inflate,
+)
 from pipeline_assets.extract.document import BadPage
 from pipeline_assets.extract.selectors import Each, Scope
 from pipeline_assets.extract.tables.grid import MAX_ROWS
 
-MAX_UNPACKED_BYTES = 4 * MAX_BODY_BYTES
 MAX_FILES = 10_000
-# zipfile puts no limit on what the other methods give at a time.
-_METHODS = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 _TOO_LARGE = f"unpacks to over {MAX_UNPACKED_BYTES >> 20} MB"
 
 
@@ -83,7 +86,7 @@ def _matching(members: list[zipfile.ZipInfo], pattern: str) -> list[zipfile.ZipI
             raise BadPage(f"has {file.filename}, which unpacks to over {MAX_BODY_BYTES >> 20} MB")
         if file.flag_bits & 1:
             raise BadPage(f"has {file.filename}, which is protected by a password")
-        if file.compress_type not in _METHODS:
+        if file.compress_type not in ZIP_METHODS:
             raise BadPage(f"has {file.filename}, which is packed by another method than Deflate")
     return sorted(chosen, key=lambda file: file.filename)
 

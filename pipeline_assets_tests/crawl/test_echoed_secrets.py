@@ -5,7 +5,11 @@ import json
 
 import pytest
 
+from pipeline_assets.archive.pages import Response
+from pipeline_assets.archive.redaction import redact
+from pipeline_assets.frontier.unpacking import unpacked
 from pipeline_assets.project.secrets import Secrets
+from pipeline_assets_tests.extract.tables.files import as_zip
 from pipeline_assets_tests.support.crawling import everything_stored
 from pipeline_assets_tests.support.site import Reply
 
@@ -64,3 +68,17 @@ def test_a_cursor_that_holds_the_token_still_leads_on(folder, site):
     assert folder.value("SELECT echo FROM shop.records").startswith("${A} ")
     for secret in (b"hunter2", cursor[4:-4].encode()):
         assert [path for path, content in everything_stored(folder) if secret in content] == []
+
+
+def test_a_zip_is_packed_again_only_if_it_echoes_a_secret():
+    def stored(body):
+        secrets = Secrets(["KEY"], {"KEY": "s3cret-value"})
+        return redact(Response("", 200, [], body), "", secrets).body
+
+    echoing = as_zip({"a.csv": "url\n/?key=s3cret-value\n" * 9, "b.csv": "other"})
+    assert dict(unpacked(stored(echoing), "*")) == {
+        "a.csv": b"url\n/?key=${KEY}\n" * 9,
+        "b.csv": b"other",
+    }
+    for body in (as_zip({"b.csv": "other"}), echoing[:-30]):
+        assert stored(body) == body
