@@ -48,6 +48,7 @@ def without_totals(rows: Sequence[GridRow]) -> list[GridRow]:
                 row.cells, previous, (part, everything), is_closing and _ends(rows, at, last)
             )
             or (at == last and _is_bare_sum(row.cells, everything))
+            or (at == last and _is_sum_of_all(row.cells, everything))
         ):
             follows_total = True
         else:
@@ -125,7 +126,7 @@ def _is_total(
     if (
         is_id
         or len(label) > _LONGEST_LABEL
-        or not (word := _HAS_TOTAL.search(lower := label.lower()) or _ALL.match(lower))
+        or not (word := _HAS_TOTAL.search(lower := label.lower()))
     ):
         return False
     rest = [(place, cell) for place, cell in enumerate(cells) if place > at and cell != label]
@@ -133,11 +134,9 @@ def _is_total(
         return False
     qualifier = f"{lower[: word.start()]} {lower[word.end() :]}".strip()
     names_group = qualifier.strip(":-– ") in map(str.lower, filter(None, neighbour))
-    # "All regions" may also be an item's name, so only its numbers tell.
-    is_all = word.re is _ALL
-    is_bare = not is_all and bool(_ONLY_FILLER.fullmatch(qualifier))
+    is_bare = bool(_ONLY_FILLER.fullmatch(qualifier))
     blanks = {p for p, cell in enumerate(cells) if cell in _BLANK or (p > at and cell == label)}
-    if not (is_bare or names_group or is_all or blanks):
+    if not (is_bare or names_group or blanks):
         return False
     groups = [sums for sums in map(_Sums.updated, groups) if sums.count]
     has_gap = bool(blanks - groups[-1].with_blanks) if groups else False
@@ -149,7 +148,7 @@ def _is_total(
         is_group = sums.count > 1 or (is_bare and at > 0)
         # Beside the sums there may be a rate or an average.
         adds_up = any(summed) and (all(summed) or sum(summed) > 1 or (is_bare and at > 0))
-        if adds_up and (is_bare or names_group or is_all) and is_group:
+        if adds_up and (is_bare or names_group) and is_group:
             return True
         is_large = any(sums.are_far_below(place, number) for place, number in numbers.items())
         if is_bare and ends_table and (has_gap or is_large or [*numbers.values()] == [sums.count]):
@@ -166,6 +165,17 @@ def _is_bare_sum(cells: Sequence[str], items: _Sums) -> bool:
     sums = items.updated()
     has_gap = any(not cell and place not in sums.with_blanks for place, cell in enumerate(cells))
     return has_gap and sums.count > 1 and all(map(sums.add_up_to, numbers, numbers.values()))
+
+
+def _is_sum_of_all(cells: Sequence[str], items: _Sums) -> bool:
+    """As "All regions". An item's name may begin so too, so several columns must add up."""
+    if not _ALL.match(next(filter(None, cells), "").lower()):
+        return False
+    sums, numbers = items.updated(), _numbers(enumerate(cells))
+    summed = {
+        number for place, number in numbers.items() if number and sums.add_up_to(place, number)
+    }
+    return sums.count > 2 and len(summed) > 1
 
 
 def _is_wording(cell: str) -> bool:

@@ -16,6 +16,8 @@ from pipeline_assets.extract.values.numerals import (
 
 _BIGINT = range(-(2**63), 2**63)
 _SIMPLE_DECIMAL = re.compile(r"-?[0-9]{1,18}(?:\.[0-9]{1,2})?")
+# As R, pandas and spreadsheets write it. Without its sign, `1e3` may be a code.
+_SCIENTIFIC = re.compile(r"-?[0-9](?:[.,][0-9]{1,18})?[eE][+-][0-9]{2}")
 # A hyphen that follows a word, as in "SKU-12", is no minus.
 _MINUS = re.compile(r"(?<![\w-])[-–](?:[$€£¥₹] ?)?$")
 _LOOSE_DASH = re.compile(r"[-–] [$€£¥₹]? ?")
@@ -38,6 +40,8 @@ def read_int(raw: Raw, locale: str | None) -> int:
 def read_decimal(raw: Raw, locale: str | None) -> Decimal:
     if isinstance(raw, str) and _SIMPLE_DECIMAL.fullmatch(raw):
         return Decimal(raw)
+    if isinstance(raw, str) and _SCIENTIFIC.fullmatch(raw):
+        return structured_value(Decimal(raw.replace(",", ".")))
     return _number(raw, locale, comma_groups=False)
 
 

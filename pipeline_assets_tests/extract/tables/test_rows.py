@@ -34,7 +34,14 @@ def test_totals_and_notes_are_no_items(last):
 
 @pytest.mark.parametrize(
     "item",
-    ["Total Effects,Olay,30", "Total Effects,,12", "Total,Colgate,30", "Sum 41,Island,9", "Soap"],
+    [
+        "Total Effects,Olay,30",
+        "Total Effects,,12",
+        "Total,Colgate,30",
+        "Sum 41,Island,9",
+        "Soap",
+        "All purpose flour,,30",
+    ],
 )
 def test_an_item_may_be_called_total_or_be_bare(item):
     name = item.split(",")[0]

@@ -67,3 +67,8 @@ def test_decimal_refusals(reason, texts):
     for text in texts:
         with pytest.raises(InvalidValue, match=reason):
             read_decimal(text, None)
+
+
+def test_a_decimal_may_be_written_as_statistical_programs_do():
+    texts = ["1e+05", "-1.5e-05", "1,2345E+03"]
+    assert [read_decimal(text, None) for text in texts] == [100000, Decimal("-0.000015"), 1234.5]
