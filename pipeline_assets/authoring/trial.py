@@ -63,8 +63,13 @@ def try_source(source: Source) -> Trial:
                 rows[page.first_row : page.first_row + page.rows] = [{}] * page.rows
             rows = list(filter(None, rows))
         advice = crawl_advice(source.spec, crawl) if _lack_values(rows) else ""
+        # In a run they are items that went away. Here they are why there is nothing to show.
+        entries = () if rows else crawl.entries().values()
+        absent = {entry.key: entry.reason for entry in entries if entry.outcome == "absent"}
+        is_all_absent = len(absent) == len(entries)
         stopped = crawl.manifest().stopped_because
     failures = {url: why for url, why in replay.log.failures() if why != NEVER_ARCHIVED}
+    failures = absent | failures if is_all_absent else failures
     advice = f"The crawl stopped: {stopped}." if stopped else advice
     return Trial(item_pipeline.declared | item_pipeline.added, rows, failures, advice)
 

@@ -32,3 +32,8 @@ def test_selectors_are_blamed_only_for_a_page_that_was_read(folder, site):
     site.pages = {"/": "<p>Other markup</p>"}
     folder.add_source(SOURCE.format(url=site.url))
     assert "No rows. Compare `each`" in folder.cli("try", "shop", expect=1).err
+
+
+def test_a_start_that_is_absent_is_named(folder, site):
+    folder.add_source(f"start: {site.url}/typo.csv\neach: csv\nfields: {{sku: sku}}\nkey: sku")
+    assert "/typo.csv: answered 404" in folder.cli("try", "shop", expect=1).err
