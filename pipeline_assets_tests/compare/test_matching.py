@@ -31,6 +31,11 @@ Yerba Playadito x 500 grs | YERBA PLAYADITO 500G
 Aceite Natura x 900 cc | Aceite Natura 900 ml
 Acme Kettle Black | Kettle Black Acme - Free Shipping
 Widget | widget
+Müller Müsli 500 g | Mueller Muesli 500g
+Chanel No 5 Eau de Toilette 100ml | Chanel No. 5 EDT 100 ml
+Pampers Size 4, 44 nappies | 44 nappies Pampers Size 4
+Coffee 10 pods 2 pack | 2 pack Coffee 10 pods
+Tech Craft TV stand SWP48 | Tech Craft SWP48 TV stand, black
 Oak Dining Chair | Oak dining chairs
 Blue Mug | Mug, blue
 T-Shirt Basic | Basic Tshirt
@@ -98,6 +103,24 @@ Dyson V15 SV22 vacuum | Dyson V11 SV22 vacuum
 Apple iPhone X 64GB | Apple iPhone 64GB
 Grand Theft Auto V | Grand Theft Auto
 Nike Club Hoodie BV2654 Sand | Nike Club Hoodie BV2654 Mint
+Nike Pegasus 40 Men Black 44 | Nike Pegasus 44 Men Black 40
+Bolt M8 x 20 | Bolt M20 x 8
+Adidas Samba B75806 UK 8 | Adidas Samba B75806 US 8
+Adidas Samba B75806 UK 8 | Adidas Samba B75806 UK 8.5
+DeWalt DCD796 Drill | DeWalt DCD796 Drill + DCF887 Impact Driver
+DeWalt DCD796 Drill | DeWalt DCD796 Drill and DCF887 Impact Driver
+DeWalt DCD796 Drill | DeWalt DCD796 Drill Kit
+DeWalt DCD796 Drill | DeWalt DCD796 Drill 1x5.0Ah
+DeWalt DCD796 Drill | DeWalt DCD796 Drill ex-display
+DeWalt DCD796 Drill | DeWalt DCD796 Drill - for parts, not working
+Canon EOS 2000D | Canon EOS 2000D with 18-55mm lens
+Brother TN-2420 Toner | Toner kompatibel zu Brother TN-2420
+Brother TN-2420 Toner | Brother TN-2420 Toner (2x)
+Brother TN-2420 Toner | Brother TN-2420 Toner Multipack
+Bosch 0986494 brake pads front | Bosch 0986494 brake pads rear axle
+Coffee 10 pods 2 pack | Coffee 10 pods 5 pack
+Beer 4 x 440ml (case of 6) | Beer 4 x 440ml
+Coke 330ml 6 cans | Coke 330ml 6 bottles
 """
 EAN, OTHER_EAN = "4006381333931", "5901234123457"
 COLUMNS = {**dict.fromkeys(("title", "brand", "mpn", "gtin"), pl.String), "price": pl.Float64}

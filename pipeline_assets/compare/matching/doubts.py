@@ -7,10 +7,11 @@ from pipeline_assets.compare.matching.measures import Measure
 from pipeline_assets.compare.matching.titles import Title
 from pipeline_assets.compare.matching.vocabulary import (
     ACCESSORIES,
+    ALTERNATIVES,
     CONDITIONS,
+    CONTENTS,
     EDITIONS,
     KINDS,
-    WEARERS,
 )
 from pipeline_assets.compare.matching.words import Coverage, is_number, names_brand
 
@@ -22,12 +23,27 @@ def other_variant(ours: Title, theirs: Title) -> str:
         return "the colours differ"
     if ours.clothing_size and theirs.clothing_size and ours.clothing_size != theirs.clothing_size:
         return OTHER_SIZE
-    if any(pair[::-1] in theirs.ordered and pair not in theirs.ordered for pair in ours.ordered):
+    if ours.shoe_sizes and theirs.shoe_sizes and set(ours.shoe_sizes).isdisjoint(theirs.shoe_sizes):
+        return OTHER_SIZE
+    if _is_reordered(ours, theirs):
         return "the order differs"
     our_sizes, their_sizes = ours.sizes.measures, theirs.sizes.measures
     if our_sizes == their_sizes or not (our_sizes and their_sizes) or _hold_as_much(ours, theirs):
         return ""
     return OTHER_SIZE * bool(_odd(our_sizes, their_sizes) & _odd(their_sizes, our_sizes))
+
+
+def _is_reordered(ours: Title, theirs: Title) -> bool:
+    """Pegasus 40 in size 44 is not Pegasus 44 in size 40."""
+    if any(pair[::-1] in theirs.ordered and pair not in theirs.ordered for pair in ours.ordered):
+        return True
+    return any(
+        word == other_word and number in theirs.words and other_number in ours.words
+        for word, number in ours.numbered
+        if (word, number) not in theirs.numbered
+        for other_word, other_number in theirs.numbered
+        if (other_word, other_number) not in ours.numbered
+    )
 
 
 def _odd(measures: Sequence[Measure], others: Sequence[Measure]) -> set[str]:
@@ -45,7 +61,9 @@ def _hold_as_much(ours: Title, theirs: Title) -> bool:
 def other_pack(ours: Title, theirs: Title, is_silence_one: bool) -> str:
     """With `is_silence_one`, a title that gives no count stands for a single piece."""
     a, b = ours.sizes, theirs.sizes
-    if (a.pack or 1) == (b.pack or 1) or _hold_as_much(ours, theirs):
+    if is_silence_one and a.container and b.container and a.container != b.container:
+        return f"one has {a.container} and the other {b.container}"
+    if a.counts == b.counts or _hold_as_much(ours, theirs):
         return ""
     are_told = (a.pack or a.amount) and (b.pack or b.amount)
     return "the pack counts differ" if is_silence_one or are_told else ""
@@ -75,8 +93,9 @@ def _other_numbers(ours: Title, theirs: Title, covered: Sequence[Coverage]) -> l
 def odd_beside_mpn(ours: Title, theirs: Title, covered: Sequence[Coverage]) -> list[str]:
     """The words that make two products of one maker's code, which may be that of a style."""
     odd = [word for side in covered for word in side.unexplained if word in KINDS]
-    if (a := ours.words & WEARERS) and (b := theirs.words & WEARERS) and a != b:
-        odd += a | b
+    for group in ALTERNATIVES:
+        if (a := ours.words & group) and (b := theirs.words & group) and a != b:
+            odd += a | b
     if len(ours.words & theirs.words) < 2:
         return odd
     # So end the titles of two variants, in a colour or a flavour that is on no list.
@@ -106,8 +125,12 @@ def odd_beside_code(
             word
             for word in side.unexplained
             if (word in ACCESSORIES and not is_accessory)
+            or word in CONTENTS
+            # A tool is sold with its batteries and without them.
+            or (word.endswith(" ah") and not is_accessory)
             or (word in EDITIONS and codes.shared + word in title.compact)
         ]
+        odd += [code for code in title.added_codes if code not in other.compact]
     # Many makers sell a CR2032.
     leading = [t.first_word for t, _, side in sides if t.first_word in side.unexplained]
     if len(leading) == 2 and len(codes.shared) < 8 and not names_brand(ours, theirs.brand):

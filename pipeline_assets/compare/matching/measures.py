@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from pipeline_assets.compare.matching.vocabulary import PACK_WORDS, ROUNDED_UNITS, UNITS
+from pipeline_assets.compare.matching.vocabulary import CONTAINERS, PACK_WORDS, ROUNDED_UNITS, UNITS
 
 _NUMBER = r"\d+(?:[.,]\d+)?"
 _UNIT = rf"fl\.? ?oz|cu ?\.? ?ft|{'|'.join(sorted(UNITS, key=len, reverse=True))}|\"|''?"
@@ -14,8 +14,8 @@ _MEASURE = re.compile(
 _FRACTION = re.compile(rf"(?<![\w./])(?:(\d+)[ -])?([1357])/(2|4|8|16)(?=[ -]?(?:{_UNIT})(?!\w))")
 _PACK = re.compile(
     rf"(?<![\w.,-])(?:x ?)?(\d{{1,4}})[ -]?(?:{'|'.join(PACK_WORDS)})(?:[ -]?pack)?\b"
-    r"|\b(?:pack|set|box|case|lot|paquete) (?:of|de) (\d{1,4})\b"
-    r"|(?<!\S)(?<!\d )x ?(\d{1,2})$|^(\d{1,2}) ?x(?= )"
+    r"|\b(?:pack|set|box|case|lot|blister|tray|paquete) (?:of|de) (\d{1,4})\b"
+    r"|(?<!\S)(?<!\d )x ?(\d{1,2})$|^(\d{1,2}) ?x(?= )|\((\d{1,2}) ?x\)"
 )
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d00")
 # A label rounds what it has converted, and a terabyte may be 1,024 gigabytes.
@@ -38,7 +38,10 @@ class Measure(NamedTuple):
 
 class Sizes(NamedTuple):
     measures: tuple[Measure, ...] = ()
+    # Each count above one, as a pack may hold packs.
+    counts: tuple[int, ...] = ()
     pack: int | None = None
+    container: str = ""
     # How much it holds in all, in kg, l or pieces, where the title leaves no doubt.
     amount: Measure | None = None
 
@@ -67,7 +70,7 @@ def take_sizes(text: str) -> tuple[str, Sizes]:
         return " "
 
     text = _MEASURE.sub(measure, _FRACTION.sub(_decimal, text) if "/" in text else text)
-    multipacks = len(packs)
+    multipacks, container = len(packs), next((word for word in CONTAINERS if word in text), "")
     text = _PACK.sub(pack, text.strip())
     amount = Measure("piece", packs[0], False) if len(packs) == 1 and not totals else None
     # Beside "12 pack", a weight may be that of each or of all. A volume is that of each.
@@ -75,7 +78,8 @@ def take_sizes(text: str) -> tuple[str, Sizes]:
         amount = totals[0]
     elif len(totals) == len(packs) == 1 and totals[0].dimension == "l":
         amount = totals[0]._replace(value=totals[0].value * packs[0])
-    return text, Sizes(tuple(measures), packs[0] if packs else None, amount)
+    counts = tuple(sorted({*packs} - {1}))
+    return text, Sizes(tuple(measures), counts, packs[0] if packs else None, container, amount)
 
 
 def _spelled_out(unit: str) -> str:

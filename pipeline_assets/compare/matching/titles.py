@@ -14,6 +14,7 @@ from pipeline_assets.compare.matching.vocabulary import (
     COLOURS,
     FILLERS,
     FITS,
+    JOINTS,
     PHRASES,
     SYNONYMS,
 )
@@ -34,6 +35,7 @@ _CLOTHING_SIZE = re.compile(
     r"|(?<![\w'-])(\dx[sl]|x+[sl]|small|medium|large)(?![\w-])"
     r"|(?<=[\s(/])([sml])(?=\)|$|,| [/-])"
 )
+_SHOE_SIZE = re.compile(r"\b(uk|us|eu) ?(\d\d?(?:[.,]5| [12]/3)?)(?![\w.,/-])")
 # Scripts without spaces are read in overlapping pairs of characters.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]+")
 _IN_WORD = r"\w\u0900-\u0dff\u0e00-\u0e7f\u3099\u309a"
@@ -65,16 +67,21 @@ class Title(NamedTuple):
     compact: str
     # Model numbers, without separators.
     codes: tuple[str, ...]
-    # The words that occur only in them.
+    # Those among them that follow "and" or "with".
+    added_codes: tuple[str, ...]
+    # The words that occur only in model numbers.
     code_words: frozenset[str]
     # Neighbouring words run together, as a model number may be written with a space.
     joined: tuple[str, ...]
     # Like `compact`, for what follows "for".
     fits: str
     ordered: tuple[tuple[str, ...], ...]
+    # Each number with the word before it, in a title that has several.
+    numbered: tuple[tuple[str, str], ...]
     sizes: Sizes
     colours: frozenset[str]
     clothing_size: str | None
+    shoe_sizes: tuple[tuple[str, str], ...]
     brand: str
     mpn: str
     gtin: str
@@ -85,7 +92,9 @@ _NO_SIZES = Sizes()
 
 def read_title(title: str, brand: str = "", mpn: str = "", gtin: str = "") -> Title:
     text, sizes = _plain(title[:_LONGEST_TITLE]), _NO_SIZES
+    shoe_sizes: tuple[tuple[str, str], ...] = ()
     if _DIGIT.search(text):
+        shoe_sizes = tuple(_SHOE_SIZE.findall(text))
         text = _VERSION_MARK.sub("", text)
         text, sizes = take_sizes(_JEANS.sub(lambda m: "x".join(filter(None, m.groups())), text))
     stated = {CLOTHING_SIZES.get("".join(found)) for found in _CLOTHING_SIZE.findall(text)}
@@ -103,19 +112,23 @@ def read_title(title: str, brand: str = "", mpn: str = "", gtin: str = "") -> Ti
     maker_code = _maker_code(mpn) if mpn else ""
     fits = next((at for at, word in enumerate(compacts) if word in FITS), None)
     is_ordered = "x" in text or "/" in text or " to " in text
+    numbered = tuple(pair for pair in pairwise(plain) if pair[1][0].isdigit())
     return Title(
         frozenset(words + [sys.intern(str(measure)) for measure in sizes.measures]),
         words[0] if words else "",
         words[-1] if words else "",
         "".join(compacts),
         tuple(dict.fromkeys(codes + [maker_code] * (len(maker_code) > 3))),
+        tuple(b for a, b in pairwise(compacts) if a in JOINTS and b in codes) if codes else (),
         frozenset(words).difference(plain) if codes else _NOTHING,
         tuple(a + b for a, b in pairwise(compacts) if len(a) < 12 and not (a + b).isalpha()),
         "" if fits is None else "".join(compacts[fits + 1 :]),
         tuple(tuple(filter(None, found)) for found in _ORDERED.findall(text)) if is_ordered else (),
+        numbered if len(numbered) > 1 else (),
         sizes,
         frozenset(COLOURS.keys() & words) or _NOTHING,
         size,
+        shoe_sizes,
         _maker(brand),
         maker_code,
         _padded_gtin(gtin) if gtin else "",

@@ -24,12 +24,18 @@ SYNONYMS = _by_spelling(
     "photo picture foto, tv television, men mens man herren homme hombre, "
     "women womens woman ladies damen femme mujer, "
     "kids kid children childrens kinder, academic education educational edu, "
-    "refurbished refurb renewed reconditioned generaluberholt reconditionne reacondicionado"
+    "refurbished refurb renewed reconditioned remanufactured generaluberholt reconditionne "
+    "reacondicionado, defective faulty defekt, matt matte, gloss glossy, incl inkl including, "
+    "compatible kompatibel, lens lenses"
 )
 PHRASES = {
     **dict.fromkeys(("free shipping", "free delivery", "versandkostenfrei"), ""),
     **dict.fromkeys(("open box", "b-ware", "pre-owned", "second hand", "b-stock"), "used"),
-    **dict.fromkeys(("twin pack", "twinpack", "doppelpack"), "2 pack"),
+    **dict.fromkeys(("ex-display", "ex display", "ex-demo", "damaged box", "like new"), "used"),
+    **dict.fromkeys(("not working", "for parts", "spares or repair"), "defective"),
+    **dict.fromkeys(("twin pack", "twinpack", "double pack", "duo pack", "doppelpack"), "2 pack"),
+    "eau de toilette": "edt",
+    "eau de parfum": "edp",
 }
 CLOTHING_SIZES = _by_spelling(
     "xxs 2xs, xs, s small, m medium, l large, xl xlarge, xxl 2xl, xxxl 3xl, xxxxl 4xl"
@@ -46,15 +52,24 @@ EDITIONS = frozenset(
 )
 # These even beside the same GTIN, and the next beside the same model number.
 CONDITIONS = frozenset(("refurbished", "used", "gebraucht", "defective"))
-KINDS = CONDITIONS | {"upgrade", "academic", "refill", "bundle"}
+KINDS = CONDITIONS | {"upgrade", "academic", "refill", "bundle", "multipack", "rental"}
 WEARERS = frozenset(("men", "women", "kids"))
+# Two titles that name different ones of a group are of two products.
+ALTERNATIVES = (
+    WEARERS,
+    *map(frozenset, map(str.split, ("left right", "front rear", "matt gloss satin"))),
+)
+# Beside a model number in a title, these say that more or less comes with it.
+CONTENTS = frozenset("plus incl bare solo cellular".split())
 ACCESSORIES = frozenset(
     "case cover sleeve protector strap charger battery adapter mount stand dock filter bag "
     "replacement spare compatible pad head cushion skin holder lid hulle "
-    "coque funda akku ersatz".split()
+    "coque funda akku ersatz replace alternative warranty kit lens".split()
 )
 # What follows is what the product fits.
-FITS = frozenset("for fits compatible fur pour para voor".split())
+FITS = frozenset("for fits compatible fur pour para voor kompatibel".split())
+# What follows comes with the product.
+JOINTS = frozenset("and with und mit et avec con".split())
 
 # Each unit's dimension, and its size in that dimension's first unit.
 _UNITS: dict[str, dict[str, float]] = {
@@ -103,5 +118,6 @@ ROUNDED_UNITS = frozenset(
 )
 PACK_WORDS = (
     "pack packs pk pck count ct pcs pc piece pieces stuck stk st er erpack stuks unidades "
-    "uni un pezzi rolls tablets capsules pods bags cans bottles pairs"
+    "uni un units pezzi rolls tablets capsules pods bags cans bottles pairs"
 ).split()
+CONTAINERS = ("tablets", "capsules", "cans", "bottles")

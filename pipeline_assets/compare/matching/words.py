@@ -1,5 +1,6 @@
 """How much of one title's wording the other has too, in whatever spelling."""
 
+import re
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from pipeline_assets.compare.matching.word_weights import Weigh
 _WITHIN, _SHORTENED, _PARTLY = 0.7, 0.8, 0.5
 # A code may be the shop's own, if the other title has none.
 _LONE_CODE = 0.5
+# Müller, which has lost its dots by now, is also written Mueller.
+_UMLAUT_E = re.compile("(?<=[aou])e(?=.)")
 
 
 class Coverage(NamedTuple):
@@ -78,6 +81,8 @@ def _credit(word: str, title: Title, other: Title, others: Collection[str]) -> f
 
 def _likeness(word: str, other: str) -> float:
     short, long = (word, other) if len(word) < len(other) else (other, word)
+    if len(short) > 4 and len(long) > len(short) and _UMLAUT_E.sub("", long) == short:
+        return 1.0
     if long.startswith(short) or (2 * len(short) > len(long) and abbreviates(short, long)):
         return _SHORTENED
     return _PARTLY * (len(short) > 4 and short[:4] == long[:4])
