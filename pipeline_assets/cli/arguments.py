@@ -30,7 +30,15 @@ def current_project() -> Project:
 
 
 def choose_source(name: str) -> Source:
-    return load_source(current_project(), name)
+    project = current_project()
+    if name not in (path.stem for path in source_files(project)):
+        for path in derived_files(project):
+            if path.stem == name:
+                raise UsageError(
+                    f"`{name}` is in {path.parent.name}/, and this command takes a source: "
+                    "name one that it reads, or use `pipeline query`."
+                )
+    return load_source(project, name)
 
 
 def choose_sources(names: list[str]) -> Catalogue:

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 import polars as pl
 
 from pipeline_assets.compare.frames import PRICE, PRODUCTS
-from pipeline_assets.compare.spec import CATALOGUE, ComparisonSpec
+from pipeline_assets.compare.spec import CATALOGUE, CATALOGUE_ROLES, VARIANT_ROLES, ComparisonSpec
 from pipeline_assets.extract.columns import stored_decimal
 from pipeline_assets.extract.prices.price import read_price
 from pipeline_assets.extract.tables.names import column_id
@@ -26,10 +26,19 @@ _HEADERS = {
     "gtin": ("gtin", "ean", "upc", "barcode", "variant barcode", "isbn", "gtin13", "ean13"),
     "mpn": ("mpn", "manufacturer part number", "part number", "model number"),
     "brand": ("brand", "manufacturer", "vendor"),
-    "price": ("price", "our price", "variant price"),
+    "price": ("price", "our price", "variant price", "regular price"),
+    "sale_price": ("sale price", "special price"),
     "currency": ("currency", "price currency"),
     "url": ("url", "link", "product url"),
+    "variant": ("variant", "variant title", "option1 value"),
+    "colour": ("colour", "color", "option2 value"),
+    "size": ("size", "option3 value"),
 }
+# A sale that has dates may be over, or yet to come.
+_SALE_DATES = (
+    *("sale price effective date", "date sale price starts", "date sale price ends"),
+    *("special price from date", "special price to date"),
+)
 # What a spreadsheet makes of a long number.
 ROUNDED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d")
 _LOOKS_LIKE = {
@@ -37,12 +46,13 @@ _LOOKS_LIKE = {
     "gtin": r"\b(gtin|ean|upc|barcode)",
 }
 _NOTHING = {"", "-", "–", "n/a", "na", "none", "null"}
+_NO_VARIANT = _NOTHING | {"default title", "one size"}
 
 
 class Catalogue(NamedTuple):
     products: pl.DataFrame
-    # The roles that it has a column for.
-    roles: list[str]
+    # Each role's header.
+    columns: dict[str, str]
     # A sentence for each cell, row or column that was left out.
     faults: list[str]
 
@@ -53,15 +63,23 @@ def read_catalogue(path: Path, spec: ComparisonSpec, currency: str | None) -> Ca
     headers = {
         role: [given[role]] if role in given else [spec.shared_columns.get(role, role), *names]
         for role, names in _HEADERS.items()
+        if role in spec.roles_of(CATALOGUE, CATALOGUE_ROLES)
     }
-    optional = [name for names in headers.values() for name in names]
+    optional = [name for names in (*headers.values(), _SALE_DATES, ["handle"]) for name in names]
     records = read_table(path, [*given.values()], optional, called=_CALLED)
     columns = _columns(path, records[0][1] if records else {}, headers)
     rows: dict[str, tuple[int, tuple[object, ...]]] = {}
     faults: list[str] = []
     unpriced: list[str] = []
+    parents: dict[str, dict[str, str]] = {}
     for number, record in records:
         cells = {role: record.get(column, "") for role, column in columns.items()}
+        if handle := record.get("handle"):
+            # Shopify names a product in its first row, and has further rows for its images.
+            if not any(cells.values()):
+                continue
+            parent = parents.setdefault(handle, dict(cells))
+            cells |= {role: cells.get(role) or parent.get(role, "") for role in ("title", "brand")}
         if not (sku := cells["sku"]):
             faults.append(f"Row {number} has no sku.")
             continue
@@ -70,7 +88,13 @@ def read_catalogue(path: Path, spec: ComparisonSpec, currency: str | None) -> Ca
             raise table_error(path, _CALLED, f"{fault}; format that column as text")
         read = partial(_price, locale=spec.locale, currency=cells.get("currency") or currency)
         price = _cell(number, cells, "price", read, unpriced) or (None, None)
+        sale = _cell(number, cells, "sale_price", read, faults)
+        if sale and sale[0] and any(map(record.get, _SALE_DATES)):
+            faults.append(f"In row {number}, the sale price has dates, so the price is used.")
+        elif sale and sale[0]:
+            price = sale
         gtin = _cell(number, cells, "gtin", read_gtin, faults)
+        cells["title"] = _full_title(cells)
         texts = (cells.get(role) or None for role in ("title", "brand", "mpn", "url"))
         row = (sku, *texts, gtin, *price)
         first, known = rows.setdefault(sku, (number, row))
@@ -84,9 +108,17 @@ def read_catalogue(path: Path, spec: ComparisonSpec, currency: str | None) -> Ca
     schema = dict.fromkeys(names, pl.String)
     products = pl.DataFrame([row for _, row in rows.values()], schema, orient="row")
     products = products.cast({"shown_price": PRICE}).select(*PRODUCTS)
-    return Catalogue(
-        products, [*columns], [*_overlooked(records[0][1], columns), *unpriced, *faults]
-    )
+    return Catalogue(products, columns, [*_overlooked(records[0][1], columns), *unpriced, *faults])
+
+
+def _full_title(cells: Mapping[str, str]) -> str:
+    """With the variant, colour and size, where the title lacks them."""
+    title = cells.get("title", "")
+    for role in VARIANT_ROLES if title else ():
+        value = cells.get(role, "").lower()
+        if value not in _NO_VARIANT and f" {value} " not in f" {title.lower()} ".replace(", ", " "):
+            title += f", {cells[role]}"
+    return title
 
 
 def _columns(

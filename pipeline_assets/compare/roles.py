@@ -17,12 +17,16 @@ _NAMES = {
     "brand": ("manufacturer", "vendor"),
     "colour": ("color",),
     "variant": ("variant_title", "variant_name"),
+    "sale_price": ("special_price", "offer_price", "promo_price", "discount_price"),
+    "url": ("link", "product_url"),
     "currency": ("currency_code",),
     "in_stock": ("availability", "available", "stock"),
 }
 _NUMBERS = ("price", "decimal", "int")
 _STORAGE = {
     "price": _NUMBERS,
+    "sale_price": _NUMBERS,
+    "condition": ("text",),
     "rate": _NUMBERS,
     "date": ("date", "datetime"),
     "quantity": ("decimal",),
@@ -36,7 +40,7 @@ def shop_roles(
     source: Source, columns: Mapping[str, Column], spec: ComparisonSpec
 ) -> dict[str, str]:
     """Each role's column. Raises SourceError for a shop that cannot be compared."""
-    roles = _roles(source, columns, spec, SHOP_ROLES)
+    roles = _roles(source, columns, spec, spec.roles_of(source.name, SHOP_ROLES))
     _require(source, columns, roles, "price")
     _require(source, columns, roles, "title", "gtin", "mpn")
     if "currency" not in spec.columns_of(source.name) and f"{roles['price']}_currency" in columns:
@@ -94,9 +98,10 @@ def _candidates(
 def _can_be(role: str, name: str, source: Source, columns: Mapping[str, Column]) -> bool:
     if name not in columns or columns[name].many:
         return False
-    if role == "quantity":
-        field = source.spec.all_fields.get(name)
-        return bool(field and field.unit)
+    field = source.spec.all_fields.get(name)
+    # A bare amount, in a unit of the source's choosing, would only garble a title.
+    if role in ("quantity", "size"):
+        return bool(field and field.unit) == (role == "quantity")
     return role not in _STORAGE or columns[name].storage in _STORAGE[role]
 
 

@@ -100,10 +100,12 @@ def try_inputs(comparison: Comparison) -> str:
         # A transform may add columns that the file does not name.
         if not source.spec.transform:
             roles = shop_roles if source.name in spec.sources else rate_roles
-            found[source.name] = [*roles(source, declared_columns(source.spec), spec)]
+            found[source.name] = roles(source, declared_columns(source.spec), spec)
     if spec.confirmed and not comparison.find_file(spec.confirmed):
         lines.append(f"  {spec.confirmed} does not exist yet")
-    lines += [f"  {table}: {', '.join(sorted(roles))}" for table, roles in found.items()]
+    for table, columns in found.items():
+        used = (role if role == name else f"{role} (`{name}`)" for role, name in columns.items())
+        lines.append(f"  {table}: {', '.join(sorted(used))}")
     return "\n".join(lines if spec.catalogue else ["", *lines])
 
 

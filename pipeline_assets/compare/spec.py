@@ -12,9 +12,11 @@ from pipeline_assets.sources.locale_names import Currency, LocaleName, Timezone
 
 # The catalogue's name under `columns`.
 CATALOGUE = "catalogue"
-_SHARED_ROLES = ("title", "gtin", "mpn", "brand", "price", "currency", "url")
-CATALOGUE_ROLES = ("sku", *_SHARED_ROLES)
-SHOP_ROLES = (*_SHARED_ROLES, "in_stock", "quantity", "variant", "size", "colour")
+# They are added to the title.
+VARIANT_ROLES = ("variant", "colour", "size")
+_SHARED_ROLES = ("title", "gtin", "mpn", "brand", "price", "sale_price", "currency", "url")
+CATALOGUE_ROLES = ("sku", *_SHARED_ROLES, *VARIANT_ROLES)
+SHOP_ROLES = (*_SHARED_ROLES, *VARIANT_ROLES, "in_stock", "quantity", "condition")
 RATE_ROLES = ("currency", "rate", "date")
 # An offer's columns, and those of its product's position.
 WATCHED_COLUMNS = (
@@ -63,11 +65,22 @@ class ComparisonSpec(Model):
         """The names that hold for every shop that has them, and for the catalogue."""
         return {role: name for role, name in self.columns.items() if isinstance(name, str)}
 
+    def roles_of(self, table: str, roles: tuple[str, ...]) -> tuple[str, ...]:
+        """Where the file names a table's price, that is the price, on sale or not."""
+        named = self.shared_columns | self.columns_of(table)
+        is_settled = "price" in named and "sale_price" not in named
+        return tuple(role for role in roles if not (is_settled and role == "sale_price"))
+
     @model_validator(mode="after")
     def _has_something_to_compare(self) -> Self:
         for index, name in enumerate(self.sources):
             if name in self.sources[:index]:
                 raise SpecError(f"has `{name}` twice. Remove one.", "sources", index)
+        if self.rates in self.sources:
+            message = (
+                f"is the shop `{self.rates}`. Name a source with `currency` and `rate` fields."
+            )
+            raise SpecError(message, "currency", "rates")
         if len(self.sources) < 2 and not self.catalogue:
             raise SpecError("has only one shop. Add another, or a `catalogue`.", "sources")
         return self

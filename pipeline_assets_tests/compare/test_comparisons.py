@@ -219,6 +219,25 @@ def test_fields_by_other_names_and_the_cheapest_of_two_listings(market, catalogu
     ]
 
 
+def test_a_listings_sale_price_condition_and_link_count(market, catalogue):
+    optional = "  condition: condition\n  link: link\n"
+    source = f"{SHOP}{optional}  sale_price: {{select: sale, type: price, max_null: 1}}\n"
+    rows = [
+        listing("a", "Kettle", "€9.00", "4006381333931") | {"condition": "Like new", "link": "Buy"},
+        listing("b", "Acme Toaster TS-400X", "€55.00")
+        | {"sale": "€45.00", "condition": "https://schema.org/NewCondition", "link": f"{URL}/b"},
+    ]
+    market.load("north", TODAY, rows, source)
+    market.define(NORTH_ONLY)
+    market.run()
+    assert market.rows("product, price, url", "offers") == [("T", 45, f"{URL}/b")]
+    assert market.rows("reason, url", "matches")[0] == ("only one says used", f"{URL}/")
+    assert "url (`link`)" in market.comparison.validate()
+    market.define(NORTH_ONLY + "columns: {north: {price: price}}")
+    market.run()
+    assert market.rows("price", "offers") == [(55,)]
+
+
 def test_a_watch_fires_once_and_also_when_our_price_moves(market, catalogue, new_site):
     receiver = Receiver(new_site())
     market.load("north", TODAY, north(), f"{SHOP}alerts: {receiver.channel}")
@@ -279,6 +298,7 @@ def test_the_sensor_asks_again_only_when_an_input_changes(market, folder, catalo
         ("catalog: x.csv\nsources: north", "Did you mean `catalogue`?"),
         ("catalogue: x.csv\nsources: north", "`x.csv` is in neither comparisons/ nor"),
         (NORTH_ONLY + "watch: {low: price < ourprice}", "Did you mean `our_price`?"),
+        (NORTH_ONLY + "currency: {to: EUR, rates: north}", "is the shop `north`"),
         (NORTH_ONLY + "columns: {north: {name: title}}", "goes after the colon"),
         (NORTH_ONLY + "columns: {north: {title: titel}}", "north has no field `titel`"),
         (NORTH_ONLY + "columns: {north: {price: title}}", "Give the field `type: price`"),

@@ -31,6 +31,20 @@ def test_a_catalogue_as_people_save_it(folder, content):
     assert (shown.rows(), faults) == ([("A1", "Café", "00036000291452", 1299.5, "EUR")], [])
 
 
+def test_a_shop_systems_export_gives_each_variant_its_title_and_its_sale_price(folder):
+    def rows(content):
+        return read(folder, content).products.select("title", "brand", "shown_price").rows()
+
+    header = "Handle,Title,Vendor,Option1 Value,Variant SKU,Variant Price"
+    shopify = f"{header}\ntee,Tee,Nike,S,1,20\ntee,,,M,2,22\ntee,,,,,\ncap,Cap,,Default Title,3,9\n"
+    assert rows(shopify) == [("Tee, S", "Nike", 20), ("Tee, M", "Nike", 22), ("Cap", None, 9)]
+    assert read(folder, shopify).faults == []
+    header = "id,title,price,sale_price,color,sale_price_effective_date"
+    feed = f"{header}\n1,Red tee,20,15,red,\n2,Tee,20,,Blue,\n3,Cap,9,5,,2020-01-01/2020-02-01\n"
+    assert rows(feed) == [("Red tee", None, 15), ("Tee, Blue", None, 20), ("Cap", None, 9)]
+    assert "In row 4, the sale price has dates" in read(folder, feed).faults[0]
+
+
 def test_cells_that_cannot_be_read_are_left_empty_and_named(folder):
     rows = "A,Tea,4.00638E+12,1\nB,Jam,,$2\nC,Rye,,0\nC,Rye,,0\n"
     products, _, faults = read(folder, f"sku,title,gtin,price\n{rows}")

@@ -131,6 +131,9 @@ def odd_beside_code(
             or (word in EDITIONS and codes.shared + word in title.compact)
         ]
         odd += [code for code in title.added_codes if code not in other.compact]
+    # Shops call many things a kit, so it counts only where one title is the other with more.
+    if not all(side.unexplained for side in covered):
+        odd += ["kit"] * any("kit" in side.unexplained for side in covered)
     # Many makers sell a CR2032.
     leading = [t.first_word for t, _, side in sides if t.first_word in side.unexplained]
     if len(leading) == 2 and len(codes.shared) < 8 and not names_brand(ours, theirs.brand):

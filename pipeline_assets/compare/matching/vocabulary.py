@@ -64,7 +64,7 @@ CONTENTS = frozenset("plus incl bare solo cellular".split())
 ACCESSORIES = frozenset(
     "case cover sleeve protector strap charger battery adapter mount stand dock filter bag "
     "replacement spare compatible pad head cushion skin holder lid hulle "
-    "coque funda akku ersatz replace alternative warranty kit lens".split()
+    "coque funda akku ersatz replace alternative warranty lens".split()
 )
 # What follows is what the product fits.
 FITS = frozenset("for fits compatible fur pour para voor kompatibel".split())

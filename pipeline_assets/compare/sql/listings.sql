@@ -12,12 +12,20 @@ SELECT
     nullif(concat_ws(
         ', ', {{ field("title") }}
         {% for role in ("variant", "colour", "size") if role in roles %}, {{ unless_in_title(role) }}{% endfor %}
+        {% if "condition" in roles %}, CASE
+            WHEN {{ field("condition") }} ILIKE '%refurb%' THEN 'refurbished'
+            WHEN NOT regexp_full_match(
+                trim({{ field("condition") }}), '(?i)|(.*/|brand )?(new|neu|neuf|nuevo|nuovo|nieuw).?(condition|ware|with (tags|box))?'
+            ) THEN 'used'
+        END{% endif %}
     ), '') AS title,
     {{ field("brand") }} AS brand,
     {{ field("mpn") }} AS mpn,
     {{ field("gtin") }} AS gtin,
-    coalesce({{ field("url") }}, _url) AS url,
-    TRY_{{ field("price", "DECIMAL(18, 6)") }} AS shown_price,
+    CASE WHEN {{ field("url") }} ILIKE 'http%' THEN {{ field("url") }} ELSE _url END AS url,
+    least(
+        TRY_{{ field("price", "DECIMAL(18, 6)") }}, nullif(TRY_{{ field("sale_price", "DECIMAL(18, 6)") }}, 0)
+    ) AS shown_price,
     upper(trim({{ field("currency") }})) AS shown_currency,
     {{ field("quantity", "DOUBLE") }} AS amount,
     {{ roles.in_stock | quoted if "in_stock" in roles else field("in_stock") }} AS stock,
