@@ -79,7 +79,7 @@ def steps_to(element: Element, hints: Set[str] = frozenset()) -> list[Step]:
     classes = [name for name in element.get("class", "").split() if is_identifier(name)]
     for name in classes[:8]:
         module = _MODULE.fullmatch(name)
-        if module and not re.match("css-|jsx-", name):
+        if module and not (re.match("css-|jsx-", name) or _LAYOUT.fullmatch(module[1])):
             add(2.0, module[1], f'{tag}[class*="{module[1]}"]')
         is_hashed = module and not re.fullmatch(r"[A-Za-z][a-z_-]+\d*", name[module.end(1) :])
         add(1.2 if is_meaningful(name) and not is_hashed else 5, name, f"{tag}.{name}")
