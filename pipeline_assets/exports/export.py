@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property, partial
+from pathlib import Path
 from typing import ClassVar
 
 from pipeline_assets.archive.crawls import day_folders
@@ -13,12 +14,12 @@ from pipeline_assets.exports.queries import qualifiers_in
 from pipeline_assets.exports.receipts import read_receipt
 from pipeline_assets.exports.spec import ExportSpec
 from pipeline_assets.exports.targets import Target
-from pipeline_assets.project.errors import PipelineError, SourceError
+from pipeline_assets.project.errors import PipelineError, SourceError, UsageError
 from pipeline_assets.project.folder import Project
 from pipeline_assets.project.secrets import names_in
 from pipeline_assets.sources.base_model import SpecError, suggestion
 from pipeline_assets.sources.derived import Outcome, RunOptions, load_files, today_in
-from pipeline_assets.sources.loader import load_source, source_files, yaml_files
+from pipeline_assets.sources.loader import load_catalogue, load_source, source_files, yaml_files
 from pipeline_assets.sources.source import Source, digest_of
 
 CURRENT = "current_figures"
@@ -118,12 +119,17 @@ class Export:
             if self.is_owed(day, found) and (day == today or self.has_figures(found))
         }
 
+    def check(self, target: Target) -> None:
+        target.check(len(self.spec.sheets))
+        if target.is_file and target.path(today_in(self.timezone)).resolve() in self._read_files:
+            raise UsageError("A comparison or a source reads that file. Choose another name.")
+
     def validate(self) -> str:
         unset = names_in(*self.spec.to) - self.project.environment().keys()
         for target in self.targets:
             try:
                 if not unset & names_in(target.written):
-                    target.check(len(self.spec.sheets))
+                    self.check(target)
             except PipelineError as error:
                 raise SourceError(f"exports/{self.name}.yaml: {target.label}: {error}") from None
         after = f", after {', '.join(self.reads)}" if self.reads else ""
@@ -133,6 +139,15 @@ class Export:
         from pipeline_assets.exports.run import export_day
 
         return None if options.rebuild else export_day(self, day, options)
+
+    @cached_property
+    def _read_files(self) -> set[Path]:
+        """Catalogues, confirmed answers and watchlists, which are the user's own work."""
+        comparisons = load_comparisons(self.project)[0]
+        paths = [c.find_file(n) for c in comparisons for n in (c.spec.catalogue, c.spec.confirmed)]
+        for source in load_catalogue(self.project).sources:
+            paths += [source.find_file(start.file) for start in source.spec.start if start.file]
+        return {path.resolve() for path in paths if path}
 
     @cached_property
     def _sources(self) -> dict[str, Source | None]:

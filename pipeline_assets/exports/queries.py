@@ -7,7 +7,7 @@ from pipeline_assets.sources.conditions import scratch_database
 
 # Strings and comments come first, so that nothing in them is taken for a name.
 _TOKEN = re.compile(
-    r"""'[^']*'|--[^\n]*|/\*.*?\*/|(?:"(?P<quoted>[^"]*)"|(?P<bare>\w+))(?P<dot>\s*\.)?"""
+    r"""(?P<day>\$day\b|'\$day')|'[^']*'|--[^\n]*|/\*.*?\*/|(?:"(?P<quoted>[^"]*)"|(?P<bare>\w+))(?P<dot>\s*\.)?"""
     r"|\$(?P<parameter>\w+)",
     re.DOTALL,
 )
@@ -20,18 +20,18 @@ def qualifiers_in(sql: str) -> list[str]:
 
 
 def uses_day(sql: str) -> bool:
-    return "day" in _parameters(sql)
+    return any(token["day"] for token in _TOKEN.finditer(sql))
 
 
 def for_day(sql: str, day: date) -> str:
     # Not bound as a parameter, which DuckDB does not allow in a PIVOT.
-    return _TOKEN.sub(lambda t: f"DATE '{day}'" if t["parameter"] == "day" else t[0], sql)
+    return _TOKEN.sub(lambda t: f"DATE '{day}'" if t["day"] else t[0], sql)
 
 
 def query_fault(sql: str) -> str:
     import duckdb
 
-    if unknown := sorted(_parameters(sql) - {"day"}):
+    if unknown := [token["parameter"] for token in _TOKEN.finditer(sql) if token["parameter"]]:
         return f"has `${unknown[0]}`. The only parameter is `$day`."
     try:
         with scratch_database().cursor() as cursor:
@@ -44,7 +44,3 @@ def query_fault(sql: str) -> str:
     if [statement.type.name for statement in statements] not in (["SELECT"], ["MULTI"]):
         return "is not one query. Write it as in `FROM shop.latest`."
     return ""
-
-
-def _parameters(sql: str) -> set[str]:
-    return {token["parameter"] for token in _TOKEN.finditer(sql) if token["parameter"]}

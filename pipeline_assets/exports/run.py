@@ -56,7 +56,7 @@ class _Run:
         chosen = []
         for target in self._export.targets:
             with self._attempting(target):
-                target.check(len(self._export.spec.sheets))
+                self._export.check(target)
                 why_not = self._why_no_file if target.is_file else self._why_no_mail
                 if why := why_not(target):
                     self._lines.append(f"Left out {target.label}: {why}.")

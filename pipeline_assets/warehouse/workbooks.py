@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from duckdb import DuckDBPyRelation
+from duckdb import DuckDBPyRelation, Error
 from duckdb.sqltypes import DuckDBPyType
 
 from pipeline_assets.project.errors import UsageError
@@ -94,7 +94,10 @@ def _measure(sheet: str, result: DuckDBPyRelation) -> tuple[int, list[_Column]]:
     if len(named) > _MAX_COLUMNS:
         raise UsageError(f"A sheet holds {_MAX_COLUMNS:,} columns, and {sheet} has more.")
     measures = ", ".join(_measures(quoted(name), kind) for name, kind in named)
-    [(rows, *found)] = result.limit(_MAX_ROWS + 1).aggregate(f"count(*), {measures}").fetchall()
+    try:
+        [(rows, *found)] = result.limit(_MAX_ROWS + 1).aggregate(f"count(*), {measures}").fetchall()
+    except Error as error:
+        raise UsageError(f"The query of {sheet} failed. {error}") from None
     if rows > _MAX_ROWS:
         raise UsageError(
             f"A sheet holds {_MAX_ROWS:,} rows, and {sheet} has more. "

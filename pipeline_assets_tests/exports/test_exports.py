@@ -19,7 +19,7 @@ from pipeline_assets_tests.support.instances import instance_of
 from pipeline_assets_tests.support.mail import PASSWORD, MailServer, text_of, workbook_of
 
 YESTERDAY = days_ago(1)
-NORTH = {"North": "SELECT price FROM north.records WHERE _day = $day"}
+NORTH = {"North": "SELECT price FROM north.records WHERE _day = '$day'"}
 BOTH = {"North": "SELECT price FROM north.latest", "South": "SELECT price FROM south.latest"}
 
 
@@ -244,10 +244,20 @@ def test_what_it_reads_is_known_from_its_queries(folder, office, sql, after, rea
     assert office.export.reads == reads
 
 
+def test_the_catalogue_is_never_overwritten(folder, office):
+    office.price("north", TODAY, 28)
+    catalogue = folder.write("catalogue.csv", CATALOGUE)
+    office.define("catalogue: catalogue.csv\nsources: [north]")
+    office.define_export(NORTH, "./catalogue.csv")
+    with pytest.raises(PipelineError, match="reads that file"):
+        office.make()
+    assert catalogue.read_text() == CATALOGUE
+
+
 def test_a_query_that_fails_leaves_the_file_as_it_was(folder, office):
     office.price("north", TODAY, 28)
     before = folder.write("out/morning.xlsx", "yesterday's")
-    for sql, said in (("SELECT prize FROM north.latest", "sheets.B"), ("SELECT 'x'::INT", "'x'")):
+    for sql, said in (("SELECT prize FROM north.latest", "sheets.B"), ("SELECT 'x'::INT", "of B")):
         office.define_export(NORTH | {"B": sql}, "out/morning.xlsx")
         with pytest.raises(PipelineError, match=said):
             office.make()
