@@ -12,6 +12,7 @@ from pipeline_assets.compare.matching.decisions import FAR_APART
 from pipeline_assets.compare.rates import MAX_RATE_AGE, Rates
 from pipeline_assets.compare.spec import ComparisonSpec
 from pipeline_assets.project.formatting import cell_text, counted
+from pipeline_assets.sources.base_model import suggestion
 from pipeline_assets.sources.derived import CheckResult
 
 # Of a shop's matches or listings. A few come and go each day.
@@ -156,9 +157,13 @@ def own_files(
         faults.append(f"{spec.catalogue} has no prices. Name their header under `columns`.")
     # Single answers lapse as shops drop their listings.
     used = set(matched.matches.filter(method="manual")["source"])
-    for shop in sorted(set(answers.filter("is_match")["source"]) - used):
-        fault = "names a product and a key that exist" if shop in spec.sources else "is used"
-        faults.append(f"No answer for `{_short(shop)}` in {spec.confirmed} {fault}.")
+    for shop in sorted(set(answers.filter("is_match")["source"]).intersection(spec.sources) - used):
+        faults.append(
+            f"No answer for `{shop}` in {spec.confirmed} names a product and a key that exist."
+        )
+    for shop in sorted(set(answers["source"]).difference(spec.sources)):
+        hint = suggestion(shop, spec.sources)
+        faults.append(f"{spec.confirmed} has answers for `{_short(shop)}`, which is no shop. {hint}")
     return _result("own_files", faults, "", "The catalogue and the answers were read in full.")
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 import dagster as dg
@@ -20,12 +20,18 @@ from pipeline_assets.defs.ticks import day_tags
 from pipeline_assets.defs.warehouse import claim_schema, connector
 from pipeline_assets.derived import awaited, load_derived
 from pipeline_assets.project.errors import PipelineError, UsageError
-from pipeline_assets.sources.derived import Derived, Outcome, RunOptions, today_in
+from pipeline_assets.sources.derived import CheckResult, Derived, Outcome, RunOptions, today_in
 from pipeline_assets.sources.loader import load_catalogue
 from pipeline_assets.sources.source import digest_of
 
 _STATUS = dg.DagsterRunStatus
 _UNFINISHED = [*set(_STATUS) - {_STATUS.SUCCESS, _STATUS.FAILURE, _STATUS.CANCELED}]
+_BACKFILL_TAG = "dagster/backfill"
+_UNCHECKED = "there is nothing to check."
+# How long a run of something that it reads is waited for.
+_LONGEST_WAIT = timedelta(hours=6)
+# After so long without a tick, the daemon has just come back.
+_OUTAGE = timedelta(minutes=10)
 
 
 class Upstream(NamedTuple):
@@ -117,6 +123,7 @@ def _run(
     say, key = scope.reporters(context)[0], scope.key(item.name, item.asset)
     options = RunOptions(say, connector(scope.duckdb(context)), **config.model_dump())
     made: list[date] = []
+    is_backfill = _BACKFILL_TAG in context.run.tags
     day = days[0]
     try:
         with scope.working_on(item, say):
@@ -127,6 +134,9 @@ def _run(
                     made.append(day)
                     _tell(context, scope, outcome)
                     yield from _events(context, key, day, outcome)
+                elif is_backfill:
+                    # Dagster fails a backfill that leaves a day without a materialization.
+                    yield from _events(context, key, day, _left_out(item))
                 else:
                     yield from _unchecked(item, key, day)
     except Exception as error:
@@ -137,8 +147,8 @@ def _run(
     yield from compat.check_outputs(context)
     if made:
         note_success(item, made[-1], say)
-        if not context.has_partition_key:
-            yield compat.silent_output(context.assets_def, key)
+    if (made or is_backfill) and not context.has_partition_key:
+        yield compat.silent_output(context.assets_def, key)
 
 
 def _located(item: Derived, scope: Scope, context: dg.AssetExecutionContext) -> Derived:
@@ -179,10 +189,15 @@ def _events(
         )
 
 
+def _left_out(item: Derived) -> Outcome:
+    checks = [CheckResult(name, True, _UNCHECKED) for name in item.checks]
+    return Outcome("", {"left out": "There was nothing to make. The run's log says why."}, checks)
+
+
 def _unchecked(item: Derived, key: dg.AssetKey, day: date) -> Iterator[Event]:
     """One day without a result would make the UI show every check as failed, for good."""
     for name in item.checks:
-        description = f"{day}: there is nothing to check."
+        description = f"{day}: {_UNCHECKED}"
         yield dg.AssetCheckEvaluation(key, name, True, description=description, partition=str(day))
 
 
@@ -202,10 +217,16 @@ def _requests(
         return dg.SkipReason(f"{name} is up to date.")
     sources = load_catalogue(project).sources
     names = [*(source.name for source in sources), *derived.items]
-    runs = instance.get_runs(dg.RunsFilter(statuses=_UNFINISHED))
-    running = {found for run in runs for found in sources_in(scope, names, instance, run)}
-    if name in running:
-        return dg.SkipReason(f"{name} is running.")
+    running: set[str] = set()
+    for record in instance.get_run_records(dg.RunsFilter(statuses=_UNFINISHED)):
+        found = sources_in(scope, names, instance, record.dagster_run)
+        if name in found:
+            return dg.SkipReason(f"{name} is running.")
+        if now < record.create_timestamp.replace(tzinfo=UTC) + _LONGEST_WAIT:
+            running.update(found)
+    # By the next tick, `catch_up` has launched the crawls that were missed.
+    if now.timestamp() - (context.last_tick_completion_time or 0) > _OUTAGE.total_seconds():
+        running.update(source.name for source in sources if source.is_scheduled)
     waits = {
         day: awaited(item, day, sources, derived.items.values(), running, now) for day in pending
     }

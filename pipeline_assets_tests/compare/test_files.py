@@ -121,8 +121,8 @@ def test_answers_written_by_hand_outrank_the_matcher(doubtful, folder):
     assert doubtful.warnings() == {}
     assert statuses(doubtful) == {"007": "confirmed", "9": "rejected"}
     assert '"gone"' in doubtful.comparison.review_file.read_text()
-    folder.write("matches.csv", "product,source,key,answer\n8,nort,b,yes")
-    assert "No answer for `nort`" in doubtful.warnings()["own_files"]
+    folder.write("matches.csv", "product,source,key,answer\n8,nort,b,no")
+    assert "`nort`, which is no shop. Did you mean `north`?" in doubtful.warnings()["own_files"]
     for rows, message in (
         ("8,north,b,perhaps", "`perhaps` in row 2"),
         ("8,north,b,yes\n8,north,b,no", "yes and no in rows 2 and 3"),

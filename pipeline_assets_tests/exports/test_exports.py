@@ -85,8 +85,13 @@ def test_a_run_writes_and_mails_a_comparison_once_and_stores_no_secret(folder, o
 
 
 def test_the_sensor_waits_for_every_source_and_then_asks_once(folder, office):
-    def tick():
-        context = dg.build_sensor_context(instance_of(folder), definitions=definitions)
+    def tick(seconds_since_last=30):
+        context = dg.SensorEvaluationContext(
+            None,
+            datetime.now(UTC).timestamp() - seconds_since_last,
+            instance=instance_of(folder),
+            definitions=definitions,
+        )
         return definitions.resolve_sensor_def("morning_sensor").evaluate_tick(context)
 
     scheduled = {"source": SHOP + "schedule: 0 6 * * *"}
@@ -96,6 +101,13 @@ def test_the_sensor_waits_for_every_source_and_then_asks_once(folder, office):
     definitions = project_definitions(folder.project)
     asset = definitions.resolve_asset_graph().get(dg.AssetKey(["morning", "export"]))
     assert {key.path[0] for key in asset.parent_keys} == {"north", "south"}
+    with time_machine.travel(datetime.combine(TODAY, time(9), UTC)):
+        assert tick(seconds_since_last=86_400).skip_message == "Waiting for south."
+        assert tick().run_requests
+        run = dg.DagsterRun("south_job", tags=definitions.resolve_job_def("south_job").run_tags)
+        instance_of(folder).add_run(run)
+        assert tick().skip_message == "Waiting for south."
+        instance_of(folder).delete_run(run.run_id)
     with time_machine.travel(datetime.combine(TODAY, time(6, 10), UTC)):
         assert tick().skip_message == "Waiting for south."
         office.price("south", TODAY, 21, **scheduled)
@@ -104,6 +116,20 @@ def test_the_sensor_waits_for_every_source_and_then_asks_once(folder, office):
         job.execute_in_process(request.run_config, instance_of(folder), request.partition_key)
         assert office.sheets() == {"North": [28], "South": [21]}
         assert tick().skip_message == "morning is up to date."
+
+
+def test_a_backfill_in_the_ui_does_not_fail_for_days_that_are_left_out(folder, office):
+    for day in (YESTERDAY, TODAY):
+        office.price("north", day, 28)
+    office.define_export(NORTH, "out/morning.xlsx")
+    office.make()
+    job = project_definitions(folder.project).resolve_job_def("morning_job")
+    result = job.execute_in_process(
+        instance=instance_of(folder), partition_key=str(YESTERDAY), tags={"dagster/backfill": "b"}
+    )
+    (materialization,) = result.asset_materializations_for_node("morning__export")
+    assert "left out" in materialization.metadata
+    assert office.export.days() == [TODAY]
 
 
 def test_a_second_crawl_sends_nothing_and_only_a_person_rewrites_the_file(office, mail):
