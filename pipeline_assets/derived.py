@@ -17,8 +17,6 @@ _LOADERS = {
     "comparisons": "compare.comparison:load_comparisons",
     "exports": "exports.export:load_exports",
 }
-# How long after its tick a source that is still running is waited for.
-_LONGEST_WAIT = timedelta(hours=6)
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,7 @@ def awaited(
 
 
 def _is_awaited(source: Source, day: date, is_running: bool, now: datetime) -> bool:
-    """A source that is blocked, has failed or is overdue holds nothing up."""
+    """A source that is blocked, has failed, or is overdue and not running holds nothing up."""
     from pipeline_assets.quality.health import GRACE
     from pipeline_assets.quality.ledger import Ledger
 
@@ -84,7 +82,7 @@ def _is_awaited(source: Source, day: date, is_running: bool, now: datetime) -> b
     if not source.is_scheduled or source.day_of(tick) != day:
         return is_running and day == source.day_of(now)
     if is_running:
-        return now < tick + _LONGEST_WAIT
+        return True
     verdicts = [ledger.verdict(crawl) for crawl in ledger.crawls(day)[-1:]]
     is_blocked = any(verdict and not verdict.passed for verdict in verdicts)
     return not is_blocked and now < tick + timedelta(seconds=spec.splay) + GRACE

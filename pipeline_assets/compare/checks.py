@@ -163,7 +163,7 @@ def own_files(
         )
     for shop in sorted(set(answers["source"]).difference(spec.sources)):
         hint = suggestion(shop, spec.sources)
-        faults.append(f"{spec.confirmed} has answers for `{_short(shop)}`, which is no shop. {hint}")
+        faults.append(f"{spec.confirmed} names `{_short(shop)}`, which is no shop. {hint}")
     return _result("own_files", faults, "", "The catalogue and the answers were read in full.")
 
 

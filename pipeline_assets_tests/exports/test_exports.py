@@ -101,7 +101,7 @@ def test_the_sensor_waits_for_every_source_and_then_asks_once(folder, office):
     definitions = project_definitions(folder.project)
     asset = definitions.resolve_asset_graph().get(dg.AssetKey(["morning", "export"]))
     assert {key.path[0] for key in asset.parent_keys} == {"north", "south"}
-    with time_machine.travel(datetime.combine(TODAY, time(9), UTC)):
+    with time_machine.travel(datetime.combine(TODAY, time(14), UTC)):
         assert tick(seconds_since_last=86_400).skip_message == "Waiting for south."
         assert tick().run_requests
         run = dg.DagsterRun("south_job", tags=definitions.resolve_job_def("south_job").run_tags)
