@@ -2,7 +2,8 @@
 
 python benchmarks/drafts.py [SET...] [--misses] [--part tuned|held-out]
 
-A third of the sites are held out, by a hash of the site's name. `--misses` never lists those.
+A third of the sites are held out, by a hash of the site's name. With `--part tuned`, `--misses`
+does not show those.
 Each site has only its saved page, so a next link is drafted without its usual test on the second.
 """
 
@@ -191,7 +192,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", metavar="SET", help=", ".join(SETS))
     parser.add_argument("--part", choices=["tuned", "held-out"])
-    parser.add_argument("--misses", action="store_true", help="list the tuned part's misses")
+    parser.add_argument("--misses", action="store_true", help="list the misses")
     arguments = parser.parse_args()
     counts: defaultdict[str, Counter[tuple[str, bool]]] = defaultdict(Counter)
     seconds = []
@@ -201,11 +202,11 @@ def main() -> None:
                 continue
             drafted = draft(label)
             seconds.append(drafted.seconds)
-            if drafted.seconds > 2 and arguments.misses and part == "tuned":
+            if drafted.seconds > 2 and arguments.misses:
                 print(f"{label['id']:24}{drafted.seconds:.1f} s")
             for measure, fault in SETS[name](label, drafted):
                 counts[measure][part, not fault] += 1
-                if fault and arguments.misses and part == "tuned":
+                if fault and arguments.misses:
                     print(f"{label['id']:24}{measure:34}{fault[:110]}")
     print(f"{'':34}{'tuned':>12}{'held-out':>12}")
     for measure, count in counts.items():

@@ -208,8 +208,11 @@ def _add_paging(
     second = paging and paging.second_page
     if total and is_short == bool(paging) and (not second or total.holds_on(second)):
         level.selectors["total"] = total.path.written
-    if paging and not second:
-        level.doubts.append("The second page was not read, so `next` is untested.")
+    if paging and paging.url and not fetcher.is_same_host(paging.url):
+        host = fetcher.masks.host(paging.url)
+        level.doubts.append(f"`next` leads to {host}. To follow it, list that in `fetch.hosts`.")
+    elif paging and not second:
+        level.doubts.append("No second page could be read, so `next` is untested.")
     elif not paging and (is_short or purpose.goes_on):
         stated = f"states {total.rows:,} items" if total and is_short else "seems to have more"
         level.doubts.append(

@@ -28,7 +28,7 @@ _PATHS_TRIED = 40
 _NUMBER = re.compile(
     r"(?:(\w*(?:pag|offset|start|skip|from)\w*|\bp)[=/-])?(?<![\d%])(\d{1,5})(?![\dA-F])"
 )
-_IS_NUMBER = "[number(translate(., '[]()', '')) > 0]"
+_IS_NUMBER = "[number(translate(., '[]()|\u00a0', '')) > 0]"
 _NAMES_NEXT = re.compile(r"next|older|right|forward|more", re.IGNORECASE)
 _BUTTON_URLS = ("data-url", "data-href", "data-next", "data-next-url", "data-next-page")
 
@@ -44,6 +44,8 @@ class Paging:
     next: YamlValue = None
     # With `{page}` or `{offset}`, for a list that has no link to go on by.
     start: str | None = None
+    # The second page's, if a link gives it.
+    url: str | None = None
 
 
 def find_paging(
@@ -55,21 +57,24 @@ def find_paging(
     second = fetcher.page(fetcher.address(header)) if header and not candidates else None
     if second and not set(shown).issuperset(items(second)):
         return Paging(second, {"header": "Link"})
-    for candidate in [c for c in candidates if fetcher.is_same_host(c.url)][:_CANDIDATES_TRIED]:
+    for candidate in candidates[:_CANDIDATES_TRIED]:
         second = fetcher.page(candidate.url)
+        if second and second.document.body == page.document.body:
+            # The same bytes come from a cache or a catch-all route, and say nothing of the link.
+            second = None
         if set(shown).issuperset(items(second)) if second else not candidate.is_evident:
             continue
         named = [path for link in candidate.links[:4] for path in _named_paths(link)]
         if path := _onward_path(named, candidate.url, page, second):
-            return Paging(second, path.written)
+            return Paging(second, path.written, url=candidate.url)
         if may_number and second and (start := _numbered(candidate.url, shown, items, fetcher)):
             return Paging(second, start=start)
         after = [path for pair in candidate.current[:2] for path in _after_current(*pair)]
         if path := _onward_path(after, candidate.url, page, second):
-            return Paging(second, path.written)
+            return Paging(second, path.written, url=candidate.url)
         unnamed = [path for link in candidate.links[:4] for path in paths_to(link)]
         if second and (path := _onward_path(unnamed, candidate.url, page, second, is_named=False)):
-            return Paging(second, path.written)
+            return Paging(second, path.written, url=candidate.url)
     return _postback(page)
 
 
@@ -126,6 +131,8 @@ def _named_paths(link: Element) -> Iterator[SelectorPath]:
     for part in list(link.iter("*"))[:6]:
         steps = [step.css for step in steps_to(part) if _is_named(step.css)]
         labels = ((name, part.get(name, "")) for name in ("title", "aria-label", "alt"))
+        if picture := re.search(r"next(?=[^/]*$)", part.get("src", ""), re.IGNORECASE):
+            steps.append(f'img[src*="{picture[0]}"]')
         steps += [
             f'{tag_of(part)}[{name}*="{word[0]}"]'
             for name, text in labels
@@ -145,6 +152,11 @@ def _is_named(css: str) -> bool:
 def _after_current(current: Element, link: Element) -> Iterator[SelectorPath]:
     """Selectors for the link that follows the current page's number."""
     above_link = {link, *link.iterancestors()}
+    if current in above_link:
+        # The number is bare text between the links.
+        onward = f"text(){_IS_NUMBER}/following-sibling::*[1][self::a]{_IS_NUMBER}"
+        yield SelectorPath(10, "xpath", f"//{tag_of(current)}/{onward}")
+        return
     # The two as children of the pager.
     marker = next(e for e in (current, *current.iterancestors()) if e.getparent() in above_link)
     pager = next(marker.iterancestors())

@@ -28,13 +28,25 @@ _BACK_WORDS = re.compile(
     r"|^[‹«<←❮]+$",
     re.IGNORECASE,
 )
+# What follows "next" where it is no page of a list.
+_OTHER_STEPS = re.compile(
+    r"\b(?:day|week|month|year|monat|mois|mes|article|post|story|product|image|photo|slide)\b", re.I
+)
+_NUMERAL = re.compile(r"(?:[^\W\d]+ ?)?[\[( ]*(\d{1,7})[\]) ]*")
 _ARROW = re.compile(r"[›>→❯▶►⟩〉＞]|(»|>>|≫)")
 _PAGE_KEY = re.compile(
     r"(?:^|_)(?:p|pg|pn|pag|pageno)$|page|pagina|seite|sayfa|strona|stranica", re.I
 )
+# Numbers that a row of links sets too, but that are no page's.
+_SETTING_KEY = re.compile(
+    r"size|limit|per_?page|col(?:umn)?s$|rating|stars|beds|rooms|qty|month|year|week|day$", re.I
+)
 OFFSET_KEY = re.compile(r"(?:^|_)(?:offset|\w*start\w*|skip|from|first|st|nao)$", re.IGNORECASE)
 _CURSOR_KEY = re.compile(r"(?:cursor|after|token|updated-max|before|max_id)=", re.IGNORECASE)
 _NUMBER_IN_URL = re.compile(r"(?:([^\W\d]\w*)=|([^\W\d_]*)[-_/:,]?)(\d{1,7})(?!\d)")
+_PAGE_IN_URL = re.compile(
+    r"[/?&_-](?:p|pg|\w*pag[a-z]*|seite|sayfa|strona|offset|start)[=/_-]?\d+", re.IGNORECASE
+)
 _PAGER_WORDS = frozenset(
     "pagination pager paging paginator pagenavi pagenav pages paginate".split()
 )
@@ -60,7 +72,8 @@ class Candidate:
     @property
     def is_paged(self) -> bool:
         """Whether it is plainly a page of this list, and not the next article or month."""
-        return self.evidence.get("url", 0) > 0 or self.evidence.get("number", 0) > 0
+        by_url = self.evidence.get("url", 0)
+        return by_url > 0 or (by_url == 0 and "number" in self.evidence)
 
     @property
     def is_evident(self) -> bool:
@@ -81,7 +94,8 @@ def next_candidates(
         if link in inside and not _is_pagers_next(evidence):
             continue
         current = _number_before(link, outline, page) if "numeral" in evidence else None
-        url = page.document.linked_page(href_of(link)) if evidence else None
+        is_possible = evidence or (link.tag == "a" and _PAGE_IN_URL.search(href_of(link)))
+        url = page.document.linked_page(href_of(link)) if is_possible else None
         if url and url != page.document.url:
             candidate = found.setdefault(url, Candidate(url))
             candidate.links.append(link)
@@ -94,6 +108,9 @@ def next_candidates(
         here, there = (re.sub(r"[\W\d_]", "", url) for url in (page.document.url, candidate.url))
         is_renumbered = bool(candidate.current) and here == there
         candidate.evidence["url"] = _url_evidence(page.document.url, candidate.url) or is_renumbered
+        # In any language, and with no words at all, the URL may say enough.
+        if candidate.evidence["url"] >= 2 and _list_of(candidate.url) == _list_of(page.document.url):
+            candidate.evidence.setdefault("words", 1)
     likely = (c for c in found.values() if c.score >= (_LEAST_SCORE if c.is_paged else 3))
     return sorted(likely, key=lambda candidate: (not candidate.is_paged, -candidate.score))
 
@@ -103,6 +120,11 @@ def with_parameter(url: str, name: str, value: str) -> str:
     base, _, query = url.partition("#")[0].partition("?")
     pairs = [pair for pair in query.split("&") if pair and unquote(pair.partition("=")[0]) != name]
     return f"{base}?{'&'.join([*pairs, f'{name}={value}'])}"
+
+
+def _list_of(url: str) -> list[str]:
+    """A URL's words, without those that name a page of it."""
+    return sorted(re.findall(r"\w+", _PAGE_IN_URL.sub("/", unquote(url))))
 
 
 def _url_numbers(url: str) -> dict[str, list[int]]:
@@ -121,13 +143,15 @@ def _url_evidence(here: str, there: str) -> float:
         weights += [_step_evidence(word, before[-1] if before else None, n) for n in changed]
     a, b = urlsplit(here), urlsplit(there)
     is_same_list = a.path.rstrip("/") == b.path.rstrip("/") and bool(b.query)
-    otherwise = 1.5 if _CURSOR_KEY.search(b.query) else 0.5 * is_same_list
+    otherwise = 1.5 + 1.5 * is_same_list if _CURSOR_KEY.search(b.query) else 0.5 * is_same_list
     return max(weights, key=abs, default=0) or otherwise
 
 
 def _step_evidence(word: str, before: int | None, number: int) -> float:
     """Of a URL's number that changes, by the word in front of it."""
     is_step, is_onward = number == (1 if before is None else before) + 1, number > (before or 0)
+    if _SETTING_KEY.search(word):
+        return -1.5
     if not _PAGE_KEY.search(word):
         return (2 if is_onward else -4) if OFFSET_KEY.search(word) else 1.5 * is_step
     if is_step or not is_onward:
@@ -145,14 +169,16 @@ def _link_evidence(link: Element) -> dict[str, float]:
     parts = [*islice(wrappers, 2), *islice(link.iter("*"), 6)]
     names = {word for part in parts for word in name_words(part)}
     if "disabled" in names or link.get("aria-disabled") == "true":
-        return {}
+        return {"words": -3}
     around = (link, *islice(link.iterancestors(), 4))
     if any(_PAGER_WORDS.intersection(name_words(box)) for box in around):
         evidence["pager"] = 1
-    if text.strip("[]() ").isdecimal():
+    if _NUMERAL.fullmatch(text):
         evidence["numeral"] = 1
     labels = (part.get(name, "") for part in parts for name in ("aria-label", "title", "alt"))
     words = " ".join([text, *(label for label in labels if len(label) <= _MAX_LINK_TEXT)]).strip()
+    if _OTHER_STEPS.search(words):
+        return {"words": 0}
     is_end = bool(names & {"last", "first"}) and "numeral" not in evidence and "next" not in names
     if not NEXT_WORDS.search(words) and (is_end or _BACK_WORDS.search(words)):
         # A blog's "previous posts" are on its next page, which only the URL can show.
@@ -185,9 +211,9 @@ def _is_pagers_next(evidence: dict[str, float]) -> bool:
 
 def _number_before(link: Element, outline: Outline, page: Scope) -> Element | None:
     """The element of the number one lower, just before the link, if it marks the current page."""
-    digits = element_text(link).strip("[]() ")
+    digits = _NUMERAL.sub(r"\1", element_text(link))
     in_calendar = any("calendar" in name_words(box) for box in link.iterancestors())
-    if link not in outline.boxes or len(digits) > 7 or in_calendar:
+    if link not in outline.boxes or in_calendar:
         return None
     at = outline.boxes[link].texts.start
     earlier = (n for n in range(at - 1, max(at - 5, -1), -1) if re.search(r"\d", outline.texts[n]))
