@@ -38,6 +38,7 @@ _LOW_END = (
     r"^(\D*\d[\d., ]*\D{0,4}?)(?<! )(?:[-–~]| (?:[-–~]|to|bis|à) )[^\da-z ]{0,4} ?(?![\d.,]+ ?%)\d"
 )
 _WORD = re.compile(r"[^\W\d]{2,}")
+_CARDS_PROBED = 3
 _MAX_MAPPED = 5
 _MAX_STAND_IN_LENGTH = 40
 
@@ -59,7 +60,7 @@ def add_prices(level: DraftLevel, cards: Sequence[Scope], originals: Sequence[El
         for pick, card in zip(picks, cards, strict=True)
     ]
     as_field = _with_low_end if any(pick.is_range for pick in picks) else _price_field
-    paths = _current_paths(current, former)
+    paths = _current_paths(current, former, cards)
     chosen = fit_selectors(paths, cards, wanted, as_field, at_most=4, tries=90, is_same=_is_amount)
     if not chosen:
         return
@@ -164,16 +165,18 @@ def _with_low_end(paths: list[SelectorPath]) -> YamlValue:
 
 
 def _current_paths(
-    current: Sequence[Element | None], former: Sequence[Element | None]
+    current: Sequence[Element | None], former: Sequence[Element | None], cards: Sequence[Scope]
 ) -> Iterator[SelectorPath]:
     def classes(elements: Sequence[Element | None]) -> set[str]:
         return {name for e in elements if e is not None for name in e.get("class", "").split()}
 
     marks = sorted(filter(is_identifier, classes(former) - classes(current)))[:2]
-    for path in _paths(current):
+    for path in set(_paths(current)):
         # On the day of a sale, an element that is called the regular price goes on showing that.
         cost = path.cost + 2 * names_former_price(path.text)
-        yield replace(path, cost=cost)
+        # A slot that is empty today, or repeats the price, may then hold the former one.
+        is_ambiguous = any(path.matches(card)[1:] for card in cards[:_CARDS_PROBED])
+        yield replace(path, cost=cost + 2.5 * is_ambiguous)
         if path.cost < 3:
             yield from (
                 replace(path, cost=cost + 1.5, text=f"{path.text}:not(.{m})") for m in marks

@@ -26,6 +26,8 @@ from pipeline_assets.extract.html.tree import Element
 from pipeline_assets.extract.prices.vocabulary import MONEY
 from pipeline_assets.extract.selectors import Scope
 
+ITEM_URL = re.compile(r"/(?:produ[ck]t[os]?|produit|p|dp|ip|item|itm)/[^/]", re.IGNORECASE)
+_CATEGORY = re.compile(r"[ck]at[eé]gor|collection", re.IGNORECASE)
 _NO_CARDS = frozenset("html body main th thead h1 h2 h3 h4 h5 h6 button label".split())
 _WORD = re.compile(r"[^\W\d]{2}|\d[^\W\d]|[^\W\d]\d")
 # Punctuation, or the count after a menu's entry.
@@ -73,7 +75,8 @@ class Group:
     weight: float
     # How far its members are built alike, from 0 to 1.
     likeness: float = 1
-
+    # Whether the members' names or links say that they are products.
+    names_products: bool = False
     # Less than 1 if the next page shows the same members, as it does a sidebar's.
     novelty: float = 1
 
@@ -82,7 +85,15 @@ class Group:
         size = max(0, min(len(self.elements) * self.evidence.distinct, 200) - 1)
         # Things with a price and a link of their own are items, however they are built.
         likeness = self.likeness ** (0.5 if self.is_wares else 2)
-        return float(size**0.5 * self.evidence.quality**2 * self.weight * likeness * self.novelty)
+        quality = self.evidence.quality + 1.5 * self.is_catalogue
+        return float(size**0.5 * quality**2 * self.weight * likeness * self.novelty)
+
+    @property
+    def is_catalogue(self) -> bool:
+        """Whether they are products that show no prices."""
+        evidence = self.evidence
+        is_regular = min(evidence.linked, evidence.pictured, evidence.worded, self.likeness) > 0.85
+        return self.names_products and is_regular and evidence.priced < 0.5
 
     @property
     def is_wares(self) -> bool:
@@ -200,7 +211,15 @@ def _group(members: list[Element], outline: Outline) -> Group:
     pairs = _sample(list(zip_longest(boxes, boxes[1:])))
     evidence = _evidence([box.without(following) for box, following in pairs], outline)
     is_control = evidence.pictured < 0.5 and _is_filter(members[len(members) // 2], evidence)
-    return Group(members, evidence, min(weight, FRAME) if is_control else weight)
+    is_named = len(members) > 3 and all(_names_product(m, outline) for m in members[1:4])
+    weight = min(weight, FRAME) if is_control else weight
+    return Group(members, evidence, weight, names_products=is_named)
+
+
+def _names_product(member: Element, outline: Outline) -> bool:
+    names, links = " ".join(name_words(member)[:4]), outline.links[outline.boxes[member].links]
+    is_category = _CATEGORY.search(f"{names} {links[:1]}")
+    return any(map(ITEM_URL.search, links[:1])) or ("product" in names.split() and not is_category)
 
 
 def _is_filter(member: Element, evidence: Evidence) -> bool:
@@ -281,5 +300,7 @@ def _is_telling(part: Element, card: Element) -> bool:
 
 
 def _is_list(group: Group) -> bool:
-    is_enough = len(group.elements) > 2 or (len(group.elements) == 2 and group.evidence.priced == 1)
+    # Two offers in a banner have amounts too, but no pictures.
+    is_enough = len(group.elements) > 2 or min(group.evidence.priced, group.evidence.pictured) == 1
+    is_enough &= len(group.elements) > 1
     return is_enough and group.likeness > 0.5

@@ -21,13 +21,15 @@ _NOT_A_NAME = re.compile(r"(?<![a-z])(?:has|with|no|without)[-_]\S+|\S*[:\[]\S*"
 _FRAME_TAGS = frozenset("nav header footer aside dialog noscript".split())
 _FRAME_ROLES = frozenset("navigation banner contentinfo dialog alertdialog menu menubar".split())
 FILTER_WORDS = frozenset("filter filters facet facets refinement refinements".split())
+_CONSENT_WORDS = frozenset("cookie cookies cookiebot consent gdpr onetrust didomi".split())
 # How much content counts in a box of that name: the site's frame, its margins, and a carousel.
 FRAME, MARGIN, CAROUSEL = 0.1, 0.4, 0.5
 _WEIGHT_OF_WORD = {
     word: weight
     for weight, words in (
-        (FRAME, "nav navbar navigation menu megamenu submenu footer cookie cookies consent"),
-        (FRAME, "onetrust modal drawer minicart dropdown flyout breadcrumb breadcrumbs"),
+        (FRAME, "nav navbar navigation menu megamenu submenu footer"),
+        (FRAME, " ".join(_CONSENT_WORDS)),
+        (FRAME, "modal drawer minicart dropdown flyout breadcrumb breadcrumbs"),
         (MARGIN, " ".join(["header sidebar aside faq", *FILTER_WORDS])),
         (MARGIN, "related recommended recommendations recently similar upsell upsells crosssell"),
         (CAROUSEL, "carousel slider swiper slick owl splide flickity"),
@@ -162,6 +164,9 @@ class Outline:
             box, weight = self.boxes[element], _own_weight(element)
             share = box.characters / max(page.characters, 1)
             is_large = share > (0.3 if element in titled else 0.5 if weight == MARGIN else 0.9)
+            if is_large and not (box.prices or element in titled):
+                # A list of advertising partners may be far longer than the page.
+                is_large = _CONSENT_WORDS.isdisjoint(name_words(element))
             has_wares = min(box.pictures, box.prices) > 3 and box.prices > page.prices / 3
             is_results = weight == MARGIN and has_wares and share > 0.1
             if is_large or is_results or element in wrappers or element.tag == "body":

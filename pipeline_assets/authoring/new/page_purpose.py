@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from urllib.parse import urlsplit
 
-from pipeline_assets.authoring.new.cards import Group, ranked_groups
+from pipeline_assets.authoring.new.cards import ITEM_URL, Group, ranked_groups
 from pipeline_assets.authoring.new.list_total import total_statements
 from pipeline_assets.authoring.new.outline import CAROUSEL, FRAME, Outline, name_words
 from pipeline_assets.authoring.new.page_links import next_candidates
@@ -21,7 +21,6 @@ _SORTING = re.compile(r"sort|order-?by|\btri\b", re.IGNORECASE)
 _BUYING = re.compile(r"add[\s_-]?(?:to|2)[\s_-]?(?:cart|bag|basket)|^(?:qty|quantity)$", re.I)
 _SHOP = re.compile(r"\b(?:cart|basket|bag|checkout|warenkorb|panier|carrito|carrello)\b", re.I)
 _ACCOUNT_URL = re.compile(r"log[-_]?[io]n|sign[-_]?(?:in|on|up)|regist|auth\b|account", re.I)
-_ITEM_URL = re.compile(r"/(?:produ[ck]t[os]?|produit|p|dp|ip|item|itm)/[^/]", re.IGNORECASE)
 _LIST_URL = re.compile(r"[ck]at[eé]gor|/(?:collections?|c|browse|search)\b|/shop/?$|^/?$", re.I)
 _LOAD_MORE = re.compile(
     r"(?:load|show|view) (?:\d+ )?more|more (?:results|products)|mehr (?:laden|anzeigen)"
@@ -64,6 +63,7 @@ class PagePurpose:
         if self.is_item:
             return []
         own = [g for g in self.groups if g.weight > FRAME or self._share(g) > 0.7]
+        own = [group for group in own if not self._is_shop_furniture(group)]
         if self.is_paged:
             return [group for group in own if group.score > 1]
         found = [group for group in own if self._is_grid(group) or self._fills_page(group)]
@@ -128,9 +128,17 @@ class PagePurpose:
     def _is_grid(self, group: Group) -> bool:
         """Whether they are products, and more than the teasers on some other page."""
         is_teasing = group.weight <= CAROUSEL or self._has_item_url
+        if group.is_catalogue:
+            return not is_teasing and (self._list_signs > 0 or self._share(group) > 0.2)
         return group.is_wares and (
             not is_teasing or self._list_signs > 0 or self._share(group) > 0.4
         )
+
+    def _is_shop_furniture(self, group: Group) -> bool:
+        """Menus, reviews and advice are what is left of a shop's list that a script draws."""
+        evidence = group.evidence
+        is_card = evidence.linked >= 0.5 and max(evidence.pictured, evidence.headed) >= 0.5
+        return self._is_shop and not (group.is_wares or is_card or self._share(group) > 0.5)
 
     def _fills_page(self, group: Group) -> bool:
         """Without prices or pages, only like cards that fill the page make a list."""
@@ -168,7 +176,7 @@ class PagePurpose:
 
     @cached_property
     def _has_item_url(self) -> bool:
-        return bool(_ITEM_URL.search(self._path))
+        return bool(ITEM_URL.search(self._path))
 
     @cached_property
     def _path(self) -> str:

@@ -245,7 +245,8 @@ NAMES = {
     Role.NET: r"\b(?:ex|exc|excl|excluding|without) ?(?:vat|tax)|\bnetto\b|\bnet price|price net\b",
     Role.GROSS: r"\b(?:inc|incl|including) ?(?:vat|tax)|\bbrutto\b|\bgross\b|\bttc\b",
     Role.UNIT: r"per ?unit|unit ?price|price (?:unit|per)\b|grundpreis",
-    Role.RESTRICTED: r"\bmember|\bclub|loyalty|subscri|\btier|\bbulk|wholesale|coupon|\btrade\b",
+    Role.RESTRICTED: r"\bmember|\bclub|loyalty|subscri|\btier|\bbulk|wholesale|coupon|\btrade\b"
+    r"|(?:minimal|cheapest) price",
     Role.RECURRING: r"install?ment|parcel|cuota|financ|monthly|klarna|afterpay|affirm",
     Role.EXTRA: r"shipping|delivery|versand|\bfrete|warranty|\bpoints|\badd ?ons?\b|accessor"
     r"|insurance|gift ?wrap|banner|\busps?\b",
