@@ -47,7 +47,8 @@ def read_labels(entries: list[Entry], lines: Sequence[Line]) -> None:
             entry.label |= {Role.NO_PRICE}
         elif order and touches(entry) and not before - {Role.NEUTRAL}:
             entry.label |= entries[order - 1].label & CALLED
-        is_remark = entry.gap is not None or Role.UNIT in entry.label or "/" in source.after
+        is_remark = entry.gap is not None and Role.GROSS not in entry.label
+        is_remark = is_remark or Role.UNIT in entry.label or "/" in source.after
         if is_remark and (entry.gap or own or lines[source.first - 1].text).endswith("("):
             entry.label |= {Role.CONVERTED}
 

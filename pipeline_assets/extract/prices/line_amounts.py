@@ -129,7 +129,9 @@ def _from_parts(
     before, after = "", line.text[match.end() :]
     if not after:
         last = _add_thousands(lines, index, parts)
-    if not after and not has_cents(parts[0][0]):
+    # "Points: 100" in a block of its own is whole, though a price of two digits follows it.
+    is_whole = written != match[0] and line.element.tag in BLOCK_TAGS and not len(line.element)
+    if not (after or is_whole or has_cents(parts[0][0])):
         last, after = _add_cents(lines, last, parts)
     if not has_sign:
         may_have_sign = index > free and written == match[0]
@@ -185,6 +187,8 @@ def _add_cents(
         cents = _CENTS.match(line.text) or (is_small(line.element) and _EURO_CENTS.match(line.text))
         rest = line.text[cents.end() :] if cents else ""
         is_alone = not rest.strip(" *") or SYMBOL.match(rest.lstrip()) or rest.lstrip()[0] == "/"
+        # Two signs make two amounts.
+        is_alone = is_alone and not (SYMBOL.search(rest) and SYMBOL.search(parts[0][0]))
         if cents and is_alone and cents[0] not in "-–" and _levels(lines[index], line) <= 2:
             parts += [(mark.text, mark.element) for mark in marks]
             parts.append((cents[0], line.element))

@@ -181,7 +181,12 @@ def _rank(candidate: Candidate) -> int:
 def _outranks(other: Candidate, candidate: Candidate) -> bool:
     if other.amount == candidate.amount or not _are_neighbours(other, candidate):
         return False
-    if _rank(other) >= _rank(candidate) or _factor(other) < min(_factor(candidate), 1):
+    if _factor(other) < min(_factor(candidate), 1):
+        return False
+    # An amount and the same with tax are one price, whatever else is said of either.
+    if (is_net := _is_net_of(candidate, other)) or _is_net_of(other, candidate):
+        return is_net
+    if _rank(other) >= _rank(candidate):
         return False
     if other.weight < 0.4 * candidate.weight:
         return False
@@ -194,6 +199,12 @@ def _outranks(other: Candidate, candidate: Candidate) -> bool:
     if reasons == {Role.REGULAR}:
         return other.amount < candidate.amount
     return other.amount > candidate.amount if reasons == {Role.NET} else True
+
+
+def _is_net_of(net: Candidate, gross: Candidate) -> bool:
+    if Role.NET not in net.roles - gross.roles:
+        return False
+    return bool(net.amount and gross.amount and is_plus_tax(net.amount, gross.amount))
 
 
 def _are_neighbours(one: Candidate, other: Candidate) -> bool:

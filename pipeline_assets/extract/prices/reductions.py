@@ -8,7 +8,7 @@ from itertools import pairwise, permutations
 from pipeline_assets.extract.prices.entries import PLAIN, UNKNOWN, Entry, touches
 from pipeline_assets.extract.prices.line_amounts import Line
 from pipeline_assets.extract.prices.picker import Candidate, is_plus_tax
-from pipeline_assets.extract.prices.vocabulary import Role
+from pipeline_assets.extract.prices.vocabulary import SALE_PRICE, Role
 
 _PERCENTAGE = re.compile(r"(\d\d?)(?:[.,]\d+)? ?%")
 
@@ -41,13 +41,21 @@ def mark_reductions(entries: list[Entry], lines: Sequence[Line]) -> None:
         adds_up = any(abs(cut - int(percentage)) <= 1 for percentage in percentages)
         # After a price, a far smaller amount is more likely the saving.
         is_plausible = touches(entry) and cut < (50 if low is right else 75)
-        if adds_up or Role.CURRENT in low.roles - high.roles:
+        # "Our price" is the current one until a "Sale price" follows it.
+        is_undercut = low is right and _is_only_sale(previous, entry, lines)
+        if adds_up or is_undercut or Role.CURRENT in low.roles - high.roles:
             high.roles |= {Role.FORMER}
         elif is_plausible and not _may_be_net(low.amount, high.amount):
             high.roles |= {Role.FORMER, Role.PRESUMED}
         else:
             continue
         low.weight = max(low.weight, high.weight)
+
+
+def _is_only_sale(first: Entry, second: Entry, lines: Sequence[Line]) -> bool:
+    """Whether the second is labelled as a sale price, and the first is not."""
+    label = first.source.before or lines[max(first.source.first - 1, 0)].text
+    return bool(SALE_PRICE.fullmatch(second.gap or "")) and not SALE_PRICE.search(label)
 
 
 def _may_be_net(low: Decimal, high: Decimal) -> bool:

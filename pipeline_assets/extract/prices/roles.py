@@ -22,7 +22,7 @@ _NAME_ATTRIBUTES = frozenset(
 # A letter of a script that puts spaces between words.
 _LETTER = r"[^\W\d\u0e00-\u0e7f\u2e80-\ud7ff]"
 _WORD = re.compile(r"[^\W\d]{2}")
-_SENTENCE_END = re.compile(r"\w{5}\. |[!?;|•] ")
+_SENTENCE_END = re.compile(r"\w{5}\. |[!?;|•] |\d,-")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _NAME_WORD = re.compile(r"[a-z]+")
 
@@ -93,6 +93,8 @@ def roles_after(text: str, before: Roles = NO_ROLES, is_between: bool = False) -
     roles = set()
     while phrase := _after().match(text[:_REACH].lower()) if text else None:
         role = Role(str(phrase.lastgroup))
+        if is_between and "(" in phrase[0] and not text[phrase.end() :].strip():
+            break  # as in "£10 (inc VAT £12)"
         # In "ex VAT £10 inc VAT £12" each label comes first.
         if (role in _TAX and before & _TAX) or (is_between and _is_a_label(role, phrase[0])):
             break

@@ -74,7 +74,7 @@ _PRICE = (
 )
 _TAX = (
     r"(?:\d+ ?% )?(?:vat|tax(?:es)?|gst|mwst|ust|btw|moms|mva|iva|tva|dph|ddv|pdv|alv|kdv|áfa|pvm"
-    r"|pvn|mehrwertsteuer|impuestos|ндс|пдв|ддс|φπα|מע.?מ)"
+    r"|pvn|mehrwertsteuer|impuestos|vergi(?:ler)?|налога|ндс|пдв|ддс|φπα|מע.?מ)"
 )
 _NET = (
     rf"(?:ex|exc|excl|excluding|exkl|ekskl|zzgl|ohne|plus|before|hors|sin|sem|senza|bez|f[aă]r[aă]"
@@ -140,9 +140,10 @@ BEFORE = {
         r"|pre[cç]i?o (?:anterior|original|recomendado|de lista)|anziché|invece di|listino"
         r"|prezzo (?:consigliato|precedente)|adviesprijs|førpris|før|tidigare|původn[íě]|pôvodná"
         r"|cena (?:katalogowa|poprzednia)|najniższa|pre[țt] vechi|eredeti ár|старая цена|было"
-        r"|стара (?:ціна|цена)|原[價价]|定[価價价]|市[價价]|参考価格|希望小売価格|정가|소비자가"
+        r"|стара (?:ціна|цена)|原[價价]|定[価價价]|市[場场]?[價价]|参考価格|希望小売価格|정가"
         r"|prix public|valeur|(?:im )?wert(?: von)?|^prima|ennen|(?:veil|vejl|rek)\w*\.? pris"
         r"|sena kaina|piyasa fiyatı|eski fiyat|liste fiyatı|αρχική τιμή|giá (?:gốc|niêm yết)"
+        r"|소비자가|giá thị trường|بدلاً? من"
         r"|harga (?:asli|awal)|le plus bas|más bajo|più basso|laagste prijs|laveste|lägsta|nejnižší"
         r"|najnižšia|alin hinta|before discount|před slevou|pred zľavou|przed obniżką|до скидки"
         r"|без скидки|30 (?:days|tagen?|jours|dn[ií]|d[ií]as|giorni|dag\w+|zile)(?: \w+){0,2}"
@@ -159,13 +160,14 @@ BEFORE = {
         r"|unser preis|maintenant|prix (?:soldé|promo\w*|réduit)|ahora|oferta|agora"
         r"|^(?:por|voor|nu|nyt|ora)|(?:after|with|con|com) (?:discount|descuento|desconto)"
         r"|prezzo scontato|teraz|nyní|(?:vår|vores) pris|nuestro precio|notre prix|onze prijs"
-        r"|indirimli fiyat|soodushind|cena promocyjna|сейчас|deal(?: of the day)?|販売価格"
+        r"|indirimli fiyat|soodushind|cena promocyjna|сейчас|deal(?: of the day)?|販売価格|本店价"
         r"|促[銷销][價价]|特[價价価]|售[價价]|優惠價|할인가"
     ),
     Role.NET: _NET,
     Role.GROSS: _GROSS,
     Role.RESTRICTED: (
         rf"{_MEMBERS}|prime(?= )|in(?: the|-)? ?app|trade|wholesale|subscri\w+|auto-?ship"
+        r"|оптов\w+|hurtow\w+|mayorista|atacado|händlerpreis|havale|баллах"
         r"|coupon|voucher|(?:with|using|mit|avec le) (?:\w+ )?(?:code|card)|gutschein"
         r"|cup[oó][nm]|z kodem|s kódem|по карте|с картой|промокод\w*"
         r"|used|refurbished|pre-?owned|open[- ]box|gebraucht|d'occasion|usado|usato"
@@ -255,6 +257,7 @@ NAMES = {
 # `has-old-price` says what a box holds, not what it is.
 STATE_NAME = r"(?<![a-z])(?:has|with|no|not|free|show|hide|and)[-_]\S+|was-now"
 
+SALE_PRICE = re.compile(r"\W*(?:(?:on )?sale|special|clearance)(?: price)?\W*", re.IGNORECASE)
 FREE = re.compile(rf"\W*(?:{_FREE})\W*", re.IGNORECASE)
 
 

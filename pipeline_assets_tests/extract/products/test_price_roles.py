@@ -52,7 +52,7 @@ OTHER_AMOUNTS = {
         [£199] with Nectar; Mit Kundenkarte [199 €]; Prix carte fidélité [199 €]; [199 ₽] с картой;
         Ledenprijs [€ 199]; Prezzo soci [199 €]; Subscribe and save: [$199] with subscription;
         Student price [$199]; [$199] after mail-in rebate; Refurbished from [$199];
-        ab 10 Stück [199 €]""",
+        ab 10 Stück [199 €]; Оптовая цена: [199 ₽]; Havale Fiyatı: [199 TL]""",
     "former": """
         Est Value: [$279.99]; Compare at [$279.99]; Vorher [279,99 €]; Valeur [279,99 €];
         Im Wert von [279,99 €]; Unverb. Preisempf.: [279,99 €]; Ennen [279,99 €];
@@ -70,6 +70,11 @@ OTHER_AMOUNTS = {
         [192,44 €] zzgl. 19% MwSt.; Nettopreis: [192,44 €]; [€ 189,26] excl. btw; [189 Kč] bez DPH;
         [187,70 €] + IVA; [184,68 €] alv 0%; [183 kr] uden moms; [208円](税抜)""",
 }
+
+
+@pytest.mark.parametrize("above", ["Reward points: 100", "通常価格：60円"])
+def test_a_price_of_two_digits_is_not_the_cents_of_the_number_above(above):
+    assert price_in(above, "[48円]") == 48
 
 
 @pytest.mark.parametrize("kind", OTHER_AMOUNTS)
@@ -103,6 +108,11 @@ def test_another_amount_is_passed_over_on_either_side_of_the_price(kind):
         ('<span class="original-price">$229</span>',),
         ("<button>Add to cart — $229</button>",),
         ("[£229]/kg",),
+        ("[£190.83 (inc VAT £229.00)]",),
+        ('<i>Adviesprijs 279,-</i> [229,-]',),
+        ("Our Price: $279", "Sale Price: $229"),
+        ("[229,00 zł] brutto / szt.", "186,18 zł netto"),
+        ("[€ 189,26] excl. btw", "(€ 229,00 incl. btw)"),
         ("<table><tr><th>Price<th>Shipping<tr><td>$229<td>$139</table>",),
         ("[$229]", '<span class="price" title="Members only">$199</span>'),
     ],
