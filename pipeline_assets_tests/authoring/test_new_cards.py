@@ -49,6 +49,22 @@ def test_the_price_is_the_one_that_is_paid(folder, site, shown, head):
     assert values(drafted(folder, f"{site.url}/list"), "title", "price") == WARES
 
 
+def test_an_empty_slot_for_the_former_price_is_not_read_on_the_day_of_a_sale(folder, site):
+    def page(is_sale):
+        former = "<b class='price price--rrp'>{}</b>".format("$999" * is_sale)
+        return listed(priced(lambda n, p: f"{former}<b class='price price--main'>${p}</b>"))
+
+    site.pages = {"/list": lambda seen: page(is_sale=(folder.root / "sources/shop.yaml").exists())}
+    assert values(drafted(folder, f"{site.url}/list"), "title", "price") == WARES
+
+
+def test_products_without_prices_are_a_list_beside_a_long_text(folder, site):
+    grid = listed(lambda n, title, _: f"<div class=product><a href=/w{n}><img>{title}</a></div>")
+    site.pages = {"/category/wares": f"{grid}<p>{'We make good wares. ' * 40}"}
+    rows = drafted(folder, f"{site.url}/category/wares")
+    assert [row["title"] for row in rows] == [title for title, _ in WARES]
+
+
 def test_the_name_is_the_title_and_no_field_is_named_after_its_looks(folder, site):
     site.pages = {
         "/list": listed(
@@ -112,11 +128,12 @@ def test_the_list_is_what_changes_on_the_next_page(folder, site):
         (f"<h1>Wares</h1>{FRAME}<div id=app></div>", "shows no list"),
         (f"<h1>Sign in</h1><form><input type=password></form>{cards(range(3))}<p>{'Terms. ' * 40}",
          "is a login page"),
+        (f"<h1>Wares</h1><div id=cookie-consent>{COOKIES * 3}</div>", "shows no list"),
         (f"<title>Just a moment...</title>{FRAME}", "nothing was written"),
         (f"<h1>Essay</h1>{''.join(f'<p>{n} {chr(97 + n) * 90} <a href=/{n}>cite</a>' for n in range(9))}",
          "shows no list"),
     ],
-    ids=["drawn by a script", "login", "challenge", "prose"],
+    ids=["drawn by a script", "login", "consent", "challenge", "prose"],
 )  # fmt: skip
 def test_a_page_without_a_list_is_not_drafted(folder, site, page, message):
     site.pages = {"/page": page}

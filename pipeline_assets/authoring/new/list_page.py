@@ -23,6 +23,7 @@ from pipeline_assets.authoring.new.page_purpose import PagePurpose
 from pipeline_assets.authoring.new.script_records import script_level
 from pipeline_assets.authoring.new.tables import add_table_fields, data_tables, table_each
 from pipeline_assets.authoring.selector_candidates import SelectorPath
+from pipeline_assets.authoring.yaml_text import flow_yaml
 from pipeline_assets.extract.document import BadPage
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.selectors import Scope
@@ -199,6 +200,12 @@ def _add_paging(
 ) -> Paging | None:
     page, shown = purpose.page, len(listing.items(purpose.page))
     paging = find_paging(page, purpose.next_links, listing.items, fetcher, may_number)
+    if paging and paging.url and not fetcher.is_same_host(paging.url):
+        level.doubts.append(
+            f"The list goes on at {fetcher.masks.host(paging.url)}. To follow it there, list that "
+            f"host in `fetch.hosts` and add `next: {flow_yaml(paging.next)}`."
+        )
+        return None
     total = find_total(page, purpose.total_statements, shown)
     is_short = total is not None and total.rows > shown
     if not paging and may_number and (is_short or purpose.has_more_button):
@@ -208,10 +215,7 @@ def _add_paging(
     second = paging and paging.second_page
     if total and is_short == bool(paging) and (not second or total.holds_on(second)):
         level.selectors["total"] = total.path.written
-    if paging and paging.url and not fetcher.is_same_host(paging.url):
-        host = fetcher.masks.host(paging.url)
-        level.doubts.append(f"`next` leads to {host}. To follow it, list that in `fetch.hosts`.")
-    elif paging and not second:
+    if paging and not second:
         level.doubts.append("No second page could be read, so `next` is untested.")
     elif not paging and (is_short or purpose.goes_on):
         stated = f"states {total.rows:,} items" if total and is_short else "seems to have more"

@@ -32,7 +32,7 @@ _BACK_WORDS = re.compile(
 _OTHER_STEPS = re.compile(
     r"\b(?:day|week|month|year|monat|mois|mes|article|post|story|product|image|photo|slide)\b", re.I
 )
-_NUMERAL = re.compile(r"(?:[^\W\d]+ ?)?[\[( ]*(\d{1,7})[\]) ]*")
+_NUMERAL = re.compile(r"(?:p[aá]g\w+ |seite |strona )?[\[( ]*(\d{1,7})[\]) ]*", re.IGNORECASE)
 _ARROW = re.compile(r"[›>→❯▶►⟩〉＞]|(»|>>|≫)")
 _PAGE_KEY = re.compile(
     r"(?:^|_)(?:p|pg|pn|pag|pageno)$|page|pagina|seite|sayfa|strona|stranica", re.I
@@ -45,7 +45,8 @@ OFFSET_KEY = re.compile(r"(?:^|_)(?:offset|\w*start\w*|skip|from|first|st|nao)$"
 _CURSOR_KEY = re.compile(r"(?:cursor|after|token|updated-max|before|max_id)=", re.IGNORECASE)
 _NUMBER_IN_URL = re.compile(r"(?:([^\W\d]\w*)=|([^\W\d_]*)[-_/:,]?)(\d{1,7})(?!\d)")
 _PAGE_IN_URL = re.compile(
-    r"[/?&_-](?:p|pg|\w*pag[a-z]*|seite|sayfa|strona|offset|start)[=/_-]?\d+", re.IGNORECASE
+    r"[/?&_-](?:p(?==)|pg|pag[ei][a-z]*|seite|sayfa|strona|offset|start)[=/_-]?\d+",
+    re.IGNORECASE,
 )
 _PAGER_WORDS = frozenset(
     "pagination pager paging paginator pagenavi pagenav pages paginate".split()
@@ -109,7 +110,8 @@ def next_candidates(
         is_renumbered = bool(candidate.current) and here == there
         candidate.evidence["url"] = _url_evidence(page.document.url, candidate.url) or is_renumbered
         # In any language, and with no words at all, the URL may say enough.
-        if candidate.evidence["url"] >= 2 and _list_of(candidate.url) == _list_of(page.document.url):
+        is_same_list = _list_of(candidate.url) == _list_of(page.document.url)
+        if is_same_list and candidate.evidence["url"] >= 2:
             candidate.evidence.setdefault("words", 1)
     likely = (c for c in found.values() if c.score >= (_LEAST_SCORE if c.is_paged else 3))
     return sorted(likely, key=lambda candidate: (not candidate.is_paged, -candidate.score))
@@ -136,22 +138,24 @@ def _url_numbers(url: str) -> dict[str, list[int]]:
 
 
 def _url_evidence(here: str, there: str) -> float:
-    old, weights = _url_numbers(here), []
-    for word, numbers in _url_numbers(there).items():
+    old, new, weights = _url_numbers(here), _url_numbers(there), []
+    settings = {word for word in new if _SETTING_KEY.search(word)}
+    for word, numbers in ((word, new[word]) for word in new if word not in settings):
         before = [n for n in old.get(word, ()) if n not in numbers]
         changed = (n for n in numbers if n not in old.get(word, ()))
         weights += [_step_evidence(word, before[-1] if before else None, n) for n in changed]
     a, b = urlsplit(here), urlsplit(there)
     is_same_list = a.path.rstrip("/") == b.path.rstrip("/") and bool(b.query)
-    otherwise = 1.5 + 1.5 * is_same_list if _CURSOR_KEY.search(b.query) else 0.5 * is_same_list
-    return max(weights, key=abs, default=0) or otherwise
+    if weight := max(weights, key=abs, default=0):
+        return weight
+    if _CURSOR_KEY.search(b.query):
+        return 1.5 + 1.5 * is_same_list
+    return -1.5 if any(new[word] != old.get(word) for word in settings) else 0.5 * is_same_list
 
 
 def _step_evidence(word: str, before: int | None, number: int) -> float:
     """Of a URL's number that changes, by the word in front of it."""
     is_step, is_onward = number == (1 if before is None else before) + 1, number > (before or 0)
-    if _SETTING_KEY.search(word):
-        return -1.5
     if not _PAGE_KEY.search(word):
         return (2 if is_onward else -4) if OFFSET_KEY.search(word) else 1.5 * is_step
     if is_step or not is_onward:
@@ -177,7 +181,7 @@ def _link_evidence(link: Element) -> dict[str, float]:
         evidence["numeral"] = 1
     labels = (part.get(name, "") for part in parts for name in ("aria-label", "title", "alt"))
     words = " ".join([text, *(label for label in labels if len(label) <= _MAX_LINK_TEXT)]).strip()
-    if _OTHER_STEPS.search(words):
+    if _OTHER_STEPS.search(words) and not _PAGE_KEY.search(words):
         return {"words": 0}
     is_end = bool(names & {"last", "first"}) and "numeral" not in evidence and "next" not in names
     if not NEXT_WORDS.search(words) and (is_end or _BACK_WORDS.search(words)):
