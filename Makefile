@@ -19,12 +19,14 @@ setup: .venv/ready
 demo: setup
 	@$(BIN)/pipeline demo
 
+# One worker more than two cores, since many tests wait for a server.
+PARALLEL := --numprocesses 3 --dist worksteal
 QUICK := extract frontier sources test_docs.py defs/test_compat.py defs/test_definitions.py
 quick: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal $(QUICK:%=pipeline_assets_tests/%)
+	$(BIN)/pytest $(PARALLEL) $(QUICK:%=pipeline_assets_tests/%)
 
 test: setup
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+	$(BIN)/pytest $(PARALLEL)
 
 lint: setup
 	$(BIN)/ruff check .

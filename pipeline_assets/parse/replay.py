@@ -139,10 +139,10 @@ class Replay:
                 continue
             page = self._log_page(visit, entry, failure, first_pages)
             if entry and parsed and not failure:
-                has_signals = parsed.kind == "html" or (parsed.kind == "json" and not parsed.paging)
-                has_signals &= bool(parsed.wording) or not self._frontier.only_leads_on(
-                    visit, parsed
-                )
+                is_text = parsed.kind in ("html", "csv")
+                has_signals = is_text or (parsed.kind == "json" and not parsed.paging)
+                is_index = not parsed.wording and self._frontier.only_leads_on(visit, parsed)
+                has_signals &= not is_index
                 if has_signals and visit.depth != SITEMAP and not self._frontier.expects(visit):
                     _copy_signals(page, parsed, self._frontier.has_each[visit.depth])
                 if self._frontier.gives_rows(visit, entry, parsed):

@@ -55,8 +55,8 @@ def test_data_of_a_later_format_is_left_alone(folder, site):
     site.pages = listing(stock(3))
     folder.add_source(SOURCE.format(url=site.url))
     folder.cli("run")
-    assert (folder.project.data / "FORMAT").read_text() == "2\n"
-    folder.write("data/FORMAT", "3\n")
+    assert (folder.project.data / "FORMAT").read_text() == "3\n"
+    folder.write("data/FORMAT", "4\n")
     assert "Upgrade" in folder.cli("run", expect=1).err
 
 

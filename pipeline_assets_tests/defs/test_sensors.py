@@ -10,7 +10,7 @@ import time_machine
 from pipeline_assets.defs.build import project_definitions
 from pipeline_assets.project.errors import TransientError
 from pipeline_assets.quality.ledger import Ledger
-from pipeline_assets.warehouse import load
+from pipeline_assets.warehouse import recovery
 from pipeline_assets_tests.alerts.receivers import Receiver
 from pipeline_assets_tests.defs.test_gate import PARSED, materialize
 from pipeline_assets_tests.support.folder import days_ago
@@ -93,14 +93,14 @@ def test_an_unfinished_crawl_is_taken_up_three_times_a_day(folder, site, receive
 
 
 def test_a_passing_fault_is_retried_without_a_second_crawl(folder, site, receiver, monkeypatch):
-    load_days, faults = load.load_days, [TransientError("busy"), RuntimeError("odd")]
+    load_days, faults = recovery.load_days, [TransientError("busy"), RuntimeError("odd")]
 
     def flaky(*arguments):
         if faults:
             raise faults.pop()
         return load_days(*arguments)
 
-    monkeypatch.setattr(load, "load_days", flaky)
+    monkeypatch.setattr(recovery, "load_days", flaky)
     result = launch(folder)
     assert (result.success, retries(result), site.targets) == (True, 2, ["/"])
     assert (receiver.pings, receiver.alerts) == (["start", "success"], [])

@@ -186,17 +186,17 @@ def test_every_job_schedule_sensor_setting_and_skip_explains_itself(folder, site
     ]
     schemas = [node.definition.config_schema.config_type for node in nodes]
     fields = [field for schema in schemas for field in getattr(schema, "fields", {}).values()]
-    assert len(fields) == 4 and all(field.description for field in fields)
+    assert len(fields) == 5 and all(field.description for field in fields)
 
 
 def test_pruning_frees_old_runs_logs_and_keeps_each_days_status(week):
     launch(week, "shop_job", 4, 2)
     with time_machine.travel(datetime.now(UTC) + timedelta(days=3)):
         assert "logs of 1 run" in week.cli("prune", "--keep-days", 2, "--dry-run").out
-        assert list(week.project.dagster_home.glob("history/runs/*-*"))
+        assert list(week.project.dagster_home.glob("history/runs/*-*.db*"))
         assert "logs of" not in week.cli("prune", "--keep-days", 30).out
         week.cli("prune", "--keep-days", 2)
-    assert not list(week.project.dagster_home.glob("history/runs/*-*"))
+    assert not list(week.project.dagster_home.glob("history/runs/*-*.db*"))
     instance = instance_of(week)
     assert len(instance.fetch_materializations(RECORDS, 9).records) == 2
     assert statuses(week) == dict.fromkeys([4, 3], "MATERIALIZED") | {2: "FAILED"}

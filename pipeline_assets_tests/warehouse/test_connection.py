@@ -100,9 +100,11 @@ def test_a_waiting_load_goes_on_when_the_writer_leaves(loaded):
     assert loaded.value("SELECT count(*) FROM shop.latest") == 12
 
 
-def test_a_damaged_file_is_named_with_the_way_out(loaded):
-    loaded.project.warehouse.write_bytes(b"not a database" * 1000)
+def test_a_damaged_file_outside_the_project_stays_and_is_named_with_the_way_out(loaded, tmp_path):
+    (shared := tmp_path / "shared.duckdb").write_bytes(junk := b"not a database" * 1000)
+    loaded.set_variables({"PIPELINE_WAREHOUSE": shared})
     assert "pipeline rebuild" in loaded.cli("run", expect=1).err
+    assert shared.read_bytes() == junk
 
 
 def test_a_killed_load_leaves_the_old_day_or_the_new(folder, tmp_path):
