@@ -49,10 +49,18 @@ def test_the_price_is_the_one_that_is_paid(folder, site, shown, head):
     assert values(drafted(folder, f"{site.url}/list"), "title", "price") == WARES
 
 
-def test_an_empty_slot_for_the_former_price_is_not_read_on_the_day_of_a_sale(folder, site):
+@pytest.mark.parametrize(
+    ("empty", "former", "paid"),
+    [
+        ("<b class='price rrp'></b>", "<b class='price rrp'>$999</b>", "price price--main"),
+        ("", "<b class='serif line-through'>$999</b>", "serif"),
+    ],
+    ids=["an empty slot", "the same looks"],
+)
+def test_a_sale_that_begins_after_the_draft_is_read_right(folder, site, empty, former, paid):
     def page(is_sale):
-        former = "<b class='price price--rrp'>{}</b>".format("$999" * is_sale)
-        return listed(priced(lambda n, p: f"{former}<b class='price price--main'>${p}</b>"))
+        before = former if is_sale else empty
+        return listed(priced(lambda n, p: f"{before}<b class='{paid}'>${p}</b>"))
 
     site.pages = {"/list": lambda seen: page(is_sale=(folder.root / "sources/shop.yaml").exists())}
     assert values(drafted(folder, f"{site.url}/list"), "title", "price") == WARES

@@ -27,7 +27,7 @@ from pipeline_assets.extract.labels import names_former_price
 from pipeline_assets.extract.prices.card import CardPrice, CardPrices, card_prices
 from pipeline_assets.extract.prices.element_text import amount_text
 from pipeline_assets.extract.prices.price import read_price
-from pipeline_assets.extract.prices.roles import roles_of_element
+from pipeline_assets.extract.prices.roles import roles_of_element, roles_of_names
 from pipeline_assets.extract.prices.vocabulary import MONEY, Role
 from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.extract.values.invalid import InvalidValue
@@ -171,12 +171,16 @@ def _current_paths(
         return {name for e in elements if e is not None for name in e.get("class", "").split()}
 
     marks = sorted(filter(is_identifier, classes(former) - classes(current)))[:2]
+    own = {path.text for path in traced_paths(current)}
     for path in set(_paths(current)):
         # On the day of a sale, an element that is called the regular price goes on showing that.
         cost = path.cost + 2 * names_former_price(path.text)
         # A slot that is empty today, or repeats the price, may then hold the former one.
         is_ambiguous = any(path.matches(card)[1:] for card in cards[:_CARDS_PROBED])
-        yield replace(path, cost=cost + 2.5 * is_ambiguous)
+        # Or the former price may take its looks or its place, and only their box tells them apart.
+        is_unnamed = path.text in own and Role.PRICE not in roles_of_names(path.text)
+        is_untested = not former and (is_unnamed or path.positional)
+        yield replace(path, cost=cost + 2.5 * is_ambiguous + 4 * is_untested)
         if path.cost < 3:
             yield from (
                 replace(path, cost=cost + 1.5, text=f"{path.text}:not(.{m})") for m in marks
