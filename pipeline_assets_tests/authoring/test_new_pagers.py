@@ -41,10 +41,17 @@ def test_other_links_that_count_up_are_no_next_page(folder, site, links):
     assert "next" not in written(folder)
 
 
+def test_a_first_page_that_is_served_again_is_too_few_rows(folder, site):
+    site.pages = {"/list": f"{cards(range(4))}<a rel=next href=?page=2>Next</a>"}
+    folder.cli("new", "shop", f"{site.url}/list")
+    assert written(folder)["next"] == "a[rel=next]"
+    assert written(folder)["checks"] == {"volume": {"min": 5}}
+
+
 def test_a_link_to_another_host_is_left_to_the_user(folder, site):
     other = site.url.replace("127.0.0.1", "localhost")
     site.pages = {"/list": f"{cards(range(4))}<a rel=next href={other}/list?page=2>Next</a>"}
     folder.cli("new", "shop", f"{site.url}/list")
     assert "next" not in written(folder)
-    assert "`fetch.hosts` and add `next: 'a[rel=next]'`" in doubts(folder)
+    assert "`fetch.hosts`" in doubts(folder)
     assert set(site.targets) == {"/list"}

@@ -36,6 +36,8 @@ class DraftLevel:
     fields: dict[str, YamlValue] = field(default_factory=dict)
     # What the user should check. Never text from a page, since comments are not escaped.
     doubts: list[str] = field(default_factory=list)
+    # The fewest rows that a whole crawl can give, if that is more than were seen.
+    least_rows: int = 0
 
 
 @dataclass
@@ -132,7 +134,7 @@ def source_text(draft: Draft, scheduled: bool) -> str:
         lines += _level_lines(level, depth, draft.comments)
     lines.append(_line("key", draft.key, 0, comments))
     lines += [_line(key, value, 0, comments) for key, value in draft.settings.items()]
-    least = max(len(level.rows) for level in draft.levels) // 2
+    least = max(level.least_rows or len(level.rows) // 2 for level in draft.levels)
     if least > 1 and draft.settings.get("mode") != "append":
         lines.append(_line("checks", {"volume": {"min": least}}, 0, comments))
     lines += [_line("schedule", "daily", 0, comments)] if scheduled else []

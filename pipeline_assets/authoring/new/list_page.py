@@ -23,7 +23,6 @@ from pipeline_assets.authoring.new.page_purpose import PagePurpose
 from pipeline_assets.authoring.new.script_records import script_level
 from pipeline_assets.authoring.new.tables import add_table_fields, data_tables, table_each
 from pipeline_assets.authoring.selector_candidates import SelectorPath
-from pipeline_assets.authoring.yaml_text import flow_yaml
 from pipeline_assets.extract.document import BadPage
 from pipeline_assets.extract.html.text import element_text
 from pipeline_assets.extract.selectors import Scope
@@ -202,8 +201,8 @@ def _add_paging(
     paging = find_paging(page, purpose.next_links, listing.items, fetcher, may_number)
     if paging and paging.url and not fetcher.is_same_host(paging.url):
         level.doubts.append(
-            f"The list goes on at {fetcher.masks.host(paging.url)}. To follow it there, list that "
-            f"host in `fetch.hosts` and add `next: {flow_yaml(paging.next)}`."
+            "The list goes on at another host. To follow it, add that host to `fetch.hosts`, and a "
+            "`next`."
         )
         return None
     total = find_total(page, purpose.total_statements, shown)
@@ -217,6 +216,8 @@ def _add_paging(
         level.selectors["total"] = total.path.written
     if paging and not second:
         level.doubts.append("No second page could be read, so `next` is untested.")
+        # A site that answers every page with the first must not pass for a whole list.
+        level.least_rows = shown + 1 if paging.url and fetcher.response(paging.url) else 0
     elif not paging and (is_short or purpose.goes_on):
         stated = f"states {total.rows:,} items" if total and is_short else "seems to have more"
         level.doubts.append(
