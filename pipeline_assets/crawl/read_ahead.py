@@ -71,6 +71,9 @@ class ReadAhead:
         listing = visit.listing
         if not (self._is_on and listing and visit.position and visit.paging != "offset"):
             return False
+        # JSON is parsed here sooner than it is handed over.
+        if listing.kind != "html":
+            return False
         self._rows += listing.last_size
         return self._rows >= _MIN_ROWS and visit.depth == self._frontier.deepest
 

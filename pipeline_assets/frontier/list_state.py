@@ -62,6 +62,9 @@ class ListState:
         self.ending = "" if new else "repeated" if size else "empty"
         if (paging := page.paging) and not size:
             self.error = paging.error
+        # The site ignores the link's page number, or the cursor.
+        if self.ending == "repeated" and self.pages == 1 and page.next:
+            self.shows_next = self.shows_next or "it links to a next page"
         if new:
             self.thin_pages += 0 < self.last_size < _THIN_PAGE_SHARE * max(self.page_size, size)
             self.pages += 1

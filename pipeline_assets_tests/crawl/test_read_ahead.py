@@ -1,6 +1,5 @@
 """A long list is read ahead, and gives the requests and the archive that it would have given."""
 
-import json
 from collections import Counter
 
 import pytest
@@ -14,20 +13,18 @@ PAGES = 70
 SOURCES = {
     "link": "start: {url}/1\nnext: a\neach: li\nfields: {{sku: b}}",
     "number": "start: {url}/{{page}}\nfirst_page: 1\neach: li\nfields: {{sku: b}}",
-    "cursor": "start: {url}/api?after={{cursor}}\nnext: after\neach: items\nfields: {{sku: sku}}",
+    "cursor": "start: {url}/?after={{cursor}}\nnext: a::attr(id)\neach: li\nfields: {{sku: b}}",
 }
 
 
 def page(number, has_next):
     rows = "".join(f"<li><b>{number}-{row}</b></li>" for row in range(3 * (number <= PAGES)))
-    return f"<ul>{rows}</ul>" + f'<a href="/{number + 1}">More</a>' * has_next
+    return f"<ul>{rows}</ul>" + f'<a id={number + 1} href="/{number + 1}">More</a>' * has_next
 
 
 def answer(seen):
-    if seen.path != "/api":
-        return page(number := int(seen.path[1:]), number < PAGES)
-    number = int(seen.query.get("after") or 1)
-    return json.dumps({"items": [{"sku": number}], "after": number < PAGES and number + 1})
+    number = int(seen.path[1:] or seen.query.get("after", 1))
+    return page(number, number < PAGES)
 
 
 @pytest.fixture

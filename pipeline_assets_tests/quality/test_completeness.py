@@ -343,3 +343,9 @@ def test_records_that_a_watermark_lists_may_all_have_changed(days, folder, site,
     time_machine.move_to(days_ago(-1))
     site.pages = orders(lambda n: "shipped", 2)
     assert "passed and loaded" in folder.cli("run").out
+
+
+def test_a_next_link_that_gives_the_first_page_again_is_doubted_on_the_first_day(days):
+    first = linked(STOCK)["/list/1"]
+    verdict = days.live(NEXT, {"/list/1": first, "/list/2": first})
+    assert "its next page is repeated" in warnings(verdict)["completeness"]
