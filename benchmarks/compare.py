@@ -31,6 +31,7 @@ ROWS = {
     "archive": archive_size.sizes,
     "daemon": daemon.fifty_sources,
     "commands": growth.commands,
+    "paged_lists": kinds.paged_lists,
     "kinds": kinds.kinds,
     "request_kinds": request_kinds.request_kinds,
     "report": report_page.large_report,

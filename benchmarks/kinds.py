@@ -10,7 +10,7 @@ from pathlib import Path
 
 import openpyxl
 from crawls import UNTHROTTLED
-from harness import Bench, agree, nginx, report
+from harness import FORMAT_1, Bench, Project, agree, nginx, report
 from reportlab.pdfgen.canvas import Canvas
 
 PER_PAGE = 100
@@ -208,6 +208,18 @@ def kinds(bench: Bench) -> None:
                 agree(name, project.sql("SELECT count(*) FROM shop.records"), [(2 * rows,)])
                 if write in (html_lists, watchlist):
                     _time_commands(bench, name, project)
+
+
+def paged_lists(bench: Bench) -> None:
+    (root := bench.folder / "site").mkdir()
+    with nginx(root) as url:
+        rows = bench.scaled(200_000)
+        source = json.dumps(html_lists(root, url, rows) | {"fetch": UNTHROTTLED})
+        old = Project(bench.folder / "old", bench.release(FORMAT_1)).write(source)
+        ours = (new := bench.project(source)).pipeline("run")
+        report(f"{rows:,} rows in paged HTML lists", ours, format_1=old.pipeline("run").seconds)
+    query = "SELECT sku, title, price, stock FROM shop.records ORDER BY sku"
+    agree("paged lists", new.sql(query), old.sql(query))
 
 
 def _time_commands(bench: Bench, name: str, project) -> None:
