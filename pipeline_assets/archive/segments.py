@@ -36,6 +36,33 @@ def _second_in_utc(second: int) -> str:
     return f"{datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%SZ}"
 
 
+def entry_for(
+    request: Request,
+    response: Response,
+    outcome: Outcome,
+    fetched_at: str,
+    header_names: Set[str],
+    lastmod: str = "",
+) -> Entry:
+    """A response's index entry, before it has a place in a segment."""
+    modified = response.header("last-modified")
+    return Entry(
+        request.key,
+        outcome,
+        fetched_at,
+        url=response.url,
+        reason="" if outcome == "ok" else f"answered {response.status}",
+        size=len(response.body),
+        digest=body_digest(response.body),
+        content_type=response.header("content-type"),
+        etag=response.header("etag"),
+        # In the second of its last change, a page can change again unseen (RFC 9110, 8.8.2).
+        last_modified="" if modified == response.header("date") else modified,
+        lastmod=lastmod,
+        headers=paging_headers(response, header_names),
+    )
+
+
 class SegmentWriter:
     """Call `flush` at the end. An entry gets its body's offset when its segment is closed."""
 
@@ -63,22 +90,7 @@ class SegmentWriter:
         header_names: Set[str] = frozenset(),
         level: int = 0,
     ) -> Entry:
-        modified = response.header("last-modified")
-        entry = Entry(
-            request.key,
-            outcome,
-            fetched_at,
-            url=response.url,
-            reason="" if outcome == "ok" else f"answered {response.status}",
-            size=len(response.body),
-            digest=body_digest(response.body),
-            content_type=response.header("content-type"),
-            etag=response.header("etag"),
-            # In the second of its last change, a page can change again unseen (RFC 9110, 8.8.2).
-            last_modified="" if modified == response.header("date") else modified,
-            lastmod=lastmod,
-            headers=paging_headers(response, header_names),
-        )
+        entry = entry_for(request, response, outcome, fetched_at, header_names, lastmod)
         if earlier and earlier.digest == entry.digest and self._is_readable(earlier):
             entry.segment, entry.dictionary = earlier.segment, earlier.dictionary
             entry.offset, entry.length = earlier.offset, earlier.length

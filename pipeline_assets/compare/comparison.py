@@ -170,9 +170,8 @@ class Comparison:
 
 def _rows_by(source: Source, day: date) -> tuple[date, str] | None:
     """Its newest loaded day by then, with the digest of that day's rows."""
-    ledger = Ledger.of(source)
-    earlier = (other for other in reversed(day_folders(ledger.folder)) if other <= day)
-    return next(((d, receipt.rows_digest) for d in earlier if (receipt := ledger.receipt(d))), None)
+    last = Ledger.of(source).last_loaded(day)
+    return last and (last[0], last[1].rows_digest)
 
 
 def load_comparisons(project: Project) -> tuple[list[Comparison], dict[str, SourceError]]:

@@ -139,10 +139,9 @@ class Crawler:
         return earlier if earlier and earlier.outcome == "ok" else None
 
     async def _download(self, queue: HostQueue, visit: Visit, attempt: int) -> None:
-        earlier = self._usable_earlier(visit)
         try:
             if self._list_jars.may_need_jar(visit):
-                response, jar = await self._open_list(visit, earlier)
+                response, jar = await self._open_list(visit)
                 fetched_at = timestamp()
             else:
                 (response, fetched_at), jar = await self._read_ahead.fetch(visit), None
@@ -150,7 +149,7 @@ class Crawler:
             await self._retry_or_fail(queue, visit, attempt, error)
             return
         queue.failures_in_a_row, queue.last_good = 0, visit
-        if response.status == 304 and earlier:
+        if response.status == 304 and (earlier := self._usable_earlier(visit)):
             self.counts["unchanged"] += 1
             entry = self._writer.add_unchanged(earlier, fetched_at, visit.lastmod)
             entry.jar = jar
@@ -172,7 +171,8 @@ class Crawler:
         fetch = partial(self._client.fetch, request, visit.referrer, earlier, depth=visit.depth)
         return await self._list_jars.in_turn(visit, fetch)
 
-    async def _open_list(self, visit: Visit, earlier: Entry | None) -> Opened:
+    async def _open_list(self, visit: Visit) -> Opened:
+        earlier = self._usable_earlier(visit)
         # The cookies that came with the earlier copy may not come with a 304.
         earlier = earlier if earlier and earlier.jar is None else None
         return await self._list_jars.open(visit, lambda request: self._get(visit, request, earlier))

@@ -8,8 +8,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import NamedTuple
 
-from pipeline_assets.archive.pages import Entry, Response, body_digest, paging_headers
-from pipeline_assets.archive.segments import timestamp
+from pipeline_assets.archive.pages import Response
+from pipeline_assets.archive.segments import entry_for, timestamp
 from pipeline_assets.crawl.fetch_errors import FetchError
 from pipeline_assets.frontier.frontier import Frontier
 from pipeline_assets.frontier.page_parser import PageParser, ParseJob, page_levels
@@ -83,15 +83,7 @@ class ReadAhead:
         except FetchError as error:
             return error
         if response.status == 200:
-            entry = Entry(
-                visit.request.key,
-                "ok",
-                at,
-                url=response.url,
-                digest=body_digest(response.body),
-                content_type=response.header("content-type"),
-                headers=paging_headers(response, self._header_names),
-            )
+            entry = entry_for(visit.request, response, "ok", at, self._header_names)
             for key, job in self._parse_pool.uncached([self._frontier.job(visit, entry)]):
                 if further := self._next_page(visit, job, response.body):
                     self._waiting[further.request.key] = further

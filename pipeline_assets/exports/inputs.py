@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
-from pipeline_assets.archive.crawls import day_folders
 from pipeline_assets.compare.comparison import Comparison
 from pipeline_assets.compare.receipts import read_receipt
 from pipeline_assets.quality.ledger import Ledger
@@ -61,9 +60,8 @@ def comparison_input(comparison: Comparison, day: date, sources: Iterable[Input]
 
 
 def last_loaded(source: Source, until: date) -> date | None:
-    ledger = Ledger.of(source)
-    days = reversed(day_folders(ledger.folder))
-    return next((day for day in days if day <= until and ledger.receipt(day)), None)
+    last = Ledger.of(source).last_loaded(until)
+    return last[0] if last else None
 
 
 def _next_day(source: Source, day: date) -> date:

@@ -144,6 +144,11 @@ class Ledger:
     def receipt_path(self, day: date) -> Path:
         return self.folder / day.isoformat() / "loaded.json"
 
+    def last_loaded(self, until: date) -> tuple[date, Receipt] | None:
+        """The newest loaded day by then, with its receipt."""
+        days = (day for day in reversed(day_folders(self.folder)) if day <= until)
+        return next(((day, receipt) for day in days if (receipt := self.receipt(day))), None)
+
     def highest_loaded(self, before: date) -> str | None:
         """The `incremental` field's highest value that was loaded on an earlier day."""
         if not (incremental := self.source.spec.incremental):

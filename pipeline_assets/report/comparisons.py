@@ -13,8 +13,6 @@ MAX_INDEX_DAYS = 90
 @dataclass(frozen=True)
 class Standing:
     day: date
-    # The compared day before it.
-    previous_day: date | None
     # Counts of the products by where our price lies, and the index of all.
     position: Row
     shops: list[Row]
@@ -60,7 +58,7 @@ def standing_of(schema: Schema, days: list[date], first_day: date) -> Standing:
     }
     (position,) = fetch_rows(connection, render("position_counts.sql"))
     shops = fetch_rows(connection, render("shop_counts.sql"))
-    return Standing(day, previous, position, shops, indexes, lists)
+    return Standing(day, position, shops, indexes, lists)
 
 
 def comparison_index(schema: Schema, day: date, max_products: int) -> SearchIndex:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
-from urllib.parse import parse_qsl, quote, urlsplit
+from urllib.parse import quote
 
 from pipeline_assets.archive.pages import TOTAL_HEADERS
 from pipeline_assets.authoring.new.draft import Draft, YamlValue, rows_in
 from pipeline_assets.authoring.new.page_fetcher import PageFetcher
-from pipeline_assets.authoring.new.page_links import OFFSET_KEY, with_parameter
+from pipeline_assets.authoring.new.page_links import OFFSET_KEY, parameters_of, with_parameter
 from pipeline_assets.authoring.selector_candidates import json_values
 from pipeline_assets.extract.selectors import Scope
 from pipeline_assets.frontier.pager import paging_of
@@ -87,10 +87,12 @@ def _by_cursor(
         if not found or type(value) not in (str, int) or str(value).startswith(("http", "/", "?")):
             continue
         own = found[1] or found[2] or "cursor"
-        given = [name for name in _parameters(start) if re.search("cursor|token|after", name, re.I)]
+        given = [
+            name for name in parameters_of(start) if re.search("cursor|token|after", name, re.I)
+        ]
         for name in dict.fromkeys([own[0].lower() + own[1:], "cursor", "after", *given]):
             # A secret or a key is no cursor.
-            if "${" in _parameters(start).get(name, ""):
+            if "${" in parameters_of(start).get(name, ""):
                 continue
             url = with_parameter(start, name, quote(str(value), safe=""))
             second = fetcher.page(fetcher.address(url)) if value != "" else None
@@ -107,7 +109,7 @@ def _by_number(
     items: _Items,
     fetcher: PageFetcher,
 ) -> _Way | None:
-    given = _parameters(start)
+    given = parameters_of(start)
     echoed = [at.rpartition(".")[2] for at, value in scalars.items() if type(value) is int]
     names = [n for n in (*given, *echoed) if _PAGE_KEY.fullmatch(n) or OFFSET_KEY.search(n)]
     if is_short or any(map(_SIZE_KEY.search, given)) or len(items(page)) in _USUAL_SIZES:
@@ -132,7 +134,3 @@ def _by_number(
             other = second if items(page) == rows else at(first)
             return _Way(other, None, with_parameter(start, name, placeholder), settings)
     return None
-
-
-def _parameters(url: str) -> dict[str, str]:
-    return dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import islice, takewhile
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from pipeline_assets.authoring.new.outline import Outline, href_of, name_words
 from pipeline_assets.extract.html.text import element_text
@@ -115,6 +115,10 @@ def next_candidates(
             candidate.evidence.setdefault("words", 1)
     likely = (c for c in found.values() if c.score >= (_LEAST_SCORE if c.is_paged else 3))
     return sorted(likely, key=lambda candidate: (not candidate.is_paged, -candidate.score))
+
+
+def parameters_of(url: str) -> dict[str, str]:
+    return dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))
 
 
 def with_parameter(url: str, name: str, value: str) -> str:

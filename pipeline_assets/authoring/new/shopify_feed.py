@@ -1,12 +1,13 @@
 """What a Shopify feed does not say: the market that its prices are for, and where it stops."""
 
 import re
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import urlsplit
 
 import jmespath
 
 from pipeline_assets.archive.pages import paging_headers
 from pipeline_assets.authoring.new.page_fetcher import PageFetcher
+from pipeline_assets.authoring.new.page_links import parameters_of
 from pipeline_assets.project.errors import PipelineError
 from pipeline_assets.sources.locale_names import is_currency
 
@@ -24,7 +25,7 @@ def market_of(feed: str, fetcher: PageFetcher) -> dict[str, str]:
 
     Without them, Shopify converts prices for the country that a request comes from.
     """
-    if given := {name: value for name, value in _query(feed).items() if name in _MARKET}:
+    if given := {name: value for name, value in parameters_of(feed).items() if name in _MARKET}:
         return given
     is_feed = urlsplit(fetcher.first.url).path.endswith(".json")
     storefront = fetcher.response(fetcher.address("./")) if is_feed else fetcher.first
@@ -36,13 +37,13 @@ def currency_of(start: str, fetcher: PageFetcher) -> str | None:
     """The reply outranks the URL, since a shop ignores a currency that it does not sell in."""
     response = fetcher.response(_page_url(start, 1, fetcher))
     headers = response and paging_headers(response, {CURRENCY_HEADER})
-    currency = (headers or {}).get(CURRENCY_HEADER) or _query(start).get("currency")
+    currency = (headers or {}).get(CURRENCY_HEADER) or parameters_of(start).get("currency")
     return currency if currency and is_currency(currency) else None
 
 
 def refuse_oversized(start: str, fetcher: PageFetcher) -> None:
     """Raises for a feed that could never be read to its end."""
-    limit = _query(start)["limit"]
+    limit = parameters_of(start)["limit"]
     if not limit.isdecimal() or not int(limit):
         return
     last = _MAX_PRODUCTS // int(limit)
@@ -57,7 +58,3 @@ def refuse_oversized(start: str, fetcher: PageFetcher) -> None:
 
 def _page_url(start: str, number: int, fetcher: PageFetcher) -> str:
     return fetcher.address(start.replace("{page}", str(number)))
-
-
-def _query(url: str) -> dict[str, str]:
-    return dict(parse_qsl(urlsplit(url).query, keep_blank_values=True))
